@@ -1,0 +1,38 @@
+"""The `tercet` command. Each module in `tercet.commands` is one subcommand."""
+
+import importlib
+import pkgutil
+from typing import Any
+
+import click
+
+from formats.errors import BadInput
+from tercet import commands
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module in pkgutil.iter_modules(commands.__path__):
+            if module.name.rstrip("_") == cmd_name:
+                command: click.Command = importlib.import_module(
+                    f"{commands.__name__}.{module.name}"
+                ).command
+                return command
+        return None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of our output goes away
+        except (BadInput, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="tercet")
+def main() -> None:
+    """Build action datasets the AVA way."""
