@@ -1,0 +1,78 @@
+"""The MOTChallenge sequences in the test data, with their true boxes at keyframes one second apart."""
+
+import os
+from collections.abc import Iterator
+from configparser import ConfigParser
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+
+MOT16_PEDESTRIAN = 1
+
+
+@dataclass
+class Truth:
+    """One frame's true boxes, normalised and clipped to the picture."""
+
+    boxes: np.ndarray
+    person_ids: np.ndarray
+    # 1 where the sequence does not say.
+    visibility: np.ndarray
+    # Boxes around what is neither right nor wrong to find: reflections, posters, people sitting still.
+    distractors: np.ndarray
+
+
+@dataclass
+class Sequence:
+    name: str
+    video: Path
+    fps: int
+    length: int
+    # Rows of gt.txt, with frames from 0 and normalised corners.
+    rows: np.ndarray
+
+    def keyframes(self, offset: int = 0) -> range:
+        """The frame on screen at each whole second, as the video plays."""
+        return range(offset, self.length, self.fps)
+
+    def frames(self) -> Iterator[av.VideoFrame]:
+        with av.open(self.video) as container:
+            yield from container.decode(video=0)
+
+    def stills(self, offset: int = 0) -> list[np.ndarray]:
+        wanted = self.keyframes(offset)
+        return [
+            frame.to_ndarray(format="rgb24") for index, frame in enumerate(self.frames()) if index in wanted
+        ]
+
+    def truth(self, frame: int) -> Truth:
+        rows = self.rows[self.rows[:, 0] == frame]
+        rows = rows[(rows[:, 4] > rows[:, 2]) & (rows[:, 5] > rows[:, 3])]
+        if self.name.startswith("MOT16"):
+            people = rows[(rows[:, 6] != 0) & (rows[:, 7] == MOT16_PEDESTRIAN)]
+            visibility, others = people[:, 8], rows[np.isin(rows[:, 7], (2, 7, 8, 12))]
+        else:
+            people = rows[rows[:, 6] != 0]
+            visibility, others = np.ones(len(people)), rows[rows[:, 6] == 0]
+        return Truth(people[:, 2:6], people[:, 1].astype(int), visibility, others[:, 2:6])
+
+
+def read_sequence(folder: Path) -> Sequence:
+    info = ConfigParser()
+    info.read(folder / "seqinfo.ini")
+    width, height, length = (info.getint("Sequence", key) for key in ("imWidth", "imHeight", "seqLength"))
+    [video] = (path for path in folder.iterdir() if path.suffix in (".mp4", ".avi"))
+    with av.open(video) as container:
+        fps = round(container.streams.video[0].average_rate or info.getint("Sequence", "frameRate"))
+    rows = np.loadtxt(folder / "gt.txt", delimiter=",", ndmin=2)
+    rows[:, 0] -= 1
+    rows[:, 4:6] += rows[:, 2:4]
+    rows[:, 2:6] = np.clip(rows[:, 2:6] / (width, height, width, height), 0, 1)
+    return Sequence(folder.name, video, fps, length, rows)
+
+
+def read_sequences(test_data: Path | None = None) -> list[Sequence]:
+    folder = (test_data or Path(os.environ["TERCET_TEST_DATA"])) / "tracks"
+    return [read_sequence(info.parent) for info in sorted(folder.glob("*/seqinfo.ini"))]

@@ -1,0 +1,155 @@
+"""torchvision's Faster R-CNN: its architectures, its checkpoints, and running it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event, Thread
+from urllib.request import Request, urlopen
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from torch import Tensor, nn
+from torchvision.models import detection, resnet18
+from torchvision.models.detection.anchor_utils import AnchorGenerator
+from torchvision.models.detection.backbone_utils import BackboneWithFPN
+from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
+from torchvision.ops import FrozenBatchNorm2d, MultiScaleRoIAlign
+
+from detection.hardware import best_device, fast_precision
+from detection.inference import prepare, to_pixels
+from formats.errors import BadInput
+
+COCO = detection.FasterRCNN_ResNet50_FPN_Weights.COCO_V1
+COCO_CLASSES = COCO.meta["categories"]
+HOST_TIMEOUT_SECONDS = 3
+CLASS_WEIGHT = "roi_heads.box_predictor.cls_score.weight"
+OUTPUT_LAYERS = ["rpn.head.cls_logits", "rpn.head.bbox_pred", "roi_heads.box_predictor"]
+# torchvision classifies 1,000 regions. The Faster R-CNN paper found 300 to be as good.
+REGIONS = 300
+
+
+class WeightsUnavailable(BadInput):
+    """The COCO weights are not cached and cannot be downloaded."""
+
+
+@dataclass
+class Checkpoint:
+    weights: dict[str, Tensor]
+    classes: list[str]
+    threshold: float = 0.8
+
+
+class FasterRcnnDetector:
+    resizable = True
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.model = restore(checkpoint)
+        self.device = best_device()
+        self.classes = dict(enumerate(checkpoint.classes))
+        self.threshold = checkpoint.threshold
+        self.model.rpn._post_nms_top_n["testing"] = min(REGIONS, self.model.rpn._post_nms_top_n["testing"])
+        prepare(self.model, self.device, OUTPUT_LAYERS)
+        # Anchors take the features' precision, and bfloat16 cannot count pixels past 256.
+        self.model.rpn.anchor_generator.register_forward_pre_hook(
+            lambda _, inputs: (inputs[0], [level[:, :1].float() for level in inputs[1]])
+        )
+
+    def detect(
+        self, stills: Sequence[np.ndarray], size: tuple[int, int], floor: float
+    ) -> list[dict[str, Tensor]]:
+        self.model.roi_heads.score_thresh = floor
+        keep_size(self.model, size)
+        with fast_precision(self.device):
+            found = self.model(list(to_pixels(stills, size, self.device)))
+        return [one | {"boxes": one["boxes"] / torch.tensor(size * 2, device=self.device)} for one in found]
+
+
+def keep_size(model: detection.FasterRCNN, size: tuple[int, int]) -> None:
+    """Stops the model from resizing pictures that already have the size we chose."""
+    model.transform.min_size, model.transform.max_size = (min(size),), max(size)
+
+
+def coco_checkpoint() -> Checkpoint:
+    cached = Path(torch.hub.get_dir(), "checkpoints", Path(COCO.url).name)
+    try:
+        if not cached.exists() and not answers(COCO.url):
+            raise ConnectionError("their host does not answer")
+        return Checkpoint(COCO.get_state_dict(check_hash=True, weights_only=True), COCO_CLASSES)
+    except (OSError, RuntimeError) as error:
+        raise WeightsUnavailable(f"Faster R-CNN's COCO weights could not be downloaded: {error}.") from error
+
+
+def answers(url: str) -> bool:
+    """Asked from a thread, as a socket's timeout covers neither name lookup nor trying each address."""
+    answered = Event()
+
+    def ask() -> None:
+        try:
+            urlopen(Request(url, method="HEAD"), timeout=HOST_TIMEOUT_SECONDS).close()
+        except OSError:
+            return
+        answered.set()
+
+    thread = Thread(target=ask, daemon=True)
+    thread.start()
+    thread.join(HOST_TIMEOUT_SECONDS)
+    return answered.is_set()
+
+
+def read_checkpoint(path: Path, subject: str) -> Checkpoint:
+    """Reads tensors only. A file that names no classes has COCO's, or else the subject alone."""
+    try:
+        if path.suffix == ".safetensors":
+            with safe_open(path, "pt") as file:
+                weights, notes = {key: file.get_tensor(key) for key in file.keys()}, file.metadata() or {}  # noqa: SIM118
+        else:
+            stored = torch.load(path, "cpu", weights_only=True)
+            weights, notes = stored.get("model", stored), {}  # torchvision's training script nests them.
+        count = len(weights[CLASS_WEIGHT])
+        threshold = float(notes.get("threshold", Checkpoint.threshold))
+    except Exception as error:  # A damaged file can raise nearly anything.
+        raise BadInput(
+            f"{path.name} does not hold a Faster R-CNN's weights, as safetensors or plain tensors."
+        ) from error
+    if count not in (2, len(COCO_CLASSES)):
+        raise BadInput(f"{path.name} has {count - 1} classes. A proposer needs COCO's classes, or only one.")
+    classes = ["__background__", notes.get("subject", subject)] if count == 2 else COCO_CLASSES
+    return Checkpoint(weights, classes, threshold)
+
+
+def restore(checkpoint: Checkpoint) -> detection.FasterRCNN:
+    """Builds the architecture that the weights were trained in."""
+    weights, count = checkpoint.weights, len(checkpoint.classes)
+    bare = {"weights": None, "weights_backbone": None, "num_classes": count}
+    with torch.device("meta"):  # Skips the random initialisation.
+        if "backbone.body.0.0.weight" in weights:
+            model = detection.fasterrcnn_mobilenet_v3_large_fpn(**bare)
+        elif "roi_heads.box_head.0.0.weight" in weights:
+            model = detection.fasterrcnn_resnet50_fpn_v2(**bare)
+        elif "backbone.body.layer1.0.conv3.weight" in weights:
+            model = detection.fasterrcnn_resnet50_fpn(**bare)
+        else:
+            model = small_faster_rcnn()
+    anchors = model.rpn.anchor_generator
+    model.rpn.anchor_generator = AnchorGenerator(anchors.sizes, anchors.aspect_ratios)
+    try:
+        model.load_state_dict(weights, assign=True)
+    except RuntimeError as error:
+        raise BadInput("The checkpoint's layers match none of torchvision's Faster R-CNNs.") from error
+    return model.float()
+
+
+def small_faster_rcnn(width: int = 64) -> detection.FasterRCNN:
+    """One class on a ResNet-18, with a narrow pyramid from stride 8: small enough to train on a CPU."""
+    trunk: nn.Module = resnet18(norm_layer=FrozenBatchNorm2d)
+    levels = {"layer2": "0", "layer3": "1", "layer4": "2"}
+    return detection.FasterRCNN(
+        BackboneWithFPN(trunk, levels, [128, 256, 512], width),
+        rpn_anchor_generator=AnchorGenerator(
+            ((32, 48), (64, 96), (128, 192), (256, 384)), ((0.5, 1.25, 3.0),) * 4
+        ),
+        box_roi_pool=MultiScaleRoIAlign(list(levels.values()), 7, 2),
+        box_head=TwoMLPHead(width * 7 * 7, 256),
+        box_predictor=FastRCNNPredictor(256, 2),
+    )
