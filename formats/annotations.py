@@ -1,0 +1,41 @@
+"""The form in which every reader gives annotations and every writer takes them."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+KEYFRAME = ["video_id", "time_ms"]
+BOX = ["x1", "y1", "x2", "y2"]
+KEYFRAME_SCHEMA = pl.Schema({"video_id": pl.String, "time_ms": pl.Int64})
+SCHEMA = pl.Schema(
+    {
+        **KEYFRAME_SCHEMA,
+        **dict.fromkeys(BOX, pl.Float64),
+        "action_id": pl.Int64,
+        "person_id": pl.Int64,
+        "score": pl.Float64,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Annotations:
+    # SCHEMA, one row per label; rows with the same keyframe and box are one person. action_id is null
+    # for a box without a label, and person_id and score where the source has none. Readers of tables
+    # add `line`.
+    rows: pl.DataFrame
+    # Keyframes that were checked and have nobody on them.
+    empty_keyframes: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=KEYFRAME_SCHEMA))
+    # By action_id. Where a file names its labels, its ids mean nothing outside it: match by name.
+    label_names: dict[int, str] = field(default_factory=dict)
+    # What was left out or assumed, in sentences for the user.
+    notes: tuple[str, ...] = ()
+
+    def keyframes(self) -> pl.DataFrame:
+        """Every keyframe once, empty ones included, in order."""
+        return pl.concat([self.rows.select(KEYFRAME), self.empty_keyframes]).unique().sort(KEYFRAME)
+
+    def batch(self) -> pl.DataFrame:
+        """Everything as one batch for the writers, where an empty keyframe is a row without a box."""
+        frames = [self.rows.select(SCHEMA.names()), self.empty_keyframes]
+        return pl.concat(frames, how="diagonal").sort(KEYFRAME, maintain_order=True)

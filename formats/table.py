@@ -1,0 +1,152 @@
+"""The one reader of delimited tables, as programs and spreadsheets save them."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from formats.errors import BadInput
+from formats.layout import Column, Layout, find_layout
+from formats.text import bad_line, open_text, shown, unix_lines
+
+__all__ = ["Column", "read_table", "refuse", "table_batches"]
+
+MAX_LINES = 100_000_000
+MAX_LINE_CHARACTERS = 100_000
+BLOCK_CHARACTERS = 2**22
+MAX_INTEGER = 2**53
+TYPES = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64}
+
+
+def read_table(path: Path, columns: Sequence[Column], positional: int = 0) -> pl.DataFrame:
+    """A frame of `columns`, and `line`, the line of the file on which each row starts.
+
+    Columns are found by their header. With `positional`, the header is optional: a file without one
+    holds up to that many of the first columns, in order. Empty cells and absent columns are null.
+    """
+    return pl.concat(table_batches(path, columns, positional))
+
+
+def table_batches(path: Path, columns: Sequence[Column], positional: int = 0) -> Iterator[pl.DataFrame]:
+    """`read_table` a few megabytes at a time. Gives at least one batch."""
+    layout = None
+    for first_line, block in _blocks(path):
+        if layout is None:
+            layout = find_layout(path, block, columns, positional)
+            block = "".join(block.split("\n", layout.lines_before)[layout.lines_before :])
+            first_line += layout.lines_before
+        cells = _without_filler(_split(path, block, first_line, layout), layout)
+        too_many = pl.col(str(layout.width)).str.strip_chars() != ""
+        refuse(path, cells, too_many, f"expected at most {layout.width} columns, but found more.")
+        yield pl.DataFrame([*(_typed(path, cells, column, layout) for column in columns), cells["line"]])
+
+
+def refuse(path: Path, rows: pl.DataFrame, where: pl.Expr | pl.Series, cause: str) -> None:
+    """Raises for the first row at fault, if there is one. `cause` may quote its cells, as `{name}`."""
+    faulty = rows.filter(where)
+    if faulty.height:
+        row = faulty.row(0, named=True)
+        values = {name: shown(value) if isinstance(value, str) else value for name, value in row.items()}
+        raise bad_line(path, row["line"], cause.format_map(values))
+
+
+def _blocks(path: Path) -> Iterator[tuple[int, str]]:
+    """Runs of whole rows, each with the number of its first line."""
+    line = 1
+    with open_text(path) as stream:
+        while True:
+            block = stream.read(BLOCK_CHARACTERS)
+            is_last = len(block) < BLOCK_CHARACTERS
+            rest = stream.readline(MAX_LINE_CHARACTERS)
+            quotes = block.count('"') if '"' in block else 0
+            while (quotes + rest.count('"')) % 2 and (
+                more := stream.readline(MAX_LINE_CHARACTERS - len(rest))
+            ):
+                rest += more
+            block = unix_lines(block + rest)
+            if len(rest) >= MAX_LINE_CHARACTERS:
+                raise _unsplittable(path, block, line)
+            if "\0" in block:
+                raise BadInput(f"{path.name} is not UTF-8 text. Save it again as CSV, in UTF-8.")
+            yield line, block
+            if is_last:
+                return
+            line += block.count("\n")
+            if line > MAX_LINES:
+                raise BadInput(f"{path.name} has more than {MAX_LINES:,} lines, the limit for a table.")
+
+
+def _split(path: Path, block: str, first_line: int, layout: Layout) -> pl.DataFrame:
+    """Text cells in columns "0", "1", …, with one more than expected to catch rows that are too long."""
+    names = [str(position) for position in range(layout.width + 1)]
+    try:
+        cells = pl.read_csv(
+            (layout.separator.join(names) + "\n" + block).encode(),
+            separator=layout.separator,
+            infer_schema=False,
+            truncate_ragged_lines=True,
+        )
+    except pl.exceptions.PolarsError:
+        raise _unsplittable(path, block, first_line) from None
+    line = pl.int_range(first_line, first_line + pl.len(), dtype=pl.UInt32)
+    if '"' in block:
+        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        line += breaks.cum_sum() - breaks
+    return cells.with_columns(line=line)
+
+
+def _unsplittable(path: Path, block: str, first_line: int) -> BadInput:
+    lines = list(enumerate(block.split("\n"), first_line))
+    for number, line in lines:
+        if len(line) >= MAX_LINE_CHARACTERS:
+            return bad_line(path, number, f"a line may have at most {MAX_LINE_CHARACTERS:,} characters.")
+    quoted = [number for number, line in lines if '"' in line]
+    unpaired = [number for number, line in lines if line.count('"') % 2]
+    cause = 'a quotation mark is out of place. Quote the whole cell, and write " inside it as "".'
+    return bad_line(path, (unpaired or quoted or [first_line])[0], cause)
+
+
+def _without_filler(cells: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """Drops empty rows, and the header where it comes again in files that were joined."""
+    probe = max(list(layout.positions.values())[:2], default=0)
+    if not layout.header and not cells[str(probe)].has_nulls() and (cells[str(probe)] > " ~").all():
+        return cells  # the usual case, known without trimming every cell
+    text = [pl.col(str(position)).str.strip_chars().fill_null("") for position in range(layout.width + 1)]
+    filler = pl.all_horizontal(cell == "" for cell in text)
+    if layout.header:
+        filler |= pl.all_horizontal(cell == name for cell, name in zip(text, layout.header, strict=False))
+    return cells.filter(~filler)
+
+
+def _typed(path: Path, cells: pl.DataFrame, column: Column, layout: Layout) -> pl.Series:
+    position = layout.positions.get(column.name)
+    if position is None:
+        return pl.Series(column.name, dtype=TYPES[column.kind]).extend_constant(None, cells.height)
+    text = cells[str(position)]
+    if column.kind == "text":
+        values = _trimmed(text)
+    else:
+        values = text.cast(TYPES[column.kind], strict=False)
+        if values.null_count() > text.null_count() or not values.is_finite().all():
+            values = _respelled_numbers(path, cells.select("line", cell=_trimmed(text)), column)
+    if column.required and values.has_nulls():
+        refuse(path, cells, values.is_null(), f"{column.name} is missing.")
+    return values.alias(column.name)
+
+
+def _trimmed(text: pl.Series) -> pl.Series:
+    trimmed = text.str.strip_chars()
+    return trimmed.replace("", None) if (trimmed == "").any() else trimmed
+
+
+def _respelled_numbers(path: Path, cells: pl.DataFrame, column: Column) -> pl.Series:
+    """Numbers with spaces around them or a decimal comma, and whole numbers written as 7.0."""
+    text = cells["cell"]
+    numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    unreadable = text.is_not_null() & ~numbers.is_finite().fill_null(False)
+    refuse(path, cells, unreadable, f"{column.name} should be a number, not {{cell}}.")
+    if column.kind == "number":
+        return numbers
+    fractional = (numbers != numbers.floor()) | (numbers.abs() > MAX_INTEGER)
+    refuse(path, cells, fractional, f"{column.name} should be a whole number, not {{cell}}.")
+    return numbers.cast(pl.Int64)

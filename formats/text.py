@@ -1,0 +1,48 @@
+"""Opening users' text files, and naming a place in one."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from formats.errors import BadInput
+
+
+def bad_line(path: Path, line: int, cause: str) -> BadInput:
+    return BadInput(f"{path.name}, line {line}: {cause}")
+
+
+def shown(value: object) -> str:
+    """A user's value, short and printable enough to quote in a message."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:60] + "…")
+
+
+def plain_name(text: str) -> str:
+    """What `Video ID`, `video_id` and `videoId` have in common."""
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+def unix_lines(text: str) -> str:
+    if "\r" not in text:
+        return text
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig", newline="\n") as stream:
+            yield stream
+    except UnicodeDecodeError:
+        raise BadInput(f"{path.name} is not UTF-8 text. Save it again with the UTF-8 encoding.") from None
+
+
+def read_text(path: Path, max_megabytes: int) -> str:
+    limit = max_megabytes * 2**20
+    with open_text(path) as stream:
+        text = stream.read(limit + 1)
+    if len(text) > limit:
+        raise BadInput(f"{path.name} is larger than {max_megabytes} MB, the limit for this kind of file.")
+    return unix_lines(text)
