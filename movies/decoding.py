@@ -1,0 +1,191 @@
+"""The one decoder: upright, square-pixel, deinterlaced, tone-mapped frames by presentation time.
+
+Time zero is the first frame shown. A frame's time is rounded up to a whole millisecond, so that the frame on
+screen at any whole millisecond `t` is exactly the one with `time_ms <= t < end_ms`.
+"""
+
+import math
+import os
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from formats.errors import BadInput
+from movies import containers
+from movies.containers import Source
+from movies.deinterlacing import Timed, deinterlaced
+from movies.packets import is_indexed, packets, tick
+from movies.pictures import Layout, Renderer, Size
+from movies.truncation import is_cut_short
+from movies.windows import clock
+
+# These store no presentation times: a frame is shown when it leaves the decoder.
+_DECODE_ORDER_FORMATS = {"avi", "asf", "h264", "hevc", "m4v", "mpegvideo"}
+_FALLBACK_FPS = Fraction(25)
+_THREADS = min(4, os.cpu_count() or 1)
+_WORTH_SEEKING_MS = 20_000
+
+
+@dataclass(frozen=True)
+class Frame:
+    """On screen from `time_ms` until just before `end_ms`. Its pixels are converted only when asked for."""
+
+    time_ms: int
+    end_ms: int
+    size: Size
+    decoded: av.VideoFrame
+    renderer: Renderer
+
+    def rgb(self) -> np.ndarray:
+        """(H, W, 3) uint8."""
+        return self.renderer.rgb(self.decoded, self.size)
+
+
+class Video:
+    """A source whose first frame has been seen, which fixes time zero and the upright picture."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        with containers.opened(source) as container:
+            stream = containers.picture_stream(container)
+            containers.check_size(stream.width, stream.height)
+            self.fps = stream.average_rate or stream.guessed_rate or _FALLBACK_FPS
+            self.indexed = is_indexed(container)
+            self._tick = tick(stream)
+            self._cut_short = isinstance(source, Path) and is_cut_short(source, container)
+            try:
+                self._origin, first = next(self._decoded(container, None, threads=1))
+            except (StopIteration, av.FFmpegError) as error:
+                self.check_whole()
+                raise BadInput("The video is damaged or empty: no frame of it can be decoded.") from error
+            self.layout = Layout.of(first, stream.sample_aspect_ratio)
+        containers.check_size(self.layout.width, self.layout.height)
+        self._interlaced = first.interlaced_frame
+
+    @property
+    def origin(self) -> Fraction:
+        """Time zero on the file's own clock, in seconds."""
+        return self._origin * self._tick
+
+    def check_whole(self) -> None:
+        if self._cut_short:
+            raise BadInput("The file is cut short: it is smaller than its header says. Copy it again.")
+
+    def frames(self, start_ms: int = 0, size: Size | None = None) -> Generator[Frame, None, None]:
+        """From the frame on screen at `start_ms`; past the end, the last frame alone."""
+        size = size or self.layout.fitted()
+        frame = None
+        with closing(self._from_before(start_ms, size)) as decoded:
+            for frame in decoded:
+                if frame.end_ms > start_ms:
+                    yield frame
+        if frame and frame.end_ms <= start_ms:
+            yield frame
+
+    def _from_before(self, start_ms: int, size: Size) -> Generator[Frame, None, None]:
+        """A seek can land late, so see where it did and try further back. Deinterlacing needs a run-up."""
+        leads_ms = (0, 2000, 30_000) if self.indexed and not self._interlaced else (2000, 30_000)
+        for target_ms in [start_ms - lead for lead in leads_ms if lead < start_ms]:
+            with closing(self._shown(target_ms, size)) as shown:
+                first = next(shown, None)
+                if first and first.time_ms <= start_ms:
+                    yield first
+                    yield from shown
+                    return
+        yield from self._shown(None, size)
+
+    def _shown(self, target_ms: int | None, size: Size) -> Generator[Frame, None, None]:
+        renderer = Renderer(self.layout)
+        start = None if target_ms is None else self._origin + int(Fraction(target_ms, 1000) / self._tick)
+        held: Frame | None = None
+        failure = None
+        with containers.opened(self.source) as container:
+            try:
+                for stamp, decoded in deinterlaced(self._decoded(container, start, _THREADS)):
+                    frame = self._timed(stamp, decoded, size, renderer)
+                    if held and frame.time_ms > held.time_ms:
+                        yield replace(held, end_ms=frame.time_ms)
+                    if not held or frame.time_ms >= held.time_ms:
+                        held = frame
+            except av.FFmpegError as error:
+                failure = error
+        if held:
+            yield held
+            if failure or self._cut_short:
+                fault = "cut short" if self._cut_short else "damaged"
+                raise BadInput(
+                    f"The file is {fault}: it cannot be read past {clock(held.end_ms)}."
+                ) from failure
+
+    def _timed(self, stamp: int, decoded: av.VideoFrame, size: Size, renderer: Renderer) -> Frame:
+        """The end is the frame's own claim, which stands only if no frame follows."""
+        time = (stamp - self._origin) * self._tick
+        lasts = decoded.duration * self._tick if decoded.duration > 0 else 1 / self.fps
+        time_ms = math.ceil(time * 1000)
+        end_ms = max(time_ms + 1, round((time + lasts) * 1000))
+        containers.check_duration(end_ms)
+        return Frame(time_ms, end_ms, size, decoded, renderer)
+
+    def _decoded(self, container: InputContainer, start: int | None, threads: int) -> Iterator[Timed]:
+        stream = containers.picture_stream(container)
+        decoder = stream.codec_context
+        decoder.options = dict(containers.DECODER_LIMITS)
+        decoder.thread_type, decoder.thread_count = "AUTO", threads
+        in_decode_order = containers.format_name(container) in _DECODE_ORDER_FORMATS
+        step = max(1, round(1 / self.fps / self._tick))
+        expected: int | None = None
+        for packet in chain(packets(container, stream, start), [None]):
+            try:
+                decoded = decoder.decode(packet)
+            except av.InvalidDataError:
+                if expected is None:
+                    continue  # a recording can begin between I-frames
+                raise
+            for frame in decoded:
+                stamp = frame.dts if in_decode_order else frame.pts
+                if stamp is None:
+                    stamp = expected or 0
+                expected = stamp + (frame.duration or step)
+                yield stamp, frame
+
+
+def frames(
+    source: Source, start_ms: int = 0, end_ms: int | None = None, short_side: int | None = None
+) -> Iterator[Frame]:
+    """Every frame on screen in [start_ms, end_ms), so the first may date from before `start_ms`.
+
+    `short_side` shrinks larger pictures and never enlarges.
+    """
+    video = Video(source)
+    with closing(video.frames(start_ms, video.layout.fitted(short_side))) as shown:
+        for frame in shown:
+            if frame.end_ms > start_ms:
+                yield frame
+            if end_ms is not None and frame.end_ms >= end_ms:
+                return
+
+
+def frames_at(source: Source, times_ms: Iterable[int], short_side: int | None = None) -> Iterator[Frame]:
+    """The frame on screen at each time: the first before zero, the last after the end. Fastest in order."""
+    video = Video(source)
+    size = video.layout.fitted(short_side)
+    frame = None
+    for time_ms in times_ms:
+        time_ms = max(0, time_ms)
+        if (
+            not frame
+            or time_ms < frame.time_ms
+            or (video.indexed and time_ms > frame.end_ms + _WORTH_SEEKING_MS)
+        ):
+            shown = video.frames(time_ms, size)
+            frame = next(shown)
+        while frame.end_ms <= time_ms and (following := next(shown, None)):
+            frame = following
+        yield frame

@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import click
+
+from movies.windows import parse_window
+
+
+@click.command()
+@click.argument("video", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--interval",
+    type=click.FloatRange(0.001, 86_400),
+    default=1.0,
+    show_default=True,
+    help="Seconds between keyframes.",
+)
+@click.option("--window", metavar="15:00-30:00", help="Only keyframes whose 3-second segment fits in this.")
+def command(video: Path, folder: Path, interval: float, window: str | None) -> None:
+    """Write the stills that annotators would see: 0000.jpg, 0001.jpg, … by second."""
+    from tempfile import TemporaryDirectory
+
+    from tqdm import tqdm
+
+    from movies.cutting import CutPlan, stills
+    from movies.probing import probe
+
+    plan = CutPlan(interval_ms=round(interval * 1000), window=parse_window(window) if window else None)
+    duration_ms = probe(video).duration_ms
+    expected = len(plan.keyframes(0, duration_ms)) if duration_ms else None
+    folder.mkdir(parents=True, exist_ok=True)
+    # Damage can show late in a file, and must not leave a set of stills that looks complete.
+    with TemporaryDirectory(dir=folder, prefix=".") as staging:
+        for still in tqdm(stills(video, plan), total=expected, unit="keyframe", disable=None, leave=False):
+            Path(staging, _file_name(still.time_ms, plan.interval_ms)).write_bytes(still.jpeg)
+        written = [path.replace(folder / path.name) for path in list(Path(staging).iterdir())]
+    click.echo(f"Wrote {len(written)} keyframe{'s' * (len(written) != 1)} to {folder}", err=True)
+
+
+def _file_name(time_ms: int, interval_ms: int) -> str:
+    seconds, fraction = divmod(time_ms, 1000)
+    return f"{seconds:04}.{fraction:03}.jpg" if interval_ms % 1000 else f"{seconds:04}.jpg"
