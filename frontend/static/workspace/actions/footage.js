@@ -1,0 +1,77 @@
+/** @import {Commands, Flag} from "../types.js" */
+/** @import {Job} from "../job.js" */
+import { h, patch } from "../dom.js";
+import { boxAt, centre, size } from "../geometry.js";
+import { button } from "../keys.js";
+import { Picture, placed } from "../picture.js";
+import { FLAG_NAMES, clock } from "../words.js";
+
+// Someone who takes up less of the picture than this, across and down, is zoomed to from the start.
+const SMALL_PERSON = 0.25;
+// The clip has fewer pixels than the still, and blurs beyond this.
+const NARROWEST_VIEW = 0.3;
+const KEYFRAME_FLASH_MS = 130;
+
+/** The clip with its box following the person, and beside it the keyframe's still. */
+export class Footage {
+  large = h("div", { class: "large" });
+  small = h("div", { class: "small", "data-do": "swap" });
+  #follower = h("div", { class: "box subject" });
+  #swapped = false;
+
+  /** @param {Job} job */
+  constructor(job) {
+    const { movie, items, track } = job.task;
+    this.job = job;
+    this.track = track?.length ? track : items;
+    // One size for the whole run, so that the view pans and does not pump.
+    const largest = [0, 1].map((axis) => Math.max(...items.map(({ box }) => size(box)[axis])));
+    this.span = largest.map((side) => Math.max(side * 1.8, NARROWEST_VIEW));
+    this.zoomed = Math.max(...largest) < SMALL_PERSON;
+    this.clip = new Picture(movie);
+    this.still = new Picture(movie);
+    this.clip.show(job.media.video);
+    this.clip.overlay.append(this.#follower);
+    this.#arrange();
+    this.follow(job.task.clip.start + job.media.video.currentTime * 1000);
+  }
+
+  /** @type {Commands} */
+  commands = {
+    zoom: () => void (this.zoomed = !this.zoomed),
+    swap: () => {
+      this.#swapped = !this.#swapped;
+      this.#arrange();
+    },
+  };
+
+  controls() {
+    return [button("zoom", "Zoom", { "aria-pressed": this.zoomed }), button("swap", "Still", { "aria-pressed": this.#swapped })];
+  }
+
+  /** @param {number} time */
+  follow(time) {
+    const box = boxAt(this.track, time);
+    const nearest = Math.min(...this.track.map((point) => Math.abs(point.time - time)));
+    this.#follower.style.cssText = placed(box);
+    this.#follower.classList.toggle("guess", nearest > this.job.task.interval / 2);
+    this.#follower.classList.toggle("at-keyframe", Math.abs(time - this.job.item.time) < KEYFRAME_FLASH_MS);
+    this.clip.look(centre(box), this.zoomed ? this.span : [1, 1]);
+  }
+
+  /** @param {boolean} running @param {Flag | null} flag */
+  render(running, flag) {
+    const { box, time } = this.job.item;
+    this.still.show(this.job.still);
+    this.still.zoomTo(this.#swapped && !this.zoomed ? null : box, 1.3);
+    patch(this.still.overlay, h("div", { class: "box subject", style: placed(box) }));
+    patch(this.still.caption, `Keyframe ${clock(time)}`);
+    patch(this.clip.caption, running ? "▶ Playing" : `↻ Looping ${clock(time)}`, flag && h("strong", {}, ` ⚑ ${FLAG_NAMES[flag]}`));
+  }
+
+  #arrange() {
+    const [large, small] = this.#swapped ? [this.still, this.clip] : [this.clip, this.still];
+    this.large.replaceChildren(large.element);
+    this.small.replaceChildren(small.element);
+  }
+}

@@ -1,0 +1,227 @@
+/** @import {Commands, Flag, Host, Submission} from "../types.js" */
+/** @import {Job} from "../job.js" */
+import { h } from "../dom.js";
+import { button } from "../keys.js";
+import { Layout } from "../layout.js";
+import { Player } from "../player.js";
+import { announce } from "../shell.js";
+import { Timeline } from "../timeline.js";
+import { vocabulary } from "../vocabulary.js";
+import { FLAG_NAMES } from "../words.js";
+import { askNote, showGuide } from "./dialogs.js";
+import { Footage } from "./footage.js";
+import { Panel } from "./panel.js";
+import { Sheet } from "./sheet.js";
+
+/** Propose, verify and review: one person's actions along a run. */
+export class ActionScreen {
+  /** @type {number | undefined} The label that yes, no and the guide refer to. */
+  #highlighted;
+
+  /** @param {Job} job @param {Host} host @param {Submission | null} last */
+  constructor(job, host, last) {
+    this.job = job;
+    this.host = host;
+    this.sheet = new Sheet(job, last);
+    this.footage = new Footage(job);
+    this.timeline = new Timeline(job);
+    this.player = new Player(job, (time) => this.#onFrame(time));
+    this.panel = new Panel(this.sheet, (id) => {
+      if (id !== undefined) this.#toggle(id);
+      this.render();
+    });
+    this.layout = new Layout([this.footage.large], this.timeline.element, [this.footage.small, this.panel.element]);
+    this.element = this.layout.element;
+    /** @type {Commands} */
+    this.commands = { ...this.player.commands, ...this.footage.commands, ...this.#commands };
+    this.#highlight();
+    if (this.sheet.carried && !this.sheet.problem() && job.task.items.length > 1) this.player.playOn();
+  }
+
+  /** @type {Commands} */
+  #commands = {
+    go: () => this.#go(),
+    play: () => this.#play(),
+    back: () => this.#stopAt(this.job.draft.at - 1),
+    forward: () => this.#stopAt(this.job.draft.at + 1),
+    first: () => this.#stopAt(0),
+    goto: (index) => this.#stopAt(Number(index)),
+    undone: () => this.#stopAt(this.job.draft.at),
+    toggle: (id) => this.#toggle(Number(id)),
+    shortcut: (key) => {
+      const label = vocabulary.offered.find(({ shortcut }) => shortcut === key);
+      return label ? this.#toggle(label.id) : false;
+    },
+    yes: () => this.#vote(this.#highlighted, "yes"),
+    no: () => this.#vote(this.#highlighted, "no"),
+    yesTo: (id) => this.#vote(Number(id), "yes"),
+    noTo: (id) => this.#vote(Number(id), "no"),
+    above: () => this.#moveHighlight(-1),
+    below: () => this.#moveHighlight(1),
+    expand: (name) => this.panel.expand(name),
+    pickMatch: (id) => this.panel.search.pick(id),
+    search: () => {
+      this.player.hold();
+      this.panel.search.focus();
+    },
+    guide: () => {
+      this.player.hold();
+      showGuide(this.#highlighted);
+    },
+    other: () => {
+      this.player.hold();
+      if (this.sheet.mark.note !== null) return this.sheet.setOther(null);
+      askNote((note) => {
+        this.sheet.setOther(note);
+        this.render();
+      });
+    },
+    gold: () => {
+      this.player.hold();
+      this.sheet.toggleGold();
+    },
+    badBox: () => this.#flag("bad_box"),
+    notPerson: () => this.#flag("not_person"),
+    content: () => this.#flag("content"),
+  };
+
+  answers() {
+    return this.sheet.answers();
+  }
+
+  close() {
+    this.player.close();
+  }
+
+  render() {
+    const { job, sheet, player } = this;
+    const { draft, task } = job;
+    // A keyframe that the clip plays through is marked as the clip reaches it.
+    if (job.still) draft.seen[draft.at] = true;
+    job.save();
+    this.element.dataset.playing = String(player.running);
+    this.footage.render(player.running, sheet.mark.flag);
+    this.panel.render(this.#highlighted);
+    this.timeline.render(sheet.marks.map((mark) => mark.flag), this.#rows());
+    this.layout.showTools(
+      task.items.length > 1 && h("span", { class: "cluster" },
+        button("play", player.running ? "Stop" : "Play", { class: "play" }),
+        button("back", "", { "aria-label": "Keyframe before" }),
+        button("forward", "", { "aria-label": "Keyframe after" }),
+      ),
+      ...player.controls(),
+      ...this.footage.controls(),
+    );
+    this.#prompt();
+  }
+
+  #prompt() {
+    const { draft, task } = this.job;
+    const { mark } = this.sheet;
+    const problem = this.sheet.problem();
+    const finished = this.answers().length;
+    const part = finished < task.items.length ? finished : 0;
+    let [advice, action] = [task.items.length > 1 ? "All seen. Check the timeline, then submit." : "Submit when the labels are right.", "Submit"];
+    if (this.player.running) [advice, action] = ["Press a label’s key where it starts or stops.", "Playing…"];
+    else if (draft.seen.includes(false)) [advice, action] = ["When this keyframe is right, play on.", "Play on"];
+    else if (part) [advice, action] = ["Another keyframe needs an answer.", "Go there"];
+    this.layout.showPrompt(problem || advice, action, { ready: !problem && !this.player.running, part });
+    const chosen = mark.flag ? FLAG_NAMES[mark.flag] : mark.yes.map((id) => vocabulary.name(id)).join(", ");
+    if (!this.player.running) announce(`Keyframe ${draft.at + 1} of ${task.items.length}: ${chosen || "no labels"}. ${problem || advice}`);
+  }
+
+  #rows() {
+    const { marks } = this.sheet;
+    const used = marks.flatMap((mark, index) => [...mark.yes, ...this.sheet.questions(index)]);
+    const rows = vocabulary.ordered(used).map((id) => ({
+      name: vocabulary.name(id),
+      states: marks.map((mark, index) => (mark.flag ? "" : this.sheet.stance(id, index))),
+    }));
+    const other = marks.map((mark) => (mark.note === null || mark.flag ? "" : "yes"));
+    return other.includes("yes") ? [...rows, { name: "other action", states: other }] : rows;
+  }
+
+  /** @param {number} time */
+  #onFrame(time) {
+    const { draft, task } = this.job;
+    this.footage.follow(time);
+    this.timeline.movePlayhead(time);
+    const next = task.items[draft.at + 1];
+    if (!this.player.running || (next && time < next.time && !this.player.video.ended)) return;
+    if (next) draft.seen[++draft.at] = true;
+    if (draft.at === task.items.length - 1 || this.sheet.problem()) this.player.hold();
+    this.#highlight();
+    this.render();
+  }
+
+  #go() {
+    const { draft } = this.job;
+    const problem = this.sheet.problem();
+    const unfinished = draft.seen.findIndex((seen, index) => !seen || this.sheet.problem(index));
+    if (problem) this.host.say(problem);
+    else if (unfinished < 0) this.host.submit();
+    else if (unfinished > draft.at && !draft.seen[unfinished]) {
+      if (unfinished > draft.at + 1 && !this.player.running) this.#stopAt(unfinished - 1);
+      this.player.playOn();
+    } else {
+      this.#stopAt(unfinished);
+      if (!this.sheet.problem() && draft.seen[unfinished + 1] === false) this.player.playOn();
+    }
+  }
+
+  #play() {
+    const { draft, task } = this.job;
+    if (task.items.length === 1) return this.player.commands.pause("");
+    if (this.player.running) return this.player.hold();
+    if (draft.at === task.items.length - 1) this.#stopAt(0);
+    this.player.playOn();
+  }
+
+  /** @param {number} index */
+  #stopAt(index) {
+    if (this.job.task.items[index]) this.job.draft.at = index;
+    this.player.restart();
+    this.#highlight();
+  }
+
+  /** @param {number} id */
+  #toggle(id) {
+    this.player.hold();
+    this.host.say(this.sheet.toggle(id));
+    this.#highlighted = id;
+    this.#highlight();
+  }
+
+  /** @param {number | undefined} id @param {"yes" | "no"} answer */
+  #vote(id, answer) {
+    if (id === undefined || !this.sheet.questions().includes(id)) return;
+    const wasOpen = this.sheet.stance(id) === "open";
+    this.player.hold();
+    this.sheet.vote(id, answer);
+    this.#highlighted = id;
+    this.#highlight();
+    // The last question answered, there is nothing to wait for, unless labels may be added too.
+    const { task, draft } = this.job;
+    if (wasOpen && !this.sheet.problem() && !task.may_add && draft.seen[draft.at + 1] === false) this.player.playOn();
+  }
+
+  /** @param {Flag} flag */
+  #flag(flag) {
+    this.player.hold();
+    this.sheet.toggleFlag(flag);
+  }
+
+  /** Moves the highlight to the first open question, and keeps it among the questions. */
+  #highlight() {
+    const questions = this.sheet.questions();
+    const open = questions.find((id) => this.sheet.stance(id) === "open");
+    this.#highlighted = open ?? questions.find((id) => id === this.#highlighted) ?? questions[0] ?? this.#highlighted;
+  }
+
+  /** @param {number} step */
+  #moveHighlight(step) {
+    const questions = this.sheet.questions();
+    this.player.hold();
+    this.#highlighted = questions.at((questions.findIndex((id) => id === this.#highlighted) + step) % questions.length);
+  }
+}

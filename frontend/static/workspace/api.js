@@ -1,0 +1,88 @@
+const page = /** @type {Record<string, string>} */ (document.body.dataset);
+const TIMEOUT_MS = 30000;
+let csrfToken = page.csrf;
+
+/** The server understood the request and said no, so sending it again would not help. */
+export class Refusal extends Error {}
+
+/** Why requests are failing, if they are. It fires "change". */
+export const connection = Object.assign(new EventTarget(), {
+  /** @type {"" | "offline" | "signedOut" | "otherUser"} */
+  trouble: "",
+});
+
+/**
+ * Calls the queue's API: a POST if there is a body. Any error but a Refusal is worth retrying.
+ * @param {string} route @param {object} [body]
+ * @returns {Promise<any>}
+ */
+export async function call(route, body) {
+  let trouble = /** @type {typeof connection.trouble} */ ("offline");
+  try {
+    let response = await send(route, body);
+    if (response.status === 401 || response.status === 403) {
+      const blocked = await rejoin();
+      if (blocked) throw new Error((trouble = blocked));
+      response = await send(route, body);
+    }
+    if (response.status >= 500 || [401, 408, 429].includes(response.status)) throw new Error(response.statusText);
+    const result = response.status === 204 ? null : await response.json();
+    trouble = "";
+    if (!response.ok) throw new Refusal(result.detail);
+    return result;
+  } finally {
+    if (connection.trouble !== trouble) {
+      connection.trouble = trouble;
+      connection.dispatchEvent(new Event("change"));
+    }
+  }
+}
+
+/**
+ * Tells the server something that can be lost without harm, even as the page closes.
+ * @param {string} route @param {string[]} tasks
+ */
+export function notify(route, tasks) {
+  if (tasks.length) send(route, { tasks }, { keepalive: true }).catch(() => {});
+}
+
+/**
+ * Repeats `attempt` until it succeeds or is refused.
+ * @template T
+ * @param {() => Promise<T>} attempt
+ */
+export async function persist(attempt) {
+  for (let wait = 250; ; wait = Math.min(wait * 2, 4000)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      await new Promise((resolve) => setTimeout(resolve, wait));
+    }
+  }
+}
+
+/** @param {string} route @param {object} [body] @param {RequestInit} [options] */
+function send(route, body, options) {
+  return fetch(page.api + route, {
+    method: body ? "POST" : "GET",
+    headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken },
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+    ...options,
+  });
+}
+
+/**
+ * Every sign-in voids the CSRF token. A new one is taken only from a page served to the same user, and
+ * never from the cookie, so this tab cannot act as whoever signs in next.
+ */
+async function rejoin() {
+  const response = await fetch(location.href, { cache: "no-store", signal: AbortSignal.timeout(TIMEOUT_MS) });
+  if (response.status >= 500) return "offline";
+  if (response.redirected) return "signedOut";
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").body.dataset;
+  if (fresh.user !== page.user || !fresh.csrf) return "otherUser";
+  csrfToken = fresh.csrf;
+  return "";
+}

@@ -1,0 +1,229 @@
+/** @import {Box, Commands, Host} from "../types.js" */
+/** @import {Job} from "../job.js" */
+/** @import {Drawn} from "./sheet.js" */
+import { classes, h, patch } from "../dom.js";
+import { area, clamp, shifted } from "../geometry.js";
+import { button } from "../keys.js";
+import { Layout } from "../layout.js";
+import { Peek } from "../peek.js";
+import { Picture, placed } from "../picture.js";
+import { announce } from "../shell.js";
+import { Timeline } from "../timeline.js";
+import { FLAG_NAMES, clock, count } from "../words.js";
+import { attachPointer } from "./pointer.js";
+import { BoxSheet } from "./sheet.js";
+
+const HANDLES = ["n", "e", "s", "w", "nw", "ne", "se", "sw"];
+/** @type {Record<string, number[]>} */
+const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+// Shares of the view: one press of an arrow key, and the most that a held key speeds up to.
+const [FINE_STEP, COARSE_STEP] = [0.003, 0.02];
+const THINNEST = 0.004;
+
+/** Checking the boxes on a run of keyframes. */
+export class BoxScreen {
+  /** @type {Drawn | undefined} */
+  #selected;
+  /** @type {{box: Box, isNew: boolean} | null} */
+  #dragged = null;
+  #nudge = { key: "", time: 0, step: 0 };
+  #panel = h("div", { class: "panel-body padded" });
+
+  /** @param {Job} job @param {Host} host */
+  constructor(job, host) {
+    this.job = job;
+    this.host = host;
+    this.sheet = new BoxSheet(job);
+    this.picture = new Picture(job.task.movie);
+    this.timeline = new Timeline(job);
+    this.peek = new Peek(job, () => []);
+    this.layout = new Layout([this.picture.element, this.peek.element], this.timeline.element, [this.#panel]);
+    this.element = this.layout.element;
+    /** @type {Commands} */
+    this.commands = { ...this.peek.commands, ...this.#commands };
+    attachPointer(this.picture, {
+      selected: () => this.#selected?.box,
+      click: (point) => this.#click(point),
+      preview: (box, isNew) => {
+        this.#dragged = { box, isNew };
+        this.#drawBoxes();
+      },
+      drop: (box, isNew) => this.#drop(box, isNew),
+    });
+  }
+
+  /** @type {Commands} */
+  #commands = {
+    go: () => this.#accept(),
+    back: () => this.#goto(this.job.draft.at - 1),
+    forward: () => this.#goto(this.job.draft.at + 1),
+    first: () => this.#goto(0),
+    goto: (index) => this.#goto(Number(index)),
+    undone: () => this.#goto(this.job.draft.at),
+    nextBox: () => this.#cycle(1),
+    previousBox: () => this.#cycle(-1),
+    deselect: () => void (this.#selected = undefined),
+    newBox: () => {
+      const { middle, span } = this.picture.view;
+      const [width, height] = [Math.min(span[0], 1) * 0.06, Math.min(span[1], 1) * 0.18];
+      this.#add([middle[0] - width, middle[1] - height, middle[0] + width, middle[1] + height].map((value) => clamp(value, 0, 1)));
+    },
+    move: (key) => this.#adjust(key, shifted),
+    resize: (key) => this.#adjust(key, ([x1, y1, x2, y2], [dx, dy]) => [x1, y1, clamp(x2 + dx, x1 + THINNEST, 1), clamp(y2 + dy, y1 + THINNEST, 1)]),
+    remove: () => this.#remove(false),
+    removeOnward: () => this.#remove(true),
+    carry: () => this.#add(...this.sheet.offered),
+    carryOnward: () => this.#selected && this.host.say(`Copied to ${count(this.sheet.copyOnward(this.#selected.box), "more keyframe")}.`),
+    zoom: () => this.picture.zoomTo(this.#zoomed ? null : (this.#selected?.box ?? [0.4, 0.4, 0.6, 0.6]), 2.5),
+    content: () => this.sheet.toggleFlag(),
+  };
+
+  get #zoomed() {
+    return Math.min(...this.picture.view.span) < 0.99;
+  }
+
+  answers() {
+    return this.sheet.answers();
+  }
+
+  close() {
+    this.peek.close();
+  }
+
+  render() {
+    const { job, sheet } = this;
+    const { boxes, flag } = sheet.frame;
+    const none = { disabled: !this.#selected };
+    const offered = sheet.offered.length;
+    job.save();
+    this.picture.show(job.still);
+    this.#drawBoxes();
+    patch(this.picture.caption, `Keyframe ${clock(job.item.time)}`, flag && h("strong", {}, ` ⚑ ${FLAG_NAMES[flag]}`));
+    this.timeline.render(sheet.frames.map((frame) => frame.flag));
+    this.layout.showTools(
+      h("span", { class: "cluster" }, "Keyframe", button("back", "", { "aria-label": "Keyframe before" }), button("forward", "", { "aria-label": "Keyframe after" })),
+      button("zoom", "Zoom"),
+      ...this.peek.controls(),
+    );
+    const summary = boxes.length ? count(boxes.length, "box", "boxes") : "No boxes";
+    patch(
+      this.#panel,
+      h("h2", { class: "tally" }, summary),
+      h("p", {}, this.#selected ? "Drag the box or its edges. Arrow keys move it, and with Shift resize it." : "Drag to draw a missing box. Click a box to change it. The wheel zooms."),
+      boxes.some((drawn) => drawn.disputed) && h("p", { class: "warning" }, "Someone reported the box marked “!” as bad."),
+      h("div", { class: "stack" },
+        button("newBox", "Add a box"),
+        button("nextBox", "Select the next", { disabled: !boxes.length }),
+        button("remove", "Delete", none),
+        button("removeOnward", "Delete onward", none),
+        button("carryOnward", "Copy onward", none),
+        button("content", "Blocked", { "aria-pressed": Boolean(flag) }),
+        offered > 0 && button("carry", `Take ${count(offered, "dashed box", "dashed boxes")}`, { class: "offer" }),
+      ),
+    );
+    const last = this.#unfinished() === undefined;
+    const advice = boxes.length ? "Does every person have one tight box?" : "Is nobody in view?";
+    this.layout.showPrompt(advice, last ? "Accept and submit" : "Accept", { ready: Boolean(job.still), part: last ? 0 : this.answers().length });
+    const selection = this.#selected && `Box ${boxes.indexOf(this.#selected) + 1} selected, at ${this.#selected.box.map((value) => Math.round(value * 100)).join(", ")} percent.`;
+    announce(selection || `Keyframe ${job.draft.at + 1} of ${job.task.items.length}: ${summary}. ${advice}`);
+  }
+
+  #drawBoxes() {
+    const dragged = this.#dragged;
+    const boxes = this.sheet.frame.boxes.map((drawn, index) => {
+      const selected = drawn === this.#selected && !dragged?.isNew;
+      return h("div", { class: classes({ box: true, selected, disputed: drawn.disputed }), style: placed(selected && dragged ? dragged.box : drawn.box) },
+        h("span", { class: "tag" }, `${index + 1}${drawn.disputed ? " !" : ""}`),
+        selected && HANDLES.map((sides) => h("div", { class: "handle", "data-sides": sides })),
+      );
+    });
+    patch(
+      this.picture.overlay,
+      boxes,
+      this.sheet.offered.map((box) => h("div", { class: "box offered", style: placed(box) })),
+      dragged?.isNew && h("div", { class: "box subject", style: placed(dragged.box) }),
+    );
+  }
+
+  /** The next keyframe, other than this one, that has yet to be accepted. */
+  #unfinished() {
+    const { seen, at } = this.job.draft;
+    const open = [...seen.keys()].filter((index) => index !== at && !seen[index] && !this.sheet.frames[index].flag);
+    return open.find((index) => index > at) ?? open.at(0);
+  }
+
+  #accept() {
+    const { draft, still } = this.job;
+    if (!still) return this.host.say("This keyframe is still loading.");
+    if (this.peek.open) return this.peek.close();
+    draft.seen[draft.at] = draft.edited = true;
+    const next = this.#unfinished();
+    if (next === undefined) return this.host.submit();
+    this.job.checkpoint();
+    this.#goto(next);
+    this.picture.zoomTo(null);
+  }
+
+  /** @param {number} index */
+  #goto(index) {
+    if (this.job.task.items[index]) this.job.draft.at = index;
+    this.#selected = undefined;
+  }
+
+  /** @param {Box[]} boxes */
+  #add(...boxes) {
+    if (!boxes.length) return;
+    this.sheet.add(...boxes);
+    this.#selected = this.sheet.frame.boxes.at(-1);
+  }
+
+  /** @param {boolean} onward */
+  #remove(onward) {
+    if (!this.#selected) return;
+    const removed = this.sheet.remove(this.#selected, onward);
+    this.#selected = undefined;
+    if (onward) this.host.say(`Deleted from ${count(removed, "keyframe")}.`);
+  }
+
+  /** @param {number} step */
+  #cycle(step) {
+    const { boxes } = this.sheet.frame;
+    this.#selected = boxes.at(this.#selected ? (boxes.indexOf(this.#selected) + step) % boxes.length : Math.min(step, 0));
+    if (this.#selected && this.#zoomed) this.picture.zoomTo(this.#selected.box, 2.5);
+  }
+
+  /** @param {string} key @param {(box: Box, offset: number[]) => Box} change */
+  #adjust(key, change) {
+    if (!this.#selected) return false;
+    const time = performance.now();
+    const held = key === this.#nudge.key && time - this.#nudge.time < 100;
+    const step = held ? Math.min(this.#nudge.step * 1.1, COARSE_STEP) : FINE_STEP;
+    this.#nudge = { key, time, step };
+    if (!held) this.job.checkpoint();
+    const { span } = this.picture.view;
+    const offset = DIRECTIONS[key.replace("Shift+", "")].map((sign, axis) => sign * step * Math.min(span[axis], 1));
+    this.#selected.box = change(this.#selected.box, offset);
+  }
+
+  /** Selects the smallest box under the pointer; clicking again reaches those behind it. @param {number[]} point */
+  #click([x, y]) {
+    /** @param {Box} box */
+    const covers = ([x1, y1, x2, y2]) => x1 <= x && x <= x2 && y1 <= y && y <= y2;
+    const under = this.sheet.frame.boxes.filter(({ box }) => covers(box)).sort((a, b) => area(a.box) - area(b.box));
+    const offered = this.sheet.offered.find(covers);
+    if (offered && !(under.length && area(under[0].box) < area(offered))) this.#add(offered);
+    else this.#selected = under[(under.findIndex((drawn) => drawn === this.#selected) + 1) % under.length];
+    this.render();
+  }
+
+  /** @param {Box | null} box @param {boolean} isNew */
+  #drop(box, isNew) {
+    this.#dragged = null;
+    if (box && isNew) this.#add(box);
+    else if (box && this.#selected) {
+      this.job.checkpoint();
+      this.#selected.box = box;
+    }
+    this.render();
+  }
+}

@@ -1,0 +1,89 @@
+/** @import {Answer, Box, Flag} from "../types.js" */
+/** @import {Job} from "../job.js" */
+import { iou } from "../geometry.js";
+
+/** @typedef {{id: number | null, box: Box, disputed?: boolean}} Drawn */
+
+// Boxes on neighbouring keyframes that overlap this much are taken for the same person.
+const SAME_PERSON = 0.5;
+// Deleting takes more certainty: this is for a poster or a statue, which stays put.
+const SAME_PLACE = 0.7;
+
+/** The boxes on each keyframe of a run. The draft's `seen` says which keyframes have been accepted. */
+export class BoxSheet {
+  /** @param {Job} job */
+  constructor(job) {
+    this.job = job;
+    job.draft.work ??= job.task.items.map(({ boxes }) => ({
+      boxes: structuredClone(boxes).sort((a, b) => a.box[0] - b.box[0]),
+      flag: null,
+    }));
+  }
+
+  /** @returns {{boxes: Drawn[], flag: Flag | null}[]} */
+  get frames() {
+    return this.job.draft.work;
+  }
+
+  get frame() {
+    return this.frames[this.job.draft.at];
+  }
+
+  /** Boxes drawn on the keyframe before that have no counterpart here. They count only once taken. */
+  get offered() {
+    const drawn = this.frames[this.job.draft.at - 1]?.boxes.filter(({ id }) => id === null) ?? [];
+    return drawn.map(({ box }) => box).filter((box) => this.#lacks(this.job.draft.at, box));
+  }
+
+  /** @param {Box[]} boxes */
+  add(...boxes) {
+    this.job.checkpoint();
+    this.frame.boxes.push(...boxes.map((box) => ({ id: null, box })));
+  }
+
+  /** @param {Drawn} drawn @param {boolean} onward @returns How many keyframes lost a box. */
+  remove(drawn, onward) {
+    this.job.checkpoint();
+    this.frame.boxes.splice(this.frame.boxes.indexOf(drawn), 1);
+    return 1 + this.#changeLater((index) => {
+      const { boxes } = this.frames[index];
+      const overlaps = boxes.map(({ box }) => iou(box, drawn.box));
+      const best = Math.max(...overlaps);
+      return onward && best > SAME_PLACE && boxes.splice(overlaps.indexOf(best), 1);
+    });
+  }
+
+  /** @param {Box} box @returns How many keyframes got a copy. */
+  copyOnward(box) {
+    this.job.checkpoint();
+    return this.#changeLater((index) => this.#lacks(index, box) && this.frames[index].boxes.push({ id: null, box }));
+  }
+
+  toggleFlag() {
+    this.job.checkpoint();
+    this.frame.flag = this.frame.flag ? null : "content";
+  }
+
+  /** @returns {Answer[]} */
+  answers() {
+    const { task, draft } = this.job;
+    return this.frames.flatMap(({ boxes, flag }, index) => {
+      const { round } = task.items[index];
+      if (flag) return /** @type {Answer} */ ({ round, flag });
+      return draft.seen[index] ? { round, boxes: boxes.map(({ id, box }) => ({ id, box })) } : [];
+    });
+  }
+
+  /** @param {number} index @param {Box} box */
+  #lacks(index, box) {
+    return this.frames[index].boxes.every((other) => iou(other.box, box) < SAME_PERSON);
+  }
+
+  /** Keyframes that change must be accepted again. @param {(index: number) => unknown} change True if it changed. */
+  #changeLater(change) {
+    const { draft } = this.job;
+    const changed = [...this.frames.keys()].slice(draft.at + 1).filter(change);
+    for (const index of changed) draft.seen[index] = false;
+    return changed.length;
+  }
+}

@@ -1,0 +1,41 @@
+/** @import {Stage} from "./types.js" */
+import { h } from "./dom.js";
+
+/** @type {Record<string, {keys: string[], does: string, topic: string, stages?: Stage[], repeats?: boolean}>} */
+export const keymap = await (await fetch(new URL("keymap.json", import.meta.url))).json();
+
+/** @type {Record<string, string>} */
+const SYMBOLS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc", Delete: "Del", Control: "Ctrl" };
+
+/** @param {KeyboardEvent} event The key as the keymap spells it. */
+export function keyName(event) {
+  const key = event.key === " " ? "Space" : event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  // Many layouts need Shift for digits and punctuation, so it counts only with letters and named keys.
+  const shift = event.shiftKey && /^[a-z]/i.test(key);
+  return `${event.ctrlKey || event.metaKey ? "Control+" : ""}${event.altKey ? "Alt+" : ""}${shift ? "Shift+" : ""}${key}`;
+}
+
+/** @param {Stage | undefined} stage */
+export function commandsAt(stage) {
+  return Object.keys(keymap).filter((name) => keymap[name].stages?.some((each) => each === stage) ?? true);
+}
+
+/** @param {string} key */
+export function keycap(key) {
+  const text = key.replace(/\w+/g, (part) => SYMBOLS[part] ?? (part.length === 1 ? part.toUpperCase() : part));
+  return h("kbd", {}, text);
+}
+
+/** @param {string} command */
+export function keyOf(command) {
+  return keycap(keymap[command].keys[0]);
+}
+
+/**
+ * A button that runs a command, and shows its key.
+ * @param {string} command @param {string} text @param {Parameters<typeof h>[1]} attributes
+ */
+export function button(command, text, attributes = {}) {
+  const binding = keymap[command];
+  return h("button", { "data-do": command, title: binding?.does, ...attributes }, text, " ", binding && keyOf(command));
+}

@@ -1,0 +1,204 @@
+/** @import {Commands, Host} from "../types.js" */
+/** @import {Job} from "../job.js" */
+/** @import {Joint, Sighting, Tracklet} from "./sheet.js" */
+import { classes, h, patch } from "../dom.js";
+import { area, around } from "../geometry.js";
+import { button, keymap } from "../keys.js";
+import { Layout } from "../layout.js";
+import { Peek } from "../peek.js";
+import { Picture, placed } from "../picture.js";
+import { announce } from "../shell.js";
+import { FLAG_NAMES, clock, count } from "../words.js";
+import { DOUBTFUL, LinkSheet } from "./sheet.js";
+import { strip } from "./strips.js";
+
+// Strips further than this from the current one are out of sight, and a crowd has hundreds of crops.
+const DRAWN_ROWS = 4;
+
+/** Checking who is who along a run: one tracklet at a time, doubtful ones first. */
+export class LinkScreen {
+  #strips = h("ol", { class: "strips", tabindex: 0, "aria-label": "Tracklets" });
+  #panel = h("div", { class: "panel-body padded" });
+  #zoomed = true;
+  #row = 0;
+  #place = 0;
+
+  /** @param {Job} job @param {Host} host */
+  constructor(job, host) {
+    this.job = job;
+    this.host = host;
+    this.sheet = new LinkSheet(job);
+    this.tracklets = this.sheet.tracklets();
+    this.pictures = [new Picture(job.task.movie), new Picture(job.task.movie)];
+    this.peek = new Peek(job, () => this.#tracklet?.people ?? []);
+    this.layout = new Layout([...this.pictures.map(({ element }) => element), this.peek.element], this.#strips, [this.#panel]);
+    this.element = this.layout.element;
+    /** @type {Commands} */
+    this.commands = { ...this.peek.commands, ...this.#commands };
+    this.#enter(Math.max(this.tracklets.findIndex(({ accepted }) => !accepted), 0));
+  }
+
+  /** @type {Commands} */
+  #commands = {
+    go: () => this.#accept(),
+    above: () => this.#enter(this.#row - 1),
+    below: () => this.#enter(this.#row + 1),
+    gotoRow: (row) => this.#enter(Number(row)),
+    back: () => this.#step(-1),
+    forward: () => this.#step(1),
+    gotoJoint: (name) => this.#find(Number.parseInt(name), name.endsWith("true")),
+    nextDoubt: () => {
+      const doubts = this.#doubts.map((joint) => this.#tracklet?.joints.indexOf(joint) ?? 0);
+      this.#place = doubts.find((place) => place > this.#place) ?? doubts[0] ?? this.#place;
+    },
+    split: () => this.#relink(undefined),
+    join: () => {
+      const partner = this.#joint && !this.#joint.partner && this.sheet.nearestLoose(this.#joint);
+      if (partner) this.#relink(partner);
+      else this.host.say(this.#joint?.partner ? "These two are linked already." : "No box is loose there. Pick one by its number.");
+    },
+    pick: (number) => {
+      const partner = this.#joint && this.sheet.candidates(this.#joint)[Number(number) - 1];
+      if (partner) this.#relink(partner);
+    },
+    undone: () => {
+      const before = new Set(this.tracklets.map(({ name, accepted }) => name + accepted));
+      this.tracklets = this.sheet.tracklets();
+      const changed = this.tracklets.findIndex(({ name, accepted }) => !before.has(name + accepted));
+      this.#enter(changed < 0 ? this.#row : changed);
+    },
+    zoom: () => void (this.#zoomed = !this.#zoomed),
+    content: () => this.sheet.toggleFlag(this.job.draft.at),
+  };
+
+  /** @returns {Tracklet | undefined} */
+  get #tracklet() {
+    return this.tracklets[this.#row];
+  }
+
+  /** @returns {Joint | undefined} */
+  get #joint() {
+    return this.#tracklet?.joints[this.#place];
+  }
+
+  get #doubts() {
+    return this.#tracklet?.joints.filter(({ certainty }) => certainty < DOUBTFUL) ?? [];
+  }
+
+  answers() {
+    return this.sheet.answers(this.tracklets);
+  }
+
+  close() {
+    this.peek.close();
+  }
+
+  render() {
+    const joint = this.#joint;
+    this.job.draft.at = joint?.item ?? 0;
+    this.job.save();
+    const { flag } = this.sheet.work.steps[this.job.draft.at];
+    this.pictures.forEach((picture, side) => this.#drawKeyframe(picture, side));
+    if (flag) this.pictures[1].caption.append(h("strong", {}, ` ⚑ ${FLAG_NAMES[flag]}`));
+    patch(this.#strips, this.tracklets.map((tracklet, row) =>
+      strip(this.job, tracklet, row, { current: row === this.#row, cursor: joint, drawn: Math.abs(row - this.#row) <= DRAWN_ROWS }),
+    ));
+    this.#strips.querySelector(".current")?.scrollIntoView({ block: "start" });
+    this.layout.showTools(
+      h("span", { class: "cluster" }, "Link", button("back", "", { "aria-label": "Link before" }), button("forward", "", { "aria-label": "Link after" })),
+      h("span", { class: "cluster" }, "Tracklet", button("above", "", { "aria-label": "Tracklet above" }), button("below", "", { "aria-label": "Tracklet below" })),
+      button("zoom", "Zoom", { "aria-pressed": this.#zoomed }),
+      ...this.peek.controls(),
+    );
+    const title = joint ? `Tracklet ${this.#row + 1} of ${this.tracklets.length}` : "Nobody to link";
+    const question = joint?.partner ? "Same person in both pictures? If not, split, or pick the right box by its number." : `The tracklet ${joint?.forward ? "ends" : "starts"} here. If this person is in the other picture, pick their box.`;
+    const doubts = this.#doubts.length;
+    patch(
+      this.#panel,
+      h("h2", { class: "tally" }, title),
+      joint && h("p", {}, question),
+      h("div", { class: "stack" },
+        button("split", "Split", { disabled: !joint?.partner }),
+        button("join", "Merge with nearest", { disabled: !joint || Boolean(joint.partner) || !this.sheet.nearestLoose(joint) }),
+        button("content", "Blocked", { "aria-pressed": Boolean(flag) }),
+        doubts > 0 && button("nextDoubt", count(doubts, "doubtful place"), { class: "offer" }),
+      ),
+    );
+    const last = this.#unfinished() === undefined;
+    this.layout.showPrompt(joint ? "Is the strip one person, from start to end?" : "", last ? "Accept and submit" : "Accept", { part: last ? 0 : this.answers().length });
+    announce(`${title}, ${count(doubts, "doubt")}. ${joint ? `${clock(joint.anchor.time)}: ${question}` : ""}`);
+  }
+
+  /** @param {Picture} picture @param {number} side 0 for the earlier keyframe. */
+  #drawKeyframe(picture, side) {
+    const { item, media } = this.job;
+    const { time, still } = side ? item : item.before;
+    const joint = this.#joint;
+    picture.show(media.stills.get(still));
+    patch(picture.caption, `${side ? "After" : "Before"} · ${clock(time)}`);
+    if (!joint) return;
+    const candidates = this.sheet.candidates(joint);
+    const counterpart = joint.partner ?? (joint.certainty < DOUBTFUL ? this.sheet.nearestLoose(joint) : undefined);
+    picture.zoomTo(this.#zoomed ? around([joint.anchor.box, (counterpart ?? joint.anchor).box]) : null, 1.8);
+    if (joint.forward === (side === 0)) return patch(picture.overlay, h("div", { class: "box subject", style: placed(joint.anchor.box) }));
+    // Small boxes go on top, where they can be clicked.
+    const buttons = candidates.toSorted((a, b) => area(b.box) - area(a.box)).map((person) => {
+      const number = candidates.indexOf(person) + 1;
+      return h("button", {
+        class: classes({ box: true, subject: person === joint.partner }),
+        style: placed(person.box),
+        tabindex: number > keymap.pick.keys.length ? 0 : -1,
+        "aria-label": `Link to box ${number}`,
+        "data-do": "pick",
+        "data-argument": number,
+      }, number <= keymap.pick.keys.length && h("span", { class: "tag" }, `${number}${person === joint.partner ? " linked" : ""}`));
+    });
+    patch(picture.overlay, buttons);
+  }
+
+  /** The next tracklet, other than this one, that has yet to be accepted. */
+  #unfinished() {
+    const open = [...this.tracklets.keys()].filter((row) => row !== this.#row && !this.tracklets[row].accepted);
+    return open.find((row) => row > this.#row) ?? open.at(0);
+  }
+
+  #accept() {
+    const tracklet = this.#tracklet;
+    if (tracklet?.people.some(({ still }) => !this.job.media.stills.has(still))) return this.host.say("This tracklet is still loading.");
+    if (tracklet) this.sheet.accept(tracklet);
+    this.tracklets = this.sheet.tracklets();
+    const next = this.#unfinished();
+    if (next === undefined) this.host.submit();
+    else this.#enter(next);
+  }
+
+  /** Goes to a tracklet, at its most doubtful place. @param {number} row */
+  #enter(row) {
+    const certainties = this.tracklets[row]?.joints.map(({ certainty }) => certainty);
+    if (!certainties) return;
+    this.#row = row;
+    this.#place = certainties.indexOf(Math.min(...certainties));
+  }
+
+  /** @param {number} step */
+  #step(step) {
+    if (this.#tracklet?.joints[this.#place + step]) this.#place += step;
+  }
+
+  /** Goes to the joint after a box, or before it. @param {number} id @param {boolean} forward */
+  #find(id, forward) {
+    /** @param {Joint} joint */
+    const matches = (joint) => (joint.anchor.id === id && joint.forward === forward) || (!forward && joint.partner?.id === id);
+    this.#row = this.tracklets.findIndex(({ joints }) => joints.some(matches));
+    this.#place = this.tracklets[this.#row].joints.findIndex(matches);
+  }
+
+  /** @param {Sighting | undefined} partner */
+  #relink(partner) {
+    const joint = this.#joint;
+    if (!joint || partner === joint.partner) return;
+    this.sheet.relink(joint, partner);
+    this.tracklets = this.sheet.tracklets();
+    this.#find(joint.anchor.id, joint.forward);
+  }
+}

@@ -1,0 +1,51 @@
+/** @import {Box, Commands} from "./types.js" */
+/** @import {Job} from "./job.js" */
+import { h, patch } from "./dom.js";
+import { boxAt } from "./geometry.js";
+import { button } from "./keys.js";
+import { Picture, placed } from "./picture.js";
+import { Player } from "./player.js";
+
+/** The current keyframe's clip, laid over the stills when they leave a doubt. */
+export class Peek {
+  /** @type {Player | null} */
+  #player = null;
+
+  /** @param {Job} job @param {() => {time: number, box: Box}[]} track The boxes to follow, if any. */
+  constructor(job, track) {
+    this.job = job;
+    this.track = track;
+    this.picture = new Picture(job.task.movie);
+    this.picture.show(job.media.video);
+    this.picture.caption.textContent = "Clip";
+    this.element = h("div", { class: "peek", hidden: true }, this.picture.element);
+    /** @type {Commands} */
+    this.commands = { peek: () => (this.#player ? this.close() : this.#open()) };
+    for (const name of ["pause", "frameBack", "frameForward", "slower", "faster", "sound"]) {
+      this.commands[name] = (key) => this.#player?.commands[name](key);
+    }
+  }
+
+  get open() {
+    return Boolean(this.#player);
+  }
+
+  controls() {
+    return [button("peek", "Clip", { "aria-pressed": this.open }), ...(this.#player?.controls() ?? [])];
+  }
+
+  close() {
+    this.#player?.close();
+    this.#player = null;
+    this.element.hidden = true;
+  }
+
+  #open() {
+    this.element.hidden = false;
+    this.#player = new Player(this.job, (time) => {
+      const track = this.track();
+      patch(this.picture.overlay, track.length > 0 && h("div", { class: "box subject", style: placed(boxAt(track, time)) }));
+    });
+    this.#player.restart();
+  }
+}

@@ -1,0 +1,117 @@
+/** @import {Commands} from "./types.js" */
+/** @import {Job} from "./job.js" */
+import { h } from "./dom.js";
+import { clamp } from "./geometry.js";
+import { button } from "./keys.js";
+
+const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 3];
+// These last from one task to the next.
+const settings = { speed: 1, sound: false };
+
+/** Plays a task's clip: round and round the current keyframe's segment, or on along the run. */
+export class Player {
+  running = false;
+  paused = false;
+  #looped = false;
+  #frame = 0;
+
+  /** @param {Job} job @param {(time: number) => void} onFrame Given the time in the movie, on every frame. */
+  constructor(job, onFrame) {
+    this.job = job;
+    this.video = job.media.video;
+    this.onFrame = onFrame;
+    document.addEventListener("visibilitychange", this.#holdStill);
+    this.#frame = requestAnimationFrame(this.#tick);
+  }
+
+  get time() {
+    return this.job.task.clip.start + this.video.currentTime * 1000;
+  }
+
+  /** The current keyframe's segment, as far as the clip has it. */
+  get segment() {
+    const { item, task } = this.job;
+    return [-1, 1].map((side) => clamp(item.time + (side * task.segment) / 2, task.clip.start, task.clip.end));
+  }
+
+  /** Loops the current keyframe, from wherever the clip has got to. */
+  hold() {
+    this.running = false;
+  }
+
+  /** Loops the current keyframe from the start of its segment. */
+  restart() {
+    this.running = this.#looped = false;
+    this.#seek(this.paused ? this.job.item.time : this.segment[0]);
+  }
+
+  playOn() {
+    // The lead-in has been watched already.
+    if (this.#looped && this.time < this.job.item.time) this.#seek(this.job.item.time);
+    this.running = true;
+    this.paused = this.#looped = false;
+  }
+
+  close() {
+    cancelAnimationFrame(this.#frame);
+    document.removeEventListener("visibilitychange", this.#holdStill);
+    this.video.pause();
+  }
+
+  /** @type {Commands} */
+  commands = {
+    pause: () => void (this.paused = !this.paused),
+    frameBack: () => this.#step(-1),
+    frameForward: () => this.#step(1),
+    slower: () => changeSpeed(-1),
+    faster: () => changeSpeed(1),
+    sound: () => void (settings.sound = !settings.sound),
+  };
+
+  controls() {
+    return [
+      button("pause", "Pause", { "aria-pressed": this.paused }),
+      h("span", { class: "cluster" }, "Frame", button("frameBack", "", { "aria-label": "One frame back" }), button("frameForward", "", { "aria-label": "One frame forward" })),
+      h("span", { class: "cluster" }, `${settings.speed}×`, button("slower", "", { "aria-label": "Slower" }), button("faster", "", { "aria-label": "Faster" })),
+      button("sound", "Sound", { "aria-pressed": settings.sound }),
+    ];
+  }
+
+  /** @param {number} frames */
+  #step(frames) {
+    const [start, end] = this.segment;
+    this.paused = true;
+    this.running = false;
+    this.video.pause();
+    this.#seek(clamp(this.time + (frames * 1000) / this.job.task.movie.fps, start, end));
+  }
+
+  /** @param {number} time */
+  #seek(time) {
+    this.video.currentTime = (time - this.job.task.clip.start) / 1000;
+  }
+
+  // A hidden tab gets no frames, and what it played would pass for seen.
+  #holdStill = () => this.video.pause();
+
+  #tick = () => {
+    this.#frame = requestAnimationFrame(this.#tick);
+    const { video } = this;
+    if (video.readyState < video.HAVE_CURRENT_DATA) return;
+    video.muted = !settings.sound;
+    video.playbackRate = settings.speed;
+    this.onFrame(this.time);
+    const [start, end] = this.segment;
+    if (this.paused) return video.pause();
+    if (!this.running && (video.ended || this.time > end || this.time < start - 100)) {
+      this.#looped = true;
+      this.#seek(start);
+    }
+    if (video.paused && !video.ended) video.play().catch(() => {});
+  };
+}
+
+/** @param {number} step */
+function changeSpeed(step) {
+  settings.speed = SPEEDS[SPEEDS.indexOf(settings.speed) + step] ?? settings.speed;
+}

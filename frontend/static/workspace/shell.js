@@ -1,0 +1,86 @@
+// The parts of the page around the task: heading, notices and messages.
+
+/** @import {Draft, Task} from "./types.js" */
+/** @import {Outbox} from "./outbox.js" */
+import { connection } from "./api.js";
+import { byId, h, patch } from "./dom.js";
+import { button } from "./keys.js";
+import { clock, count } from "./words.js";
+
+const page = document.body.dataset;
+const TITLES = { boxes: "Check boxes", links: "Check links", propose: "Propose", verify: "Verify", review: "Review" };
+const TROUBLES = {
+  offline: "The server cannot be reached. Trying again.",
+  signedOut: "You have been signed out.",
+  otherUser: "This browser is no longer signed in as you, or you have left the project.",
+};
+let fading = 0;
+
+/** @param {string} text Shown for a moment, and read out. */
+export function say(text) {
+  clearTimeout(fading);
+  byId("toast").textContent = text;
+  if (text) fading = setTimeout(() => say(""), 3000 + 40 * text.length);
+}
+
+/** @param {string} text Read out by screen readers, and not shown. */
+export function announce(text) {
+  patch(byId("announcer"), text);
+}
+
+/** @param {HTMLElement} element @param {Task} task */
+export function showScreen(element, task) {
+  Object.assign(element.dataset, { stage: task.stage, task: task.id, items: task.items.length });
+  byId("screen").replaceChildren(element);
+}
+
+/** @param {string} title @param {string} [detail] @param {"busy" | "idle" | "elsewhere"} state */
+export function showMessage(title, detail, state = "busy") {
+  const actions = {
+    busy: [],
+    idle: [h("p", {}, "This page starts the next task as soon as there is one."), h("a", { href: page.home }, "Back to the project")],
+    elsewhere: [h("a", { href: location.href }, "Work here instead")],
+  };
+  const message = h("div", { class: "message", "data-stage": state }, h("h2", {}, title), detail && h("p", {}, detail), actions[state]);
+  if (!byId("screen").firstChild?.isEqualNode(message)) byId("screen").replaceChildren(message);
+  announce(title);
+}
+
+/** @param {Draft | null} draft @param {number} done */
+export function showHeading(draft, done) {
+  patch(byId("title"), draft ? TITLES[draft.task.stage] : "Workspace", draft?.corrects && " (correcting)");
+  patch(byId("place"), draft && place(draft.task));
+  patch(byId("done"), done > 0 && `${count(done, "keyframe")} done`);
+  patch(byId("task-tools"), button("undo", "Undo"), button("skip", "Skip", { disabled: !draft }), button("help", "Help"));
+}
+
+/** @param {Outbox} outbox */
+export function showOutbox({ unsent, refused }) {
+  const { trouble } = connection;
+  const waiting = count(unsent.reduce((sum, { answers }) => sum + answers.length, 0), "answer");
+  const state = refused.length ? "refused" : !unsent.length ? "saved" : trouble ? "unsent" : "sending";
+  const words = { refused: "! Not saved", saved: "✓ All saved", unsent: `! ${waiting} unsent`, sending: "Saving…" };
+  byId("saving").dataset.state = state;
+  patch(byId("saving"), words[state]);
+  const signIn = `${page.login}?${new URLSearchParams({ next: location.pathname + location.search })}`;
+  patch(
+    byId("notices"),
+    trouble && h("p", {},
+      `${TROUBLES[trouble]} `,
+      unsent.length > 0 && `${waiting} kept in this browser will be sent as soon as possible. `,
+      trouble !== "offline" && h("a", { href: signIn }, "Sign in"),
+    ),
+    refused.map(({ draft, refusal }) => h("p", {},
+      `The server refused your answers for ${place(draft.task)}. ${refusal} `,
+      button("fixRefused", "Open and fix", { "data-argument": draft.key }),
+      button("resendRefused", "Send again", { "data-argument": draft.key }),
+      button("discardRefused", "Discard", { "data-argument": draft.key }),
+    )),
+  );
+}
+
+/** @param {Task} task */
+function place({ movie, items }) {
+  const ends = new Set([items[0], items[items.length - 1]].map((item) => clock(item.time)));
+  return `${movie.name}, ${[...ends].join("–")}`;
+}

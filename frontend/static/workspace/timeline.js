@@ -1,0 +1,77 @@
+/** @import {Job} from "./job.js" */
+import { classes, h, patch } from "./dom.js";
+import { clamp } from "./geometry.js";
+import { FLAG_NAMES, clock } from "./words.js";
+
+/** @typedef {{name: string, states: string[]}} Row A state for each keyframe: "yes", "no", "open" or "". */
+
+/** @type {Record<string, string>} */
+const SIGNS = { yes: "✓", no: "✕", open: "?" };
+
+/** The run's keyframes, with a row of spans for each label. */
+export class Timeline {
+  #content = h("div", { class: "lanes" });
+  #playhead = h("div", { class: "playhead" });
+  element = h("div", { class: "timeline", role: "group", "aria-label": "Keyframes" }, this.#content);
+
+  /** @param {Job} job */
+  constructor(job) {
+    const { items, segment, interval } = job.task;
+    const margin = Math.max(segment, interval) / 2;
+    this.job = job;
+    this.start = items[0].time - margin;
+    this.length = items[items.length - 1].time + margin - this.start;
+  }
+
+  /** @param {number} time */
+  movePlayhead(time) {
+    if (!this.#playhead.parentNode) this.element.append(h("div", { class: "track" }, this.#playhead));
+    this.#playhead.style.translate = `${clamp(this.#percent(time), 0, 100)}%`;
+  }
+
+  /** @param {(keyof typeof FLAG_NAMES | null)[]} flags @param {Row[]} rows */
+  render(flags, rows = []) {
+    const { draft, task } = this.job;
+    const keyframes = task.items.map((item, index) => {
+      const flag = flags[index];
+      const current = index === draft.at;
+      return h("button", {
+        class: classes({ keyframe: true, seen: draft.seen[index], flag }),
+        style: this.#across(index, index),
+        tabindex: current ? 0 : -1,
+        "aria-current": current,
+        "aria-label": `Keyframe ${index + 1}, ${clock(item.time)}, ${flag ? FLAG_NAMES[flag] : draft.seen[index] ? "seen" : "not seen yet"}`,
+        "data-do": "goto",
+        "data-argument": index,
+      });
+    });
+    patch(
+      this.#content,
+      h("div", { class: "track" }, keyframes),
+      h("div", { class: "lane" }, h("span", {}, `Keyframe ${draft.at + 1} of ${task.items.length}`)),
+      rows.map(({ name, states }) => h("div", { class: "lane" }, h("span", { title: name }, name), h("div", {}, this.#spans(states)))),
+    );
+  }
+
+  /** @param {string[]} states */
+  #spans(states) {
+    return states.map((state, first) => {
+      if (!state || states[first - 1] === state) return null;
+      let last = first;
+      while (states[last + 1] === state) last++;
+      const description = `${state === "open" ? "unanswered" : state}, keyframes ${first + 1} to ${last + 1}`;
+      return h("div", { class: `span ${state}`, style: this.#across(first, last), role: "img", "aria-label": description }, SIGNS[state]);
+    });
+  }
+
+  /** @param {number} first @param {number} last */
+  #across(first, last) {
+    const { items, interval } = this.job.task;
+    return `left:${this.#percent(items[first].time - interval / 2)}%;right:${100 - this.#percent(items[last].time + interval / 2)}%`;
+  }
+
+  /** @param {number} time */
+  #percent(time) {
+    return (100 * (time - this.start)) / this.length;
+  }
+}

@@ -1,0 +1,47 @@
+/** @import {Group, Label, Task} from "./types.js" */
+import { call, persist } from "./api.js";
+
+class Vocabulary {
+  /** @type {Group[]} */
+  groups = [];
+  /** @type {Map<number, Label & {group: Group}>} */
+  labels = new Map();
+
+  async refresh() {
+    this.groups = (await persist(() => call("vocabulary"))).groups;
+    this.labels = new Map(this.groups.flatMap((group) => group.labels.map((label) => [label.id, { ...label, group }])));
+  }
+
+  /** @param {Task} task Refreshes if the task names a label that was added since. */
+  async cover(task) {
+    const named = task.items.flatMap((item) => [...(item.candidates ?? []), ...(item.truth ?? [])]);
+    if ([...named, ...(task.carried?.yes ?? [])].some((id) => !this.labels.has(id))) await this.refresh();
+  }
+
+  get offered() {
+    return [...this.labels.values()].filter((label) => !label.retired);
+  }
+
+  /** @param {number} id */
+  name(id) {
+    return this.labels.get(id)?.name ?? `Label ${id}`;
+  }
+
+  /** @param {Iterable<number>} ids The distinct ones, in the vocabulary's order. */
+  ordered(ids) {
+    const wanted = new Set(ids);
+    return [...this.labels.keys()].filter((id) => wanted.has(id));
+  }
+
+  /** @param {string} text Names that start with it, then those with a word that does, then any that hold it. */
+  find(text) {
+    const query = text.trim().toLowerCase();
+    /** @param {string} name */
+    const rank = (name) => (name.startsWith(query) ? 0 : name.split(/[ /(]/).some((word) => word.startsWith(query)) ? 1 : 2);
+    return this.offered
+      .filter((label) => label.name.toLowerCase().includes(query))
+      .sort((a, b) => rank(a.name.toLowerCase()) - rank(b.name.toLowerCase()));
+  }
+}
+
+export const vocabulary = new Vocabulary();

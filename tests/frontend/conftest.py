@@ -1,0 +1,59 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not chromium:
+        pytest.skip("install Chromium to run the browser tests")
+    # Playwright keeps an event loop running in this thread, which Django takes for async code.
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens pages that share no cookies or storage, and fails the test on any script error or CSP breach."""
+    contexts, errors = [], []
+
+    def watch(page):
+        page.on("pageerror", lambda error: errors.append(error.stack))
+        page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+
+    def open_page():
+        context = browser.new_context(viewport={"width": 1280, "height": 720})
+        context.set_default_timeout(20_000)
+        context.on("page", watch)
+        contexts.append(context)
+        return context.new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not errors
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+@pytest.fixture
+def accessibility_faults():
+    """Runs axe-core on a page, and lists what it finds."""
+    path = os.environ.get("TERCET_AXE")
+    if not path:
+        pytest.skip("set TERCET_AXE to the path of axe-core's axe.min.js")
+
+    def faults(page):
+        page.evaluate(Path(path).read_text())
+        found = page.evaluate("axe.run()")["violations"]
+        return [(fault["id"], node["html"]) for fault in found for node in fault["nodes"]]
+
+    return faults

@@ -1,0 +1,99 @@
+"""Works the annotators' workspace by keyboard, as a person would."""
+
+from playwright.sync_api import expect
+
+TIMEOUT_MS = 20_000
+
+
+class Workspace:
+    """Wraps a signed-in page. Each stage's method does one whole task and waits until it is saved."""
+
+    def __init__(self, page, url=None):
+        self.page = page
+        self.screen = page.locator(".screen")
+        self.main_button = page.locator(".prompt .primary")
+        if url:
+            page.goto(url)
+
+    def stage(self):
+        """Waits for a task and names its stage, or gives "idle" when the queue has nothing."""
+        return self.page.locator("[data-stage]:not([data-stage=busy])").get_attribute("data-stage")
+
+    def wait_for(self, stage):
+        self.page.locator(f"[data-stage={stage}]").wait_for()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def toggle(self, name):
+        """Turns a label on or off by type-ahead, from the current keyframe onward."""
+        self.press("/")
+        self.page.keyboard.type(name)
+        self.press("Enter")
+
+    def chosen(self):
+        """The labels that are on at the current keyframe."""
+        return self.page.locator(".labels [aria-pressed=true] span").all_inner_texts()
+
+    def position(self):
+        """The current keyframe's place in the run, from 0."""
+        return int(self.page.locator(".keyframe[aria-current=true]").get_attribute("data-argument"))
+
+    def length(self):
+        return int(self.screen.get_attribute("data-items"))
+
+    def keyframes(self):
+        """Stops at each keyframe of the run in turn, and yields its time as shown, such as "0:02"."""
+        self.press("Home")
+        for _ in range(self.length()):
+            self.wait_for_stills()
+            yield self.page.locator(".caption", has_text="Keyframe").inner_text().split()[1]
+            self.press("ArrowRight")
+
+    def wait_for_stills(self):
+        expect(self.page.locator(".plane.loading")).to_have_count(0, timeout=TIMEOUT_MS)
+
+    def wait_until_stopped(self):
+        self.page.locator("[data-playing=false]").wait_for()
+
+    def wait_until_saved(self):
+        self.page.locator("#saving[data-state=saved]").wait_for()
+
+    def submit(self):
+        expect(self.main_button).to_contain_text("submit", ignore_case=True)
+        self.press("Enter")
+        self.wait_until_saved()
+
+    def accept_all(self):
+        """Accepts every keyframe of a boxes task, or every tracklet of a links task, as it stands."""
+        while True:
+            self.wait_for_stills()
+            if "submit" in self.main_button.inner_text():
+                return self.submit()
+            self.press("Enter")
+
+    def propose(self, labels):
+        """Also does a review. `labels` lists the names to choose, or is a function from a time to them."""
+        for time in self.keyframes():
+            wanted = labels(time) if callable(labels) else labels
+            for name in wanted:
+                if name not in self.chosen():
+                    self.toggle(name)
+            for name in set(self.chosen()) - set(wanted):
+                self.toggle(name)
+        self.submit()
+
+    def verify(self, labels):
+        """Says yes to the candidates named in `labels`, which is as for `propose`, and no to the rest."""
+        for index, time in enumerate(self.keyframes()):
+            wanted = labels(time) if callable(labels) else labels
+            for name in self.page.locator(".question .name").all_inner_texts():
+                while self.page.locator(".question.highlighted .name").inner_text() != name:
+                    self.press("ArrowDown")
+                self.press("j" if name in wanted else "k")
+            # The last answer sets the run playing.
+            if self.screen.get_attribute("data-playing") == "true":
+                self.press("Space")
+            self.press(*["ArrowLeft"] * (self.position() - index))
+        self.submit()
