@@ -9,7 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
-from formats.annotations import BOX, KEYFRAME, SCHEMA, Annotations
+from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA, SCHEMA, Annotations
 from formats.labelmap import MAX_ID
 from formats.table import MAX_INTEGER, Column, read_table, refuse, table_batches
 
@@ -59,13 +59,15 @@ def read_exclusions(path: Path) -> pl.DataFrame:
 
 
 def _read(path: Path, last_columns: list[Column]) -> Annotations:
-    rows, empty = [], []
+    rows, empty = [], [pl.DataFrame(schema=KEYFRAME_SCHEMA)]
     for table in table_batches(path, [VIDEO, TIMESTAMP, *CORNERS, ACTION, *last_columns], positional=8):
         table = _timed(path, table).select(*SCHEMA, "line")
         is_empty = table.select(pl.all_horizontal(pl.col(*BOX, "action_id").is_null())).to_series()
-        empty.append(table.filter(is_empty).select(KEYFRAME))
-        rows.append(table.filter(~is_empty))
-        _check(path, rows[-1])
+        if is_empty.any():
+            empty.append(table.filter(is_empty).select(KEYFRAME))
+            table = table.filter(~is_empty)
+        _check(path, table)
+        rows.append(table)
     boxes, empty_keyframes = pl.concat(rows), pl.concat(empty).unique(maintain_order=True)
     if empty_keyframes.height:
         empty_keyframes = empty_keyframes.join(boxes, on=KEYFRAME, how="anti", maintain_order="left")

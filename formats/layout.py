@@ -12,6 +12,7 @@ from typing import Literal
 from formats.errors import BadInput
 from formats.text import bad_line, plain_name, shown
 
+SEPARATORS = ",;\t|"
 HEAD_ROWS = 100
 HEAD_CHARACTERS = 100_000
 MAX_COLUMNS = 500
@@ -44,7 +45,7 @@ class Row:
 
 def find_layout(path: Path, head: str, columns: Sequence[Column], positional: int) -> Layout:
     """The layout of the file that starts with `head`; see `read_table` for `positional`."""
-    separators = ",;\t| " if positional else ",;\t|"
+    separators = SEPARATORS + " " if positional else SEPARATORS
     readings = {separator: split_rows(head, separator) for separator in separators}
     separator = max(separators, key=lambda candidate: _evidence(readings[candidate], columns))
     rows = readings[separator]

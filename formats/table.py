@@ -1,6 +1,7 @@
 """The one reader of delimited tables, as programs and spreadsheets save them."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -13,7 +14,7 @@ __all__ = ["Column", "read_table", "refuse", "table_batches"]
 
 MAX_LINES = 100_000_000
 MAX_LINE_CHARACTERS = 100_000
-BLOCK_CHARACTERS = 2**22
+BLOCK_CHARACTERS = 2**24
 MAX_INTEGER = 2**53
 TYPES = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64}
 
@@ -35,7 +36,7 @@ def table_batches(path: Path, columns: Sequence[Column], positional: int = 0) ->
             layout = find_layout(path, block, columns, positional)
             block = "".join(block.split("\n", layout.lines_before)[layout.lines_before :])
             first_line += layout.lines_before
-        cells = _without_filler(_split(path, block, first_line, layout), layout)
+        cells = _without_filler(_split(path, block, first_line, layout, columns), layout)
         too_many = pl.col(str(layout.width)).str.strip_chars() != ""
         refuse(path, cells, too_many, f"expected at most {layout.width} columns, but found more.")
         yield pl.DataFrame([*(_typed(path, cells, column, layout) for column in columns), cells["line"]])
@@ -43,9 +44,9 @@ def table_batches(path: Path, columns: Sequence[Column], positional: int = 0) ->
 
 def refuse(path: Path, rows: pl.DataFrame, where: pl.Expr | pl.Series, cause: str) -> None:
     """Raises for the first row at fault, if there is one. `cause` may quote its cells, as `{name}`."""
-    faulty = rows.filter(where)
-    if faulty.height:
-        row = faulty.row(0, named=True)
+    faulty = rows.select(where).to_series() if isinstance(where, pl.Expr) else where
+    if faulty.any():
+        row = rows.filter(faulty).row(0, named=True)
         values = {name: shown(value) if isinstance(value, str) else value for name, value in row.items()}
         raise bad_line(path, row["line"], cause.format_map(values))
 
@@ -76,21 +77,26 @@ def _blocks(path: Path) -> Iterator[tuple[int, str]]:
                 raise BadInput(f"{path.name} has more than {MAX_LINES:,} lines, the limit for a table.")
 
 
-def _split(path: Path, block: str, first_line: int, layout: Layout) -> pl.DataFrame:
-    """Text cells in columns "0", "1", …, with one more than expected to catch rows that are too long."""
+def _split(
+    path: Path, block: str, first_line: int, layout: Layout, columns: Sequence[Column]
+) -> pl.DataFrame:
+    """Cells in columns "0", "1", …, with one more than expected to catch rows that are too long.
+
+    Numbers are parsed here if all are plainly written, which is twice as fast; otherwise all is text.
+    """
     names = [str(position) for position in range(layout.width + 1)]
-    try:
-        cells = pl.read_csv(
-            (layout.separator.join(names) + "\n" + block).encode(),
-            separator=layout.separator,
-            infer_schema=False,
-            truncate_ragged_lines=True,
-        )
-    except pl.exceptions.PolarsError:
-        raise _unsplittable(path, block, first_line) from None
+    data = f"{layout.separator.join(names)}\n{block}".encode()
+    types = {str(layout.positions[c.name]): TYPES[c.kind] for c in columns if c.name in layout.positions}
+    for overrides in (types, {}):
+        with suppress(pl.exceptions.PolarsError):
+            schema = dict.fromkeys(names, pl.String) | overrides
+            cells = pl.read_csv(data, separator=layout.separator, schema=schema, truncate_ragged_lines=True)
+            break
+    else:
+        raise _unsplittable(path, block, first_line)
     line = pl.int_range(first_line, first_line + pl.len(), dtype=pl.UInt32)
     if '"' in block:
-        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        breaks = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
         line += breaks.cum_sum() - breaks
     return cells.with_columns(line=line)
 
@@ -108,10 +114,12 @@ def _unsplittable(path: Path, block: str, first_line: int) -> BadInput:
 
 def _without_filler(cells: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     """Drops empty rows, and the header where it comes again in files that were joined."""
-    probe = max(list(layout.positions.values())[:2], default=0)
-    if not layout.header and not cells[str(probe)].has_nulls() and (cells[str(probe)] > " ~").all():
-        return cells  # the usual case, known without trimming every cell
-    text = [pl.col(str(position)).str.strip_chars().fill_null("") for position in range(layout.width + 1)]
+    if any(cell.dtype != pl.String and not cell.has_nulls() for cell in cells.drop("line")):
+        return cells  # a number on every row
+    text = [
+        pl.col(str(position)).cast(pl.String).str.strip_chars().fill_null("")
+        for position in range(layout.width + 1)
+    ]
     filler = pl.all_horizontal(cell == "" for cell in text)
     if layout.header:
         filler |= pl.all_horizontal(cell == name for cell, name in zip(text, layout.header, strict=False))
@@ -135,7 +143,7 @@ def _typed(path: Path, cells: pl.DataFrame, column: Column, layout: Layout) -> p
 
 
 def _trimmed(text: pl.Series) -> pl.Series:
-    trimmed = text.str.strip_chars()
+    trimmed = text.cast(pl.String).str.strip_chars()
     return trimmed.replace("", None) if (trimmed == "").any() else trimmed
 
 

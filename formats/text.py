@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
@@ -19,6 +20,7 @@ def shown(value: object) -> str:
     return repr(text if len(text) <= 60 else text[:60] + "…")
 
 
+@lru_cache(maxsize=1000)
 def plain_name(text: str) -> str:
     """What `Video ID`, `video_id` and `videoId` have in common."""
     return re.sub(r"[\W_]", "", text.casefold())

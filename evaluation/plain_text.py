@@ -1,0 +1,82 @@
+"""Scores and statistics as tables for a terminal."""
+
+from collections.abc import Sequence
+from typing import Any
+
+LINKINGS = {"upper_bound": "upper bound through true links", "linked": "linked detections"}
+PAIRS_SHOWN = 10
+# NPMI flatters pairs that were seen once or twice.
+FEWEST_OCCURRENCES = 5
+HISTOGRAMS = {
+    "people_per_keyframe": "People per keyframe",
+    "labels_per_keyframe": "Labels per keyframe",
+    "labels_per_box": "Labels per box",
+    "tracklet_lengths": "Keyframes per tracklet",
+}
+
+
+def scores_text(scores: dict[str, Any]) -> str:
+    classes = [(row["id"], row["name"], row["support"], _score(row, "ap")) for row in scores["classes"]]
+    classes += [(row["id"], row["name"], 0, "no truth") for row in scores["classes_without_truth"]]
+    totals = [(f"Frame-mAP at IoU 0.5, {len(scores['classes'])} classes", _score(scores, "map"))]
+    if "actors" in scores:
+        totals.append(("Actor-detection AP at IoU 0.5", _score(scores["actors"], "ap")))
+    for row in scores.get("video", []):
+        totals.append((f"Video-mAP at IoU {row['iou']}, {LINKINGS[row['linking']]}", _score(row, "map")))
+    suffix = " (95% interval)" if "interval" in scores else ""
+    by_class = _table(("Id", "Class", "Support", f"AP{suffix}"), classes, "><>>")
+    return f"{by_class}\n\n{_table(('Measure', f'Score{suffix}'), totals, '<>')}"
+
+
+def statistics_text(statistics: dict[str, Any]) -> str:
+    totals = ("videos", "keyframes", "boxes", "labels", "tracklets")
+    classes = [
+        (row["id"], row["name"], row["labels"], row["mean_width"], row["mean_height"])
+        for row in statistics["classes"]
+    ]
+    spreads = [(title, *_spread(statistics[key])) for key, title in HISTOGRAMS.items() if statistics[key]]
+    seconds = statistics["interval_ms"] / 1000
+    tables = [
+        _table([key.title() for key in totals], [[statistics[key] for key in totals]], ">>>>>"),
+        _table(("Id", "Class", "Labels", "Mean width", "Mean height"), classes, "><>>>"),
+        _table(("", "Mean", "Least", "Median", "Most"), spreads, "<>>>>"),
+        _pairs(("One person", f"{seconds:g} s later"), statistics["npmi_same_person"]),
+        _pairs(("One person", "Another at the same time"), statistics["npmi_different_people"]),
+    ]
+    return "\n\n".join(table for table in tables if table)
+
+
+def _score(row: dict[str, Any], key: str) -> str:
+    if row[key] is None:
+        return "no truth"
+    interval = " ({:.4f} to {:.4f})".format(*row["interval"]) if "interval" in row else ""
+    return f"{row[key]:.4f}{interval}"
+
+
+def _spread(histogram: list[dict[str, int]]) -> tuple[float, int, int, int]:
+    values = [row["value"] for row in histogram for _ in range(row["count"])]
+    return sum(values) / len(values), values[0], values[len(values) // 2], values[-1]
+
+
+def _pairs(titles: tuple[str, str], pairs: list[dict[str, Any]]) -> str:
+    common = [pair for pair in pairs if pair["count"] >= FEWEST_OCCURRENCES][:PAIRS_SHOWN]
+    rows = [(pair["first"], pair["second"], pair["npmi"], pair["count"]) for pair in common]
+    return _table((*titles, "NPMI", "Pairs"), rows, "<<>>")
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[object]], alignments: str) -> str:
+    if not rows:
+        return ""
+    cells = [[_cell(value) for value in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    formats = [f"{alignment}{width}" for alignment, width in zip(alignments, widths, strict=True)]
+    return "\n".join("  ".join(map(format, row, formats)).rstrip() for row in cells)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    # A name from a file must not move the cursor or break the row.
+    return "".join(
+        letter if letter.isprintable() else " " for letter in ("-" if value is None else str(value))
+    )

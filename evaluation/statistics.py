@@ -1,0 +1,66 @@
+"""The paper's statistics of a dataset. A keyframe, box or label that is repeated counts once."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evaluation.npmi import different_people, same_person
+from evaluation.timeline import usual_interval_ms, with_steps
+from evaluation.tubes import with_people
+from formats.annotations import BOX, KEYFRAME, Annotations
+
+SIZE_BINS = 10
+
+
+def describe(truth: Annotations, names: Mapping[int, str] | None = None) -> dict[str, Any]:
+    """What `tercet stats --json` prints. Without person ids, tracklets and transitions are empty."""
+    keyframes = with_steps(truth.keyframes())
+    # The order decides which of two boxes keeps an id that both claim.
+    rows = truth.rows.join(keyframes, on=KEYFRAME).sort("step", *BOX, "person_id", nulls_last=True)
+    rows = with_people(rows).with_columns(box=pl.struct("step", "person").rle_id())
+    boxes = rows.unique("box", keep="first", maintain_order=True)
+    labels = rows.drop_nulls("action_id").unique(["box", "action_id"]).sort("box", "action_id")
+    tracklets = boxes.drop_nulls("person_id").group_by("person").len()["len"]
+    classes = _classes(labels, {**truth.label_names, **(names or {})})
+    named = {row["id"]: row["name"] for row in classes}
+    return {
+        "videos": keyframes["video_id"].n_unique(),
+        "keyframes": keyframes.height,
+        "boxes": boxes.height,
+        "labels": labels.height,
+        "tracklets": len(tracklets),
+        "interval_ms": usual_interval_ms(keyframes),
+        "classes": classes,
+        "people_per_keyframe": _rows_per(keyframes, boxes, "step"),
+        "labels_per_keyframe": _rows_per(keyframes, labels, "step"),
+        "labels_per_box": _rows_per(boxes, labels, "box"),
+        "tracklet_lengths": _histogram(tracklets),
+        "npmi_same_person": same_person(boxes, labels, named),
+        "npmi_different_people": different_people(boxes, labels, named),
+    }
+
+
+def _classes(labels: pl.DataFrame, names: Mapping[int, str]) -> list[dict[str, Any]]:
+    """Largest first, ending with the named classes that have no examples."""
+    sizes = labels.select("action_id", width=pl.col("x2") - pl.col("x1"), height=pl.col("y2") - pl.col("y1"))
+    by_class = {key[0]: part for key, part in sizes.partition_by("action_id", as_dict=True).items()}
+    classes: list[dict[str, Any]] = []
+    for action_id in by_class.keys() | names.keys():
+        part = by_class.get(action_id, sizes.clear())
+        row = {"id": action_id, "name": names.get(action_id, str(action_id)), "labels": part.height}
+        for side in ("width", "height"):
+            row[f"mean_{side}"] = part[side].mean()
+            row[f"{side}s"] = np.histogram(part[side].round(9).clip(0, 1), SIZE_BINS, (0, 1))[0].tolist()
+        classes.append(row)
+    return sorted(classes, key=lambda row: (-row["labels"], row["id"]))
+
+
+def _rows_per(owners: pl.DataFrame, rows: pl.DataFrame, key: str) -> list[dict[str, int]]:
+    counts = owners.select(key).join(rows.group_by(key).len(), on=key, how="left")
+    return _histogram(counts["len"].fill_null(0))
+
+
+def _histogram(values: pl.Series) -> list[dict[str, int]]:
+    return values.alias("value").value_counts().sort("value").to_dicts()

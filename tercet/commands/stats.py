@@ -1,0 +1,27 @@
+import json
+from pathlib import Path
+
+import click
+
+from tercet.commands.evaluate import FILE
+
+
+@click.command()
+@click.argument("truth", type=FILE)
+@click.option("--labels", type=FILE, metavar="MAP", help="Label map that names the classes.")
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON, with whole distributions, in place of tables."
+)
+def command(truth: Path, labels: Path | None, as_json: bool) -> None:
+    """Describe TRUTH, an AVA CSV file: class and box sizes, tracklets, and actions that go together."""
+    from evaluation.plain_text import statistics_text
+    from evaluation.statistics import describe
+    from formats.ava import read_ava
+    from formats.vocabulary import read_vocabulary
+
+    names = {label.id: label.name for label in read_vocabulary(labels)} if labels else None
+    annotations = read_ava(truth)
+    for note in annotations.notes:
+        click.echo(note, err=True)
+    statistics = describe(annotations, names)
+    click.echo(json.dumps(statistics) if as_json else statistics_text(statistics))
