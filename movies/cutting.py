@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 
 from formats.errors import BadInput
-from movies import containers, shots
+from movies import shots
 from movies.decoding import Frame, Video
 from movies.plans import CutPlan as CutPlan
 from movies.proxies import ProxyWriter
@@ -58,7 +58,7 @@ def _parts(path: Path, plan: CutPlan, first_part: int, with_proxy: bool) -> Iter
     from_ms = max(plan.start_ms, (start_ms if previous_ms is None else previous_ms) - shots.CONTEXT_MS)
     with ExitStack() as stack:
         sound = None
-        if with_proxy and _has_sound(path):
+        if with_proxy and video.has_audio:
             sound = stack.enter_context(closing(Soundtrack(path, video.origin, start_ms)))
         cutter = _Cutter(video, plan, start_ms, with_proxy, sound)
         size = video.layout.fitted(long_side=STILL_LONG_SIDE)
@@ -95,7 +95,7 @@ class _Cutter:
 
     def add(self, frame: Frame) -> Iterator[Part]:
         """A frame can stay on screen across the end of a part, or of many."""
-        self._shots.add(frame)
+        self._shots.add(frame.time_ms, frame.renderer.thumbnail(frame.decoded, shots.SIDE))
         self.seen_ms = frame.end_ms
         jpeg = None
         while self._cut_ms < min(frame.end_ms, self._plan.end_ms):
@@ -134,11 +134,6 @@ class _Cutter:
 
 def _holds_keyframe(plan: CutPlan, movie_end_ms: int) -> bool:
     return any(plan.fits(time_ms, movie_end_ms) for time_ms in plan.keyframes(0, movie_end_ms))
-
-
-def _has_sound(path: Path) -> bool:
-    with containers.opened(path) as container:
-        return containers.sound_stream(container) is not None
 
 
 def _jpeg(frame: Frame) -> bytes:

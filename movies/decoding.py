@@ -58,7 +58,9 @@ class Video:
             containers.check_size(stream.width, stream.height)
             self.fps = stream.average_rate or stream.guessed_rate or _FALLBACK_FPS
             self.indexed = is_indexed(container)
+            self.has_audio = containers.sound_stream(container) is not None
             self._tick = tick(stream)
+            self._in_decode_order = containers.format_name(container) in _DECODE_ORDER_FORMATS
             self._cut_short = isinstance(source, Path) and is_cut_short(source, container)
             try:
                 self._origin, first = next(self._decoded(container, None, threads=1))
@@ -66,17 +68,15 @@ class Video:
                 self.check_whole()
                 raise BadInput("The video is damaged or empty: no frame of it can be decoded.") from error
             self.layout = Layout.of(first, stream.sample_aspect_ratio)
+            held_back = stream.codec_context.reorder_depth if self._in_decode_order else 0
         containers.check_size(self.layout.width, self.layout.height)
         self._interlaced = first.interlaced_frame
-
-    @property
-    def origin(self) -> Fraction:
-        """Time zero on the file's own clock, in seconds."""
-        return self._origin * self._tick
+        # Time zero on the clock that the file's sound keeps, in seconds.
+        self.origin = self._origin * self._tick - held_back / self.fps
 
     def check_whole(self) -> None:
         if self._cut_short:
-            raise BadInput("The file is cut short: it is smaller than its header says. Copy it again.")
+            raise BadInput("The file is cut short: its end is missing. Copy or export it again.")
 
     def frames(self, start_ms: int = 0, size: Size | None = None) -> Generator[Frame, None, None]:
         """From the frame on screen at `start_ms`; past the end, the last frame alone."""
@@ -138,7 +138,6 @@ class Video:
         decoder = stream.codec_context
         decoder.options = dict(containers.DECODER_LIMITS)
         decoder.thread_type, decoder.thread_count = "AUTO", threads
-        in_decode_order = containers.format_name(container) in _DECODE_ORDER_FORMATS
         step = max(1, round(1 / self.fps / self._tick))
         expected: int | None = None
         for packet in chain(packets(container, stream, start), [None]):
@@ -149,8 +148,10 @@ class Video:
                     continue  # a recording can begin between I-frames
                 raise
             for frame in decoded:
-                stamp = frame.dts if in_decode_order else frame.pts
+                stamp = frame.dts if self._in_decode_order else frame.pts
                 if stamp is None:
+                    if expected is None and start is not None:
+                        continue  # after a seek there is nothing to count from
                     stamp = expected or 0
                 expected = stamp + (frame.duration or step)
                 yield stamp, frame

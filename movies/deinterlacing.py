@@ -29,12 +29,18 @@ def _filtered(first: Timed, rest: Iterator[Timed]) -> Iterator[Timed]:
         graph.add("bwdif", "mode=send_frame:deint=interlaced"),
         graph.add("buffersink"),
     ).configure()
-    waiting: deque[int] = deque()  # the filter answers one frame late, and rescales timestamps
+    waiting: deque[tuple[int, int]] = deque()  # the filter answers one frame late, on a clock of its own
+
+    def pulled() -> Timed:
+        whole = graph.vpull()
+        time, whole.duration = waiting.popleft()
+        return time, whole
+
     for time, frame in chain([first], rest):
         frame.pts = time
-        waiting.append(time)
+        waiting.append((time, frame.duration))
         graph.vpush(frame)
         if len(waiting) > 1:
-            yield waiting.popleft(), graph.vpull()
+            yield pulled()
     graph.vpush(None)
-    yield waiting.popleft(), graph.vpull()
+    yield pulled()

@@ -10,6 +10,7 @@ import av
 from av.container import InputContainer
 from av.stream import Discard, Stream
 
+from formats.errors import BadInput
 from movies.containers import format_name
 
 _INDEXED_FORMATS = {"mov", "matroska", "avi"}
@@ -39,9 +40,21 @@ def packets(container: InputContainer, stream: Stream, start: int | None = None)
     if start is not None and is_indexed(container):
         with suppress(av.FFmpegError):  # without a usable index, reading on from here is still right
             container.seek(start, stream=stream)
-    found = (packet for packet in container.demux(stream) if packet.size)
+    found: Iterator[av.Packet] = (packet for packet in container.demux(stream) if packet.size)
+    if format_name(container) == "avi":
+        found = _none_missing(found, stream)
     timed = _on_one_clock(found, stream, joinable=format_name(container) in _JOINABLE_FORMATS)
     return timed if start is None else _from_i_frame(timed, start)
+
+
+def _none_missing(found: Iterator[av.Packet], stream: Stream) -> Iterator[av.Packet]:
+    """An AVI's clock is a count of its frames, so losing some to damage would shift all the rest."""
+    packet = None
+    for packet in found:
+        yield packet
+    index = stream.index_entries
+    if stream.type == "video" and packet and len(index) and (packet.dts or 0) < index[-1].timestamp:
+        raise BadInput("The file is damaged: some of the frames that its index lists are missing.")
 
 
 def _on_one_clock(found: Iterator[av.Packet], stream: Stream, joinable: bool) -> Iterator[av.Packet]:

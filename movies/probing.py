@@ -26,17 +26,14 @@ def probe(path: Path) -> VideoInfo:
     video.check_whole()
     with containers.opened(path) as container:
         duration_ms = _duration_ms(container, video)
-        has_audio = containers.sound_stream(container) is not None
     containers.check_duration(duration_ms or 0)
-    return VideoInfo(video.layout.width, video.layout.height, float(video.fps), duration_ms, has_audio)
+    return VideoInfo(video.layout.width, video.layout.height, float(video.fps), duration_ms, video.has_audio)
 
 
 def _duration_ms(container: InputContainer, video: Video) -> int | None:
     stream = containers.picture_stream(container)
     if stream.duration:
         start = video.origin if stream.start_time is None else stream.start_time * tick(stream)
-        if containers.format_name(container) == "avi":
-            start = video.origin
         seconds = start + stream.duration * tick(stream) - video.origin
     elif container.duration:
         seconds = container.duration / av.time_base - video.origin
