@@ -17,6 +17,25 @@ class Link:
     score: float
 
 
+@dataclass(frozen=True)
+class LinkCounts:
+    right: int = 0
+    made: int = 0
+    true: int = 0
+
+    @classmethod
+    def of(cls, links: list[Link], same: NDArray[np.bool_]) -> "LinkCounts":
+        """`same` is (n, m), and true where two boxes hold one person."""
+        return cls(sum(int(same[link.before, link.after]) for link in links), len(links), int(same.sum()))
+
+    def __add__(self, other: "LinkCounts") -> "LinkCounts":
+        return LinkCounts(self.right + other.right, self.made + other.made, self.true + other.true)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.right / max(self.made + self.true, 1)
+
+
 def match(log_odds: NDArray[np.float64]) -> list[Link]:
     """The most likely links, given (n, m) log odds of "same person" against "one left, another came".
 

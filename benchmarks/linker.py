@@ -1,0 +1,107 @@
+"""Link F1 between keyframes one second apart, given true boxes: all cues, each left out, and IoU alone."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import pairwise
+
+import click
+import numpy as np
+
+from benchmarks.tracks import Sequence, read_sequences
+from geometry.boxes import iou_matrix
+from linking.between import FramePicker
+from linking.linker import Linker, View, load_linker
+from linking.matching import LinkCounts, match
+from movies.clips import proxy_frames
+from movies.cutting import CutPlan, Part, cut
+from movies.decoding import frames_at
+
+LEFT_OUT = {
+    "all cues": (),
+    "no colour": ("colour",),
+    "no PersonNet": ("personnet",),
+    "no colour or PersonNet": ("colour", "personnet"),
+    "no position": ("position",),
+    "no size": ("size",),
+    "no trails": ("trails",),
+    "no turnover": ("turnover",),
+    "no position, size or trails": ("position", "size", "trails"),
+}
+
+
+def keyframes(
+    sequence: Sequence, offset: int, min_visibility: float
+) -> Iterator[tuple[int, View, np.ndarray]]:
+    """Each one's time, view and true person ids."""
+    numbers = sequence.keyframes(offset)
+    times_ms = [-(-1000 * number // sequence.fps) for number in numbers]
+    for number, time_ms, frame in zip(numbers, times_ms, frames_at(sequence.video, times_ms), strict=True):
+        truth = sequence.truth(number)
+        kept = truth.visibility >= min_visibility
+        yield time_ms, View(frame.rgb(), truth.boxes[kept]), truth.person_ids[kept]
+
+
+def link_sequence(
+    linker: Linker, sequence: Sequence, parts: list[Part], offset: int, min_visibility: float
+) -> Iterator[tuple[str, LinkCounts]]:
+    """The frames between come from the proxy, as they do in a project."""
+    proxies = [(part.start_ms, BytesIO(part.proxy)) for part in parts]
+    picker = FramePicker(proxy_frames(proxies, 0, parts[-1].end_ms))
+    for earlier, later in pairwise(keyframes(sequence, offset, min_visibility)):
+        (before_ms, before, before_ids), (after_ms, after, after_ids) = earlier, later
+        same = before_ids[:, None] == after_ids
+        if not same.size:
+            continue
+        evidence = linker.evidence(before, after, picker.between(before_ms, after_ms))
+        for name, cues in LEFT_OUT.items():
+            log_odds = np.sum([odds for cue, odds in evidence.items() if cue not in cues], axis=0)
+            yield name, LinkCounts.of(match(log_odds), same)
+        yield "IoU alone", LinkCounts.of(match(iou_matrix(before.boxes, after.boxes)), same)
+
+
+def measure(sequences: list[Sequence], offsets: int = 1, min_visibility: float = 0) -> dict:
+    linker = load_linker()
+    counts: dict[str, dict[str, LinkCounts]] = defaultdict(lambda: defaultdict(LinkCounts))
+    seconds, pairs = 0.0, 0
+    for sequence in sequences:
+        parts = list(cut(sequence.video, CutPlan()))
+        started = time.process_time()
+        for offset in (step * sequence.fps // offsets for step in range(offsets)):
+            pairs += len(sequence.keyframes(offset)) - 1
+            for name, found in link_sequence(linker, sequence, parts, offset, min_visibility):
+                counts[name][sequence.name] += found
+        seconds += time.process_time() - started
+    for by_sequence in counts.values():
+        by_sequence["pooled"] = sum(by_sequence.values(), LinkCounts())
+    return {
+        "f1": {name: {key: found.f1 for key, found in row.items()} for name, row in counts.items()},
+        "true_links": {key: found.true for key, found in counts["all cues"].items()},
+        "cpu_seconds_per_keyframe": seconds / pairs,
+    }
+
+
+@click.command(help=__doc__)
+@click.option(
+    "--offsets", type=click.IntRange(1, 10), default=1, help="Starts, spread over the first second."
+)
+@click.option(
+    "--min-visibility", type=click.FloatRange(0, 1), default=0, help="Leave out people more hidden."
+)
+@click.option("--json", "as_json", is_flag=True)
+def main(offsets: int, min_visibility: float, as_json: bool) -> None:
+    result = measure(read_sequences(), offsets, min_visibility)
+    if as_json:
+        print(json.dumps(result))
+        return
+    print(f"{'':28}", *(f"{name:>12}" for name in result["true_links"]))
+    print(f"{'true links':28}", *(f"{count:12}" for count in result["true_links"].values()))
+    for name, row in result["f1"].items():
+        print(f"{name:28}", *(f"{f1:12.3f}" for f1 in row.values()))
+    print(f"{result['cpu_seconds_per_keyframe']:.2f} CPU s per keyframe, decoding included")
+
+
+if __name__ == "__main__":
+    main()

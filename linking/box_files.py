@@ -1,0 +1,64 @@
+"""Reads the boxes that `tercet track --boxes` is to link."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from formats.annotations import BOX
+from formats.ava import read_ava
+from formats.errors import BadInput
+from formats.table import refuse
+from formats.text import shown
+
+MAX_PEOPLE = 300
+
+
+@dataclass(frozen=True)
+class GivenBoxes:
+    video_id: str
+    people: dict[int, NDArray[np.float64]]  # by time_ms, in order; (n, 5): x1, y1, x2, y2 and a score
+
+
+def read_boxes(path: Path, video: Path, duration_ms: int | None) -> GivenBoxes:
+    """Rows that repeat a box, as AVA's do for each label, are one person. The file's person ids are ignored."""
+    rows = read_ava(path).rows
+    video_id = _choose_video(path, rows["video_id"].unique(maintain_order=True).to_list(), video)
+    rows = (
+        rows.filter(pl.col("video_id") == video_id)
+        .unique(["time_ms", *BOX], keep="first", maintain_order=True)
+        .with_columns(pl.col("score").fill_null(1.0), seconds=pl.col("time_ms") / 1000)
+    )
+    refuse(
+        path,
+        rows,
+        (pl.col("x2") < pl.col("x1")) | (pl.col("y2") < pl.col("y1")),
+        "the box {x1}, {y1}, {x2}, {y2} ends before it begins. Give two corners, not a width and a height.",
+    )
+    crowded = pl.len().over("time_ms") > MAX_PEOPLE
+    refuse(path, rows, crowded, f"the keyframe at {{seconds:g}} s has more than {MAX_PEOPLE} boxes.")
+    if duration_ms:
+        cause = (
+            f"the timestamp {{seconds:g}} is past the end of the video, which lasts {duration_ms / 1000:g} s."
+        )
+        refuse(path, rows, pl.col("time_ms") >= duration_ms, cause)
+    keyframes = rows.sort("time_ms", maintain_order=True).partition_by("time_ms")
+    return GivenBoxes(
+        video_id, {boxes["time_ms"][0]: boxes.select(*BOX, "score").to_numpy() for boxes in keyframes}
+    )
+
+
+def _choose_video(path: Path, video_ids: list[str], video: Path) -> str:
+    """A file about a single video may call it anything."""
+    if len(video_ids) == 1:
+        return video_ids[0]
+    if video.name in video_ids:
+        return video.name
+    if video_ids and video.stem not in video_ids:
+        raise BadInput(
+            f"{path.name} has boxes for {len(video_ids)} videos, such as {shown(video_ids[0])}, "
+            f"but none for {shown(video.stem)}. Name the video's file after its video_id."
+        )
+    return video.stem
