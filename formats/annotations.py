@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+MAX_SECONDS = 10**7
 KEYFRAME = ["video_id", "time_ms"]
 BOX = ["x1", "y1", "x2", "y2"]
 KEYFRAME_SCHEMA = pl.Schema({"video_id": pl.String, "time_ms": pl.Int64})

@@ -9,11 +9,10 @@ from pathlib import Path
 
 import polars as pl
 
-from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA, SCHEMA, Annotations
+from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA, MAX_SECONDS, SCHEMA, Annotations
 from formats.labelmap import MAX_ID
 from formats.table import MAX_INTEGER, Column, read_table, refuse, table_batches
 
-MAX_SECONDS = 10**7
 # Boxes may leave the picture, but not by more than its size.
 COORDINATE_RANGE = (-1, 2)
 
@@ -38,6 +37,9 @@ def read_ava(path: Path) -> Annotations:
     """
     annotations = _read(path, [PERSON, SCORE])
     rows, person = annotations.rows, pl.col("person_id")
+    is_inverted = (pl.col("x1") > pl.col("x2")) | (pl.col("y1") > pl.col("y2"))
+    cause = "the box {x1}, {y1}, {x2}, {y2} ends before it starts. Give two corners, not a width and height."
+    refuse(path, rows, is_inverted, cause)
     if _holds_scores(rows):
         rows = rows.with_columns(score=pl.coalesce("score", person), person_id=None)
         note = f"Column 8 of {path.name} holds no person ids, so its boxes are not linked."
@@ -67,7 +69,7 @@ def _read(path: Path, last_columns: list[Column]) -> Annotations:
             empty.append(table.filter(is_empty).select(KEYFRAME))
             table = table.filter(~is_empty)
         _check(path, table)
-        rows.append(table)
+        rows.append(table.with_columns(pl.when(pl.col("action_id") >= 0).then("action_id")))  # -1 is none
     boxes, empty_keyframes = pl.concat(rows), pl.concat(empty).unique(maintain_order=True)
     if empty_keyframes.height:
         empty_keyframes = empty_keyframes.join(boxes, on=KEYFRAME, how="anti", maintain_order="left")

@@ -16,7 +16,7 @@ SEPARATORS = ",;\t|"
 HEAD_ROWS = 100
 HEAD_CHARACTERS = 100_000
 MAX_COLUMNS = 500
-NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ def find_layout(path: Path, head: str, columns: Sequence[Column], positional: in
     for row in rows:
         if positional and _is_data(row.cells, columns[:positional]):
             return Layout(separator, row.lines_before, _in_order(columns[:positional]), positional, [])
-        named = named_positions(row.cells, columns)
-        if named and all(column.name in named for column in columns if column.required):
+        if is_header(row.cells, columns):
+            named = named_positions(row.cells, columns)
             _check_header(path, row, columns)
             unnamed = {
                 name: position
@@ -91,6 +91,11 @@ def named_positions(cells: Sequence[str], columns: Sequence[Column]) -> dict[str
                 positions[column.name] = names.index(spelling)
                 break
     return positions
+
+
+def is_header(cells: Sequence[str], columns: Sequence[Column]) -> bool:
+    named = named_positions(cells, columns)
+    return bool(named) and all(column.name in named for column in columns if column.required)
 
 
 def _evidence(rows: list[Row], columns: Sequence[Column]) -> tuple[int, int]:

@@ -1,0 +1,134 @@
+"""From pixels and frame numbers to normalised boxes on a project's keyframes."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+import polars as pl
+
+from formats.annotations import BOX, MAX_SECONDS, SCHEMA, Annotations
+from formats.errors import BadInput
+from formats.text import shown
+
+MAX_BOXES = 20_000_000
+# In frames. Keeps a frame that starts exactly on a keyframe from being missed through rounding.
+FRAME_TOLERANCE = 1e-6
+MOST_OUTSIDE = 0.05
+# What readers hand over. `frame` counts from 0. width and height, of the picture that the boxes were
+# drawn on, are null where the file does not say.
+PIXEL_SCHEMA = pl.Schema(
+    {
+        "video_id": pl.String,
+        "frame": pl.Float64,
+        **dict.fromkeys(BOX, pl.Float64),
+        "label": pl.String,
+        "person_id": pl.Int64,
+        "width": pl.Float64,
+        "height": pl.Float64,
+    }
+)
+
+
+@dataclass(frozen=True)
+class MovieShape:
+    width: int  # of the upright picture, at the original's size
+    height: int
+    fps: float
+
+
+@dataclass(frozen=True)
+class Sampling:
+    shape_of: Callable[[str], MovieShape | None]  # by video id; None for a movie that is not known yet
+    interval_ms: int = 1000
+
+
+def movie_name(file_name: str) -> str:
+    """The video id of a movie's file, with either kind of slash in its path."""
+    return PureWindowsPath(file_name.strip()).stem
+
+
+def frame_on_screen(time_ms: pl.Expr, fps: pl.Expr | float) -> pl.Expr:
+    return (time_ms * fps / 1000 + FRAME_TOLERANCE).floor()
+
+
+def with_shapes(path: Path, rows: pl.DataFrame, sampling: Sampling) -> tuple[pl.DataFrame, list[str]]:
+    """Rows of known movies, with fps, width and height filled in; and a note about the others."""
+    if rows.is_empty():
+        raise BadInput(f"{path.name} holds no boxes.")
+    shapes = {name: sampling.shape_of(name) for name in rows["video_id"].unique(maintain_order=True)}
+    known = [
+        {"video_id": name, "fps": float(shape.fps), "movie_width": shape.width, "movie_height": shape.height}
+        for name, shape in shapes.items()
+        if shape and min(shape.width, shape.height, shape.fps) > 0
+    ]
+    unknown = sorted(shapes.keys() - {row["video_id"] for row in known})
+    examples = ", ".join(map(shown, unknown[:3])) + (f" and {len(unknown) - 3:,} more" if unknown[3:] else "")
+    if not known:
+        raise BadInput(
+            f"{path.name} is in pixels and frames, so it needs the size and frame rate of its movie, "
+            f"{examples}. Add the movie first, or say which movie the file is for."
+        )
+    rows = pl.concat([pl.DataFrame(schema=PIXEL_SCHEMA), rows], how="diagonal_relaxed")
+    rows = rows.join(pl.DataFrame(known), on="video_id", maintain_order="left")
+    rows = rows.with_columns(pl.coalesce(side, f"movie_{side}") for side in ("width", "height"))
+    _check_fit(path, rows)
+    return rows, [f"Left out the boxes of movies that have not been added: {examples}."] if unknown else []
+
+
+def _check_fit(path: Path, rows: pl.DataFrame) -> None:
+    if not rows.select(pl.all_horizontal(pl.col(*BOX, "width", "height").is_finite()).all()).item():
+        raise BadInput(f"{path.name} has a box whose coordinates are not all numbers.")
+    if rows.select(pl.all_horizontal(pl.col(BOX).abs() <= 1).all()).item():
+        raise BadInput(f"The boxes of {path.name} should be in pixels, but none is larger than one.")
+    is_outside = (pl.col("x1") >= pl.col("width")) | (pl.col("y1") >= pl.col("height"))
+    is_sizeless = pl.min_horizontal("width", "height") <= 0
+    misfits = rows.filter((is_outside.mean().over("video_id") > MOST_OUTSIDE) | is_sizeless)
+    if misfits.height:
+        name, width, height = misfits.select("video_id", "width", "height").row(0)
+        raise BadInput(
+            f"Many boxes of {path.name} lie outside the {width:g}×{height:g} picture of {shown(name)}. "
+            "They seem to have been drawn on a larger version of it."
+        )
+
+
+def on_keyframes(
+    path: Path, rows: pl.DataFrame, interval_ms: int, until: pl.Expr | None = None
+) -> pl.DataFrame:
+    """A copy of each row for every keyframe (`time_ms`) that shows a frame from its own to before `until`."""
+    until = pl.col("frame") + 1 if until is None else until
+    if not rows.select(((pl.col("frame") >= 0) & (until / pl.col("fps") <= MAX_SECONDS)).all()).item():
+        raise BadInput(f"{path.name} has a frame before the start of its movie, or far beyond its end.")
+
+    def first_keyframe(frame: pl.Expr) -> pl.Expr:
+        return ((frame - FRAME_TOLERANCE) * 1000 / (pl.col("fps") * interval_ms)).ceil().cast(pl.Int64)
+
+    first, stop = first_keyframe(pl.col("frame")), first_keyframe(until)
+    rows = rows.filter(stop > first)
+    if rows.select((stop - first).sum()).item() > MAX_BOXES:
+        raise too_many_boxes(path)
+    spread = rows.with_columns(time_ms=pl.int_ranges(first, stop)).explode("time_ms")
+    return spread.with_columns(pl.col("time_ms") * interval_ms)
+
+
+def too_many_boxes(path: Path) -> BadInput:
+    return BadInput(f"{path.name} has more than {MAX_BOXES:,} boxes, the limit for one file.")
+
+
+def normalised(rows: pl.DataFrame, notes: Iterable[str]) -> Annotations:
+    """Annotations from rows `with_shapes` and a time_ms. Labels are numbered from 1 in order of name."""
+    ids = {name: number for number, name in enumerate(sorted(rows["label"].drop_nulls().unique()), 1)}
+    scaled = rows.with_columns(
+        pl.col("x1", "x2") / pl.col("width"),
+        pl.col("y1", "y2") / pl.col("height"),
+        action_id=pl.col("label").rank("dense"),
+    )
+    table = pl.concat([pl.DataFrame(schema=SCHEMA), scaled], how="diagonal_relaxed").select(SCHEMA.names())
+    if table.is_empty():
+        notes = [*notes, "No box falls on a keyframe. A shorter keyframe interval would keep some."]
+    return Annotations(table, label_names={number: name for name, number in ids.items()}, notes=tuple(notes))
+
+
+def sampled(path: Path, rows: pl.DataFrame, sampling: Sampling, notes: Iterable[str] = ()) -> Annotations:
+    """Annotations from a file that has a box for every frame."""
+    rows, left_out = with_shapes(path, rows, sampling)
+    return normalised(on_keyframes(path, rows, sampling.interval_ms), [*notes, *left_out])
