@@ -17,9 +17,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for module in pkgutil.iter_modules(commands.__path__):
             if module.name.rstrip("_") == cmd_name:
-                command: click.Command = importlib.import_module(
-                    f"{commands.__name__}.{module.name}"
-                ).command
+                command: click.Command = importlib.import_module(f"{commands.__name__}.{module.name}").command
                 return command
         return None
 

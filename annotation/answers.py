@@ -1,0 +1,164 @@
+"""Stores a submission, and decides which of its answers count. Callers hold the movie's lock."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from django.utils import timezone
+from rest_framework.exceptions import APIException
+
+from annotation.checking import checked_body
+from annotation.describing import revisions
+from annotation.models import Answer, Lease, Round, Submission, people
+from annotation.protocols import protocol_of
+from annotation.rounds import FINISHED
+from annotation.tickets import Ticket
+from annotation.vocabulary import Vocabulary
+from consensus.ballots import Flag, Stage
+from detection.models import Box
+from formats.errors import BadInput
+from movies.models import Movie
+
+LONGEST_SECONDS = 3600
+
+
+class KeyReused(APIException):
+    status_code = 409
+    default_detail = "This key was already used for different answers. Send them with a new key."
+
+
+class Verdict(Enum):
+    COUNTS = ""
+    LATE = "Someone else filled the slot in the meantime."
+    CHANGED = "The boxes have changed since the task was given out."
+    REPEAT = "You had already answered. To change an answer, send it as a correction."
+
+
+@dataclass(frozen=True)
+class Recorded:
+    receipt: dict[str, Any]
+    counted: list[Answer]
+
+
+def record(movie: Movie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocabulary) -> Recorded:
+    digest = hashlib.sha256(json.dumps([ticket.task, sent["answers"]], sort_keys=True).encode()).hexdigest()
+    if earlier := Submission.objects.filter(user=ticket.user, key=sent["key"]).first():
+        if earlier.digest != digest:
+            raise KeyReused
+        return Recorded(earlier.receipt, [])
+
+    answers = _checked_answers(ticket, sent["answers"], vocabulary)
+    rounds = [answer.round for answer in answers]
+    corrected = _corrected(ticket, sent["corrects"]) if sent["corrects"] else {}
+    holders = _lease_holders(ticket, rounds)
+    verdicts: Counter[Verdict] = Counter()
+    for answer, revision in zip(answers, revisions(movie, rounds), strict=True):
+        previous = corrected.get(answer.round_id)
+        verdict = _judge(answer, revision, previous, holders[answer.round_id], ticket)
+        verdicts[verdict] += 1
+        answer.counted = verdict == Verdict.COUNTS
+        answer.supersedes = previous if answer.counted else None
+
+    counted = verdicts.pop(Verdict.COUNTS, 0)
+    reasons = " ".join(verdict.value for verdict in verdicts)
+    receipt = {
+        "counted": counted,
+        "uncounted": verdicts.total(),
+        "message": f"{verdicts.total()} of {len(answers)} kept but not counted. {reasons}"
+        if verdicts
+        else "",
+    }
+    submission = Submission.objects.create(
+        key=sent["key"],
+        user_id=ticket.user,
+        project_id=movie.project_id,
+        movie=movie,
+        task=ticket.task,
+        stage=ticket.stage,
+        preset=protocol_of(movie).rule.name,
+        size=len(answers),
+        seconds=min(sent["seconds"], LONGEST_SECONDS),
+        digest=digest,
+        receipt=receipt,
+    )
+    for answer in answers:
+        answer.submission = submission
+    Answer.objects.bulk_create(answers)
+    Lease.objects.filter(user=ticket.user, task=ticket.task).delete()
+    return Recorded(receipt, [answer for answer in answers if answer.counted])
+
+
+def _checked_answers(ticket: Ticket, sent: Sequence[dict[str, Any]], vocabulary: Vocabulary) -> list[Answer]:
+    questions = {question.round: question for question in ticket.questions}
+    rounds = Round.objects.select_related("box", "keyframe").in_bulk(list(questions))
+    answers = []
+    for answer in sent:
+        question = questions.pop(answer["round"], None)
+        if question is None or question.round not in rounds:
+            raise BadInput(f"Round {answer['round']} is not in this task, or is answered twice.")
+        answers.append(
+            Answer(
+                round=rounds[question.round],
+                user_id=ticket.user,
+                stage=ticket.stage,
+                body=checked_body(answer, question, ticket, vocabulary),
+                revision=question.revision,
+            )
+        )
+    return sorted(answers, key=lambda answer: answer.round.time_ms)
+
+
+def _corrected(ticket: Ticket, key: Any) -> dict[int, Answer]:
+    """The caller's standing answers to this task, by round."""
+    if not Submission.objects.filter(user=ticket.user, key=key, task=ticket.task).exists():
+        raise BadInput("“corrects” must be the key of your own earlier answers to this task.")
+    rounds = [question.round for question in ticket.questions]
+    own = Answer.objects.filter(round__in=rounds, submission__task=ticket.task, counted=True, correction=None)
+    return {answer.round_id: answer for answer in own.order_by("pk")}
+
+
+def _lease_holders(ticket: Ticket, rounds: Sequence[Round]) -> dict[int, list[int]]:
+    live = Lease.objects.filter(round__in=rounds, stage=ticket.stage, skipped=False, ends__gt=timezone.now())
+    holders = defaultdict(list)
+    for round_id, user_id in live.values_list("round", "user"):
+        holders[round_id].append(user_id)
+    return holders
+
+
+def _judge(
+    answer: Answer, revision: int, previous: Answer | None, holders: list[int], ticket: Ticket
+) -> Verdict:
+    round = answer.round
+    if answer.body.get("flag") == Flag.CONTENT or round.kind == Round.Kind.GOLD:
+        return Verdict.COUNTS
+    if round.box and round.box.removed == Box.Removal.EDIT:
+        return Verdict.CHANGED
+
+    corrects = previous is not None and previous.body.get("flag") not in (Flag.CONTENT, Flag.BAD_BOX)
+    if round.box is None:
+        # Correcting boxes is the one case where the caller's own answer has moved the revision on.
+        if revision != answer.revision and not (corrects and round.kind == Round.Kind.BOXES):
+            return _unless_repeat(answer, Verdict.CHANGED)
+        if previous and round.answers.filter(counted=True, pk__gt=previous.pk).exists():
+            return Verdict.CHANGED
+    if corrects or ticket.chosen:
+        return Verdict.COUNTS
+    if ticket.stage == Stage.REVIEW:
+        return _unless_repeat(answer, Verdict.LATE) if round.stage in FINISHED else Verdict.COUNTS
+    leased = ticket.user in holders
+    if round.stage == Stage.BAD_BOX:
+        # The recheck may leave the box as it is, and then their work still holds.
+        return Verdict.COUNTS if leased or previous else _unless_repeat(answer, Verdict.CHANGED)
+    free = round.wanted > (0 if leased else len(holders))
+    if round.stage == ticket.stage and free and people([ticket.user]) not in round.finished:
+        return Verdict.COUNTS
+    return _unless_repeat(answer, Verdict.LATE)
+
+
+def _unless_repeat(answer: Answer, verdict: Verdict) -> Verdict:
+    repeat = answer.round.answers.filter(user=answer.user_id, stage=answer.stage, counted=True).exists()
+    return Verdict.REPEAT if repeat else verdict

@@ -1,0 +1,77 @@
+from collections.abc import Callable, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.urls import path
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import queue, serializers
+from annotation.describing import describe
+from annotation.models import Rank
+from annotation.reviewing import run_for_box
+from annotation.team import needs_reviewer
+from annotation.vocabulary import describe_vocabulary
+from jobs.models import Job
+from projects.access import Right, project_for
+from projects.models import Project
+
+
+@api_view(["GET"])
+def vocabulary(request: Request, slug: str) -> Response:
+    """The project's labels, by group."""
+    return Response(describe_vocabulary(project_for(request.user, slug, Right.VIEW)))
+
+
+@api_view(["POST"])
+def next_task(request: Request, slug: str) -> Response:
+    """Leases the caller's next task."""
+    asked = serializers.read(serializers.TaskRequest, request.data)
+    chosen = asked["box"] is not None
+    project = project_for(request.user, slug, Right.REVIEW if asked["review"] or chosen else Right.LABEL)
+    user_id: Any = request.user.pk
+    if chosen:
+        return Response({"task": describe(run_for_box(project, asked["box"]), user_id, chosen=True)})
+    if project.set_aside.filter(user=user_id).exists():
+        return _nothing("Your answers in this project are set aside for now. Ask an admin.")
+    queue.release_all_but(project, user_id, asked["holding"])
+    if run := (queue.lease_review if asked["review"] else queue.lease_work)(project, user_id):
+        return Response({"task": describe(run, user_id)})
+    return _nothing("Nothing needs a reviewer.") if asked["review"] else _why_no_work(project)
+
+
+def _nothing(reason: str, soon: bool = False) -> Response:
+    return Response({"task": None, "reason": reason, "soon": soon})
+
+
+def _why_no_work(project: Project) -> Response:
+    jobs = Job.objects.filter(queue__in=["media", "models"], subject__in=project.movies.values("pk"))
+    if jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).exists():
+        return _nothing("More keyframes are being prepared.", soon=True)
+    if not project.movies.exists():
+        return _nothing("This project has no movies yet. An admin adds them on the project's page.")
+    if jobs.filter(state=Job.State.FAILED).exists():
+        return _nothing("A movie could not be prepared. An admin can see why on its page.")
+    if project.rounds.filter(needs_reviewer(project)).exists():
+        return _nothing("Nothing more for you here. Some work is waiting for a reviewer or for more people.")
+    if project.rounds.filter(rank__lte=Rank.BOXES).exists():
+        return _nothing("Nothing more for you for now. The rest is with other people, or you skipped it.")
+    return _nothing("Everything has been labelled.")
+
+
+@api_view(["POST"])
+def change_leases(request: Request, slug: str, change: Callable[[Any, Sequence[UUID]], None]) -> Response:
+    """Renews, releases or skips tasks that the caller holds."""
+    project_for(request.user, slug, Right.LABEL)
+    change(request.user.pk, serializers.read(serializers.Tasks, request.data)["tasks"])
+    return Response(status=204)
+
+
+urlpatterns = [
+    path("vocabulary", vocabulary),
+    path("tasks/next", next_task),
+    path("tasks/renew", change_leases, {"change": queue.renew}),
+    path("tasks/release", change_leases, {"change": queue.release}),
+    path("tasks/skip", change_leases, {"change": queue.skip}),
+]

@@ -1,0 +1,69 @@
+"""Gold questions: a reviewer's answer, asked again to measure annotators. Answers to them are never votes."""
+
+import random
+from collections.abc import Sequence
+
+from django.db.models import Count
+
+from annotation.models import Answer, Rank, Round, people
+from annotation.protocols import protocol_of
+from annotation.rounds import new_round, update_rounds
+from annotation.vocabulary import Vocabulary
+from consensus.ballots import Stage
+from consensus.models import Truth
+from movies.models import Movie
+
+DECOYS = 2
+
+
+def set_gold(movie: Movie, decisions: Sequence[Answer], vocabulary: Vocabulary) -> None:
+    """Makes the gold questions that a reviewer asked for, and keeps existing ones equal to the decision."""
+    labelled = [decision for decision in decisions if "flag" not in decision.body]
+    golden = Round.objects.filter(kind=Round.Kind.GOLD, box__in=[d.round.box_id for d in labelled])
+    existing = {round.box_id: round for round in golden}
+    chosen = [d for d in labelled if d.body.get("gold") or d.round.box_id in existing]
+    if not chosen:
+        return
+    # One stage and one set of decoys for the whole run, which is how real tasks look.
+    dice = random.Random(chosen[0].round_id)
+    verifies = protocol_of(movie).rule.voters > 1 and dice.random() < 2 / 3
+    decoys = _decoys(movie, chosen, vocabulary, dice)
+    for decision in chosen:
+        source, truth = decision.round, decision.body["yes"]
+        round = existing.get(source.box_id) or new_round(
+            movie,
+            source.keyframe,
+            Round.Kind.GOLD,
+            source.box,
+            stage=Stage.VERIFY if verifies else Stage.PROPOSE,
+            finished=people([decision.user_id]),
+            rank=Rank.GOLD,
+        )
+        round.given = truth
+        round.suggested = sorted({*decoys, *round.suggested}.difference(truth))
+        round.questions = {str(label): [] for label in [*truth, *round.suggested]}
+        round.save()
+
+
+def _decoys(
+    movie: Movie, decisions: Sequence[Answer], vocabulary: Vocabulary, dice: random.Random
+) -> list[int]:
+    """Plausible wrong candidates: what was wrongly proposed here, then the commonest labels."""
+    true = {label for decision in decisions for label in decision.body["yes"]}
+    rejected = sorted({label for decision in decisions for label in decision.body["no"]})
+    recent = Truth.objects.filter(label__project=movie.project_id).order_by("-pk").values("pk")[:5000]
+    counts = Truth.objects.filter(pk__in=recent).values_list("label__number").annotate(uses=Count("pk"))
+    common = [label for label, _ in counts.order_by("-uses", "label__number")]
+    kin = [label for group in vocabulary.groups if group.labels & true for label in sorted(group.labels)]
+    ranked = dict.fromkeys([*rejected, *common, *kin, *vocabulary.ids])
+    wrong = [label for label in ranked if label not in true and label not in vocabulary.retired]
+    likeliest = wrong[: max(len(rejected), 2 * DECOYS)]
+    return dice.sample(likeliest, min(dice.randint(1, DECOYS), len(likeliest)))
+
+
+def mark_answered(answers: Sequence[Answer]) -> None:
+    update_rounds(
+        (answer.round, {"finished": answer.round.finished + people([answer.user_id])})
+        for answer in answers
+        if people([answer.user_id]) not in answer.round.finished
+    )

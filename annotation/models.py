@@ -1,0 +1,132 @@
+from collections.abc import Iterable
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from detection.models import Box
+from movies.models import Keyframe, Movie
+from projects.models import Label, Project
+
+
+class Rank(models.IntegerChoices):
+    """The order of the queue: later stages come first, so that started keyframes are finished."""
+
+    VERIFY = 0
+    PROPOSE_STARTED = 1
+    PROPOSE = 2
+    LINKS = 3
+    BOXES = 4
+    GOLD = 8
+    REVIEW = 9
+
+
+class Round(models.Model):
+    """One question for annotators: a keyframe's boxes, its links, or what one person on it is doing."""
+
+    class Kind(models.TextChoices):
+        BOXES = "boxes"
+        LINKS = "links"
+        ACTIONS = "actions"
+        GOLD = "gold"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="rounds", db_index=False)
+    movie = models.ForeignKey(Movie, models.CASCADE, related_name="rounds", db_index=False)
+    keyframe = models.ForeignKey(Keyframe, models.CASCADE, related_name="rounds")
+    box = models.ForeignKey(Box, models.CASCADE, related_name="rounds", null=True, db_index=False)
+    time_ms = models.PositiveIntegerField()
+    kind = models.CharField(max_length=8, choices=Kind)
+
+    given = models.JSONField(null=True, help_text="Imported ground truth, or a gold question's answer.")
+    suggested = models.JSONField(default=list, help_text="Candidates that no annotator proposed.")
+    needs_proposals = models.BooleanField(default=True)
+
+    # The rest is the voting rule's outcome, kept here for the queue.
+    stage = models.CharField(max_length=10)
+    since = models.DateTimeField(default=timezone.now, help_text="When it reached this stage.")
+    wanted = models.PositiveSmallIntegerField(default=0)
+    questions = models.JSONField(default=dict)
+    finished = models.TextField(default="")
+    proposers = models.TextField(default="")
+    reason = models.CharField(max_length=200, default="")
+    rank = models.SmallIntegerField(choices=Rank, null=True, help_text="Empty while out of the queue.")
+    position = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["box", "kind"], name="one_round_per_box"),
+            models.UniqueConstraint(
+                fields=["keyframe", "kind"], condition=models.Q(box=None), name="one_round_per_keyframe"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["project", "rank", "position"], name="round_queue"),
+            models.Index(fields=["movie", "time_ms"], name="round_time"),
+        ]
+
+
+def people(user_ids: Iterable[int]) -> str:
+    """A set of users as text, "<3><7>", which the queue can filter on without a join."""
+    return "".join(f"<{user_id}>" for user_id in sorted(user_ids))
+
+
+class Lease(models.Model):
+    round = models.ForeignKey(Round, models.CASCADE, related_name="leases")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    task = models.UUIDField()
+    stage = models.CharField(max_length=10)
+    ends = models.DateTimeField()
+    skipped = models.BooleanField(default=False, help_text="It holds no slot, and only keeps the user away.")
+
+
+class Submission(models.Model):
+    """One request's worth of answers."""
+
+    key = models.UUIDField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="submissions")
+    movie = models.ForeignKey(Movie, models.CASCADE, related_name="submissions")
+    task = models.UUIDField()
+    stage = models.CharField(max_length=10)
+    preset = models.CharField(max_length=10)
+    size = models.PositiveSmallIntegerField(help_text="How many answers it holds.")
+    seconds = models.FloatField(help_text="The time spent, as the page measured it.")
+    digest = models.CharField(max_length=64)
+    receipt = models.JSONField()
+    received = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "key"], name="one_submission_per_key")]
+
+
+class Answer(models.Model):
+    """Append-only: a correction is a new row that supersedes this one."""
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="answers")
+    round = models.ForeignKey(Round, models.CASCADE, related_name="answers")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    stage = models.CharField(max_length=10)
+    body = models.JSONField(help_text="As in the API: yes, no, flag, other, note, boxes or links.")
+    revision = models.PositiveIntegerField(help_text="Of the box or keyframe that it judged.")
+    counted = models.BooleanField()
+    supersedes = models.OneToOneField("self", models.CASCADE, null=True, related_name="correction")
+
+
+class SetAside(models.Model):
+    """This annotator's answers in the project do not count. Deleting the row restores them."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="set_aside")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="set_aside_once")]
+
+
+class Example(models.Model):
+    """A clip that shows annotators what a label means."""
+
+    label = models.ForeignKey(Label, models.CASCADE, related_name="examples")
+    box = models.ForeignKey(Box, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["label", "box"], name="one_example_per_box")]

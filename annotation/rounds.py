@@ -1,0 +1,142 @@
+"""Opens rounds, and brings them in line with their answers. Callers hold the movie's lock."""
+
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from annotation.models import Answer, Rank, Round, SetAside, people
+from annotation.protocols import protocol_of
+from annotation.vocabulary import Vocabulary, vocabulary_of
+from consensus.ballots import Ballot, Case, Flag, Outcome, Stage
+from consensus.models import Truth
+from consensus.truth import store_truth
+from consensus.voting import decide
+from detection.models import Box
+from movies.models import Keyframe, Movie
+
+FINISHED = (Stage.SETTLED, Stage.NOT_PERSON)
+
+
+def new_round(movie: Movie, keyframe: Keyframe, kind: str, box: Box | None = None, **fields: Any) -> Round:
+    """Unsaved, and out of the queue until it is recounted."""
+    return Round(
+        project_id=movie.project_id,
+        movie=movie,
+        keyframe=keyframe,
+        box=box,
+        time_ms=keyframe.time_ms,
+        kind=kind,
+        position=position_of(movie, keyframe, kind),
+        **{"stage": Stage.PROPOSE, **fields},
+    )
+
+
+def position_of(movie: Movie, keyframe: Keyframe, kind: str) -> int:
+    if kind in (Round.Kind.ACTIONS, Round.Kind.GOLD) and not protocol_of(movie).along_tracklets:
+        # Shuffled by keyframe rather than by box, so that everyone on a keyframe is done together.
+        return zlib.crc32(f"{movie.name} {keyframe.time_ms}".encode())
+    return movie.pk << 32 | keyframe.time_ms
+
+
+def open_action_rounds(movie: Movie, boxes: Sequence[Box]) -> list[Round]:
+    """For boxes that have none. Imported ground truth gets its round only when something needs one."""
+    imported = defaultdict(list)
+    from_imports = [box for box in boxes if box.origin == Box.Origin.IMPORT]
+    for box_id, label in Truth.objects.filter(box__in=from_imports).values_list("box", "label__number"):
+        imported[box_id].append(label)
+    return Round.objects.bulk_create(
+        new_round(movie, box.keyframe, Round.Kind.ACTIONS, box, given=imported.get(box.pk)) for box in boxes
+    )
+
+
+def standing_answers() -> QuerySet[Answer]:
+    """Counted answers that no correction has replaced, marked `set_aside` where their author is."""
+    aside = SetAside.objects.filter(project=OuterRef("round__project"), user=OuterRef("user"))
+    return Answer.objects.filter(counted=True, correction=None).annotate(set_aside=Exists(aside))
+
+
+def cases_of(rounds: Sequence[Round]) -> dict[int, Case]:
+    revisions = {round.pk: round.box.revision for round in rounds if round.box}
+    ballots = defaultdict(list)
+    answers = standing_answers().filter(round__in=revisions).order_by("pk")
+    for round_id, user, stage, body, revision, set_aside in answers.values_list(
+        "round", "user", "stage", "body", "revision", "set_aside"
+    ):
+        flag = body.get("flag", "")
+        if flag != Flag.CONTENT:
+            yes, no = frozenset(body.get("yes", ())), frozenset(body.get("no", ()))
+            ballots[round_id].append(
+                Ballot(user, stage, yes, no, flag, set_aside, revision < revisions[round_id])
+            )
+    return {
+        round.pk: Case(
+            ballots[round.pk],
+            frozenset(round.suggested),
+            round.needs_proposals,
+            None if round.given is None else frozenset(round.given),
+        )
+        for round in rounds
+    }
+
+
+def recount(movie: Movie, rounds: Sequence[Round], vocabulary: Vocabulary | None = None) -> None:
+    """Applies the voting rule to action rounds, read with their box and keyframe, and stores ground truth."""
+    if not rounds:
+        return
+    vocabulary = vocabulary or vocabulary_of(movie.project_id)
+    rule = protocol_of(movie).rule
+    cases = cases_of(rounds)
+    promoted, changes = {}, []
+    for round in rounds:
+        assert round.box
+        if round.box.removed == Box.Removal.EDIT:
+            outcome = Outcome(Stage.SETTLED)
+        else:
+            outcome = decide(rule, vocabulary.groups, cases[round.pk])
+        promoted[round.box.pk] = {vocabulary.ids[label]: source for label, source in outcome.promoted.items()}
+        fields = {
+            "stage": outcome.stage,
+            "wanted": outcome.wanted,
+            "questions": {str(label): voters for label, voters in outcome.questions.items()},
+            "finished": people(outcome.finished),
+            "proposers": people(outcome.proposers),
+            "reason": outcome.reason,
+            "rank": _rank(outcome) if round.keyframe.ready and round.keyframe.has_still else None,
+            "position": position_of(movie, round.keyframe, round.kind),
+        }
+        changes.append((round, fields))
+    update_rounds(changes)
+    store_truth(promoted)
+
+
+def _rank(outcome: Outcome) -> Rank | None:
+    if outcome.stage == Stage.PROPOSE:
+        return Rank.PROPOSE_STARTED if outcome.proposers else Rank.PROPOSE
+    return {Stage.VERIFY: Rank.VERIFY, Stage.REVIEW: Rank.REVIEW}.get(outcome.stage)
+
+
+def update_rounds(changes: Iterable[tuple[Round, dict[str, Any]]]) -> None:
+    """Rounds along a run mostly change alike, so this takes one statement for each distinct change."""
+    alike = defaultdict(list)
+    for round, fields in changes:
+        if changed := {name: value for name, value in fields.items() if getattr(round, name) != value}:
+            vars(round).update(changed)
+            alike[json.dumps(changed)].append(round.pk)
+    for change, round_ids in alike.items():
+        fields = json.loads(change)
+        if "stage" in fields:
+            fields["since"] = timezone.now()
+        Round.objects.filter(pk__in=round_ids).update(**fields)
+
+
+def settled(keyframes: QuerySet[Keyframe]) -> QuerySet[Keyframe]:
+    """Those on which every person is settled: the only ones that exports and training may take."""
+    unsettled = Round.objects.filter(keyframe=OuterRef("pk"), kind=Round.Kind.ACTIONS).exclude(
+        stage__in=FINISHED
+    )
+    return keyframes.filter(~Exists(unsettled), ready=True)

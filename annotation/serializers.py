@@ -1,0 +1,78 @@
+"""The shape of what the workspace sends. What the values may be is in `checking`."""
+
+import math
+from typing import Any
+
+from rest_framework import serializers
+
+from annotation.protocols import LONGEST_RUN
+from consensus.ballots import Flag
+from projects.vocabulary import MOST_LABELS
+
+MOST_BOXES = 300
+SMALLEST_SIDE = 0.002  # exports print three decimals
+
+
+def ids(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=0, max_value=2**63 - 1, **options)
+
+
+class Tasks(serializers.Serializer):
+    tasks = serializers.ListField(child=serializers.UUIDField(), max_length=500)
+
+
+class TaskRequest(serializers.Serializer):
+    holding = serializers.ListField(child=serializers.UUIDField(), max_length=500, default=list)
+    review = serializers.BooleanField(default=False)
+    box = ids(allow_null=True, default=None)
+
+
+class DrawnBox(serializers.Serializer):
+    id = ids(allow_null=True, default=None)
+    box = serializers.ListField(child=serializers.FloatField(), min_length=4, max_length=4)
+
+    def validate_box(self, box: list[float]) -> list[float]:
+        x1, y1, x2, y2 = box
+        if not all(0 <= value <= 1 for value in box):
+            raise serializers.ValidationError("Corners run from 0 to 1.")
+        if min(x2 - x1, y2 - y1) < SMALLEST_SIDE:
+            raise serializers.ValidationError("The box has no width or no height.")
+        return box
+
+
+class Link(serializers.Serializer):
+    def get_fields(self) -> dict[str, Any]:
+        return {"from": ids(), "to": ids()}  # "from" cannot be an attribute
+
+
+class Answer(serializers.Serializer):
+    round = ids()
+    flag = serializers.ChoiceField(
+        [flag.value for flag in Flag], required=False, allow_blank=True, allow_null=True
+    )
+    yes = serializers.ListField(child=ids(), max_length=MOST_LABELS, required=False)
+    no = serializers.ListField(child=ids(), max_length=MOST_LABELS, required=False)
+    other = serializers.BooleanField(required=False)
+    note = serializers.CharField(max_length=500, required=False, allow_blank=True)
+    gold = serializers.BooleanField(required=False)
+    boxes = serializers.ListField(child=DrawnBox(), max_length=MOST_BOXES, required=False)
+    links = serializers.ListField(child=Link(), max_length=MOST_BOXES, required=False)
+
+
+class Submission(serializers.Serializer):
+    key = serializers.UUIDField()
+    ticket = serializers.CharField(max_length=100_000)
+    seconds = serializers.FloatField(min_value=0, default=0)
+    corrects = serializers.UUIDField(allow_null=True, default=None)
+    answers = serializers.ListField(child=Answer(), min_length=1, max_length=LONGEST_RUN)
+
+    def validate_seconds(self, seconds: float) -> float:
+        if not math.isfinite(seconds):
+            raise serializers.ValidationError("It must be a number.")
+        return seconds
+
+
+def read(shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
+    serializer = shape(data=data)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)

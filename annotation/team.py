@@ -1,0 +1,24 @@
+"""Who labels in a project, and which rounds have run out of people."""
+
+from django.db.models import Q
+
+from annotation.models import Rank, people
+from projects.models import Project, Role
+
+
+def labellers(project: Project) -> list[int]:
+    """Admins may label too, but nobody waits for one who has not joined the project."""
+    members = project.members.filter(role__in=[Role.ANNOTATOR, Role.REVIEWER], user__is_active=True)
+    return list(members.exclude(user__in=project.set_aside.values("user")).values_list("user", flat=True))
+
+
+def short_of_people(project: Project) -> Q:
+    """Started rounds that everyone on the team has already answered."""
+    stuck = Q(rank__in=[Rank.VERIFY, Rank.PROPOSE_STARTED])
+    for user_id in labellers(project):
+        stuck &= Q(finished__contains=people([user_id]))
+    return stuck
+
+
+def needs_reviewer(project: Project) -> Q:
+    return Q(rank=Rank.REVIEW) | short_of_people(project)

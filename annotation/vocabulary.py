@@ -1,0 +1,79 @@
+"""A project's vocabulary, in the forms that the voting rule and the workspace need."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from annotation.models import Example
+from consensus.ballots import Group
+from movies.media import clip_over, still_url
+from movies.models import Keyframe
+from projects.models import Label, Project
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    groups: list[Group]
+    # Each by label number.
+    ids: dict[int, int]
+    names: dict[int, str]
+    retired: dict[int, datetime]
+
+
+def vocabulary_of(project_id: int) -> Vocabulary:
+    members = defaultdict(set)
+    ids, names, retired = {}, {}, {}
+    rows = Label.objects.filter(project=project_id).values_list(
+        "pk", "number", "name", "retired", "group__name", "group__required", "group__limit"
+    )
+    for pk, number, name, retired_at, group, required, limit in rows:
+        ids[number], names[number] = pk, name
+        members[group, required, limit].add(number)
+        if retired_at:
+            retired[number] = retired_at
+    groups = [
+        Group(name, frozenset(labels), required and not labels <= retired.keys(), limit)
+        for (name, required, limit), labels in members.items()
+    ]
+    return Vocabulary(groups, ids, names, retired)
+
+
+def describe_vocabulary(project: Project) -> dict[str, Any]:
+    examples = defaultdict(list)
+    shown = Example.objects.filter(
+        label__project=project, box__keyframe__has_still=True, box__keyframe__status=Keyframe.Status.OPEN
+    )
+    for example in shown.select_related("box__movie"):
+        box = example.box
+        clip = clip_over(box.movie, box.time_ms, box.time_ms)
+        examples[example.label_id].append(
+            {
+                "clip": clip["url"],
+                "clip_start": clip["start"],
+                "still": still_url(box.movie_id, box.time_ms),
+                "time": box.time_ms,
+                "box": box.corners,
+            }
+        )
+    return {
+        "groups": [
+            {
+                "name": group.name,
+                "required": group.required and any(not label.retired for label in group.labels.all()),
+                "limit": group.limit,
+                "labels": [
+                    {
+                        "id": label.number,
+                        "name": label.name,
+                        "shortcut": label.shortcut,
+                        "definition": label.definition,
+                        "retired": label.retired is not None,
+                        "examples": examples[label.pk],
+                    }
+                    for label in group.labels.all()
+                ],
+            }
+            for group in project.groups.prefetch_related("labels")
+        ]
+    }

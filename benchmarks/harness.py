@@ -1,0 +1,75 @@
+"""A throwaway Tercet for benchmarks and tests: its own data folder, and real processes on loopback."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@contextmanager
+def scratch_site() -> Iterator[Path]:
+    """Starts Django in this process on an empty data folder. Import models only inside it."""
+    with tempfile.TemporaryDirectory(prefix="tercet-") as folder:
+        os.environ["TERCET_DATA"] = folder
+        for name in ("DATABASE_URL", "REDIS_URL", "TERCET_URL"):  # never anyone's real site
+            os.environ.pop(name, None)
+
+        from tercet.startup import open_database
+
+        open_database()
+        yield Path(folder)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@dataclass(frozen=True)
+class Site:
+    url: str
+    process: subprocess.Popen[str]
+
+    def admin_link(self) -> str:
+        """The one-time link that the command prints while there is no admin."""
+        assert self.process.stdout
+        return next(link[0] for line in self.process.stdout if (link := re.search(r"http\S+/join/\S+", line)))
+
+
+@contextmanager
+def running(
+    *arguments: str | Path, port: int | None = None, env: Mapping[str, str] | None = None
+) -> Iterator[Site]:
+    """Runs `tercet serve` or `tercet start VIDEO…` until the block ends, then presses Ctrl-C."""
+    port = port or free_port()
+    command = [sys.executable, "-m", "tercet", *map(str, arguments), "--port", str(port)]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env={**os.environ, **(env or {})}
+    ) as process:
+        try:
+            site = Site(f"http://127.0.0.1:{port}", process)
+            _wait_until_healthy(site)
+            yield site
+        finally:
+            process.send_signal(signal.SIGINT)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(20)
+            process.kill()
+
+
+def _wait_until_healthy(site: Site) -> None:
+    deadline = time.monotonic() + 120
+    while site.process.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError), urllib.request.urlopen(f"{site.url}/healthz", timeout=60):
+            return
+        time.sleep(0.02)
+    raise RuntimeError("The site did not come up.")

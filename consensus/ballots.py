@@ -1,0 +1,93 @@
+"""What the voting rule takes and gives. Labels are vocabulary numbers; people are user ids."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Stage(StrEnum):
+    BOXES = "boxes"
+    LINKS = "links"
+    PROPOSE = "propose"
+    VERIFY = "verify"
+    REVIEW = "review"
+    BAD_BOX = "bad_box"
+    NOT_PERSON = "not_person"
+    SETTLED = "settled"
+
+
+class Flag(StrEnum):
+    BAD_BOX = "bad_box"
+    NOT_PERSON = "not_person"
+    CONTENT = "content"
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    proposers: int
+    voters: int
+    stop_early: bool
+    # What a proposer gives is a yes, and what they leave out is a no.
+    proposals_vote: bool
+
+    @property
+    def quorum(self) -> int:
+        return self.voters // 2 + 1
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    labels: frozenset[int]
+    required: bool
+    limit: int
+
+
+@dataclass(frozen=True)
+class Ballot:
+    person: int
+    stage: str
+    yes: frozenset[int] = frozenset()
+    no: frozenset[int] = frozenset()
+    flag: str = ""
+    set_aside: bool = False
+    # For a bad-box flag: someone has looked at the box again since.
+    answered: bool = False
+
+
+@dataclass(frozen=True)
+class Case:
+    """Everything known about one person on one keyframe. Ballots are in the order given."""
+
+    ballots: Sequence[Ballot]
+    # Candidates that no annotator was asked to propose: imported, or added to the vocabulary later.
+    suggested: frozenset[int] = frozenset()
+    needs_proposals: bool = True
+    imported: frozenset[int] | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    stage: Stage
+    # How many more people may be asked at once.
+    wanted: int = 0
+    # Each undecided candidate, with the people who have voted on it.
+    questions: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    # People who have nothing more to give at this stage.
+    finished: frozenset[int] = frozenset()
+    proposers: frozenset[int] = frozenset()
+    # Each ground-truth label, with its source.
+    promoted: Mapping[int, str] = field(default_factory=dict)
+    reason: str = ""
+
+
+def broken_limit(groups: Iterable[Group], labels: Collection[int]) -> str:
+    """Why these cannot be one person's labels, or an empty string."""
+    for group in groups:
+        count = len(group.labels.intersection(labels))
+        if group.required and not count:
+            return f"{group.name} needs a label."
+        if count > group.limit:
+            return f"{group.name} has {count} labels, and allows {group.limit}."
+    return ""

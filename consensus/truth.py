@@ -1,0 +1,21 @@
+"""Keeps stored ground truth equal to what the voting rule promotes."""
+
+from collections.abc import Mapping
+
+from consensus.models import Truth
+
+
+def store_truth(promoted: Mapping[int, Mapping[int, str]]) -> None:
+    """`promoted` gives, for each box id, all its label ids and their sources."""
+    missing = {(box, label, source) for box, labels in promoted.items() for label, source in labels.items()}
+    surplus = []
+    for pk, *row in Truth.objects.filter(box__in=promoted).values_list("pk", "box", "label", "source"):
+        if tuple(row) in missing:
+            missing.remove(tuple(row))
+        else:
+            surplus.append(pk)
+    if surplus:
+        Truth.objects.filter(pk__in=surplus).delete()
+    Truth.objects.bulk_create(
+        Truth(box_id=box, label_id=label, source=source) for box, label, source in sorted(missing)
+    )

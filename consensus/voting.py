@@ -1,0 +1,139 @@
+"""The voting rule: a pure function from one box's ballots to what happens next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from consensus.ballots import Ballot, Case, Flag, Group, Outcome, Rule, Stage, broken_limit
+
+# "This is not a person" is voted on like a label, by everyone who answers.
+NOT_A_PERSON = -1
+MOST_VOTES = 3
+MOST_RECHECKS = 2
+
+
+@dataclass(frozen=True)
+class Tally:
+    votes: dict[int, bool]
+    set_aside: frozenset[int]
+
+    @property
+    def yes(self) -> int:
+        return sum(self.votes.values())
+
+    @property
+    def no(self) -> int:
+        return len(self.votes) - self.yes
+
+    def accepted(self, rule: Rule) -> bool:
+        return self.yes >= rule.quorum and self.yes > self.no
+
+    def still_needs(self, rule: Rule) -> int:
+        to_decide = max(rule.quorum - max(self.yes, self.no), 0)
+        if rule.stop_early:
+            return to_decide
+        # Setting someone aside reopens only what their vote decided.
+        return max(to_decide, rule.voters - len(self.votes) - len(self.set_aside))
+
+
+def decide(rule: Rule, groups: Sequence[Group], case: Case) -> Outcome:
+    live = [ballot for ballot in case.ballots if not ballot.set_aside]
+    reviews = [b for b in live if b.stage == Stage.REVIEW and not (b.flag == Flag.BAD_BOX and b.answered)]
+    decision = reviews[-1] if reviews else None
+    if decision and decision.flag:
+        return Outcome(Stage(decision.flag))
+
+    since_decision = live[live.index(decision) :] if decision else live
+    if any(ballot.flag == Flag.BAD_BOX and not ballot.answered for ballot in since_decision):
+        if sum(ballot.flag == Flag.BAD_BOX and ballot.answered for ballot in live) < MOST_RECHECKS:
+            return Outcome(Stage.BAD_BOX)
+        return Outcome(Stage.REVIEW, 1, reason="The box is still flagged as bad after two rechecks.")
+
+    proposals = _proposals(rule, case)
+    if decision:
+        given = dict.fromkeys(decision.yes, "review")
+        return _verify(rule, groups, case, proposals, case.suggested - decision.yes - decision.no, given)
+    if case.imported is not None:
+        given = dict.fromkeys(case.imported, "import")
+        return _verify(rule, groups, case, proposals, case.suggested - case.imported, given)
+
+    objections = sum(b.flag == Flag.NOT_PERSON and not b.set_aside for b in proposals)
+    if objections >= rule.quorum and 2 * objections > len(proposals):
+        return Outcome(Stage.NOT_PERSON)
+    proposers = frozenset(ballot.person for ballot in proposals)
+    if case.needs_proposals and len(proposals) < rule.proposers:
+        finished = frozenset(b.person for b in _answers(case, Stage.PROPOSE))
+        return Outcome(Stage.PROPOSE, rule.proposers - len(proposals), finished=finished, proposers=proposers)
+
+    candidates = case.suggested.union(
+        *(ballot.yes for ballot in proposals),
+        *(ballot.yes | ballot.no for ballot in _answers(case, Stage.VERIFY) if not ballot.set_aside),
+    )
+    if candidates or objections or rule.proposals_vote:
+        candidates |= {NOT_A_PERSON}
+    return replace(_verify(rule, groups, case, proposals, candidates, None), proposers=proposers)
+
+
+def _answers(case: Case, stage: Stage) -> list[Ballot]:
+    """Flagging a bad box is no answer: the same person is asked again once it has been rechecked."""
+    return [ballot for ballot in case.ballots if ballot.stage == stage and ballot.flag != Flag.BAD_BOX]
+
+
+def _proposals(rule: Rule, case: Case) -> list[Ballot]:
+    proposals = _answers(case, Stage.PROPOSE)
+    if rule.proposals_vote and all(ballot.set_aside for ballot in _answers(case, Stage.VERIFY)):
+        # Nobody else has vouched for what they proposed, so someone proposes afresh.
+        return [ballot for ballot in proposals if not ballot.set_aside]
+    return proposals
+
+
+def _tally(rule: Rule, case: Case, proposals: Sequence[Ballot], label: int) -> Tally:
+    votes: dict[int, bool] = {}
+    set_aside = set()
+    for ballot in [*_answers(case, Stage.VERIFY), *(proposals if rule.proposals_vote else [])]:
+        left_out = ballot.stage == Stage.PROPOSE and label not in case.suggested
+        if not (label == NOT_A_PERSON or label in ballot.yes or label in ballot.no or left_out):
+            continue
+        if ballot.set_aside:
+            set_aside.add(ballot.person)
+        elif len(votes) < MOST_VOTES:
+            vote = ballot.flag == Flag.NOT_PERSON if label == NOT_A_PERSON else label in ballot.yes
+            votes.setdefault(ballot.person, vote)
+    return Tally(votes, frozenset(set_aside))
+
+
+def _verify(
+    rule: Rule,
+    groups: Sequence[Group],
+    case: Case,
+    proposals: Sequence[Ballot],
+    candidates: frozenset[int],
+    given: dict[int, str] | None,
+) -> Outcome:
+    """`given` is what a reviewer or an import has already made ground truth, if either has."""
+    tallies = {label: _tally(rule, case, proposals, label) for label in sorted(candidates)}
+    accepted = {label for label, tally in tallies.items() if tally.accepted(rule)}
+    if NOT_A_PERSON in accepted:
+        return Outcome(Stage.NOT_PERSON)
+
+    labels = accepted.union(given or ())
+    crowded = [group.labels for group in groups if len(group.labels & labels) > group.limit]
+    promoted = dict.fromkeys(accepted.difference(*crowded), rule.name) | (given or {})
+
+    if undecided := {label: tally for label, tally in tallies.items() if tally.still_needs(rule)}:
+        voted = {label: tally.set_aside.union(tally.votes) for label, tally in undecided.items()}
+        needed = max(tally.still_needs(rule) for tally in undecided.values())
+        room = min(rule.voters - len(tally.votes) for tally in undecided.values())
+        return Outcome(
+            Stage.VERIFY,
+            wanted=min(needed, room),
+            questions={label: sorted(people) for label, people in voted.items() if label != NOT_A_PERSON},
+            finished=frozenset.intersection(*voted.values()),
+            promoted=promoted,
+        )
+
+    if any(tally.yes == tally.no for tally in tallies.values()):
+        return Outcome(Stage.REVIEW, 1, promoted=promoted, reason="The votes are tied.")
+    held_to_limits = groups if given is None else [group for group in groups if group.labels & accepted]
+    if reason := broken_limit(held_to_limits, labels):
+        return Outcome(Stage.REVIEW, 1, promoted=promoted, reason=reason)
+    return Outcome(Stage.SETTLED, promoted=promoted)

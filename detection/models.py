@@ -1,0 +1,58 @@
+from django.db import models
+
+from movies.models import Keyframe, Movie
+
+Corners = tuple[float, float, float, float]
+
+
+class BoxQuerySet(models.QuerySet["Box"]):
+    def present(self) -> "BoxQuerySet":
+        return self.filter(removed="")
+
+
+class Box(models.Model):
+    """A person on a keyframe, normalised to the upright picture. Removing a box keeps its row."""
+
+    class Origin(models.TextChoices):
+        PROPOSER = "proposer"
+        ANNOTATOR = "annotator"
+        IMPORT = "import"
+
+    class Removal(models.TextChoices):
+        EDIT = "edit", "by an annotator"
+        CONSENSUS = "consensus", "as not a person"
+
+    keyframe = models.ForeignKey(Keyframe, models.CASCADE, related_name="boxes")
+    # Repeated from the keyframe, so that a tracklet is one range of one index.
+    movie = models.ForeignKey(Movie, models.CASCADE, related_name="boxes", db_index=False)
+    time_ms = models.PositiveIntegerField()
+    x1 = models.FloatField()
+    y1 = models.FloatField()
+    x2 = models.FloatField()
+    y2 = models.FloatField()
+    origin = models.CharField(max_length=10, choices=Origin)
+    model = models.CharField(max_length=300, blank=True, help_text="The proposer that made it.")
+    score = models.FloatField(null=True, blank=True)
+    confirmed = models.BooleanField(default=False)
+    removed = models.CharField(max_length=10, choices=Removal, blank=True)
+    revision = models.PositiveIntegerField(default=0)
+    first_confirmed = models.JSONField(null=True, blank=True, help_text="Its corners before any nudge.")
+    person = models.BigIntegerField(help_text="Its tracklet, unique within the movie.")
+    link_score = models.FloatField(null=True, blank=True, help_text="Set if linked to the keyframe before.")
+    link_verified = models.BooleanField(default=False)
+
+    objects = BoxQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "boxes"
+        indexes = [models.Index(fields=["movie", "person", "time_ms"], name="box_tracklet")]
+
+    @property
+    def corners(self) -> Corners:
+        return self.x1, self.y1, self.x2, self.y2
+
+
+def unused_person(movie: Movie) -> int:
+    """This id and every higher one are free."""
+    highest = movie.boxes.aggregate(highest=models.Max("person"))["highest"]
+    return 0 if highest is None else highest + 1

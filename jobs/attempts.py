@@ -1,0 +1,81 @@
+"""One try at a job: claiming it, holding its lease, and ending it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import models, transaction
+from django.db.models import Case, F, Value, When
+from django.utils import timezone
+
+from jobs.models import Job
+
+LEASE = timedelta(seconds=30)
+MOST_CRASHES = 3
+
+
+class Superseded(Exception):
+    """The job was cancelled, or given to another worker."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    job_id: int
+    number: int
+
+    def _row(self) -> models.QuerySet[Job]:
+        return Job.objects.filter(pk=self.job_id, attempt=self.number, state=Job.State.RUNNING)
+
+    def heartbeat(self) -> bool:
+        return bool(self._row().update(lease_ends=timezone.now() + LEASE))
+
+    def report(self, progress: float) -> None:
+        if not self._row().update(progress=min(progress, 1)):
+            raise Superseded
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction that commits only while this attempt still holds the job."""
+        with transaction.atomic():
+            yield
+            # Last, so that every transaction locks a movie before its jobs.
+            if not self.heartbeat():
+                raise Superseded
+
+    def finish(self, more: bool = False) -> None:
+        state = Case(When(again=True, then=Value(Job.State.QUEUED)), default=Value(Job.State.DONE))
+        self._row().update(state=Job.State.QUEUED if more else state, crashes=0, changed=timezone.now())
+
+    def fail(self, cause: str) -> None:
+        self._row().update(state=Job.State.FAILED, error=cause, changed=timezone.now())
+
+    def give_back(self) -> None:
+        self._row().update(state=Job.State.QUEUED, changed=timezone.now())
+
+    def crashed(self) -> None:
+        if (
+            not self._row()
+            .filter(crashes__lt=MOST_CRASHES - 1)
+            .update(state=Job.State.QUEUED, crashes=F("crashes") + 1, changed=timezone.now())
+        ):
+            self.fail(f"Its process died {MOST_CRASHES} times. The machine may be out of memory.")
+
+
+def next_in(queue: str) -> Job | None:
+    return Job.objects.filter(state=Job.State.QUEUED, queue=queue).order_by("-priority", "id").first()
+
+
+def claim(queue: str) -> Attempt | None:
+    while job := next_in(queue):
+        now = timezone.now()
+        if Job.objects.filter(pk=job.pk, state=Job.State.QUEUED, attempt=job.attempt).update(
+            state=Job.State.RUNNING, attempt=job.attempt + 1, again=False, lease_ends=now + LEASE, changed=now
+        ):
+            return Attempt(job.pk, job.attempt + 1)
+    return None
+
+
+def recover_abandoned() -> None:
+    for job in Job.objects.filter(state=Job.State.RUNNING, lease_ends__lt=timezone.now()):
+        Attempt(job.pk, job.attempt).crashed()

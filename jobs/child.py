@@ -1,0 +1,65 @@
+"""The process in which a queue's jobs run. Stopping it frees a model's memory at once."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jobs.attempts import Attempt
+
+
+class Child:
+    def __init__(self, start_django: Callable[[], None]) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(start_django, theirs))
+        self._process.start()
+        theirs.close()
+
+    def begin(self, attempt: "Attempt") -> None:
+        self._pipe.send(attempt)
+
+    def finished(self, within: float) -> bool:
+        """Raises EOFError or OSError if the process has died."""
+        return self._pipe.poll(within) and self._pipe.recv()
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._pipe.close()
+
+
+def _serve(start_django: Callable[[], None], pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the worker gives the job back first
+    if hasattr(os, "nice"):
+        os.nice(5)  # annotators' requests come before any job
+    exit_with_parent()
+    start_django()
+
+    from django.db import close_old_connections
+
+    from jobs.running import run
+
+    while True:
+        try:
+            attempt = pipe.recv()
+        except EOFError:
+            return
+        close_old_connections()
+        run(attempt)
+        pipe.send(True)
+
+
+def exit_with_parent() -> None:
+    """Leaves nothing running behind a parent that was killed outright."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

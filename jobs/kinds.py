@@ -1,0 +1,77 @@
+"""Declaring a kind of job, and queueing one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.db import models, transaction
+from django.utils import timezone
+from django.utils.module_loading import autodiscover_modules
+
+from jobs.attempts import Attempt
+from jobs.messages import announce
+from jobs.models import Job
+
+QUEUES = ("media", "models", "labels", "training")
+
+Work = Callable[[Attempt, int], bool | None]
+_kinds: dict[str, "JobKind"] = {}
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str
+    title: str
+    queue: str
+    priority: int
+    work: Work
+
+    def enqueue(self, subject: models.Model) -> Job:
+        """Makes sure that the work runs once more from now, unless someone cancelled it."""
+        with transaction.atomic():
+            title = f"{self.title}: {subject}"[:300]
+            job, created = Job.objects.select_for_update().get_or_create(
+                kind=self.name,
+                subject=subject.pk,
+                defaults={"title": title, "queue": self.queue, "priority": self.priority},
+            )
+            if created:
+                announce(job)
+            elif job.state == Job.State.RUNNING:
+                Job.objects.filter(pk=job.pk).update(again=True)
+            elif job.state in (Job.State.DONE, Job.State.FAILED):
+                retry(job)
+            return job
+
+    def jobs(self) -> models.QuerySet[Job]:
+        return Job.objects.filter(kind=self.name)
+
+
+def job_kind(title: str, *, queue: str, priority: int = 0) -> Callable[[Work], JobKind]:
+    """Declares a job in an app's `tasks.py`.
+
+    The function gets the attempt and the subject's id. It may be killed and run again at any point.
+    Returning True means "there is more": it queues again, behind anything of higher priority.
+    """
+
+    def register(work: Work) -> JobKind:
+        _kinds[work.__name__] = JobKind(work.__name__, title, queue, priority, work)
+        return _kinds[work.__name__]
+
+    return register
+
+
+def kind_named(name: str) -> JobKind:
+    autodiscover_modules("tasks")
+    return _kinds[name]
+
+
+def retry(job: Job) -> None:
+    idle = Job.objects.filter(pk=job.pk).exclude(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    if idle.update(state=Job.State.QUEUED, error="", crashes=0, changed=timezone.now()):
+        announce(job)
+
+
+def cancel(job: Job) -> None:
+    """A running job's process is stopped at its next heartbeat, and can write nothing before that."""
+    active = Job.objects.filter(pk=job.pk, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    active.update(state=Job.State.CANCELLED, changed=timezone.now())

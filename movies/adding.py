@@ -1,0 +1,122 @@
+"""Takes a video file into a project."""
+
+import hashlib
+import itertools
+import re
+import shutil
+import unicodedata
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from formats.errors import BadInput
+from movies.files import source_path
+from movies.models import Movie, Split
+from movies.plans import CutPlan
+from movies.splits import split_for
+from movies.windows import clock
+from projects.models import Project
+
+if TYPE_CHECKING:
+    from movies.probing import VideoInfo
+
+
+class AlreadyAdded(BadInput):
+    pass
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a new movie goes. With no split, it joins its group's, or else training."""
+
+    split: Split | None = None
+    group: str = ""
+    window: tuple[int, int] | None = None
+
+
+def video_id(file_name: str) -> str:
+    """The file's stem, less anything that would break a CSV row, a frame list or a path."""
+    stem = unicodedata.normalize("NFC", Path(file_name).stem)
+    return re.sub(r"[^\w.-]+", "_", stem).strip(".")[:150] or "movie"
+
+
+def examine(path: Path) -> "VideoInfo":
+    from movies.probing import probe
+
+    try:
+        return probe(path)
+    except BadInput as error:
+        raise BadInput(f"{path.name}: {error}") from error
+
+
+def check_placement(project: Project, path: Path, info: "VideoInfo", placement: Placement) -> None:
+    if placement.window:
+        plan = CutPlan(project.interval_ms, project.segment_ms, placement.window)
+        if info.duration_ms and not len(plan.keyframes(0, info.duration_ms)):
+            raise BadInput(f"{path.name} ends at {clock(info.duration_ms)}, too early for the window.")
+    if len(placement.group) > 100:
+        raise BadInput("A group's name is at most 100 characters.")
+    split_for(project, placement.group, placement.split)
+
+
+def store_movie(project: Project, path: Path, placement: Placement, then: Callable[[Movie], None]) -> Movie:
+    """Copies the file in, and calls `then` in the same transaction. Imported labels find it by name."""
+    info = examine(path)
+    check_placement(project, path, info, placement)
+    with path.open("rb") as file:
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    _refuse_repeat(project, path, sha256)
+
+    # Copied before the transaction and renamed inside it: a long copy must not block annotators' saves.
+    incoming = Path(default_storage.path(f"incoming/{uuid.uuid4()}"))
+    incoming.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        shutil.copyfile(path, incoming)
+        with transaction.atomic():
+            Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+            _refuse_repeat(project, path, sha256)
+            movie = _movie_named_for(project, path, placement)
+            movie.file_name, movie.sha256 = path.name.encode(errors="replace").decode()[:255], sha256
+            movie.width, movie.height = info.width, info.height
+            movie.fps, movie.duration_ms = info.fps, info.duration_ms
+            movie.window_start_ms, movie.window_end_ms = placement.window or (None, None)
+            movie.save()
+            then(movie)
+            source_path(movie).parent.mkdir(parents=True, exist_ok=True)
+            incoming.replace(source_path(movie))
+    finally:
+        incoming.unlink(missing_ok=True)
+    return movie
+
+
+def _refuse_repeat(project: Project, path: Path, sha256: str) -> None:
+    if twin := project.movies.filter(sha256=sha256).first():
+        raise AlreadyAdded(f"{path.name} is already in {project}, as {twin.name}.")
+
+
+def _movie_named_for(project: Project, path: Path, placement: Placement) -> Movie:
+    stem = video_id(path.name)
+    if waiting := project.movies.select_for_update().filter(name=stem, sha256="").first():
+        waiting.group = placement.group or waiting.group
+        if placement.split and placement.split != waiting.split:
+            raise BadInput(f"The labels imported for {stem} are in the {waiting.split} split.")
+        waiting.split = split_for(project, waiting.group, Split(waiting.split))
+        return waiting
+    taken = {
+        name.casefold()
+        for name in project.movies.filter(name__istartswith=stem).values_list("name", flat=True)
+    }
+    names = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
+    return Movie(
+        project=project,
+        name=next(name for name in names if name.casefold() not in taken),
+        split=split_for(project, placement.group, placement.split),
+        group=placement.group,
+        interval_ms=project.interval_ms,
+        segment_ms=project.segment_ms,
+    )

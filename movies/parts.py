@@ -1,0 +1,49 @@
+"""Stores a movie's parts and keyframes as they are cut."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from movies.files import part_name, source_path, still_name
+from movies.models import Keyframe, Movie, Part
+
+if TYPE_CHECKING:
+    from movies import cutting
+
+
+def remaining_parts(movie: Movie) -> Iterator["cutting.Part"]:
+    """Cuts what is not yet stored, writing each part's files before yielding it."""
+    from movies.cutting import CutPlan, cut
+
+    imported = tuple(
+        movie.keyframes.filter(checked=True).order_by("time_ms").values_list("time_ms", flat=True)
+    )
+    plan = CutPlan(movie.interval_ms, movie.segment_ms, movie.window, imported)
+    for part in cut(source_path(movie), plan, first_part=movie.parts.count()):
+        default_storage.save(part_name(movie.pk, part.index), ContentFile(part.proxy))
+        for still in part.stills:
+            default_storage.save(still_name(movie.pk, still.time_ms), ContentFile(still.jpeg))
+        yield part
+
+
+def record_part(movie: Movie, part: "cutting.Part") -> None:
+    Part.objects.create(movie=movie, index=part.index, start_ms=part.start_ms, end_ms=part.end_ms)
+    Keyframe.objects.bulk_create(
+        (Keyframe(movie=movie, time_ms=s.time_ms, has_still=True, shot_cut=s.shot_cut) for s in part.stills),
+        update_conflicts=True,  # imported labels may have made the keyframe already
+        unique_fields=["movie", "time_ms"],
+        update_fields=["has_still", "shot_cut"],
+    )
+    if not movie.cut_to_ms:
+        movie.cut_from_ms = part.start_ms
+    movie.cut_to_ms = part.end_ms
+    movie.save(update_fields=["cut_from_ms", "cut_to_ms"])
+
+
+def share_cut(movie: Movie) -> float:
+    start, end = movie.window or (0, movie.duration_ms or 0)
+    if movie.fully_cut:
+        return 1
+    return min(max(movie.cut_to_ms - start, 0) / (end - start), 0.99) if end > start else 0

@@ -1,0 +1,39 @@
+"""Movies entering and leaving the pipeline."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.db import transaction
+
+from jobs.models import Job
+from movies.adding import Placement, store_movie
+from movies.files import delete_footage
+from movies.models import Movie, lock_movie
+from pipeline.tasks import MOVIE_JOBS, cut_movie, propose_boxes
+from projects.models import Project
+
+
+def add_movie(project: Project, path: Path, placement: Placement | None = None) -> Movie:
+    def start(movie: Movie) -> None:
+        cut_movie.enqueue(movie)
+        propose_boxes.enqueue(movie)
+
+    return store_movie(project, path, placement or Placement(), then=start)
+
+
+def add_sample(project: Project) -> Movie:
+    from movies.sample import write_sample
+
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "sample.mp4")
+        write_sample(path)
+        return add_movie(project, path)
+
+
+@transaction.atomic
+def delete_movie(movie_id: int) -> None:
+    """Removes the movie with its footage, boxes, answers and ground truth."""
+    if movie := lock_movie(movie_id):
+        Job.objects.filter(kind__in=[kind.name for kind in MOVIE_JOBS], subject=movie_id).delete()
+        movie.delete()
+        transaction.on_commit(lambda: delete_footage(movie_id))

@@ -1,0 +1,89 @@
+"""The jobs that get a movie ready for annotators: cutting, proposing boxes and linking them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from detection.proposing import awaiting_boxes, proposer_of, store_proposals
+from jobs.attempts import Attempt, Superseded
+from jobs.kinds import job_kind
+from linking.relinking import awaiting_links, find_links
+from linking.tracklets import Pair, pair_at, suggest_links
+from movies.files import read_still
+from movies.models import Keyframe, Movie, lock_movie
+from movies.parts import record_part, remaining_parts, share_cut
+from pipeline.advancing import advance
+
+# Keyframes per turn on the models queue. Short turns let a relink that someone is waiting for go next.
+STRETCH = 10
+
+
+def movie_for(movie_id: int) -> Movie:
+    movie = Movie.objects.select_related("project").filter(pk=movie_id).first()
+    if movie is None:
+        raise Superseded
+    return movie
+
+
+@contextmanager
+def changing(attempt: Attempt, movie_id: int) -> Iterator[Movie]:
+    with attempt.writing():
+        movie = lock_movie(movie_id)
+        if movie is None:
+            raise Superseded
+        yield movie
+
+
+@job_kind("Cut keyframes and segments", queue="media")
+def cut_movie(attempt: Attempt, movie_id: int) -> None:
+    for part in remaining_parts(movie_for(movie_id)):
+        with changing(attempt, movie_id) as movie:
+            record_part(movie, part)
+            imported = movie.keyframes.filter(
+                checked=True, time_ms__in=[still.time_ms for still in part.stills]
+            )
+            advance(movie, imported.values_list("time_ms", flat=True))
+            propose_boxes.enqueue(movie)
+        attempt.report(share_cut(movie))
+    with changing(attempt, movie_id) as movie:
+        movie.fully_cut = True
+        if not movie.window:
+            movie.duration_ms = movie.cut_to_ms  # headers can be wrong, or silent
+        movie.save(update_fields=["fully_cut", "duration_ms"])
+        propose_boxes.enqueue(movie)
+
+
+@job_kind("Propose boxes", queue="models")
+def propose_boxes(attempt: Attempt, movie_id: int) -> bool:
+    movie = movie_for(movie_id)
+    if not movie.keyframes.exists():
+        proposer_of(movie.project)  # loads while the first part is being cut
+    if keyframes := list(awaiting_boxes(movie)[:STRETCH]):
+        proposer = proposer_of(movie.project)
+        found = proposer.propose([read_still(movie_id, keyframe.time_ms) for keyframe in keyframes])
+        with changing(attempt, movie_id) as movie:
+            store_proposals(movie, keyframes, found, proposer.name)
+            advance(movie, [keyframe.time_ms for keyframe in keyframes])
+    if awaiting_links(movie).exists():
+        link_people.enqueue(movie)
+    return awaiting_boxes(movie).exists()
+
+
+@job_kind("Link people", queue="models", priority=1)
+def link_people(attempt: Attempt, movie_id: int) -> bool:
+    movie = movie_for(movie_id)
+    found = list(find_links(movie, list(awaiting_links(movie)[:STRETCH])))
+    with changing(attempt, movie_id) as movie:
+        linked = []
+        for seen, links in found:
+            pair = pair_at(movie, seen.time_ms)
+            if _box_ids(pair) == _box_ids(seen):  # otherwise it was edited meanwhile, and comes round again
+                suggest_links(movie, pair, links)
+                linked.append(pair.time_ms)
+        movie.keyframes.filter(time_ms__in=linked).update(linked=True)
+        waiting = movie.keyframes.filter(checked=True, ready=False, status=Keyframe.Status.OPEN)
+        advance(movie, waiting.exclude(rounds__stage="links").values_list("time_ms", flat=True))
+    return awaiting_links(movie).exists()
+
+
+def _box_ids(pair: Pair) -> list[int]:
+    return [box.pk for box in pair.earlier + pair.later]

@@ -1,0 +1,72 @@
+"""Takes a submission: stores its answers and acts on those that count, in one transaction."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+
+from annotation.answers import record
+from annotation.gold import mark_answered, set_gold
+from annotation.models import Answer, Round
+from annotation.tickets import Ticket
+from annotation.vocabulary import vocabulary_of
+from consensus.ballots import Flag, Stage
+from detection.editing import apply_boxes
+from detection.models import Box
+from formats.errors import BadInput
+from linking.tracklets import verify_links
+from movies.models import Keyframe, Movie, lock_movie
+from pipeline.advancing import advance
+from pipeline.reopening import after_edit, count_votes, set_status
+
+
+@transaction.atomic
+def submit(ticket: Ticket, sent: dict[str, Any]) -> dict[str, Any]:
+    """Returns the receipt."""
+    movie = lock_movie(ticket.movie)
+    if movie is None:
+        raise BadInput("This task's movie has been deleted.")
+    vocabulary = vocabulary_of(movie.project_id)
+    recorded = record(movie, ticket, sent, vocabulary)
+    flagged = [answer for answer in recorded.counted if answer.body.get("flag") == Flag.CONTENT]
+    answers = [answer for answer in recorded.counted if answer not in flagged]
+
+    if ticket.stage == Stage.BOXES:
+        _take_boxes(movie, answers)
+    elif ticket.stage == Stage.LINKS:
+        _take_links(movie, answers)
+    else:
+        mark_answered([answer for answer in answers if answer.round.kind == Round.Kind.GOLD])
+        voted = [answer.round for answer in answers if answer.round.kind == Round.Kind.ACTIONS]
+        count_votes(movie, voted, vocabulary)
+    if ticket.stage == Stage.REVIEW:
+        set_gold(movie, answers, vocabulary)
+    if times := [a.round.time_ms for a in flagged if a.round.keyframe.status == Keyframe.Status.OPEN]:
+        set_status(movie, times, Keyframe.Status.FLAGGED)
+    return recorded.receipt
+
+
+def _take_boxes(movie: Movie, answers: Sequence[Answer]) -> None:
+    keyframes = Keyframe.objects.filter(pk__in=[answer.round.keyframe_id for answer in answers])
+    for answer in answers:
+        drawn = [(box["id"], tuple(box["box"])) for box in answer.body["boxes"]]
+        edits = apply_boxes(movie, answer.round.keyframe, drawn)
+        if edits.added or edits.removed:
+            after_edit(movie, answer.round.time_ms, added=bool(edits.added))
+    # A new revision tells the voting rule that the flag has been looked at, even if the box stays put.
+    disputed = Round.objects.filter(keyframe__in=keyframes, stage=Stage.BAD_BOX)
+    Box.objects.filter(pk__in=disputed.values("box")).update(revision=F("revision") + 1)
+    keyframes.update(checked=True)
+    advance(movie, [answer.round.time_ms for answer in answers])
+
+
+def _take_links(movie: Movie, answers: Sequence[Answer]) -> None:
+    for answer in answers:
+        verify_links(
+            movie, answer.round.time_ms, [(link["from"], link["to"]) for link in answer.body["links"]]
+        )
+    Keyframe.objects.filter(pk__in=[answer.round.keyframe_id for answer in answers]).update(
+        links_verified=True
+    )
+    advance(movie, [answer.round.time_ms for answer in answers])

@@ -1,0 +1,158 @@
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+SHORTCUTS = "1234567890qwertyasdfg"
+
+
+class Preset(models.TextChoices):
+    STANDARD = "standard", "Standard: three propose, two of three verify"
+    LEAN = "lean", "Lean: one proposes, a second checks, a third settles differences"
+    SOLO = "solo", "Solo: one person labels, nobody verifies"
+    PAPER = "paper", "Paper: three propose and three verify, in random order"
+
+
+class Role(models.TextChoices):
+    ANNOTATOR = "annotator"
+    REVIEWER = "reviewer"
+    RESEARCHER = "researcher"
+
+
+class Project(models.Model):
+    slug = models.SlugField(unique=True)
+    name = models.CharField(max_length=100)
+    preset = models.CharField(max_length=10, choices=Preset, default=Preset.STANDARD)
+    train_preset = models.CharField("preset for training", max_length=10, choices=Preset, blank=True)
+    val_preset = models.CharField("preset for validation", max_length=10, choices=Preset, blank=True)
+    test_preset = models.CharField("preset for test", max_length=10, choices=Preset, blank=True)
+    interval_ms = models.PositiveIntegerField(
+        "keyframe interval (ms)",
+        default=1000,
+        validators=[MinValueValidator(100), MaxValueValidator(10_000)],
+        help_text="Applies to movies added from now on.",
+    )
+    segment_ms = models.PositiveIntegerField(
+        "segment length (ms)",
+        default=3000,
+        validators=[MinValueValidator(200), MaxValueValidator(30_000)],
+        help_text="Applies to movies added from now on.",
+    )
+    subject = models.CharField(
+        "subject class", max_length=50, default="person", help_text="What the proposer looks for."
+    )
+    proposer = models.CharField(
+        max_length=300,
+        blank=True,
+        help_text="faster-rcnn, detr, a Hugging Face detector or a checkpoint. Empty lets Tercet choose.",
+    )
+    proposer_note = models.CharField(max_length=500, blank=True, editable=False)
+    linker_weights = models.CharField(max_length=300, blank=True, editable=False)
+    gold_share = models.FloatField(
+        default=0.05,
+        validators=[MinValueValidator(0), MaxValueValidator(1)],
+        help_text="The share of tasks that are gold questions, once a reviewer has set some.",
+    )
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["slug"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def preset_for(self, split: str) -> str:
+        overrides = {"train": self.train_preset, "val": self.val_preset, "test": self.test_preset}
+        return overrides.get(split) or self.preset
+
+
+class Membership(models.Model):
+    """Admins are Django's superusers, and need no membership."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        verbose_name = "member"
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_per_project")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.project}"
+
+
+class Invitation(models.Model):
+    """A one-time link. With no project, it makes an admin."""
+
+    token_hash = models.CharField(max_length=64, unique=True)
+    project = models.ForeignKey(Project, models.CASCADE, null=True, blank=True)
+    role = models.CharField(max_length=10, choices=Role, blank=True)
+    expires = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.role} in {self.project}" if self.project else "admin"
+
+
+class ApiToken(models.Model):
+    token_hash = models.CharField(max_length=64, unique=True)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_tokens")
+    name = models.CharField(max_length=100)
+    expires = models.DateTimeField()
+
+    class Meta:
+        verbose_name = "API token"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class LabelGroup(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="groups")
+    name = models.CharField(max_length=100)
+    required = models.BooleanField(default=False, help_text="Everyone must have a label from this group.")
+    limit = models.PositiveSmallIntegerField(
+        default=3, validators=[MinValueValidator(1)], help_text="The most labels from it for one person."
+    )
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_group_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Label(models.Model):
+    """Answers name a label by its number, so a label is retired and never deleted or renumbered."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="labels")
+    group = models.ForeignKey(LabelGroup, models.RESTRICT, related_name="labels")
+    number = models.PositiveIntegerField(help_text="Its action id in exports.")
+    name = models.CharField(max_length=200)
+    definition = models.TextField(blank=True, max_length=2000)
+    shortcut = models.CharField(max_length=1, blank=True, choices=[(key, key) for key in SHORTCUTS])
+    retired = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "number"], name="one_label_per_number"),
+            models.UniqueConstraint(
+                fields=["project", "name"],
+                name="one_label_per_name",
+                violation_error_message="The project already has a label with this name.",
+            ),
+            models.UniqueConstraint(
+                fields=["project", "shortcut"],
+                condition=~models.Q(shortcut=""),
+                name="one_label_per_shortcut",
+                violation_error_message="Another label has this shortcut.",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        if self.group_id and self.project_id and self.group.project_id != self.project_id:
+            raise ValidationError("The group belongs to another project.")

@@ -1,0 +1,77 @@
+"""A project's labels and their groups."""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+from django.db import transaction
+
+from formats.errors import BadInput
+from projects.models import SHORTCUTS, Label, LabelGroup, Project
+
+MOST_LABELS = 2000
+POSE = "Pose"
+
+
+@dataclass(frozen=True)
+class NewLabel:
+    name: str
+    group: str = "Actions"
+    number: int | None = None
+    shortcut: str = ""
+    definition: str = ""
+
+
+def ava_labels() -> list[NewLabel]:
+    """AVA's 80 classes (Gu et al., 2018), with shortcuts for the most frequent in each group."""
+    rows = csv.DictReader(files("projects").joinpath("ava_labels.csv").read_text("utf-8").splitlines())
+    return [NewLabel(row["name"], row["group"], int(row["id"]), row["shortcut"]) for row in rows]
+
+
+@transaction.atomic
+def add_labels(project: Project, labels: Sequence[NewLabel]) -> list[Label]:
+    """Adds all or none. Missing numbers follow the highest in use, and free shortcuts go in order.
+
+    A new group called Pose takes exactly one label for each person, as in AVA; any other takes up to three.
+    """
+    existing = list(project.labels.all())
+    if len(existing) + len(labels) > MOST_LABELS:
+        raise BadInput(f"A vocabulary holds at most {MOST_LABELS} labels.")
+    names = {label.name.casefold() for label in existing}
+    numbers = {label.number for label in existing}
+    highest = max([0, *numbers, *(label.number or 0 for label in labels)])
+    taken = {label.shortcut for label in existing} | {label.shortcut for label in labels}
+    free_keys = (key for key in SHORTCUTS if key not in taken)
+    groups = {group.name.casefold(): group for group in project.groups.all()}
+    rows = []
+    for label in labels:
+        if not 0 < len(label.name) <= 200 or not 0 < len(label.group) <= 100:
+            raise BadInput(
+                f"“{label.name[:40]}” needs a name of 1 to 200 characters, in a group of 1 to 100."
+            )
+        if label.name.casefold() in names:
+            raise BadInput(f"The label “{label.name}” is in the vocabulary twice.")
+        if label.number is None:
+            highest += 1
+        number = highest if label.number is None else label.number
+        if number in numbers or not 0 <= number < 2**31:
+            raise BadInput(f"“{label.name}” cannot have the id {number}: it is taken or out of range.")
+        names.add(label.name.casefold())
+        numbers.add(number)
+        if label.group.casefold() not in groups:
+            pose = label.group.casefold() == POSE.casefold()
+            groups[label.group.casefold()] = LabelGroup.objects.create(
+                project=project, name=label.group, required=pose, limit=1 if pose else 3
+            )
+        rows.append(
+            Label(
+                project=project,
+                group=groups[label.group.casefold()],
+                number=number,
+                name=label.name,
+                definition=label.definition,
+                shortcut=label.shortcut or next(free_keys, ""),
+            )
+        )
+    return Label.objects.bulk_create(rows)

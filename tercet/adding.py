@@ -1,0 +1,31 @@
+"""Adds videos for a command, and says what became of each."""
+
+from collections.abc import Sequence
+
+import click
+
+from formats.errors import BadInput
+from movies.adding import AlreadyAdded, check_placement
+from movies.folders import Found
+from pipeline.intake import add_movie
+from projects.creating import project_named
+
+
+def add_videos(slug: str, videos: Sequence[Found]) -> None:
+    project = project_named(slug, create_default=True)
+    splits: dict[str, str] = {}
+    for video in videos:
+        check_placement(project, video.path, video.info, video.placement)
+        group, split = video.placement.group, video.placement.split
+        if group and split and splits.setdefault(group, split) != split:
+            raise BadInput(f"The group “{group}” cannot be in two splits.")
+    # Those with a split go first, so that the rest of their group can follow them.
+    for video in sorted(videos, key=lambda video: video.placement.split is None):
+        try:
+            movie = add_movie(project, video.path, video.placement)
+        except AlreadyAdded as notice:
+            click.echo(str(notice), err=True)
+        else:
+            click.echo(
+                f"Added {video.path.name} to {project.slug} as {movie.name} ({movie.split}).", err=True
+            )

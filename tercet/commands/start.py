@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import click
+
+from tercet import options
+
+
+@click.command()
+@click.argument("videos", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@options.host
+@options.port
+def command(videos: tuple[Path, ...], host: str, port: int) -> None:
+    """Serve the site and run a worker. VIDEOS go into the project "default"."""
+    from tercet.serving import refuse_busy_port, welcome
+    from tercet.startup import open_database
+    from tercet.supervising import site_and_worker
+
+    refuse_busy_port(host, port)
+    with site_and_worker(host, port) as running:
+        open_database()
+
+        from movies.folders import find_videos
+        from tercet.adding import add_videos
+
+        found = find_videos(videos)
+        running.begin()
+        if found:
+            add_videos("default", found)
+        running.wait_for_site()
+        click.echo(welcome(host, port))
+        running.wait()

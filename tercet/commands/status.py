@@ -1,0 +1,28 @@
+import json
+
+import click
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def command(as_json: bool) -> None:
+    """Count each project's movies, boxes and ground truth, and the jobs."""
+    from tercet.startup import open_database
+
+    open_database()
+
+    from jobs.models import Job
+    from pipeline.status import site_counts
+
+    counts = site_counts()
+    if as_json:
+        click.echo(json.dumps(counts))
+        return
+    for project in counts["projects"]:
+        slug = project.pop("slug")
+        click.echo(f"{slug}: " + ", ".join(f"{name} {count:,}" for name, count in project.items()))
+    if not counts["projects"]:
+        click.echo("No projects yet. Begin with: tercet start VIDEO")
+    click.echo("jobs: " + ", ".join(f"{state} {count:,}" for state, count in counts["jobs"].items()))
+    for job in Job.objects.filter(state=Job.State.FAILED)[:20]:
+        click.echo(f"  {job}: {job.error}")

@@ -1,0 +1,32 @@
+"""Gives every API error the one shape {"detail": "…"}."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.exceptions import RequestDataTooBig
+from rest_framework.exceptions import ValidationError
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from formats.errors import BadInput
+
+
+def explain(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, BadInput):
+        return Response({"detail": str(error)}, status=400)
+    if isinstance(error, ValidationError):
+        return Response({"detail": " ".join(list(_complaints(error.detail))[:5])}, status=400)
+    if isinstance(error, RequestDataTooBig):
+        return Response({"detail": "The request is too large."}, status=413)
+    return exception_handler(error, context)
+
+
+def _complaints(detail: Any, path: str = "") -> Iterator[str]:
+    if isinstance(detail, dict):
+        for key, inner in detail.items():
+            yield from _complaints(inner, path if key == "non_field_errors" else f"{path}.{key}".lstrip("."))
+    elif isinstance(detail, list):
+        for position, inner in enumerate(detail):
+            yield from _complaints(inner, path if isinstance(inner, str) else f"{path}.{position}")
+    else:
+        yield f"{path}: {detail}" if path else str(detail)
