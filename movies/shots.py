@@ -7,6 +7,8 @@ resumed pass finds the same cuts.
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,11 +16,19 @@ import numpy as np
 CONTEXT_MS = 500
 SIDE = 64  # of a thumbnail
 
-_LEAST_CHANGE = 1.0
-# (how many times the usual change, what share of the picture is new). The second is a jump cut in one scene.
-_CUTS = ((1.6, 0.5), (4.0, 0.12))
-_PATCH, _REACH = 12, 5
-_FLAT, _MATCH, _NEW_COLOUR = 4.0, 0.8, 30
+
+class _Evidence(NamedTuple):
+    times_usual: float  # the change, against that of the frames around
+    new_share: float  # of the picture
+
+
+_NEW_SCENE = _Evidence(1.6, 0.5)
+_JUMP = _Evidence(2.5, 0.1)  # the same scene at another moment
+_NEW_SHARE_WITHOUT_CONTEXT = 0.8  # at two frames a second or fewer, much changes within a shot
+_LEAST_CHANGE = 1.0  # in levels of 255, as are the next two
+_BLANK, _NEW_COLOUR = 4.0, 30
+_PATCH, _REACH, _BLUR = 12, 5, 0.6  # in pixels
+_MATCH = 0.8  # the correlation at which two patches show the same thing
 
 
 @dataclass(frozen=True)
@@ -66,20 +76,22 @@ class ShotCuts:
 
 def _is_cut(earlier: list[_Step], step: _Step, later: list[_Step]) -> bool:
     usual = max(_usual_change(earlier), _usual_change(later))
-    cuts = _CUTS if earlier and later else _CUTS[:1]
-    needed = [share for times, share in cuts if step.change > times * usual]
-    if not needed:
+    if step.change <= _NEW_SCENE.times_usual * usual:
         return False
     # After a flash, or something passing the lens, frames on the two sides are alike again.
-    pairs = [(other.before, step.after) for other in earlier] + [
-        (step.before, other.after) for other in later
-    ]
-    closest = min([(step.before, step.after), *pairs], key=lambda pair: _change(*pair))
-    return _change(*closest) > step.change / 2 and _new_share(*closest) >= min(needed)
+    pairs = product([old.before for old in (step, *earlier)], [new.after for new in (step, *later)])
+    before, after = min(pairs, key=lambda pair: _change(*pair))
+    if _change(before, after) < step.change / 2:
+        return False
+    before, after = min([(before, after), _steadied(before, after)], key=lambda pair: _relit_change(*pair))
+    change, share = _relit_change(before, after), _new_share(before, after)
+    if earlier and later and change > _JUMP.times_usual * usual and share >= _JUMP.new_share:
+        return True
+    return share >= (_NEW_SCENE.new_share if earlier or later else _NEW_SHARE_WITHOUT_CONTEXT)
 
 
 def _change(before: np.ndarray, after: np.ndarray) -> float:
-    return cv2.norm(before, after, cv2.NORM_L1) / SIDE**2
+    return cv2.norm(before, after, cv2.NORM_L1) * 3 / before.size
 
 
 def _usual_change(steps: list[_Step]) -> float:
@@ -87,41 +99,42 @@ def _usual_change(steps: list[_Step]) -> float:
     return sorted(step.change for step in steps)[len(steps) * 4 // 5] if steps else 0
 
 
-def _new_share(before: np.ndarray, after: np.ndarray) -> float:
-    """The share of patches with no likeness nearby in the other frame, where it is or after the camera's move."""
+def _steadied(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What the two frames both see, if the camera moved between them."""
     old, new = (picture[..., 0].astype(np.float32) for picture in (before, after))
-    (dx, dy), _ = cv2.phaseCorrelate(
-        old.copy(), new.copy(), cv2.createHanningWindow((SIDE, SIDE), cv2.CV_32F)
+    shift, _ = cv2.phaseCorrelate(old, new, cv2.createHanningWindow((SIDE, SIDE), cv2.CV_32F))
+    x, y = np.clip(np.nan_to_num(shift), -SIDE / 2, SIDE / 2)
+    size, middle = (int(SIDE - abs(x)), int(SIDE - abs(y))), (SIDE - 1) / 2
+    return (
+        cv2.getRectSubPix(before, size, (middle - x / 2, middle - y / 2)),
+        cv2.getRectSubPix(after, size, (middle + x / 2, middle + y / 2)),
     )
-    shares = []
-    for x, y in {(0, 0), (round(dx), round(dy))}:
-        if max(abs(x), abs(y)) <= SIDE // 2:
-            shares.append(_unmatched(_shifted(before, -x, -y), _shifted(after, x, y)))
-    return min(shares)
 
 
-def _shifted(picture: np.ndarray, x: int, y: int) -> np.ndarray:
-    return picture[max(y, 0) : SIDE + min(y, 0), max(x, 0) : SIDE + min(x, 0)]
+def _relit_change(before: np.ndarray, after: np.ndarray) -> float:
+    """The change that is left once the first frame has been given the second one's levels."""
+    old, new = before.reshape(-1, 3), after.reshape(-1, 3)
+    relit = np.empty_like(old)
+    np.put_along_axis(relit, old.argsort(axis=0, kind="stable"), np.sort(new, axis=0), axis=0)
+    return _change(relit, new)
 
 
-def _unmatched(before: np.ndarray, after: np.ndarray) -> float:
-    """Correlation ignores brightness and contrast. Patches that are blank in both frames say nothing."""
-    lumas = [picture[..., 0].astype(np.float32) for picture in (before, after)]
-    colour_shift = np.abs(before[..., 1:].astype(np.float32) - after[..., 1:]).sum(axis=2)
-    height, width = colour_shift.shape
-    corners = [
-        (y, x)
-        for y in range(0, height - _PATCH + 1, _PATCH // 2)
-        for x in range(0, width - _PATCH + 1, _PATCH // 2)
-    ]
+def _new_share(before: np.ndarray, after: np.ndarray) -> float:
+    """The share of patches with no likeness nearby in the other frame. Blank ones count only by their hue."""
+    old, new = (cv2.GaussianBlur(picture.astype(np.float32), (0, 0), _BLUR) for picture in (before, after))
+    lumas = old[..., 0].copy(), new[..., 0].copy()
+    old_colour, new_colour = old[..., 1:] - 128, new[..., 1:] - 128
+    hue_turns = np.abs(old_colour - new_colour).sum(axis=2) > _NEW_COLOUR
+    hue_turns &= (old_colour * new_colour).sum(axis=2) <= 0
+    corners = list(product(*(range(0, side - _PATCH + 1, _PATCH // 2) for side in hue_turns.shape)))
     verdicts = []
     for y, x in corners:
         patch = np.s_[y : y + _PATCH, x : x + _PATCH]
         around = np.s_[max(0, y - _REACH) : y + _PATCH + _REACH, max(0, x - _REACH) : x + _PATCH + _REACH]
         busier, other = sorted(lumas, key=lambda luma: -luma[patch].std())
-        if colour_shift[patch].mean() > _NEW_COLOUR:
+        if hue_turns[patch].mean() > 0.5:
             verdicts.append(True)
-        elif busier[patch].std() > _FLAT:
+        elif busier[patch].std() > _BLANK:  # correlation ignores brightness and contrast
             verdicts.append(
                 cv2.matchTemplate(other[around], busier[patch], cv2.TM_CCOEFF_NORMED).max() < _MATCH
             )

@@ -15,7 +15,8 @@ def numbered_picture(number, size=(160, 96)):
     """The number as bars along the top, and a red corner at the bottom left to show which way is up."""
     width, height = size
     picture = np.full((height, width, 3), 110, np.uint8)
-    bits = (number >> (np.arange(width) * BITS // width)) & 1
+    gray_code = number ^ number >> 1  # one bar changes per frame, so no frame looks like a shot cut
+    bits = (gray_code >> (np.arange(width) * BITS // width)) & 1
     picture[: height // 6] = (30 + 190 * bits)[None, :, None]
     picture[height * 3 // 4 :, : width // 4] = (200, 30, 30)
     return picture
@@ -27,7 +28,8 @@ def read_number(picture):
         picture = read_jpeg(picture)
     height, width, _ = picture.shape
     centres = ((np.arange(BITS) + 0.5) * width / BITS).astype(int)
-    return sum(1 << bit for bit, value in enumerate(picture[height // 12, centres, 1]) if value > 125)
+    bits = np.bitwise_xor.accumulate(picture[height // 12, centres[::-1], 1] > 125)
+    return sum(1 << place for place, bit in enumerate(bits[::-1]) if bit)
 
 
 def read_jpeg(jpeg):
