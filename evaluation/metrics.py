@@ -84,7 +84,7 @@ def _scores(ranking: Ranking, names: Mapping[int, str], movies: list[str]) -> di
 
 def _notes(entries: Contest, ranking: Ranking, detections_given: int) -> list[str]:
     """Why a score may be lower than expected."""
-    notes = []
+    notes = [] if detections_given else ["There are no detections."]
     if elsewhere := detections_given - entries.detections.height:
         notes.append(
             f"Ignored {elsewhere:,} of {detections_given:,} detections: "

@@ -105,15 +105,15 @@ def _spans(
     path: Path, track: Element, task: Task, person_id: int, free_text: set[str | None]
 ) -> Iterator[tuple]:
     """A row of SPANS for each action of each visible box, which lasts until the track's next one."""
+    elements = track.findall("box")
     shapes = sorted(
         (
             _number(path, shape, "frame", shape.get("frame")) - task.frame_offset,
             index,
             [_number(path, shape, name, shape.get(name)) for name in ("xtl", "ytl", "xbr", "ybr")],
         )
-        for index, shape in enumerate(track.findall("box"))
+        for index, shape in enumerate(elements)
     )
-    elements = track.findall("box")
     for (frame, index, box), following in zip(shapes, [*shapes[1:], None], strict=False):
         shape = elements[index]
         if shape.get("outside") in ("1", "true") or not _is_upright_box(path, shape):

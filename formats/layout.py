@@ -49,11 +49,13 @@ def find_layout(path: Path, head: str, columns: Sequence[Column], positional: in
     readings = {separator: split_rows(head, separator) for separator in separators}
     separator = max(separators, key=lambda candidate: _evidence(readings[candidate], columns))
     rows = readings[separator]
+    first_cells = {row.cells[0] for row in rows if _is_data(row.cells, columns[:positional])} - {""}
     for row in rows:
-        if positional and _is_data(row.cells, columns[:positional]):
+        # A row that starts as rows of data do is one of them, however faulty, and no title.
+        if _is_data(row.cells, columns[:positional]) or first_cells.intersection(row.cells[:1]):
             return Layout(separator, row.lines_before, _in_order(columns[:positional]), positional, [])
+        named = named_positions(row.cells, columns)
         if is_header(row.cells, columns):
-            named = named_positions(row.cells, columns)
             _check_header(path, row, columns)
             unnamed = {
                 name: position
@@ -61,10 +63,11 @@ def find_layout(path: Path, head: str, columns: Sequence[Column], positional: in
                 if position < len(row.cells) and _is_in_order(named, columns, position)
             }
             return Layout(separator, row.last_line, unnamed | named, len(row.cells), row.cells)
+        if positional and len(named) > 2 and not named.items() <= _in_order(columns).items():
+            raise _missing_columns(path, columns, named)
     if not positional:
         best = max((named_positions(row.cells, columns) for row in rows), key=len, default={})
-        missing = [column.name for column in columns if column.required and column.name not in best]
-        raise BadInput(f"{path.name} needs a header row that names the columns {', '.join(missing)}.")
+        raise _missing_columns(path, columns, best)
     if head.strip():
         expected = ", ".join(column.name for column in columns[:positional])
         raise bad_line(path, 1, f"expected rows of {expected}, but the file starts {shown(head)}.")
@@ -124,6 +127,11 @@ def _is_in_order(named: dict[str, int], columns: Sequence[Column], position: int
     return position not in named.values() and all(
         usual[name] == found for name, found in named.items() if found < position
     )
+
+
+def _missing_columns(path: Path, columns: Sequence[Column], named: dict[str, int]) -> BadInput:
+    missing = [column.name for column in columns if column.required and column.name not in named]
+    return BadInput(f"{path.name} needs a header row that names the columns {', '.join(missing)}.")
 
 
 def _check_header(path: Path, row: Row, columns: Sequence[Column]) -> None:

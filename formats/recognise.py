@@ -13,7 +13,7 @@ from formats.errors import BadInput
 from formats.labelmap import is_label_map
 from formats.layout import HEAD_CHARACTERS, NUMBER, SEPARATORS, is_header, split_rows
 from formats.sampling import Sampling
-from formats.text import open_text, unix_lines
+from formats.text import open_text, standard_text
 from formats.via import read_via
 
 AVA_COLUMNS = 8
@@ -52,8 +52,8 @@ def recognise(path: Path) -> Format:
     if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):  # XML states its own encoding
         return Format.CVAT
     with open_text(path) as text:
-        head = unix_lines(text.read(HEAD_CHARACTERS))
-    if head.lstrip().startswith(("{", "[{")):
+        head = standard_text(text.read(HEAD_CHARACTERS))
+    if head.lstrip().startswith(("{", "[{")) or path.suffix.lower() == ".json":
         return Format.VIA
     return Format.LABEL_MAP if is_label_map(head) else _table_format(path, head)
 
@@ -66,23 +66,19 @@ def _table_format(path: Path, head: str) -> Format:
     ):
         if any(is_header(cells, columns) and not is_header(cells, [ava.TIMESTAMP]) for cells in rows):
             return candidate
-    numbers = [[float(cell.replace(",", ".")) for cell in cells if NUMBER.fullmatch(cell)] for cells in rows]
-    numeric = [
-        row
-        for row, cells in zip(numbers, rows, strict=True)
-        if 6 <= len(row) == len(list(filter(None, cells)))
-    ]
     # AVA's video ids may be numbers too, but its boxes are not in pixels and it has at most eight columns.
-    in_pixels = [
-        row for row in numeric if max(row[2:6]) > ava.COORDINATE_RANGE[1] and row != list(range(len(row)))
-    ]
-    if any(len(row) > AVA_COLUMNS or path.suffix.lower() == ".txt" for row in in_pixels):
+    if any(_is_pixel_track(cells) and (any(cells[AVA_COLUMNS:]) or path.suffix == ".txt") for cells in rows):
         return Format.MOT
-    if max(map(len, numbers), default=0) <= 2:
+    if all(sum(bool(NUMBER.fullmatch(cell)) for cell in cells) <= 2 for cells in rows):
         annotations = ava.read_ava(path)
         if annotations.rows.is_empty() and annotations.empty_keyframes.height:
             return Format.EXCLUSIONS
     return Format.AVA
+
+
+def _is_pixel_track(cells: list[str]) -> bool:
+    numbers = [float(cell.replace(",", ".")) for cell in cells[:6] if NUMBER.fullmatch(cell)]
+    return len(numbers) == 6 and numbers != list(range(6)) and max(numbers[2:]) > ava.COORDINATE_RANGE[1]
 
 
 def read_annotations(path: Path, sampling: Sampling, video_id: str | None = None) -> Annotations:
@@ -93,6 +89,8 @@ def read_annotations(path: Path, sampling: Sampling, video_id: str | None = None
     match found := recognise(path):
         case Format.AVA:
             annotations = ava.read_ava(path)
+            if annotations.rows.is_empty():
+                raise BadInput(f"{path.name} holds no boxes.")
         case Format.MOT:
             annotations = mot.read_mot(path, sampling, video_id)
         case Format.CVAT:

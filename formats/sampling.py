@@ -8,7 +8,7 @@ import polars as pl
 
 from formats.annotations import BOX, MAX_SECONDS, SCHEMA, Annotations
 from formats.errors import BadInput
-from formats.text import shown
+from formats.text import shown, standard_text
 
 MAX_BOXES = 20_000_000
 # In frames. Keeps a frame that starts exactly on a keyframe from being missed through rounding.
@@ -44,7 +44,7 @@ class Sampling:
 
 def movie_name(file_name: str) -> str:
     """The video id of a movie's file, with either kind of slash in its path."""
-    return PureWindowsPath(file_name.strip()).stem
+    return PureWindowsPath(standard_text(file_name.strip())).stem
 
 
 def frame_on_screen(time_ms: pl.Expr, fps: pl.Expr | float) -> pl.Expr:
@@ -116,6 +116,8 @@ def too_many_boxes(path: Path) -> BadInput:
 
 def normalised(rows: pl.DataFrame, notes: Iterable[str]) -> Annotations:
     """Annotations from rows `with_shapes` and a time_ms. Labels are numbered from 1 in order of name."""
+    label = pl.col("label").str.normalize("NFC")
+    rows = rows.with_columns(label.first().over(label.str.to_lowercase()))
     ids = {name: number for number, name in enumerate(sorted(rows["label"].drop_nulls().unique()), 1)}
     scaled = rows.with_columns(
         pl.col("x1", "x2") / pl.col("width"),

@@ -8,12 +8,13 @@ import polars as pl
 
 from formats.errors import BadInput
 from formats.layout import Column, Layout, find_layout
-from formats.text import bad_line, open_text, shown, unix_lines
+from formats.text import bad_line, open_text, shown, standard_text
 
 __all__ = ["Column", "read_table", "refuse", "table_batches"]
 
 MAX_LINES = 100_000_000
 MAX_LINE_CHARACTERS = 100_000
+MAX_CELL_BYTES = 10_000
 BLOCK_CHARACTERS = 2**24
 MAX_INTEGER = 2**53
 TYPES = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64}
@@ -39,6 +40,8 @@ def table_batches(path: Path, columns: Sequence[Column], positional: int = 0) ->
         cells = _without_filler(_split(path, block, first_line, layout, columns), layout)
         too_many = pl.col(str(layout.width)).str.strip_chars() != ""
         refuse(path, cells, too_many, f"expected at most {layout.width} columns, but found more.")
+        _check_for_total(path, cells)
+        _check_for_thousands(path, cells, layout, columns)
         yield pl.DataFrame([*(_typed(path, cells, column, layout) for column in columns), cells["line"]])
 
 
@@ -64,7 +67,7 @@ def _blocks(path: Path) -> Iterator[tuple[int, str]]:
                 more := stream.readline(MAX_LINE_CHARACTERS - len(rest))
             ):
                 rest += more
-            block = unix_lines(block + rest)
+            block = standard_text(block + rest)
             if len(rest) >= MAX_LINE_CHARACTERS:
                 raise _unsplittable(path, block, line)
             if "\0" in block:
@@ -83,11 +86,12 @@ def _split(
     """Cells in columns "0", "1", …, with one more than expected to catch rows that are too long.
 
     Numbers are parsed here if all are plainly written, which is twice as fast; otherwise all is text.
+    Between semicolons no number is plain, since 1.038 may be a thousand and more.
     """
     names = [str(position) for position in range(layout.width + 1)]
     data = f"{layout.separator.join(names)}\n{block}".encode()
     types = {str(layout.positions[c.name]): TYPES[c.kind] for c in columns if c.name in layout.positions}
-    for overrides in (types, {}):
+    for overrides in ({},) if layout.separator == ";" else (types, {}):
         with suppress(pl.exceptions.PolarsError):
             schema = dict.fromkeys(names, pl.String) | overrides
             cells = pl.read_csv(data, separator=layout.separator, schema=schema, truncate_ragged_lines=True)
@@ -126,6 +130,33 @@ def _without_filler(cells: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     return cells.filter(~filler)
 
 
+def _check_for_total(path: Path, cells: pl.DataFrame) -> None:
+    first = cells["0"]
+    if cells.height > 1 and str(first[-1]).strip(": ").casefold() == "total" and first[-2] != first[-1]:
+        raise bad_line(path, cells["line"][-1], "this looks like a row of totals. Delete it.")
+
+
+def _check_for_thousands(path: Path, cells: pl.DataFrame, layout: Layout, columns: Sequence[Column]) -> None:
+    """Refuses 1,038 or 1.038 unless other numbers, or else the separator, show its mark to be decimal."""
+    numeric = [
+        str(layout.positions[c.name]) for c in columns if c.kind != "text" and c.name in layout.positions
+    ]
+    if not numeric or cells[numeric[0]].dtype != pl.String:
+        return
+    numbers = pl.concat([cells.select("line", cell=pl.col(name).str.strip_chars()) for name in numeric])
+    cell = pl.col("cell")
+    grouped = {mark: cell.str.contains(rf"^-?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}$") for mark in ",."}
+    decimal = [
+        mark
+        for mark in ",."
+        if numbers.select((cell.str.contains(f"[{mark}][0-9]") & ~grouped[mark]).any()).item()
+    ] or ["," if layout.separator == ";" else "."]
+    for mark in grouped.keys() - decimal:
+        refuse(
+            path, numbers, grouped[mark], "{cell} is ambiguous. Write numbers without thousands separators."
+        )
+
+
 def _typed(path: Path, cells: pl.DataFrame, column: Column, layout: Layout) -> pl.Series:
     position = layout.positions.get(column.name)
     if position is None:
@@ -133,6 +164,8 @@ def _typed(path: Path, cells: pl.DataFrame, column: Column, layout: Layout) -> p
     text = cells[str(position)]
     if column.kind == "text":
         values = _trimmed(text)
+        cause = f"{column.name} is longer than {MAX_CELL_BYTES:,} bytes."
+        refuse(path, cells, values.str.len_bytes() > MAX_CELL_BYTES, cause)
     else:
         values = text.cast(TYPES[column.kind], strict=False)
         if values.null_count() > text.null_count() or not values.is_finite().all():

@@ -1,6 +1,7 @@
 """Opening users' text files, and naming a place in one."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -26,10 +27,11 @@ def plain_name(text: str) -> str:
     return re.sub(r"[\W_]", "", text.casefold())
 
 
-def unix_lines(text: str) -> str:
-    if "\r" not in text:
-        return text
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+def standard_text(text: str) -> str:
+    """One kind of line end, and one way to spell an accented letter."""
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text)
 
 
 @contextmanager
@@ -47,4 +49,4 @@ def read_text(path: Path, max_megabytes: int) -> str:
         text = stream.read(limit + 1)
     if len(text) > limit:
         raise BadInput(f"{path.name} is larger than {max_megabytes} MB, the limit for this kind of file.")
-    return unix_lines(text)
+    return standard_text(text)

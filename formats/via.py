@@ -73,12 +73,12 @@ def _load(path: Path) -> dict[str, Any]:
 
 
 def _rows(project: dict[str, Any], region: dict[str, Any], default_video_id: str) -> Iterator[tuple]:
-    times, shape = region.get("z") or [], region.get("xy") or [None]
-    if shape[0] != RECTANGLE or len(times) > 1:
+    times, shape = region.get("z") or [], region.get("xy") or [0]
+    if float(shape[0]) != RECTANGLE or len(times) > 1:
         return
     file = project["file"][str(project["view"][str(region["vid"])]["fid_list"][0])]
     name = movie_name(file["fname"])
-    if int(file["type"]) == IMAGE:
+    if float(file["type"]) == IMAGE:
         place = _place_of_still(name, default_video_id)
     else:
         place = name, float(times[0]), None

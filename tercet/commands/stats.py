@@ -21,6 +21,8 @@ def command(truth: Path, labels: Path | None, as_json: bool) -> None:
 
     names = {label.id: label.name for label in read_vocabulary(labels)} if labels else None
     annotations = read_ava(truth)
+    if annotations.rows.is_empty() and annotations.empty_keyframes.is_empty():
+        raise click.ClickException(f"{truth.name} has no rows.")
     for note in annotations.notes:
         click.echo(note, err=True)
     statistics = describe(annotations, names)
