@@ -1,0 +1,205 @@
+"""Charts as SVG pictures, in the site's palette.
+
+A page shows one with `<img src=… alt=…>`, beside a table of the same figures. The picture has an address of
+its own, so the page never waits for matplotlib and the picture's inline styles stay outside the page's CSP.
+"""
+
+import io
+import math
+import re
+import threading
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from django.core.cache import cache as drawn
+from django.http import HttpResponse
+
+TOKENS = Path(__file__).parent / "static" / "css" / "tokens.css"
+LONGEST_LABEL = 38
+POINTS_PER_INCH = 72
+PIXELS_PER_INCH = 96
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
+    "Cache-Control": "private, no-cache",
+}
+# Series differ in pattern as well as in colour.
+COLOURS = ("accent", "warn", "quiet", "bad", "good")
+HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\")
+DASHES = ("solid", "dashed", "dotted", "dashdot")
+
+# matplotlib's settings are global to the process.
+_drawing = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    values: Sequence[float | None]
+
+
+@dataclass(frozen=True)
+class Bars:
+    """One row for each label, first on top, with the series stacked. `notes` go at the ends of the rows."""
+
+    labels: Sequence[str]
+    series: Sequence[Series]
+    axis: str
+    notes: Sequence[str] = ()
+    limits: tuple[float, float] | None = None
+    log: bool = False
+    width: int = 640
+
+    @property
+    def height(self) -> int:
+        return 22 * len(self.labels) + 56 + 28 * (len(self.series) > 1)
+
+    def draw(self, axes: Any) -> None:
+        rows = range(len(self.labels))
+        ends = [0.0] * len(rows)
+        for index, series in enumerate(self.series):
+            values = [value or 0 for value in series.values]
+            axes.barh(rows, values, 0.68, ends, log=self.log, **_fill(index))
+            ends = [end + value for end, value in zip(ends, values, strict=True)]
+        start = 0.7 if self.log else 0
+        for row, end, note in zip(rows, ends, self.notes, strict=False):
+            at = (max(end, start), row)
+            axes.annotate(_text(note), at, (5, 0), textcoords="offset points", va="center", in_layout=False)
+        longest = max([*ends, 0]) or 1
+        room = longest**0.2 * 1.5 if self.log else 1.2 if self.notes else 1.03
+        axes.set_yticks(rows, [_text(label) for label in self.labels])
+        axes.set_ylim(max(len(rows), 1) - 0.4, -0.6)
+        axes.set_xlim(self.limits or (start if self.log else min([*ends, 0]), longest * room))
+        axes.set_xlabel(self.axis)
+        _number(axes.xaxis, self.log, whole=not self.limits and all(end % 1 == 0 for end in ends))
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A histogram: one column for each label, left to right."""
+
+    labels: Sequence[str]
+    values: Sequence[float]
+    x_axis: str
+    y_axis: str
+    log: bool = False
+    width: int = 480
+    height: int = 260
+
+    def draw(self, axes: Any) -> None:
+        columns = range(len(self.labels))
+        axes.bar(columns, self.values, 0.8, log=self.log and any(self.values), **_fill(0))
+        step = math.ceil(len(columns) / 12) or 1
+        axes.set_xticks(columns[::step], [_text(label) for label in self.labels[::step]])
+        axes.set(xlabel=self.x_axis, ylabel=self.y_axis)
+        _number(axes.yaxis, self.log, whole=all(value % 1 == 0 for value in self.values))
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Curves over the same `x`. None leaves a gap."""
+
+    x: Sequence[float]
+    series: Sequence[Series]
+    x_axis: str
+    y_axis: str
+    limits: tuple[float, float] | None = None
+    width: int = 480
+    height: int = 300
+
+    def draw(self, axes: Any) -> None:
+        for index, series in enumerate(self.series):
+            axes.plot(
+                self.x,
+                [math.nan if value is None else value for value in series.values],
+                color=palette()[COLOURS[index % len(COLOURS)]],
+                linestyle=DASHES[index % len(DASHES)],
+                marker="o" if len(self.x) <= 20 else "",
+                markersize=4,
+            )
+        axes.set(xlabel=self.x_axis, ylabel=self.y_axis, ylim=self.limits)
+        _number(axes.xaxis, log=False, whole=all(value % 1 == 0 for value in self.x))
+        _number(axes.yaxis, log=False, whole=False)
+
+
+Chart = Bars | Columns | Lines
+
+
+def chart_response(chart: Chart) -> HttpResponse:
+    svg = drawn.get_or_set(f"chart-{sha256(repr(chart).encode()).hexdigest()}", lambda: to_svg(chart), 3600)
+    return HttpResponse(svg, content_type="image/svg+xml", headers=HEADERS)
+
+
+def to_svg(chart: Chart) -> bytes:
+    svg = io.BytesIO()
+    with _drawing:
+        from matplotlib import rc_context
+        from matplotlib.figure import Figure
+
+        # The browser draws the text, with fonts that have the glyphs that matplotlib's lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        with rc_context(_style()):
+            inches = (chart.width / PIXELS_PER_INCH, chart.height / PIXELS_PER_INCH)
+            figure = Figure(inches, layout="constrained")
+            axes = figure.subplots()
+            chart.draw(axes)
+            if not isinstance(chart, Columns) and len(chart.series) > 1:
+                names = [_text(series.name) for series in chart.series]
+                figure.legend(axes.containers or axes.lines, names, loc="outside upper right", ncols=3)
+            figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None, "Creator": None})
+    return svg.getvalue()
+
+
+@cache
+def palette() -> dict[str, str]:
+    return dict(re.findall(r"--([\w-]+): (#\w{6});", TOKENS.read_text("utf-8")))
+
+
+def _style() -> dict[str, Any]:
+    colours = palette()
+    return {
+        "svg.fonttype": "none",
+        "svg.hashsalt": "tercet",
+        "text.parse_math": False,
+        "font.size": 12 * POINTS_PER_INCH / PIXELS_PER_INCH,
+        "text.color": colours["text"],
+        "axes.labelcolor": colours["quiet"],
+        "axes.edgecolor": colours["line"],
+        "axes.axisbelow": True,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "grid.color": colours["line"],
+        "grid.linewidth": 0.5,
+        "hatch.linewidth": 0.6,
+        "legend.frameon": False,
+        "xtick.color": colours["line"],
+        "ytick.color": colours["line"],
+        "xtick.labelcolor": colours["quiet"],
+        "ytick.labelcolor": colours["text"],
+    }
+
+
+def _fill(index: int) -> dict[str, Any]:
+    colour, hatch = COLOURS[index % len(COLOURS)], HATCHES[index % len(HATCHES)]
+    return {"color": palette()[colour], "hatch": hatch, "edgecolor": palette()["panel"], "linewidth": 0}
+
+
+def _number(axis: Any, log: bool, whole: bool) -> None:
+    """matplotlib's own labels for a log axis are mathtext, which is switched off."""
+    from matplotlib.ticker import MaxNLocator, NullLocator
+
+    if not log:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+    axis.grid(True)
+
+
+def _text(text: str) -> str:
+    """One short line, without the characters that XML forbids."""
+    line = "".join(character if character.isprintable() else " " for character in text)
+    return line if len(line) <= LONGEST_LABEL else f"{line[: LONGEST_LABEL - 1]}…"
