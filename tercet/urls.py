@@ -17,6 +17,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/projects/<slug:slug>/", include("annotation.api")),
     path("api/projects/<slug:slug>/", include("pipeline.api")),
+    path("api/projects/<slug:slug>/", include("releases.api")),
     path("media/", include("movies.media")),
     path("", include("frontend.urls")),
 ]

@@ -13,6 +13,7 @@ TABS: list[tuple[str, str, set[Right]]] = [
     ("Overview", "", {Right.VIEW}),
     ("Label", "label/", {Right.LABEL}),
     ("Review", "review/", {Right.REVIEW}),
+    ("Export", "export/", {Right.RESEARCH}),
 ]
 
 

@@ -1,0 +1,72 @@
+"""The ground truth of a release, or of a project as it stands: what exports, scores and training read."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import IO, Any
+from zipfile import ZipFile
+
+import polars as pl
+from django.core.files.storage import default_storage
+
+from formats.annotations import KEYFRAME, KEYFRAME_SCHEMA, SCHEMA, Annotations
+from formats.errors import BadInput
+from projects.models import Project
+from releases.manifest import Manifest
+from releases.models import MIN_EXAMPLES, Release
+from releases.snapshot import EXCLUDED, MANIFEST, ROWS, write_snapshot
+from releases.summary import summarise
+
+
+class Dataset:
+    """Only settled keyframes count. Wherever a split can be named, None means all of them."""
+
+    def __init__(self, snapshot: IO[bytes], release: Release | None) -> None:
+        self._archive = ZipFile(snapshot)
+        self.release = release
+        self.manifest = Manifest.from_json(self._archive.read(MANIFEST))
+        self.movies = self.manifest.movies
+        self.label_names = {label.id: label.name for label in self.manifest.labels}
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return self.release.summary if self.release else summarise(self.manifest, MIN_EXAMPLES)
+
+    @property
+    def benchmark_classes(self) -> dict[int, str]:
+        return {entry["id"]: entry["name"] for entry in self.summary["classes"] if entry["benchmark"]}
+
+    def tables(self, kind: str, split: str | None = None) -> Iterator[pl.DataFrame]:
+        for name in self._archive.namelist():
+            if f"/{kind}/" in name and name.startswith(split or ""):
+                yield pl.read_parquet(io.BytesIO(self._archive.read(name)))
+
+    def batches(self, split: str | None = None) -> Iterator[pl.DataFrame]:
+        """SCHEMA and `box_id`, a few whole movies at a time. A row without a box is an empty keyframe."""
+        return self.tables(ROWS, split)
+
+    def annotations(self, split: str | None = None) -> Annotations:
+        rows = pl.concat([pl.DataFrame(schema={**SCHEMA, "box_id": pl.Int64}), *self.batches(split)])
+        empty = rows.filter(pl.col("box_id").is_null()).select(KEYFRAME)
+        return Annotations(rows.drop_nulls("box_id"), empty, self.label_names)
+
+    def excluded(self, split: str | None = None) -> pl.DataFrame:
+        return pl.concat([pl.DataFrame(schema=KEYFRAME_SCHEMA), *self.tables(EXCLUDED, split)])
+
+
+@contextmanager
+def open_dataset(
+    project: Project, release: Release | None = None, with_votes: bool = False
+) -> Iterator[Dataset]:
+    """Without a release, it first takes a snapshot, which blocks nobody's saves. A release has its votes."""
+    if release is None:
+        with tempfile.TemporaryFile() as file:
+            write_snapshot(project, file, with_votes)
+            yield Dataset(file, None)
+        return
+    if not release.sha256:
+        raise BadInput(f"The release {release} is not frozen yet.")
+    with default_storage.open(release.file_name) as stored:
+        yield Dataset(stored, release)

@@ -1,0 +1,73 @@
+"""What a snapshot holds besides its rows."""
+
+import json
+from dataclasses import asdict, dataclass, field
+
+
+@dataclass(frozen=True)
+class LabelEntry:
+    id: int  # its number in the vocabulary
+    name: str
+    group: str
+    definition: str
+    retired: bool
+
+
+@dataclass(frozen=True)
+class GroupEntry:
+    name: str
+    required: bool
+    limit: int
+
+
+@dataclass(frozen=True)
+class MovieEntry:
+    id: int  # of its row, which may since have been deleted
+    name: str
+    split: str
+    sha256: str  # empty if its video had not arrived
+    width: int
+    height: int
+    fps: float
+    interval_ms: int
+    segment_ms: int
+    # The stretch that was cut for labelling.
+    start_ms: int
+    end_ms: int
+
+
+@dataclass
+class Counts:
+    """Of one split. Only `movies` and `left_out` count anything that is not exported."""
+
+    movies: int = 0
+    keyframes: int = 0
+    empty_keyframes: int = 0
+    boxes: int = 0
+    unlabelled_boxes: int = 0
+    labels: int = 0
+    left_out: dict[str, int] = field(default_factory=dict)  # keyframes, by reason
+    sources: dict[str, int] = field(default_factory=dict)  # labels, by what made them
+    examples: dict[str, int] = field(default_factory=dict)  # labels, by id
+
+
+@dataclass(frozen=True)
+class Manifest:
+    project: str
+    subject: str
+    presets: dict[str, str]  # by split
+    groups: list[GroupEntry]
+    labels: list[LabelEntry]
+    movies: list[MovieEntry]  # by split, then by name
+    counts: dict[str, Counts]  # for the splits that have movies
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: bytes) -> "Manifest":
+        fields = json.loads(text)
+        for name, entry in (("groups", GroupEntry), ("labels", LabelEntry), ("movies", MovieEntry)):
+            fields[name] = [entry(**values) for values in fields[name]]
+        fields["counts"] = {split: Counts(**values) for split, values in fields["counts"].items()}
+        return cls(**fields)

@@ -1,0 +1,55 @@
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+
+from projects.models import Project
+
+MIN_EXAMPLES = 25
+
+
+class ReleaseQuerySet(models.QuerySet["Release"]):
+    def frozen(self) -> "ReleaseQuerySet":
+        return self.exclude(sha256="")
+
+
+class Release(models.Model):
+    """A named snapshot of a project's ground truth. Once it has a hash, nothing about it changes."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="releases")
+    name = models.CharField(
+        max_length=50,
+        validators=[
+            RegexValidator(
+                r"^[A-Za-z0-9][A-Za-z0-9_.-]*\Z",
+                "Start with a letter or digit, and use only those, dots, hyphens and underscores.",
+            )
+        ],
+        help_text="Such as v1.0.",
+    )
+    notes = models.TextField(
+        blank=True,
+        max_length=10_000,
+        help_text="For the data sheet: where the footage is from, consent, licence, intended use.",
+    )
+    min_examples = models.PositiveIntegerField(
+        "examples for a benchmark class",
+        default=MIN_EXAMPLES,
+        validators=[MinValueValidator(1), MaxValueValidator(10**6)],
+        help_text="A class is scored if it has this many examples in both validation and test.",
+    )
+    sha256 = models.CharField(max_length=64, blank=True, editable=False, help_text="Empty until frozen.")
+    frozen = models.DateTimeField(null=True, editable=False)
+    summary = models.JSONField(default=dict, editable=False)
+
+    objects = ReleaseQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_release_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def file_name(self) -> str:
+        """Its snapshot, in the media storage."""
+        return f"releases/{self.pk}-{self.sha256}.zip"

@@ -1,0 +1,160 @@
+"""Copies a project's ground truth, as of one instant, into a zip file that every export is then made from.
+
+It holds manifest.json, and tables named SPLIT/KIND/NUMBER.parquet that each cover a few whole movies.
+"""
+
+import io
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO
+from zipfile import ZipFile
+
+import polars as pl
+from django.db import connection
+from django.db.models import Count, QuerySet
+
+from consensus.models import Truth
+from detection.models import Box
+from formats.annotations import BOX, KEYFRAME, SCHEMA
+from movies.models import Keyframe, Split
+from projects.models import Project
+from releases.left_out import with_reasons
+from releases.manifest import Counts, GroupEntry, LabelEntry, Manifest, MovieEntry
+from releases.votes import votes_in
+
+MANIFEST = "manifest.json"
+ROWS, EXCLUDED, VOTES = "rows", "excluded", "votes"
+PIECE_KEYFRAMES = 4000
+PIECE_MOVIES = 500
+
+
+def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
+    with _one_instant(), ZipFile(file, "w") as archive:
+        project = Project.objects.get(pk=project.pk)
+        movies = _movies(project)
+        numbers = dict(project.labels.values_list("pk", "number"))
+        sizes = dict(
+            Keyframe.objects.filter(movie__project=project).values_list("movie").annotate(Count("pk"))
+        )
+        counts: dict[str, Counts] = {}
+        for index, piece in enumerate(_pieces(movies, sizes)):
+            split, names = piece[0].split, {movie.id: movie.name for movie in piece}
+            rows, excluded = _ground_truth(names, numbers)
+            _count(counts.setdefault(split, Counts()), len(piece), rows, excluded)
+            tables = {ROWS: rows.select(*SCHEMA, "box_id"), EXCLUDED: excluded.select(KEYFRAME)}
+            if with_votes:
+                tables[VOTES] = votes_in(project, names)
+            for kind, table in tables.items():
+                table.write_parquet(packed := io.BytesIO(), compression="lz4", statistics=False)
+                archive.writestr(f"{split}/{kind}/{index}.parquet", packed.getvalue())
+        archive.writestr(MANIFEST, _manifest(project, movies, counts).to_json())
+
+
+@contextmanager
+def _one_instant() -> Iterator[None]:
+    """A transaction that only reads. On SQLite, `atomic` would hold the write lock and so stop every save."""
+    if connection.in_atomic_block:
+        yield
+        return
+    mode = "DEFERRED" if connection.vendor == "sqlite" else "ISOLATION LEVEL REPEATABLE READ READ ONLY"
+    with connection.cursor() as cursor:
+        cursor.execute(f"BEGIN {mode}")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _movies(project: Project) -> list[MovieEntry]:
+    rows = project.movies.values_list(
+        *("pk", "name", "split", "sha256", "width", "height", "fps"),
+        *("interval_ms", "segment_ms", "cut_from_ms", "cut_to_ms"),
+    )
+    # Sorted here, since databases differ in how they order text.
+    return sorted((MovieEntry(*row) for row in rows), key=lambda m: (Split.values.index(m.split), m.name))
+
+
+def _pieces(movies: Sequence[MovieEntry], sizes: dict[int, int]) -> Iterator[list[MovieEntry]]:
+    piece: list[MovieEntry] = []
+    keyframes = 0
+    for movie in movies:
+        if piece and (
+            movie.split != piece[0].split or keyframes >= PIECE_KEYFRAMES or len(piece) == PIECE_MOVIES
+        ):
+            yield piece
+            piece, keyframes = [], 0
+        piece.append(movie)
+        keyframes += sizes.get(movie.id, 0)
+    if piece:
+        yield piece
+
+
+def _table(rows: QuerySet, **columns: tuple[str, type[pl.DataType]]) -> pl.DataFrame:
+    """Each keyword names a column, and gives its field and type."""
+    values = list(rows.values_list(*(field for field, _ in columns.values())))
+    return pl.DataFrame(values, {name: kind for name, (_, kind) in columns.items()}, orient="row")
+
+
+def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows of these movies' settled keyframes, and their other keyframes."""
+    keyframes = _table(
+        with_reasons(Keyframe.objects.filter(movie__in=names)),
+        keyframe_id=("pk", pl.Int64),
+        video_id=("movie", pl.Int64),
+        time_ms=("time_ms", pl.Int64),
+        left_out=("left_out", pl.String),
+    ).with_columns(pl.col("video_id").replace_strict(names, return_dtype=pl.String))
+    boxes = _table(
+        Box.objects.present().filter(movie__in=names),
+        box_id=("pk", pl.Int64),
+        keyframe_id=("keyframe", pl.Int64),
+        person_id=("person", pl.Int64),
+        **{name: (name, pl.Float64) for name in BOX},
+    )
+    labels = _table(
+        Truth.objects.filter(box__movie__in=names),
+        box_id=("box", pl.Int64),
+        action_id=("label", pl.Int64),
+        source=("source", pl.String),
+    ).with_columns(pl.col("action_id").replace_strict(numbers, return_dtype=pl.Int64))
+    rows = (
+        keyframes.filter(pl.col("left_out").is_null())
+        .join(boxes, on="keyframe_id", how="left")
+        .join(labels, on="box_id", how="left")
+        .with_columns(score=pl.lit(None, pl.Float64))
+        .sort(*KEYFRAME, "person_id", *BOX, "action_id")
+    )
+    return rows, keyframes.drop_nulls("left_out").sort(KEYFRAME)
+
+
+def _count(counts: Counts, movies: int, rows: pl.DataFrame, excluded: pl.DataFrame) -> None:
+    def added(totals: dict[str, int], values: pl.Series) -> dict[str, int]:
+        more = {str(value): count for value, count in values.drop_nulls().value_counts().iter_rows()}
+        return dict(sorted((Counter(totals) + Counter(more)).items()))
+
+    empty = rows["box_id"].null_count()
+    counts.movies += movies
+    counts.keyframes += rows["keyframe_id"].n_unique()
+    counts.empty_keyframes += empty
+    counts.boxes += rows["box_id"].drop_nulls().n_unique()
+    counts.unlabelled_boxes += rows["action_id"].null_count() - empty
+    counts.labels += rows["action_id"].count()
+    counts.left_out = added(counts.left_out, excluded["left_out"])
+    counts.sources = added(counts.sources, rows["source"])
+    counts.examples = added(counts.examples, rows["action_id"])
+
+
+def _manifest(project: Project, movies: list[MovieEntry], counts: dict[str, Counts]) -> Manifest:
+    return Manifest(
+        project=project.name,
+        subject=project.subject,
+        presets={split: project.preset_for(split) for split in counts},
+        groups=[GroupEntry(group.name, group.required, group.limit) for group in project.groups.all()],
+        labels=[
+            LabelEntry(label.number, label.name, label.group.name, label.definition, bool(label.retired))
+            for label in project.labels.select_related("group")
+        ],
+        movies=movies,
+        counts=counts,
+    )

@@ -1,0 +1,93 @@
+"""A dataset in figures: its splits, its benchmark classes, and what to be wary of."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from movies.models import Split
+from releases.left_out import Reason
+from releases.manifest import Counts, LabelEntry, Manifest
+
+MOST_NAMED = 10
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}{'es' if noun[-1] in 'sx' else 's'}"
+
+
+def summarise(manifest: Manifest, min_examples: int) -> dict[str, Any]:
+    examples = {
+        label.id: {
+            split: manifest.counts.get(split, Counts()).examples.get(str(label.id), 0)
+            for split in Split.values
+        }
+        for label in manifest.labels
+    }
+    benchmark = {
+        label.id
+        for label in manifest.labels
+        if min(examples[label.id]["val"], examples[label.id]["test"]) >= min_examples and not label.retired
+    }
+    warnings = list(_class_warnings(manifest, examples))
+    if not benchmark:
+        has_test = manifest.counts.get("test", Counts()).labels > 0
+        too_small = f"No class has {counted(min_examples, 'example')} in both validation and test"
+        warnings.append(f"{too_small if has_test else 'There is no test split'}, so all classes are scored.")
+    return {
+        "splits": {
+            split: {name: value for name, value in asdict(counts).items() if name != "examples"}
+            for split, counts in manifest.counts.items()
+        },
+        "classes": [
+            {
+                "id": label.id,
+                "name": label.name,
+                "examples": examples[label.id],
+                "benchmark": not benchmark or label.id in benchmark,
+            }
+            for label in manifest.labels
+        ],
+        "warnings": warnings,
+    }
+
+
+def _class_warnings(manifest: Manifest, examples: dict[int, dict[str, int]]) -> Iterator[str]:
+    used = [label for label in manifest.labels if any(examples[label.id].values())]
+    for split in manifest.counts:
+        if missing := [label for label in used if not examples[label.id][split]]:
+            yield f"Missing from the {Split(split).label} split: {_named(missing)}."
+    if unused := [label for label in manifest.labels if not any(examples[label.id].values())]:
+        yield f"No examples in any split: {_named(unused)}."
+    if retired := [label for label in used if label.retired]:
+        yield f"Retired, so not asked about on later work: {_named(retired)}."
+    if 0 in examples:
+        yield "A class has the id 0, which AVA's official evaluator refuses. Bundles renumber it."
+
+
+def _named(labels: Sequence[LabelEntry]) -> str:
+    names = "; ".join(label.name for label in labels[:MOST_NAMED])
+    return names if len(labels) <= MOST_NAMED else f"{names}; and {len(labels) - MOST_NAMED:,} more"
+
+
+def contents(splits: Sequence[Counts]) -> list[str]:
+    """What an export of these splits holds and leaves out, in sentences."""
+
+    def total(name: str) -> int:
+        return sum(getattr(counts, name) for counts in splits)
+
+    sentences = [
+        f"{counted(total('labels'), 'label')} for {counted(total('boxes'), 'box')} "
+        f"on {counted(total('keyframes'), 'keyframe')} of {counted(total('movies'), 'movie')}."
+    ]
+    if empty := total("empty_keyframes"):
+        sentences.append(f"Checked, with nobody in view: {counted(empty, 'keyframe')}.")
+    if unlabelled := total("unlabelled_boxes"):
+        sentences.append(f"Settled, with no label: {counted(unlabelled, 'box')}.")
+    if left_out := sum((Counter(counts.left_out) for counts in splits), Counter()):
+        sentences.append(f"Left out {counted(left_out.total(), 'keyframe')}: {reasons(left_out)}.")
+    return sentences
+
+
+def reasons(left_out: dict[str, int]) -> str:
+    return ", ".join(f"{left_out[reason]:,} {reason.label}" for reason in Reason if left_out.get(reason))
