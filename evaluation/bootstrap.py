@@ -30,7 +30,7 @@ def resampled_precisions(
     """Each class's AP with `copies` (movies, resamples) of each movie; NaN where it then has no truth."""
     movie = pl.col("video_id").cast(pl.Enum(movies)).to_physical()
     samples = {}
-    for action_id, detections, truths in ranking.classes():
+    for action_id, detections, truths in ranking.classes("video_id"):
         hit = detections["hit"].to_numpy()
         source = detections.select(movie).to_series().to_numpy()
         # Only precision at hits matters, so count each movie's detections from one hit to the next.

@@ -39,7 +39,7 @@ def evaluate(
             "There is nothing to score: the ground truth has no label that is of a listed class "
             "and on a keyframe that is not excluded."
         )
-    notes = _notes(entries, ranking, detections.rows.height)
+    notes = _notes(entries, ranking)
     movies = entries.keyframes["video_id"].unique().sort().to_list() if intervals else []
     if len(movies) == 1:
         notes.append("Confidence intervals need at least two movies.")
@@ -82,17 +82,19 @@ def _scores(ranking: Ranking, names: Mapping[int, str], movies: list[str]) -> di
     return scores
 
 
-def _notes(entries: Contest, ranking: Ranking, detections_given: int) -> list[str]:
+def _notes(entries: Contest, ranking: Ranking) -> list[str]:
     """Why a score may be lower than expected."""
-    notes = [] if detections_given else ["There are no detections."]
-    if elsewhere := detections_given - entries.detections.height:
+    given = entries.detections.height
+    lacks_action = entries.detections["action_id"].is_null().filter(entries.steps > 0)
+    notes = [] if given else ["There are no detections."]
+    if elsewhere := given - len(lacks_action):
         notes.append(
-            f"Ignored {elsewhere:,} of {detections_given:,} detections: "
+            f"Ignored {elsewhere:,} of {given:,} detections: "
             "their keyframes are excluded or not in the ground truth."
         )
-    if unlabelled := entries.detections["action_id"].null_count():
+    if unlabelled := int(lacks_action.sum()):
         notes.append(f"{unlabelled:,} detections have no action id. They count only toward actor detection.")
-    if unused := entries.detections.height - unlabelled - ranking.detections.height:
+    if unused := len(lacks_action) - unlabelled - ranking.detections.height:
         notes.append(
             f"Ignored {unused:,} detections that are of an unlisted class, beyond a keyframe's 50 best, "
             "or without area."

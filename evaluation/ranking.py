@@ -15,16 +15,21 @@ CURVE_POINTS = 101
 
 @dataclass(frozen=True)
 class Ranking:
-    detections: pl.DataFrame  # best first, with at least video_id, action_id, score and hit
+    detections: pl.DataFrame  # at least video_id, action_id, score and hit; of equal scores, the first wins
     truths: pl.DataFrame  # at least video_id, action_id and found
 
-    def classes(self) -> Iterator[tuple[int, pl.DataFrame, pl.DataFrame]]:
-        """Each class that has truth, by id, with the video_id and hit of its detections, and its truths."""
-        outcomes = self.detections.select("action_id", "video_id", "hit")
-        detections = outcomes.partition_by("action_id", as_dict=True)
+    def classes(self, *columns: str) -> Iterator[tuple[int, pl.DataFrame, pl.DataFrame]]:
+        """Each class that has truth: its id, `hit` and `columns` of its detections best first, its truths."""
+        detections = (
+            self.detections.select("action_id", "score")
+            .with_row_index()
+            .partition_by("action_id", as_dict=True)
+        )
         truths = self.truths.partition_by("action_id", as_dict=True)
+        outcomes = self.detections.select("hit", *columns).rechunk()
         for key in sorted(truths):
-            yield key[0], detections.get(key, outcomes.clear()), truths[key]
+            rows = best_first(detections[key])["index"] if key in detections else []
+            yield key[0], outcomes[rows] if len(rows) else outcomes.clear(), truths[key]
 
     def curves(self) -> dict[int, list[float]]:
         """Each class's best precision at a recall of at least 0, 0.01, … 1."""
@@ -37,13 +42,17 @@ class Ranking:
 
     def false_alarms(self, per_class: int) -> pl.DataFrame:
         """The highest-scoring wrong detections of each class, best first."""
-        return self.detections.filter(~pl.col("hit")).filter(place_in("action_id") < per_class)
+        return best_first(self.detections.filter(~pl.col("hit"))).filter(place_in("action_id") < per_class)
 
     def misses(self, per_class: int) -> pl.DataFrame:
         """Truths that no detection found, taking each movie in turn so that no one scene fills the list."""
         missed = self.truths.filter(~pl.col("found"))
         in_turn = missed.sort(place_in("action_id", "video_id"), maintain_order=True)
         return in_turn.filter(place_in("action_id") < per_class)
+
+
+def best_first(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.sort("score", descending=True, maintain_order=True)
 
 
 def place_in(*group: str) -> pl.Expr:
@@ -72,7 +81,7 @@ def best_truths(pairs: pl.DataFrame, threshold: float) -> pl.DataFrame:
 
 
 def judge(detections: pl.DataFrame, truths: pl.DataFrame, pairs: pl.DataFrame, threshold: float) -> Ranking:
-    """A truth goes to the first detection that overlaps it best. There is no second choice."""
+    """A truth goes to the earliest detection that overlaps it best. There is no second choice."""
     matches = best_truths(pairs, threshold).filter(pl.col("truth").is_first_distinct())
     hit, found = np.zeros(detections.height, bool), np.zeros(truths.height, bool)
     hit[matches["detection"].to_numpy()] = True

@@ -3,7 +3,7 @@
 import polars as pl
 
 from evaluation.frame_map import Contest
-from evaluation.ranking import Ranking, judge, overlaps
+from evaluation.ranking import Ranking, best_first, judge, overlaps
 from evaluation.tubes import link_by_overlap, link_through_truth, true_tubes, with_people
 
 THRESHOLDS = (0.2, 0.5)
@@ -22,7 +22,7 @@ def match_tubes(contest: Contest, frames: Ranking) -> dict[tuple[str, float], Ra
     rankings = {}
     for name, boxes in linkings.items():
         # Rounding keeps the order in which scores were added up from deciding a tie.
-        detected = _summarised(boxes).sort(-pl.col("score").round(12), maintain_order=True)
+        detected = best_first(_summarised(boxes).with_columns(pl.col("score").round(12)))
         pairs = _tube_overlaps(boxes, truths, detected, true)
         for threshold in THRESHOLDS:
             rankings[name, threshold] = judge(detected, true, pairs, threshold)

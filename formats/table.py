@@ -7,15 +7,15 @@ from pathlib import Path
 import polars as pl
 
 from formats.errors import BadInput
-from formats.layout import Column, Layout, find_layout
-from formats.text import bad_line, open_text, shown, standard_text
+from formats.layout import HEAD_CHARACTERS, Column, Layout, find_layout
+from formats.text import bad_line, not_text, shown, standard_text
 
 __all__ = ["Column", "read_table", "refuse", "table_batches"]
 
 MAX_LINES = 100_000_000
-MAX_LINE_CHARACTERS = 100_000
+MAX_LINE_BYTES = 100_000
 MAX_CELL_BYTES = 10_000
-BLOCK_CHARACTERS = 2**24
+BLOCK_BYTES = 2**24
 MAX_INTEGER = 2**53
 TYPES = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64}
 
@@ -34,15 +34,15 @@ def table_batches(path: Path, columns: Sequence[Column], positional: int = 0) ->
     layout = None
     for first_line, block in _blocks(path):
         if layout is None:
-            layout = find_layout(path, block, columns, positional)
-            block = "".join(block.split("\n", layout.lines_before)[layout.lines_before :])
+            layout = find_layout(path, block[:HEAD_CHARACTERS].decode(errors="ignore"), columns, positional)
+            block = b"".join(block.split(b"\n", layout.lines_before)[layout.lines_before :])
             first_line += layout.lines_before
         cells = _without_filler(_split(path, block, first_line, layout, columns), layout)
         too_many = pl.col(str(layout.width)).str.strip_chars() != ""
         refuse(path, cells, too_many, f"expected at most {layout.width} columns, but found more.")
         _check_for_total(path, cells)
         _check_for_thousands(path, cells, layout, columns)
-        yield pl.DataFrame([*(_typed(path, cells, column, layout) for column in columns), cells["line"]])
+        yield cells.select(*(_typed(path, cells, column, layout) for column in columns), "line")
 
 
 def refuse(path: Path, rows: pl.DataFrame, where: pl.Expr | pl.Series, cause: str) -> None:
@@ -54,34 +54,42 @@ def refuse(path: Path, rows: pl.DataFrame, where: pl.Expr | pl.Series, cause: st
         raise bad_line(path, row["line"], cause.format_map(values))
 
 
-def _blocks(path: Path) -> Iterator[tuple[int, str]]:
-    """Runs of whole rows, each with the number of its first line."""
+def _blocks(path: Path) -> Iterator[tuple[int, bytes]]:
+    """Runs of whole rows in UTF-8, each with the number of its first line."""
     line = 1
-    with open_text(path) as stream:
+    with path.open("rb") as stream:
         while True:
-            block = stream.read(BLOCK_CHARACTERS)
-            is_last = len(block) < BLOCK_CHARACTERS
-            rest = stream.readline(MAX_LINE_CHARACTERS)
-            quotes = block.count('"') if '"' in block else 0
-            while (quotes + rest.count('"')) % 2 and (
-                more := stream.readline(MAX_LINE_CHARACTERS - len(rest))
-            ):
+            block = stream.read(BLOCK_BYTES)
+            is_last = len(block) < BLOCK_BYTES
+            rest = stream.readline(MAX_LINE_BYTES)
+            quotes = block.count(b'"') if b'"' in block else 0
+            while (quotes + rest.count(b'"')) % 2 and (more := stream.readline(MAX_LINE_BYTES - len(rest))):
                 rest += more
-            block = standard_text(block + rest)
-            if len(rest) >= MAX_LINE_CHARACTERS:
-                raise _unsplittable(path, block, line)
-            if "\0" in block:
-                raise BadInput(f"{path.name} is not UTF-8 text. Save it again as CSV, in UTF-8.")
+            if len(rest) >= MAX_LINE_BYTES:
+                raise _unsplittable(path, block + rest, line)
+            block = _standard(path, block + rest)
             yield line, block
             if is_last:
                 return
-            line += block.count("\n")
+            line += block.count(b"\n")
             if line > MAX_LINES:
                 raise BadInput(f"{path.name} has more than {MAX_LINES:,} lines, the limit for a table.")
 
 
+def _standard(path: Path, block: bytes) -> bytes:
+    if b"\0" in block:
+        raise not_text(path)
+    # polars reads CR LF itself, and the largest files are ASCII: spare those several copies.
+    if block.isascii() and (b"\r" not in block or block.count(b"\r") == block.count(b"\r\n")):
+        return block
+    try:
+        return standard_text(block.decode("utf-8-sig")).encode()
+    except UnicodeDecodeError:
+        raise not_text(path) from None
+
+
 def _split(
-    path: Path, block: str, first_line: int, layout: Layout, columns: Sequence[Column]
+    path: Path, block: bytes, first_line: int, layout: Layout, columns: Sequence[Column]
 ) -> pl.DataFrame:
     """Cells in columns "0", "1", …, with one more than expected to catch rows that are too long.
 
@@ -89,36 +97,42 @@ def _split(
     Between semicolons no number is plain, since 1.038 may be a thousand and more.
     """
     names = [str(position) for position in range(layout.width + 1)]
-    data = f"{layout.separator.join(names)}\n{block}".encode()
+    data = f"{layout.separator.join(names)}\n".encode() + block
     types = {str(layout.positions[c.name]): TYPES[c.kind] for c in columns if c.name in layout.positions}
     for overrides in ({},) if layout.separator == ";" else (types, {}):
         with suppress(pl.exceptions.PolarsError):
             schema = dict.fromkeys(names, pl.String) | overrides
-            cells = pl.read_csv(data, separator=layout.separator, schema=schema, truncate_ragged_lines=True)
+            cells = pl.read_csv(
+                data,
+                separator=layout.separator,
+                schema=schema,
+                truncate_ragged_lines=True,
+                row_index_name="line",
+                row_index_offset=first_line,
+            )
             break
     else:
         raise _unsplittable(path, block, first_line)
-    line = pl.int_range(first_line, first_line + pl.len(), dtype=pl.UInt32)
-    if '"' in block:
-        breaks = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
-        line += breaks.cum_sum() - breaks
-    return cells.with_columns(line=line)
+    if b'"' not in block:
+        return cells
+    breaks = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
+    return cells.with_columns(pl.col("line") + breaks.cum_sum() - breaks)
 
 
-def _unsplittable(path: Path, block: str, first_line: int) -> BadInput:
-    lines = list(enumerate(block.split("\n"), first_line))
+def _unsplittable(path: Path, block: bytes, first_line: int) -> BadInput:
+    lines = list(enumerate(block.split(b"\n"), first_line))
     for number, line in lines:
-        if len(line) >= MAX_LINE_CHARACTERS:
-            return bad_line(path, number, f"a line may have at most {MAX_LINE_CHARACTERS:,} characters.")
-    quoted = [number for number, line in lines if '"' in line]
-    unpaired = [number for number, line in lines if line.count('"') % 2]
+        if len(line) >= MAX_LINE_BYTES:
+            return bad_line(path, number, f"a line may have at most {MAX_LINE_BYTES:,} bytes.")
+    quoted = [number for number, line in lines if b'"' in line]
+    unpaired = [number for number, line in lines if line.count(b'"') % 2]
     cause = 'a quotation mark is out of place. Quote the whole cell, and write " inside it as "".'
     return bad_line(path, (unpaired or quoted or [first_line])[0], cause)
 
 
 def _without_filler(cells: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     """Drops empty rows, and the header where it comes again in files that were joined."""
-    if any(cell.dtype != pl.String and not cell.has_nulls() for cell in cells.drop("line")):
+    if any(cell.dtype != pl.String and not cell.has_nulls() for cell in cells if cell.name != "line"):
         return cells  # a number on every row
     text = [
         pl.col(str(position)).cast(pl.String).str.strip_chars().fill_null("")
@@ -157,10 +171,10 @@ def _check_for_thousands(path: Path, cells: pl.DataFrame, layout: Layout, column
         )
 
 
-def _typed(path: Path, cells: pl.DataFrame, column: Column, layout: Layout) -> pl.Series:
+def _typed(path: Path, cells: pl.DataFrame, column: Column, layout: Layout) -> pl.Series | pl.Expr:
     position = layout.positions.get(column.name)
     if position is None:
-        return pl.Series(column.name, dtype=TYPES[column.kind]).extend_constant(None, cells.height)
+        return pl.lit(None, TYPES[column.kind]).alias(column.name)
     text = cells[str(position)]
     if column.kind == "text":
         values = _trimmed(text)

@@ -15,6 +15,10 @@ def bad_line(path: Path, line: int, cause: str) -> BadInput:
     return BadInput(f"{path.name}, line {line}: {cause}")
 
 
+def not_text(path: Path) -> BadInput:
+    return BadInput(f"{path.name} is not UTF-8 text. Save it again as CSV or plain text, in UTF-8.")
+
+
 def shown(value: object) -> str:
     """A user's value, short and printable enough to quote in a message."""
     text = str(value)
@@ -40,7 +44,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
         with path.open(encoding="utf-8-sig", newline="\n") as stream:
             yield stream
     except UnicodeDecodeError:
-        raise BadInput(f"{path.name} is not UTF-8 text. Save it again with the UTF-8 encoding.") from None
+        raise not_text(path) from None
 
 
 def read_text(path: Path, max_megabytes: int) -> str:
