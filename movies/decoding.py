@@ -30,6 +30,7 @@ from movies.windows import clock
 _DECODE_ORDER_FORMATS = {"avi", "asf", "h264", "hevc", "m4v", "mpegvideo"}
 _FALLBACK_FPS = Fraction(25)
 _THREADS = min(4, os.cpu_count() or 1)
+_ONE_THREAD_PIXELS = 1280 * 720  # up to here, more threads cost more than they save
 _WORTH_SEEKING_MS = 20_000
 
 
@@ -106,9 +107,10 @@ class Video:
         start = None if target_ms is None else self._origin + int(Fraction(target_ms, 1000) / self._tick)
         held: Frame | None = None
         failure = None
+        threads = _THREADS if self.layout.width * self.layout.height > _ONE_THREAD_PIXELS else 1
         with containers.opened(self.source) as container:
             try:
-                for stamp, decoded in deinterlaced(self._decoded(container, start, _THREADS)):
+                for stamp, decoded in deinterlaced(self._decoded(container, start, threads)):
                     frame = self._timed(stamp, decoded, size, renderer)
                     if held and frame.time_ms > held.time_ms:
                         yield replace(held, end_ms=frame.time_ms)

@@ -16,6 +16,7 @@ Size = tuple[int, int]  # width, height
 
 BT709, BT601 = 1, 6  # colour matrices, as H.273 numbers them
 _BT601_OR_UNTAGGED = {2, 5, 6}
+_PLANAR_BYTES = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p"}
 _FULL_QUALITY = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
 
@@ -79,13 +80,10 @@ class Renderer:
 
     def thumbnail(self, frame: av.VideoFrame, side: int) -> np.ndarray:
         """(side, side, 3) uint8 YUV, neither turned nor tone-mapped: enough to compare frames, and cheap."""
-        sampled = self._scaled(frame, (side * 4, side * 4), "yuv420p", Interpolation.POINT)
-        return cv2.merge(
-            [
-                cv2.resize(_pixels(plane), (side, side), interpolation=cv2.INTER_AREA)
-                for plane in sampled.planes
-            ]
-        )
+        if frame.format.name not in _PLANAR_BYTES:
+            frame = self._scaled(frame, (side * 4, side * 4), "yuv420p", Interpolation.POINT)
+        sampled = cv2.merge([cv2.resize(_pixels(plane), (side * 2, side * 2)) for plane in frame.planes])
+        return cv2.resize(sampled, (side, side), interpolation=cv2.INTER_AREA)
 
     def _scaled(self, frame: av.VideoFrame, size: Size, form: str, how: Any, **colours: Any) -> av.VideoFrame:
         width, height = size[::-1] if self.layout.transposed else size

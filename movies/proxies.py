@@ -12,14 +12,14 @@ from movies.sound import Soundtrack, add_sound_stream
 
 MILLISECOND = Fraction(1, 1000)
 MP4_OPTIONS = {"video_track_timescale": "1000", "avoid_negative_ts": "disabled", "fflags": "+bitexact"}
-PRESET, CRF = "superfast", "26"
 _SHORT_SIDE, _LONG_SIDE = 480, 1280
+# The fastest preset, with its blocks smoothed, costs 60% of the next one's time for a slightly larger file.
 # With no B-frames a copy can end on any frame. `stitchable` gives every part the same stream headers.
-_X264 = {
-    "preset": PRESET,
-    "crf": CRF,
+X264 = {
+    "preset": "ultrafast",
+    "crf": "28",
     "forced-idr": "1",
-    "x264-params": "bframes=0:scenecut=0:keyint=infinite:stitchable=1",
+    "x264-params": "deblock=0,0:bframes=0:scenecut=0:keyint=infinite:stitchable=1",
 }
 
 
@@ -35,7 +35,7 @@ class ProxyWriter:
         self._durations: dict[int | None, int] = {}
         self._buffer = io.BytesIO()
         self._output = av.open(self._buffer, "w", "mp4", container_options=MP4_OPTIONS)
-        self._video = self._output.add_stream("libx264", min(max(round(fps), 1), 120), _X264)
+        self._video = self._output.add_stream("libx264", min(max(round(fps), 1), 120), X264)
         encoder = self._video.codec_context
         encoder.width, encoder.height = self._size
         encoder.time_base, encoder.thread_count = MILLISECOND, 1

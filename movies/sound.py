@@ -10,7 +10,7 @@ import numpy as np
 from movies import containers
 from movies.packets import packets, tick
 
-RATE = 32_000
+RATE, BIT_RATE = 32_000, 48_000
 SAMPLES_PER_MS = RATE // 1000
 PACKET = 1024  # samples
 # Timestamps are often rounded. Sound that is within this of where they put it just carries on.
@@ -59,7 +59,7 @@ class Soundtrack:
 
 def add_sound_stream(output: av.container.OutputContainer) -> av.AudioStream:
     stream = output.add_stream("aac", RATE, {"aac_coder": "fast"}, layout="mono")
-    stream.bit_rate = 48_000
+    stream.bit_rate = BIT_RATE
     return stream
 
 
