@@ -3,6 +3,7 @@
 from django.db.models import Q
 
 from annotation.models import Rank, people
+from annotation.protocols import PROTOCOLS
 from projects.models import Project, Role
 
 
@@ -22,3 +23,10 @@ def short_of_people(project: Project) -> Q:
 
 def needs_reviewer(project: Project) -> Q:
     return Q(rank=Rank.REVIEW) | short_of_people(project)
+
+
+def people_needed(project: Project) -> int:
+    """The smallest team that can settle a label without a reviewer, under every preset in use."""
+    splits = project.movies.values_list("split", flat=True).distinct()
+    rules = [PROTOCOLS[preset].rule for preset in {*map(project.preset_for, splits)} or {project.preset}]
+    return max(max(rule.proposers, rule.quorum) for rule in rules)

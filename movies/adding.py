@@ -64,8 +64,10 @@ def check_placement(project: Project, path: Path, info: "VideoInfo", placement: 
     split_for(project, placement.group, placement.split)
 
 
-def store_movie(project: Project, path: Path, placement: Placement, then: Callable[[Movie], None]) -> Movie:
-    """Copies the file in, and calls `then` in the same transaction. Imported labels find it by name."""
+def store_movie(
+    project: Project, path: Path, placement: Placement, then: Callable[[Movie], None], move: bool = False
+) -> Movie:
+    """Takes the file in, and calls `then` in the same transaction. Imported labels find it by name."""
     info = examine(path)
     check_placement(project, path, info, placement)
     with path.open("rb") as file:
@@ -76,7 +78,7 @@ def store_movie(project: Project, path: Path, placement: Placement, then: Callab
     incoming = Path(default_storage.path(f"incoming/{uuid.uuid4()}"))
     incoming.parent.mkdir(parents=True, exist_ok=True)
     try:
-        shutil.copyfile(path, incoming)
+        (shutil.move if move else shutil.copyfile)(path, incoming)
         with transaction.atomic():
             Project.objects.select_for_update(no_key=True).get(pk=project.pk)
             _refuse_repeat(project, path, sha256)

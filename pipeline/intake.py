@@ -5,20 +5,20 @@ from tempfile import TemporaryDirectory
 
 from django.db import transaction
 
-from jobs.models import Job
 from movies.adding import Placement, store_movie
 from movies.files import delete_footage
 from movies.models import Movie, lock_movie
-from pipeline.tasks import MOVIE_JOBS, cut_movie, propose_boxes
+from pipeline.progress import jobs_of
+from pipeline.tasks import cut_movie, propose_boxes
 from projects.models import Project
 
 
-def add_movie(project: Project, path: Path, placement: Placement | None = None) -> Movie:
+def add_movie(project: Project, path: Path, placement: Placement | None = None, move: bool = False) -> Movie:
     def start(movie: Movie) -> None:
         cut_movie.enqueue(movie)
         propose_boxes.enqueue(movie)
 
-    return store_movie(project, path, placement or Placement(), then=start)
+    return store_movie(project, path, placement or Placement(), then=start, move=move)
 
 
 def add_sample(project: Project) -> Movie:
@@ -34,6 +34,6 @@ def add_sample(project: Project) -> Movie:
 def delete_movie(movie_id: int) -> None:
     """Removes the movie with its footage, boxes, answers and ground truth."""
     if movie := lock_movie(movie_id):
-        Job.objects.filter(kind__in=[kind.name for kind in MOVIE_JOBS], subject=movie_id).delete()
+        jobs_of([movie]).delete()
         movie.delete()
         transaction.on_commit(lambda: delete_footage(movie_id))

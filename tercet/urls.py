@@ -4,6 +4,8 @@ from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
 
+from frontend.views.accounts import admin_login
+
 
 @login_not_required
 def healthz(request: HttpRequest) -> HttpResponse:
@@ -14,10 +16,12 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("healthz", healthz),
+    path("admin/login/", admin_login),
     path("admin/", admin.site.urls),
     path("api/projects/<slug:slug>/", include("annotation.api")),
     path("api/projects/<slug:slug>/", include("pipeline.api")),
     path("api/projects/<slug:slug>/", include("releases.api")),
+    path("api/", include("pipeline.movies_api")),
     path("media/", include("movies.media")),
     path("", include("frontend.urls")),
 ]

@@ -1,0 +1,108 @@
+"""A new project's protocol, vocabulary and settings."""
+
+from itertools import chain, count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django import forms
+from django.utils.text import capfirst, slugify
+
+from formats.errors import BadInput
+from formats.labelmap import MAX_MEGABYTES
+from formats.vocabulary import read_vocabulary
+from projects.models import LabelGroup, Preset, Project
+from projects.vocabulary import NewLabel, ava_labels
+
+EXAMPLE = "[Pose]\nstand\nsit\nwalk\n\n[Hands]\ncarry a tray\nwash hands"
+
+
+class ProtocolForm(forms.Form):
+    working = forms.ChoiceField(
+        label="Will you label alone, or with a team?",
+        choices=[
+            ("alone", "Alone: what you label is ground truth at once"),
+            ("team", "With a team: people check each other's labels"),
+        ],
+        widget=forms.RadioSelect,
+    )
+    preset = forms.ChoiceField(
+        label="How should the team work?",
+        choices=[choice for choice in Preset.choices if choice[0] != Preset.SOLO],
+        initial=Preset.STANDARD,
+        required=False,
+        widget=forms.RadioSelect,
+        help_text="Standard and Paper need three people. Lean works with two.",
+    )
+
+    def chosen(self) -> str:
+        if self.cleaned_data["working"] == "alone":
+            return Preset.SOLO
+        return self.cleaned_data["preset"] or Preset.STANDARD
+
+
+class VocabularyForm(forms.Form):
+    vocabulary = forms.ChoiceField(
+        label="Which actions will you label?",
+        choices=[("ava", "AVA's 80: poses, and interactions with objects and people"), ("own", "My own")],
+        initial="ava",
+        widget=forms.RadioSelect,
+    )
+    pasted = forms.CharField(
+        label="One action a line, under [group] headings if you like",
+        required=False,
+        widget=forms.Textarea({"rows": 8, "placeholder": EXAMPLE}),
+        help_text="Next you choose which groups are required, and how many labels each allows.",
+    )
+    file = forms.FileField(
+        label="Or a file",
+        required=False,
+        help_text=f"A list like that, a CSV (name, group, id) or a label map, up to {MAX_MEGABYTES} MB.",
+    )
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        try:
+            own = self.cleaned_data["vocabulary"] == "own"
+            self.cleaned_data["labels"] = self._own_labels() if own else ava_labels()
+        except BadInput as error:
+            self.add_error("file" if self.cleaned_data["file"] else "pasted", str(error))
+
+    def _own_labels(self) -> list[NewLabel]:
+        file, pasted = self.cleaned_data["file"], self.cleaned_data["pasted"]
+        if bool(file) == bool(pasted):
+            raise BadInput("Either write the actions here or choose a file.")
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "The file" if file else "The list")
+            with path.open("wb") as copy:
+                copy.writelines(file.chunks() if file else [pasted.encode()])
+            return [
+                NewLabel(label.name, capfirst(label.group) or NewLabel.group, label.id)
+                for label in read_vocabulary(path)
+            ]
+
+
+class ProjectForm(forms.ModelForm):
+    class Meta:
+        model = Project
+        fields = ["name", "interval_ms", "segment_ms", "subject", "train_preset", "val_preset", "test_preset"]
+        widgets = {"name": forms.TextInput({"autofocus": True})}
+        help_texts = {"interval_ms": "AVA labels once a second.", "segment_ms": "The clip that loops."}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            if isinstance(field, forms.ChoiceField):
+                field.choices = [("", "The same as the project"), *Preset.choices]
+
+    def more(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name != "name"]
+
+    def free_slug(self) -> str:
+        stem = slugify(self.cleaned_data["name"])[:40].strip("-") or "project"
+        slugs = chain([stem], (f"{stem}-{copy}" for copy in count(2)))
+        return next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
+
+
+GroupLimits = forms.modelformset_factory(LabelGroup, fields=["required", "limit"], extra=0, edit_only=True)

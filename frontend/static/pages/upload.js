@@ -1,0 +1,143 @@
+// The "Add videos" card: takes dropped or chosen files, and sends them one after another.
+
+import { byId, h } from "../workspace/dom.js";
+import { refresh } from "./live.js";
+import { Refusal, Transfer } from "./transfer.js";
+
+const card = byId("upload");
+const list = byId("uploads");
+const site = { api: card.dataset.api ?? "", csrf: card.dataset.csrf ?? "" };
+const videoName = new RegExp(`^[^.].*${card.dataset.videos}$`, "i");
+const tally = { "to go": 0, added: 0, "already here": 0, refused: 0 };
+let queue = Promise.resolve();
+
+/** @param {File[]} files */
+function add(files) {
+  const placement = Object.fromEntries(new FormData(/** @type {HTMLFormElement} */ (byId("placement"))));
+  for (const file of files) {
+    const send = addRow(file);
+    tally["to go"]++;
+    queue = queue.then(async () => {
+      const outcome = await send(placement);
+      if (outcome) tally[outcome]++;
+      tally["to go"]--;
+      summarise();
+      if (outcome === "added") refresh();
+    });
+  }
+  summarise();
+  if (!files.length) byId("upload-summary").textContent = "There are no video files in that folder.";
+}
+
+function summarise() {
+  const counts = Object.entries(tally).filter(([, count]) => count);
+  byId("upload-summary").textContent = counts.map(([name, count]) => `${count} ${name}`).join(", ");
+}
+
+/** Shows a waiting file, and returns the function that sends it. @param {File} file */
+function addRow(file) {
+  const bar = h("progress", { max: file.size || 1, value: 0, "aria-label": file.name });
+  const note = h("p", { class: "hint" }, "Waiting its turn");
+  const cancel = h("button", { type: "button", class: "small" }, "Cancel");
+  const row = h("li", {}, h("span", {}, file.name), cancel, bar, note);
+  list.append(row);
+
+  const transfer = new Transfer(site, (state, sentBytes = bar.value) => {
+    list.querySelector(`[data-upload="${transfer.id}"]`)?.remove();
+    bar.value = sentBytes;
+    cancel.hidden = state === "checking";
+    note.textContent = {
+      sending: `${Math.floor((100 * sentBytes) / file.size)}% sent`,
+      waiting: "The connection dropped. Trying again…",
+      checking: "Checking the file…",
+    }[state];
+  });
+  cancel.onclick = () => {
+    row.remove();
+    transfer.discard();
+  };
+
+  /** @param {string} tone @param {Node | string} message */
+  function end(tone, message) {
+    row.className = tone;
+    note.replaceChildren(message);
+    bar.remove();
+    cancel.remove();
+  }
+
+  return async (/** @type {Record<string, unknown>} */ placement) => {
+    try {
+      const movie = await transfer.send(file, placement);
+      end("success", h("a", { href: `movies/${movie.id}/` }, `Added as ${movie.name} (${movie.split})`));
+      return "added";
+    } catch (error) {
+      if (!row.isConnected) return null;
+      const repeat = error instanceof Refusal && error.status === 409;
+      end(repeat ? "warning" : "error", error instanceof Refusal ? error.message : "This file cannot be read.");
+      return repeat ? "already here" : "refused";
+    }
+  };
+}
+
+/**
+ * A file dropped by itself is tried whatever its name; in a folder, only videos are.
+ * @param {FileSystemEntry} entry
+ * @returns {Promise<File[]>}
+ */
+async function filesIn(entry) {
+  if (entry.isFile) {
+    return [await new Promise((found, failed) => /** @type {FileSystemFileEntry} */ (entry).file(found, failed))];
+  }
+  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+  const files = [];
+  for (;;) {
+    /** @type {FileSystemEntry[]} */
+    const batch = await new Promise((found, failed) => reader.readEntries(found, failed));
+    if (!batch.length) return files.sort(byName);
+    for (const inner of batch) {
+      if (inner.isFile ? videoName.test(inner.name) : !inner.name.startsWith(".")) files.push(...(await filesIn(inner)));
+    }
+  }
+}
+
+/** @param {File} a @param {File} b */
+function byName(a, b) {
+  return a.name.localeCompare(b.name, undefined, { numeric: true });
+}
+
+for (const input of card.querySelectorAll("input")) {
+  if (input.type !== "file") continue;
+  input.addEventListener("change", () => {
+    const files = [...(input.files ?? [])];
+    const isVideo = (/** @type {File} */ file) => videoName.test(file.name) && !file.webkitRelativePath.includes("/.");
+    add(input.webkitdirectory ? files.filter(isVideo).sort(byName) : files);
+    input.value = "";
+  });
+}
+
+// The whole page takes drops: a near miss would otherwise open the video and end the uploads.
+document.addEventListener("dragover", (event) => {
+  if (!event.dataTransfer?.types.includes("Files")) return;
+  event.preventDefault();
+  card.classList.add("dragging");
+});
+document.addEventListener("dragleave", () => card.classList.remove("dragging"));
+document.addEventListener("drop", async (event) => {
+  if (!event.dataTransfer?.types.includes("Files")) return;
+  event.preventDefault();
+  card.classList.remove("dragging");
+  const found = [...event.dataTransfer.items].map((item) => {
+    const entry = item.webkitGetAsEntry();
+    return entry ? filesIn(entry) : (item.getAsFile() ?? []);
+  });
+  add((await Promise.all(found)).flat());
+});
+
+for (const row of list.querySelectorAll("li")) {
+  row.querySelector("button")?.addEventListener("click", async () => {
+    await Object.assign(new Transfer(site), { id: row.dataset.upload }).discard();
+    row.remove();
+  });
+}
+
+addEventListener("beforeunload", (event) => tally["to go"] && event.preventDefault());

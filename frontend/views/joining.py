@@ -1,0 +1,58 @@
+from typing import cast
+
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+
+from formats.errors import BadInput
+from frontend.forms.accounts import NewAccountForm
+from frontend.views.accounts import PASSWORD_BACKEND
+from projects import invitations
+from projects.access import RIGHTS, Right, rights_in
+from projects.creating import DEFAULT
+from projects.models import Invitation, Project
+
+
+@login_not_required
+@never_cache
+@sensitive_post_parameters()
+def join(request: HttpRequest, secret: str) -> HttpResponse:
+    first = not User.objects.exists()
+    invitation = invitations.find(secret)
+    if invitation is None:
+        return _spent(request, first)
+    visitor = request.user if request.user.is_authenticated else None
+    needless = visitor and _has_it_all(cast(User, visitor), invitation)
+    form = NewAccountForm(request.POST or None)
+    if request.method != "POST" or needless or not (visitor or form.is_valid()):
+        context = {"invitation": invitation, "form": form, "first": first, "needless": needless}
+        return render(request, "account/join.html", context)
+
+    user = cast(User, visitor or form.save(commit=False))
+    try:
+        invitations.accept(invitation, user)
+    except BadInput:
+        return _spent(request, first)
+    if not visitor:
+        login(request, user, PASSWORD_BACKEND)
+    if invitation.project:
+        return redirect("project", invitation.project.slug)
+    if first and Project.objects.filter(slug=DEFAULT).exists():
+        return redirect("protocol", DEFAULT)
+    return redirect("home")
+
+
+def _has_it_all(user: User, invitation: Invitation) -> bool:
+    """An admin who opens a link to check it must not use it up."""
+    if invitation.project is None:
+        return user.is_superuser
+    offered: set[Right] = RIGHTS[invitation.role]
+    return offered <= rights_in(user, invitation.project)
+
+
+def _spent(request: HttpRequest, first: bool) -> HttpResponse:
+    return render(request, "account/spent.html", {"first": first}, status=410)

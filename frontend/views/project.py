@@ -1,0 +1,112 @@
+"""A project's own page, and what its buttons do."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from annotation.models import Rank
+from annotation.team import labellers, needs_reviewer, people_needed
+from formats.errors import BadInput
+from movies.folders import VIDEO_SUFFIX
+from movies.models import Split
+from pipeline import uploads
+from pipeline.intake import add_sample
+from pipeline.progress import ACTIVE, STOPPED, jobs_of, progress_of
+from pipeline.status import project_counts
+from pipeline.vocabulary import vocabulary_in_use
+from projects import invitations
+from projects.access import Right, project_for, rights_in
+from projects.addresses import shareable
+from projects.models import Project, Role
+
+MOVIES_PER_PAGE = 20
+ADMIN = "admin"
+INVITABLE = {
+    Role.ANNOTATOR.value: "Annotator: labels",
+    Role.REVIEWER.value: "Reviewer: labels and settles disputes",
+    Role.RESEARCHER.value: "Researcher: exports and evaluates",
+    ADMIN: "Admin: manages every project",
+}
+
+
+@never_cache
+def overview(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.VIEW)
+    rights = rights_in(request.user, project)
+    jobs = jobs_of(project.movies.all())
+    stopped = jobs.filter(state__in=STOPPED).values("subject")
+    movies = project.movies.order_by("-pk")
+    if search := request.GET.get("q", "").replace("\0", "").strip():
+        movies = movies.filter(Q(name__icontains=search) | Q(group__icontains=search))
+    if "stopped" in request.GET:
+        movies = movies.filter(pk__in=stopped)
+    page = Paginator(movies, MOVIES_PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "project": project,
+        "rights": {right.name.lower() for right in rights},
+        "counts": project_counts(project),
+        "page": page,
+        "search": search,
+        "rows": progress_of(list(page)),
+        "stopped": stopped.distinct().count(),
+        "preparing": jobs.filter(state__in=ACTIVE).exists(),
+        "work_waiting": project.rounds.filter(rank__lte=Rank.BOXES).exists(),
+        "to_review": Right.REVIEW in rights and project.rounds.filter(needs_reviewer(project)).count(),
+        "team": labellers(project),
+        "needed": people_needed(project),
+    }
+    if Right.MANAGE in rights:
+        context |= _for_admins(request, project)
+    return render(request, "project/overview.html", context)
+
+
+def _for_admins(request: HttpRequest, project: Project) -> dict[str, Any]:
+    uploads.discard_abandoned()
+    return {
+        "members": project.members.select_related("user").order_by("role", "user__username"),
+        "roles": INVITABLE,
+        "invitation": request.session.pop(f"invitation {project.slug}", None),
+        "invitation_days": invitations.LIFE.days,
+        "unfinished": project.uploads.filter(user=request.user.pk, movie=None).order_by("changed"),
+        "most_gigabytes": uploads.MOST_BYTES // uploads.GB,
+        "video_suffix": VIDEO_SUFFIX.pattern,
+        "splits": Split.choices,
+        "replaceable": not vocabulary_in_use(project),
+    }
+
+
+@require_POST
+def sample(request: HttpRequest, slug: str) -> HttpResponse:
+    try:
+        movie = add_sample(project_for(request.user, slug, Right.MANAGE))
+    except BadInput as error:
+        messages.warning(request, str(error))
+        return redirect("project", slug)
+    return redirect("movie", slug, movie.pk)
+
+
+@require_POST
+def invite(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.MANAGE)
+    role = request.POST.get("role", "")
+    if role not in INVITABLE:
+        raise BadRequest
+    path = invitations.invite() if role == ADMIN else invitations.invite(project, role)
+    request.session[f"invitation {slug}"] = {"role": role, "link": shareable(request, path)}
+    return redirect(reverse("project", args=[slug]) + "#team")
+
+
+@require_POST
+def enlist(request: HttpRequest, slug: str) -> HttpResponse:
+    """An admin joins the team, so that the queue counts on them."""
+    project = project_for(request.user, slug, Right.MANAGE)
+    project.members.update_or_create(user=request.user, defaults={"role": Role.REVIEWER})
+    return redirect("project", slug)

@@ -1,0 +1,83 @@
+"""Making a project, and choosing its protocol and vocabulary."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from formats.errors import BadInput
+from frontend.forms.setup import GroupLimits, ProjectForm, ProtocolForm, VocabularyForm
+from pipeline.recounting import recount_later
+from pipeline.vocabulary import replace_vocabulary, vocabulary_in_use
+from projects.access import Right, project_for
+from projects.creating import create_project
+
+CHECK_GROUPS = "Check which groups are required and how many labels each allows, then go on."
+
+
+def new_project(request: HttpRequest) -> HttpResponse:
+    if not request.user.is_superuser:
+        raise PermissionDenied("Only admins may make projects.")
+    sent = request.POST or None
+    form, protocol, labels = (
+        ProjectForm(sent),
+        ProtocolForm(sent),
+        VocabularyForm(sent, request.FILES or None),
+    )
+    if all([form.is_valid(), protocol.is_valid(), labels.is_valid()]):
+        try:
+            project = create_project(
+                form.free_slug(), labels.cleaned_data["labels"], preset=protocol.chosen(), **form.cleaned_data
+            )
+        except BadInput as error:
+            labels.add_error("vocabulary", str(error))
+        else:
+            return _onward(request, project.slug, labels)
+    return render(request, "setup/new_project.html", {"form": form, "protocol": protocol, "labels": labels})
+
+
+def protocol(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.MANAGE)
+    form = ProtocolForm(request.POST or None)
+    if not form.is_valid():
+        return render(request, "setup/protocol.html", {"project": project, "protocol": form})
+    if project.preset != form.chosen():
+        with transaction.atomic():
+            project.preset = form.chosen()
+            project.save(update_fields=["preset"])
+            recount_later(project.movies.all())
+    return redirect("project", slug)
+
+
+def vocabulary(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.MANAGE if request.method == "POST" else Right.VIEW)
+    limits = GroupLimits(request.POST or None, queryset=project.groups.prefetch_related("labels"))
+    if limits.is_valid():
+        with transaction.atomic():
+            if limits.save():
+                recount_later(project.movies.all())
+        return redirect("project", slug)
+    replaceable = request.user.is_superuser and not vocabulary_in_use(project)
+    context = {"project": project, "limits": limits, "replaceable": replaceable}
+    return render(request, "setup/vocabulary.html", context)
+
+
+def new_vocabulary(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.MANAGE)
+    form = VocabularyForm(request.POST or None, request.FILES or None, initial={"vocabulary": "own"})
+    if form.is_valid():
+        try:
+            replace_vocabulary(project, form.cleaned_data["labels"])
+        except BadInput as error:
+            form.add_error("vocabulary", str(error))
+        else:
+            return _onward(request, slug, form)
+    return render(request, "setup/new_vocabulary.html", {"project": project, "labels": form})
+
+
+def _onward(request: HttpRequest, slug: str, form: VocabularyForm) -> HttpResponse:
+    if form.cleaned_data["vocabulary"] == "ava":
+        return redirect("project", slug)
+    messages.info(request, CHECK_GROUPS)
+    return redirect("vocabulary", slug)

@@ -1,0 +1,40 @@
+"""Swapping a project's whole vocabulary, which is safe only while nothing refers to it."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Q
+
+from annotation.models import Answer, Round
+from consensus.models import Truth
+from formats.errors import BadInput
+from pipeline.advancing import advance
+from projects.models import Project
+from projects.vocabulary import NewLabel, add_labels
+
+
+def vocabulary_in_use(project: Project) -> bool:
+    """Checking boxes and verifying links name no labels, and so do not count."""
+    rounds = project.rounds.filter(kind__in=[Round.Kind.ACTIONS, Round.Kind.GOLD])
+    return (
+        Truth.objects.filter(label__project=project).exists()
+        or Answer.objects.filter(round__in=rounds).exists()
+        or rounds.filter(Q(given__isnull=False) | ~Q(suggested=[])).exists()
+    )
+
+
+@transaction.atomic
+def replace_vocabulary(project: Project, labels: Sequence[NewLabel]) -> None:
+    movies = list(project.movies.select_for_update().order_by("pk"))
+    if vocabulary_in_use(project):
+        raise BadInput("Labels of this vocabulary are in use. Add and retire labels in the admin instead.")
+    project.labels.all().delete()
+    project.groups.all().delete()
+    add_labels(project, labels)
+    # An open page would answer in the old numbers. New rounds make the server refuse that.
+    handed_out = project.rounds.filter(kind=Round.Kind.ACTIONS, leases__isnull=False)
+    places = set(handed_out.values_list("movie", "time_ms"))
+    handed_out.delete()
+    for movie in movies:
+        if times := [time for movie_id, time in places if movie_id == movie.pk]:
+            advance(movie, times)

@@ -1,0 +1,124 @@
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from jobs.models import Job
+from movies.files import source_path
+from movies.models import Keyframe, Movie
+from pipeline.intake import add_movie
+from projects.creating import create_project
+from tests.scenes import STAND, Person, bare_movie, drain, finish, place_people, use_preset
+from tests.videos import make_video
+
+
+def stages(page):
+    return {name: int(done) for done, name in re.findall(r'value="(\d+)" max="\d+" aria-label="(.+?)"', page)}
+
+
+def test_home_goes_straight_to_someones_only_project(cast):
+    create_project("other")
+    assert cast.annotators[0].client.get("/").url == "/p/lab/"
+    assert "Other" in cast.admin.client.get("/").text
+
+
+def test_each_role_is_offered_what_it_may_do(project, cast):
+    place_people(bare_movie(project, 2))
+    offers = ["Start labelling", ">Export</a>", "Add videos", "Make an invitation link"]
+
+    def offered(person):
+        page = person.client.get("/p/lab/").text
+        return [offer for offer in offers if offer in page]
+
+    assert offered(cast.annotators[0]) == ["Start labelling"]
+    assert offered(cast.researcher) == [">Export</a>"]
+    assert offered(cast.admin) == offers
+
+
+@pytest.mark.parametrize(
+    "action",
+    ["sample/", "invite/", "enlist/", "protocol/", "vocabulary/", "vocabulary/replace/", "movies/1/retry/"],
+)
+def test_only_admins_change_a_project(project, cast, client, action):
+    outsider = Person(create_project("other"), "outsider", "reviewer")
+    assert Person(project, "reviewer", "reviewer").client.post(f"/p/lab/{action}").status_code == 403
+    assert cast.researcher.client.post(f"/p/lab/{action}").status_code == 403
+    assert outsider.client.post(f"/p/lab/{action}").status_code == 404
+    assert outsider.client.post("/new/").status_code == 403
+    assert client.post(f"/p/lab/{action}").url.startswith("/login/")
+
+
+def test_a_movie_cannot_be_seen_through_another_project(project):
+    movie = bare_movie(project, 1)
+    outsider = Person(create_project("other"), "outsider", "reviewer")
+    for path in (
+        f"/p/lab/movies/{movie.pk}/",
+        f"/p/other/movies/{movie.pk}/",
+        "/p/lab/",
+        "/p/lab/vocabulary/",
+    ):
+        assert outsider.client.get(path).status_code == 404
+
+
+def test_a_team_too_small_for_the_preset_is_told_so(project):
+    admin = Person(project, "admin")
+    Person(project, "annotator", "annotator")
+    assert "takes 3 people who label, and there is 1." in admin.client.get("/p/lab/").text
+    use_preset(project, "lean")
+    assert "takes 2 people" in admin.client.get("/p/lab/").text
+    assert "too small" not in admin.client.post("/p/lab/enlist/", follow=True).text
+
+
+def test_the_page_takes_no_more_queries_for_437_movies(project, cast):
+    def queries():
+        with CaptureQueriesContext(connection) as made:
+            assert cast.admin.client.get("/p/lab/").status_code == 200
+        return len(made)
+
+    bare_movie(project, 2)
+    few = queries()
+    Movie.objects.bulk_create(
+        Movie(project=project, name=f"film{number}", interval_ms=1000, segment_ms=3000)
+        for number in range(436)
+    )
+    assert queries() == few
+    assert "Page 1 of 22" in cast.admin.client.get("/p/lab/").text
+    assert cast.admin.client.get("/p/lab/?q=film43").text.count(">film43") == 7
+
+
+def test_a_movies_page_counts_each_stage_and_shows_boxes_but_no_labels(project, cast):
+    use_preset(project, "solo")
+    movie = place_people(bare_movie(project, 3), stage="links")
+    annotator, path = cast.annotators[0], f"/p/lab/movies/{movie.pk}/"
+    assert list(stages(annotator.client.get(path).text).values()) == [3, 3, 3, 3, 0, 0]
+
+    finish([cast.annotators[1]], STAND)
+    movie.keyframes.filter(time_ms=2000).update(status=Keyframe.Status.FLAGGED)
+    page = annotator.client.get(path).text
+    assert stages(page)["Labelled"] == 2
+    assert page.count('<rect x="10.00%" y="10.00%" width="30.00%" height="80.00%"') == 2
+    assert "2000.jpg" not in page
+    assert "stand" not in page
+    assert "annotator2" not in page
+
+
+def test_a_failure_shows_its_cause_and_can_be_retried(project, cast, tmp_path):
+    video = make_video(tmp_path / "clip.mp4", 2)
+    movie = add_movie(project, video)
+    source_path(movie).write_bytes(b"not a video")
+    drain("media")
+    path = f"/p/lab/movies/{movie.pk}/"
+    assert Job.objects.get(state="failed").error in cast.admin.client.get(path).text
+    assert "1 movie has stopped" in cast.admin.client.get("/p/lab/").text
+
+    source_path(movie).write_bytes(video.read_bytes())
+    cast.admin.client.post(f"{path}retry/")
+    drain("media")
+    assert stages(cast.admin.client.get(path).text)["Cut"] == 2
+
+
+def test_one_click_adds_the_sample_once(project, cast):
+    assert cast.admin.client.post("/p/lab/sample/").url == f"/p/lab/movies/{project.movies.get().pk}/"
+    assert "already in Lab" in cast.admin.client.post("/p/lab/sample/", follow=True).text
+    assert Job.objects.filter(state="queued").count() == 2
