@@ -15,10 +15,9 @@ from annotation.checking import checked_body
 from annotation.describing import revisions
 from annotation.models import Answer, Lease, Round, Submission, people
 from annotation.protocols import protocol_of
-from annotation.rounds import FINISHED
 from annotation.tickets import Ticket
 from annotation.vocabulary import Vocabulary
-from consensus.ballots import Flag, Stage
+from consensus.ballots import FINISHED, Flag, Stage
 from detection.models import Box
 from formats.errors import BadInput
 from movies.models import Movie

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from annotation.models import Answer, Rank, Round, people
 from annotation.protocols import protocol_of
@@ -27,6 +27,7 @@ def set_gold(movie: Movie, decisions: Sequence[Answer], vocabulary: Vocabulary) 
     # One stage and one set of decoys for the whole run, which is how real tasks look.
     dice = random.Random(chosen[0].round_id)
     verifies = protocol_of(movie).rule.voters > 1 and dice.random() < 2 / 3
+    stage = Stage.VERIFY if verifies else Stage.PROPOSE
     decoys = _decoys(movie, chosen, vocabulary, dice)
     for decision in chosen:
         source, truth = decision.round, decision.body["yes"]
@@ -35,10 +36,12 @@ def set_gold(movie: Movie, decisions: Sequence[Answer], vocabulary: Vocabulary) 
             source.keyframe,
             Round.Kind.GOLD,
             source.box,
-            stage=Stage.VERIFY if verifies else Stage.PROPOSE,
+            stage=stage,
             finished=people([decision.user_id]),
             rank=Rank.GOLD,
         )
+        if round.stage == Stage.SETTLED and decision.body.get("gold"):  # it had been withdrawn
+            round.stage, round.rank = stage, Rank.GOLD
         round.given = truth
         round.suggested = sorted({*decoys, *round.suggested}.difference(truth))
         round.questions = {str(label): [] for label in [*truth, *round.suggested]}
@@ -67,3 +70,8 @@ def mark_answered(answers: Sequence[Answer]) -> None:
         for answer in answers
         if people([answer.user_id]) not in answer.round.finished
     )
+
+
+def withdraw(questions: QuerySet[Round]) -> int:
+    """They are no longer asked or marked. The rows stay, for answers given and answers on their way."""
+    return questions.filter(kind=Round.Kind.GOLD).update(stage=Stage.SETTLED, rank=None)

@@ -12,6 +12,7 @@ from projects.models import Label, Project
 class Rank(models.IntegerChoices):
     """The order of the queue: later stages come first, so that started keyframes are finished."""
 
+    REOPENED = -1
     VERIFY = 0
     PROPOSE_STARTED = 1
     PROPOSE = 2
@@ -85,7 +86,7 @@ class Submission(models.Model):
     key = models.UUIDField()
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
     project = models.ForeignKey(Project, models.CASCADE, related_name="submissions")
-    movie = models.ForeignKey(Movie, models.CASCADE, related_name="submissions")
+    movie = models.ForeignKey(Movie, models.CASCADE, related_name="submissions", db_index=False)
     task = models.UUIDField()
     stage = models.CharField(max_length=10)
     preset = models.CharField(max_length=10)
@@ -97,6 +98,7 @@ class Submission(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "key"], name="one_submission_per_key")]
+        indexes = [models.Index(fields=["movie", "id"], name="submission_order")]
 
 
 class Answer(models.Model):
@@ -130,3 +132,21 @@ class Example(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["label", "box"], name="one_example_per_box")]
+
+
+class Summary(models.Model):
+    """A movie's counts for the quality pages. Each table maps a row to its columns; see surveying.py."""
+
+    movie = models.OneToOneField(Movie, models.CASCADE, related_name="summary")
+    changes = models.PositiveBigIntegerField(default=0, help_text="To the movie, other than by submissions.")
+    stamp = models.CharField(max_length=80, default="", help_text="The state of the movie that was counted.")
+    counted = models.DateTimeField(null=True)
+    progress = models.JSONField(default=dict)
+    waiting = models.JSONField(default=dict)
+    work = models.JSONField(default=dict)
+    time = models.JSONField(default=dict)
+    annotators = models.JSONField(default=dict)
+    proposals = models.JSONField(default=dict)
+    votes = models.JSONField(default=dict)
+    truth = models.JSONField(default=dict)
+    notes = models.JSONField(default=dict)

@@ -12,14 +12,12 @@ from django.utils import timezone
 from annotation.models import Answer, Rank, Round, SetAside, people
 from annotation.protocols import protocol_of
 from annotation.vocabulary import Vocabulary, vocabulary_of
-from consensus.ballots import Ballot, Case, Flag, Outcome, Stage
+from consensus.ballots import FINISHED, Ballot, Case, Flag, Outcome, Stage
 from consensus.models import Truth
 from consensus.truth import store_truth
 from consensus.voting import decide
 from detection.models import Box
 from movies.models import Keyframe, Movie
-
-FINISHED = (Stage.SETTLED, Stage.NOT_PERSON)
 
 
 def new_round(movie: Movie, keyframe: Keyframe, kind: str, box: Box | None = None, **fields: Any) -> Round:

@@ -16,6 +16,9 @@ class Stage(StrEnum):
     SETTLED = "settled"
 
 
+FINISHED = (Stage.SETTLED, Stage.NOT_PERSON)
+
+
 class Flag(StrEnum):
     BAD_BOX = "bad_box"
     NOT_PERSON = "not_person"

@@ -73,6 +73,11 @@ def decide(rule: Rule, groups: Sequence[Group], case: Case) -> Outcome:
     return replace(_verify(rule, groups, case, proposals, candidates, None), proposers=proposers)
 
 
+def votes_on(rule: Rule, case: Case, label: int) -> dict[int, bool]:
+    """The votes that count, by person."""
+    return _tally(rule, case, _proposals(rule, case), label).votes
+
+
 def _answers(case: Case, stage: Stage) -> list[Ballot]:
     """Flagging a bad box is no answer: the same person is asked again once it has been rechecked."""
     return [ballot for ballot in case.ballots if ballot.stage == stage and ballot.flag != Flag.BAD_BOX]

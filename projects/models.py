@@ -2,6 +2,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils import timezone
 
 SHORTCUTS = "1234567890qwertyasdfg"
 
@@ -131,6 +132,7 @@ class Label(models.Model):
     name = models.CharField(max_length=200)
     definition = models.TextField(blank=True, max_length=2000)
     shortcut = models.CharField(max_length=1, blank=True, choices=[(key, key) for key in SHORTCUTS])
+    added = models.DateTimeField(default=timezone.now, editable=False)
     retired = models.DateTimeField(null=True, blank=True)
 
     class Meta:

@@ -1,0 +1,164 @@
+"""Reads one movie's keyframes, rounds and answers into the tables of its summary."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from django.db.models import Count, Max, Min, Q, Sum
+
+from annotation.gold_marks import gold_marks
+from annotation.models import Answer, Rank, Round
+from annotation.protocols import PROTOCOLS, protocol_of
+from annotation.rounds import cases_of, standing_answers
+from annotation.vocabulary import vocabulary_of
+from consensus.ballots import Case, Stage
+from consensus.measures import ALL, Measures, Table, add_up, new_table
+from consensus.models import Truth
+from detection.models import Box
+from movies.models import Keyframe, Movie
+
+OPEN = Keyframe.Status.OPEN
+PREPARING = "preparing"
+BATCH = 2000
+# A keyframe is at the earliest stage that anyone on it is at.
+ACTION_STAGES = (Stage.PROPOSE, Stage.VERIFY, Stage.REVIEW)
+
+
+def survey(movie: Movie) -> dict[str, Table]:
+    """By the name of the field of Summary that holds each."""
+    presets = [protocol.rule for protocol in PROTOCOLS.values()]
+    measures = Measures(protocol_of(movie).rule, presets, vocabulary_of(movie.project_id).groups)
+    unasked = _unasked_labels(movie)
+    alike: Counter[tuple[Case, frozenset[int]]] = Counter()
+    answered_by = {}
+    for round, case in _cases(movie):
+        # Along a tracklet, most boxes have the same ballots as the one before.
+        alike[replace(case, ballots=tuple(case.ballots)), unasked.get(round.pk, frozenset())] += 1
+        answered_by[round.box_id] = {ballot.person for ballot in case.ballots}
+    for (case, labels), boxes in alike.items():
+        measures.add(case, labels, boxes)
+    gold = ({str(user): marks} for _, user, marks in gold_marks(movie.rounds.all()))
+    return {
+        "progress": _progress(movie),
+        "waiting": _waiting(movie),
+        "time": _time(movie),
+        "truth": _truth(movie, answered_by),
+        "notes": _notes(movie),
+        "work": measures.work,
+        "annotators": add_up([measures.annotators, *gold]),
+        "proposals": measures.proposals,
+        "votes": measures.votes,
+    }
+
+
+def truth_cell(label_number: int | None, user_id: int | None) -> tuple[str, str]:
+    """The row and column of a summary's `truth`. Never bare digits, which JSON look-ups take for an index."""
+    return ALL if label_number is None else f"label{label_number}", f"user{user_id}" if user_id else ALL
+
+
+def _cases(movie: Movie) -> Iterator[tuple[Round, Case]]:
+    rounds = movie.rounds.filter(kind=Round.Kind.ACTIONS, keyframe__status=OPEN)
+    found = rounds.exclude(box__removed=Box.Removal.EDIT).select_related("box").order_by("time_ms")
+    read = list(found.only("movie", "given", "suggested", "needs_proposals", "box__revision"))
+    for start in range(0, len(read), BATCH):
+        batch = read[start : start + BATCH]
+        cases = cases_of(batch)
+        yield from ((round, cases[round.pk]) for round in batch)
+
+
+def _unasked_labels(movie: Movie) -> dict[int, frozenset[int]]:
+    """By round, the labels that were added after one of its proposals, or retired before one."""
+    began = movie.submissions.order_by("pk").values("received")[:1]
+    changed = movie.project.labels.filter(Q(added__gt=began) | Q(retired__isnull=False))
+    lives = list(changed.values_list("number", "added", "retired"))
+    if not lives:
+        return {}
+    proposals = Answer.objects.filter(round__movie=movie, stage=Stage.PROPOSE, counted=True, correction=None)
+    spans = proposals.values_list("round").annotate(Min("submission__received"), Max("submission__received"))
+    return {
+        round_id: frozenset(
+            label for label, added, retired in lives if added > first or (retired or last) < last
+        )
+        for round_id, first, last in spans
+    }
+
+
+def _progress(movie: Movie) -> Table:
+    table = new_table()
+    stages = defaultdict(set)
+    rounds = movie.rounds.filter(keyframe__status=OPEN).exclude(kind=Round.Kind.GOLD)
+    for keyframe, stage, rank in rounds.values_list("keyframe", "stage", "rank"):
+        stages[keyframe].add(stage)
+        if rank is not None:
+            table["queue"][Rank(rank).name.lower()] += 1
+
+    present = movie.boxes.present()
+    people = dict(present.values_list("keyframe").annotate(Count("pk")))
+    fields = ("pk", "status", "has_still", "proposed", "checked", "links_verified", "ready")
+    for keyframe in movie.keyframes.values_list(*fields, named=True):
+        if keyframe.status != OPEN:
+            stage = keyframe.status
+        elif keyframe.ready:
+            stage = next((stage for stage in ACTION_STAGES if stage in stages[keyframe.pk]), Stage.SETTLED)
+        elif keyframe.checked:
+            stage = Stage.LINKS
+        else:
+            stage = Stage.BOXES if keyframe.has_still and keyframe.proposed else PREPARING
+        table["keyframes"][stage] += 1
+        table["people"][stage] += people.get(keyframe.pk, 0)
+        if stage in (Stage.BOXES, Stage.LINKS) and keyframe.pk in people and not keyframe.links_verified:
+            table[ALL]["unlinked"] += 1
+    unopened = present.filter(keyframe__status=OPEN, keyframe__ready=False, truth=None)
+    table[ALL]["unopened"] = unopened.exclude(rounds__kind=Round.Kind.ACTIONS).count()
+    return table
+
+
+def _waiting(movie: Movie) -> Table:
+    """Started rounds, by who has answered them and how many more they want."""
+    table = new_table()
+    started = movie.rounds.filter(rank__in=[Rank.VERIFY, Rank.PROPOSE_STARTED])
+    for finished, wanted, rounds in started.values_list("finished", "wanted").annotate(Count("pk")):
+        table[finished][str(wanted)] = rounds
+    return table
+
+
+def _time(movie: Movie) -> Table:
+    table = new_table()
+    spent = movie.submissions.values_list("user", "stage", "preset").annotate(Sum("seconds"), Sum("size"))
+    for user, stage, preset, seconds, answers in spent:
+        table[f"{user} {stage} {preset}"].update(seconds=round(seconds, 1), answers=answers)
+    return table
+
+
+def _truth(movie: Movie, answered_by: dict[int | None, set[int]]) -> Table:
+    """How many boxes have each label, in all and among those that each annotator answered on."""
+    labels = defaultdict(list)
+    shown = Truth.objects.filter(box__movie=movie, box__removed="", box__keyframe__status=OPEN)
+    for box, label in shown.values_list("box", "label__number"):
+        labels[box].append(label)
+    table = new_table()
+    alike = Counter(
+        (frozenset(numbers), frozenset(answered_by.get(box, ()))) for box, numbers in labels.items()
+    )
+    for (numbers, users), boxes in alike.items():
+        for row, column in (truth_cell(label, user) for label in [None, *numbers] for user in [None, *users]):
+            table[row][column] += boxes
+    return table
+
+
+def _notes(movie: Movie) -> Table:
+    """How often each note came with “other action”, by the first box of each tracklet that it was on."""
+    marked = standing_answers().filter(
+        round__movie=movie,
+        round__kind=Round.Kind.ACTIONS,
+        round__keyframe__status=OPEN,
+        round__box__removed="",
+        body__other=True,
+    )
+    table = new_table()
+    first_boxes: dict[tuple[str, int], int] = {}
+    rows = marked.filter(set_aside=False).order_by("round__time_ms", "pk")
+    for body, person, box in rows.values_list("body", "round__box__person", "round__box"):
+        note = " ".join(body.get("note", "").lower().split())
+        table[note][str(first_boxes.setdefault((note, person), box))] += 1
+    return table
