@@ -18,12 +18,13 @@ import click
 CLASSES = 60
 KEYFRAMES_PER_MOVIE = 800
 SMALL_KEYFRAMES = 150
-# The official evaluator uses names that NumPy has since removed.
+# The official evaluator uses names that NumPy has since removed, and the implicit imports of Python 2.
 RUN_REFERENCE = """
 import os, runpy, sys, numpy
 numpy.bool, numpy.float, numpy.NAN = bool, float, numpy.nan
 del sys.argv[0]
-sys.path.insert(0, os.path.dirname(sys.argv[0]))
+folder = os.path.dirname(sys.argv[0])
+sys.path[:0] = [folder, os.path.join(folder, "ava")]
 runpy.run_path(sys.argv[0], run_name="__main__")
 """
 

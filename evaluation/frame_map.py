@@ -84,7 +84,7 @@ def _ranked(detections: pl.DataFrame, steps: NDArray[np.int32]) -> pl.DataFrame:
     is_contender = scores >= lowest[steps]
     contenders = detections.filter(is_contender).rechunk().with_columns(step=steps[is_contender])
     # Ties are settled from this order, so that the order of a file's rows changes nothing.
-    order = contenders.select(pl.arg_sort_by("step", *BOX, "action_id")).to_series().to_numpy()
+    order = contenders.select(pl.arg_sort_by("step", *BOX, "action_id", "score")).to_series().to_numpy()
     steps, scores, actions = (contenders[name].to_numpy()[order] for name in ("step", "score", "action_id"))
     has_area = contenders.select((pl.col("x1") < pl.col("x2")) & (pl.col("y1") < pl.col("y2"))).to_series()
     is_kept = _is_within_cap(steps, actions, scores == lowest[steps]) & has_area.to_numpy()[order]

@@ -12,7 +12,7 @@ from typing import Literal
 from formats.errors import BadInput
 from formats.text import bad_line, plain_name, shown
 
-SEPARATORS = ",;\t|"
+SEPARATORS = "\t;,|"  # in a tie the earlier wins: a comma may be a decimal mark
 HEAD_ROWS = 100
 HEAD_CHARACTERS = 100_000
 MAX_COLUMNS = 500
@@ -101,11 +101,11 @@ def is_header(cells: Sequence[str], columns: Sequence[Column]) -> bool:
     return bool(named) and all(column.name in named for column in columns if column.required)
 
 
-def _evidence(rows: list[Row], columns: Sequence[Column]) -> tuple[int, int]:
-    """The right separator shows the most column names or, failing that, the most numbers."""
+def _evidence(rows: list[Row], columns: Sequence[Column]) -> tuple[bool, int, int]:
+    """The right separator shows a header, or the most column names, or failing that the most numbers."""
     names = max((len(named_positions(row.cells, columns)) for row in rows), default=0)
     numbers = sum(bool(NUMBER.fullmatch(cell)) for row in rows for cell in row.cells)
-    return (names if names > 1 else 0), numbers
+    return any(is_header(row.cells, columns) for row in rows), names if names > 1 else 0, numbers
 
 
 def _is_data(cells: list[str], columns: Sequence[Column]) -> bool:

@@ -47,7 +47,7 @@ def recognise(path: Path) -> Format:
     for signature, advice in UNREADABLE.items():
         if start.startswith(signature):
             raise BadInput(f"{path.name} {advice}.")
-    if start.startswith((b"\x80", b"(dp")) or path.suffix.lower() in (".pkl", ".pickle"):
+    if start.startswith((b"\x80", b"(dp", b"}q")) or path.suffix.lower() in (".pkl", ".pickle"):
         return Format.TUBE_PICKLE
     if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):  # XML states its own encoding
         return Format.CVAT

@@ -146,7 +146,7 @@ def _without_filler(cells: pl.DataFrame, layout: Layout) -> pl.DataFrame:
 
 def _check_for_total(path: Path, cells: pl.DataFrame) -> None:
     first = cells["0"]
-    if cells.height > 1 and str(first[-1]).strip(": ").casefold() == "total" and first[-2] != first[-1]:
+    if cells.height > 1 and first[-1] in ("Total", "TOTAL", "Total:") and first[-2] != first[-1]:
         raise bad_line(path, cells["line"][-1], "this looks like a row of totals. Delete it.")
 
 
