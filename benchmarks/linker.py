@@ -14,7 +14,7 @@ from benchmarks.tracks import Sequence, read_sequences
 from geometry.boxes import iou_matrix
 from linking.between import FramePicker
 from linking.linker import Linker, View, load_linker
-from linking.matching import LinkCounts, match
+from linking.matching import Link, LinkCounts, match
 from movies.clips import proxy_frames
 from movies.cutting import CutPlan, Part, cut
 from movies.decoding import frames_at
@@ -44,22 +44,27 @@ def keyframes(
         yield time_ms, View(frame.rgb(), truth.boxes[kept]), truth.person_ids[kept]
 
 
-def link_sequence(
-    linker: Linker, sequence: Sequence, parts: list[Part], offset: int, min_visibility: float
-) -> Iterator[tuple[str, LinkCounts]]:
-    """The frames between come from the proxy, as they do in a project."""
+def true_pairs(
+    sequence: Sequence, parts: list[Part], offset: int, min_visibility: float
+) -> Iterator[tuple[View, View, list[np.ndarray], np.ndarray]]:
+    """What the linker takes, and which boxes are one person. As in a project, it looks at the proxy."""
     proxies = [(part.start_ms, BytesIO(part.proxy)) for part in parts]
     picker = FramePicker(proxy_frames(proxies, 0, parts[-1].end_ms))
     for earlier, later in pairwise(keyframes(sequence, offset, min_visibility)):
         (before_ms, before, before_ids), (after_ms, after, after_ids) = earlier, later
-        same = before_ids[:, None] == after_ids
-        if not same.size:
-            continue
-        evidence = linker.evidence(before, after, picker.between(before_ms, after_ms))
-        for name, cues in LEFT_OUT.items():
-            log_odds = np.sum([odds for cue, odds in evidence.items() if cue not in cues], axis=0)
-            yield name, LinkCounts.of(match(log_odds), same)
-        yield "IoU alone", LinkCounts.of(match(iou_matrix(before.boxes, after.boxes)), same)
+        if len(before_ids) and len(after_ids):
+            yield before, after, picker.between(before_ms, after_ms), before_ids[:, None] == after_ids
+
+
+def ways_to_link(
+    linker: Linker, before: View, after: View, between: list[np.ndarray]
+) -> dict[str, list[Link]]:
+    evidence = linker.evidence(before, after, between)
+    ways = {
+        name: match(np.sum([odds for cue, odds in evidence.items() if cue not in cues], axis=0))
+        for name, cues in LEFT_OUT.items()
+    }
+    return ways | {"IoU alone": match(iou_matrix(before.boxes, after.boxes))}
 
 
 def measure(sequences: list[Sequence], offsets: int = 1, min_visibility: float = 0) -> dict:
@@ -70,9 +75,10 @@ def measure(sequences: list[Sequence], offsets: int = 1, min_visibility: float =
         parts = list(cut(sequence.video, CutPlan()))
         started = time.process_time()
         for offset in (step * sequence.fps // offsets for step in range(offsets)):
-            pairs += len(sequence.keyframes(offset)) - 1
-            for name, found in link_sequence(linker, sequence, parts, offset, min_visibility):
-                counts[name][sequence.name] += found
+            for before, after, between, same in true_pairs(sequence, parts, offset, min_visibility):
+                pairs += 1
+                for name, links in ways_to_link(linker, before, after, between).items():
+                    counts[name][sequence.name] += LinkCounts.of(links, same)
         seconds += time.process_time() - started
     for by_sequence in counts.values():
         by_sequence["pooled"] = sum(by_sequence.values(), LinkCounts())

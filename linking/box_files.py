@@ -23,19 +23,13 @@ class GivenBoxes:
 
 
 def read_boxes(path: Path, video: Path, duration_ms: int | None) -> GivenBoxes:
-    """Rows that repeat a box, as AVA's do for each label, are one person. The file's person ids are ignored."""
+    """Rows that repeat a box, as AVA's do for each label, are one person. Given person ids are ignored."""
     rows = read_ava(path).rows
     video_id = _choose_video(path, rows["video_id"].unique(maintain_order=True).to_list(), video)
     rows = (
         rows.filter(pl.col("video_id") == video_id)
         .unique(["time_ms", *BOX], keep="first", maintain_order=True)
         .with_columns(pl.col("score").fill_null(1.0), seconds=pl.col("time_ms") / 1000)
-    )
-    refuse(
-        path,
-        rows,
-        (pl.col("x2") < pl.col("x1")) | (pl.col("y2") < pl.col("y1")),
-        "the box {x1}, {y1}, {x2}, {y2} ends before it begins. Give two corners, not a width and a height.",
     )
     crowded = pl.len().over("time_ms") > MAX_PEOPLE
     refuse(path, rows, crowded, f"the keyframe at {{seconds:g}} s has more than {MAX_PEOPLE} boxes.")

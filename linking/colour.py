@@ -4,12 +4,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from linking.crops import HEIGHT, Crops
+from linking.crops import HEIGHT, STRIPES, Crops
 
-STRIPES = 4
 BINS = (8, 4, 4)  # hue, saturation, value
 # Histograms at this Hellinger distance are as likely to be one person as two.
-EVEN_DISTANCE, ODDS_PER_DISTANCE = 0.6, 15
+EVEN_DISTANCE, ODDS_PER_DISTANCE = 0.55, 20
 
 
 def histograms(crops: Crops) -> NDArray[np.float64]:

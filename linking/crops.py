@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 HEIGHT, WIDTH = 128, 64
+STRIPES = 4  # from head to foot
 
 
 @dataclass(frozen=True)

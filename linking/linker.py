@@ -50,18 +50,26 @@ class Linker:
 
     def evidence(self, before: View, after: View, between: Sequence[np.ndarray]) -> dict[str, motion.Matrix]:
         """Each cue's (n, m) log odds that two boxes hold one person. They add up."""
-        height, width = before.still.shape[:2]
-        visible = shared_visibility(before.crops, after.crops)
-        return {
-            **motion.evidence(before.boxes, after.boxes, width / height, between),
-            "colour": visible * colour.log_odds(before.colours, after.colours),
-            "personnet": visible * self.network.log_odds(before.features, after.features),
-        }
+        looks = self.looks(before.features, after.features, shared_visibility(before, after))
+        return {**fixed_evidence(before, after, between), "personnet": looks}
+
+    def looks(self, before: Tensor, after: Tensor, visible: motion.Matrix) -> motion.Matrix:
+        """PersonNet counts for half, as much of what it sees is colour, which is already counted."""
+        return visible * self.network.log_odds(before, after) / 2
 
 
-def shared_visibility(before: Crops, after: Crops) -> motion.Matrix:
+def fixed_evidence(before: View, after: View, between: Sequence[np.ndarray]) -> dict[str, motion.Matrix]:
+    """The cues that training does not change."""
+    height, width = before.still.shape[:2]
+    return {
+        **motion.evidence(before.boxes, after.boxes, width / height, between),
+        "colour": shared_visibility(before, after) * colour.log_odds(before.colours, after.colours),
+    }
+
+
+def shared_visibility(before: View, after: View) -> motion.Matrix:
     """Looks count for less as either person is hidden."""
-    return np.sqrt(np.minimum(before.visible[:, None], after.visible))
+    return np.sqrt(np.minimum(before.crops.visible[:, None], after.crops.visible))
 
 
 def load_linker(weights: bytes | None = None) -> Linker:

@@ -9,8 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from geometry.boxes import iou_matrix
 from linking import flow
 from linking.between import seconds_spanned
+from linking.crops import hidden
 
 Boxes = NDArray[np.float64]
 Matrix = NDArray[np.float64]
@@ -21,8 +23,9 @@ SWERVING_SPREAD = 0.2 + 0.05j  # a second's drift from a straight line
 ABRUPT_SHARE, ABRUPT_SPREAD = 0.05, 0.7 + 0.7j  # falling, jumping, standing up
 # A step towards the camera changes the size of those near it most.
 GROWTH_SPREAD_FAR, GROWTH_SPREAD_NEAR, GROWTH_SPREAD_STRANGERS = 0.05, 0.3, 0.5
-# The chance that someone is gone a second later, or was not there a second before.
-TURNOVER_INSIDE, TURNOVER_AT_SIDE = 0.1, 0.5
+# The odds that someone is still in view a second later, or already was a second before. People come and go
+# at the sides of the picture, and behind each other.
+STAYING_IN_THE_OPEN, STAYING_NEAR_COVER = 10, 1
 CHEST = np.array([0.5]), np.array([0.35])
 
 
@@ -48,10 +51,11 @@ def evidence(before: Boxes, after: Boxes, aspect: float, between: Sequence[np.nd
         trails += np.log(_landing(forward, after, aspect, lengths, seconds, walk) / walk)
         trails += np.log(_landing(backward, before, aspect, lengths.T, seconds, walk.T).T / walk)
 
-    newcomers = _turnover(after, aspect, seconds) * (len(before) + len(after)) / 2
+    staying = _staying(before, aspect, seconds)[:, None] * _staying(after, aspect, seconds)
     return {
-        "turnover": -np.log(_turnover(before, aspect, seconds)[:, None] * newcomers),
-        "position": np.log(walk * aspect / lengths**2),  # a stranger could be anywhere in the picture
+        "turnover": np.log(staying * 2 / (len(before) + len(after))),  # more people, more newcomers
+        # A newcomer could be anywhere across the picture, within about a body length up or down.
+        "position": np.log(walk * aspect / lengths),
         "size": np.log(size),
         "trails": trails,
     }
@@ -62,9 +66,12 @@ def _lengths(boxes: Boxes, aspect: float) -> NDArray[np.float64]:
     return np.maximum((boxes[:, 2:] - boxes[:, :2]) * (aspect, 1), 1e-3).max(axis=1)
 
 
-def _turnover(boxes: Boxes, aspect: float, seconds: float) -> NDArray[np.float64]:
-    to_side = aspect * np.minimum(boxes[:, 0], 1 - boxes[:, 2]) / _lengths(boxes, aspect)
-    return 1 - (1 - np.where(to_side < 0.1, TURNOVER_AT_SIDE, TURNOVER_INSIDE)) ** seconds
+def _staying(boxes: Boxes, aspect: float, seconds: float) -> NDArray[np.float64]:
+    at_side = aspect * np.minimum(boxes[:, 0], 1 - boxes[:, 2]) < 0.1 * _lengths(boxes, aspect)
+    touching = np.count_nonzero(iou_matrix(boxes, boxes), axis=1) > 1
+    # Whoever has a box while out of sight is being followed behind others, and will not vanish there.
+    in_sight = ~hidden(boxes, flow.ACROSS, flow.DOWN).all(axis=(1, 2))
+    return np.where(at_side | (touching & in_sight), STAYING_NEAR_COVER, STAYING_IN_THE_OPEN) / seconds
 
 
 def _walk(moves: NDArray[np.complex128], seconds: float) -> Matrix:
@@ -85,13 +92,14 @@ def _growth(ratios: Matrix, lengths: Matrix, seconds: float) -> Matrix:
 def _landing(
     trails: flow.Trails, targets: Boxes, aspect: float, lengths: Matrix, seconds: float, walk: Matrix
 ) -> Matrix:
-    """Each point votes, by how long it was followed, for the box where it lands on the same part of the body.
+    """Each point votes for the box where it lands on the same part of the body, more vaguely if it was lost.
 
     Walking at random has a vote as well, which is all that is left when every point is lost.
     """
     misses = trails.ends[:, None] - flow.places(targets, aspect, flow.ACROSS, flow.DOWN)
-    votes = trails.followed[:, None]
-    densities = _density(misses / lengths[..., None], BOX_SPREAD + (1 - votes) * seconds * SWERVING_SPREAD)
+    followed = trails.followed[:, None]
+    votes = followed > 0
+    densities = _density(misses / lengths[..., None], BOX_SPREAD + (1 - followed) * seconds * SWERVING_SPREAD)
     return ((votes * densities).sum(axis=2) + walk) / (votes.sum(axis=2) + 1)
 
 

@@ -11,21 +11,28 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.models import resnet18
 
-from linking.crops import Crops
+from formats.errors import BadInput
+from linking.crops import STRIPES, Crops
 
-TRUNK = "timm/resnet18.a1_in1k"
+TRUNK, TRUNK_FILE = "timm/resnet18.a1_in1k", "model.safetensors"
 CHANNELS, ROWS, COLUMNS = 128, 16, 8
 GROUPS = 8  # of channels, whose differences the head sees summed
 # Crops at this distance are as likely to be one person as two.
-EVEN_DISTANCE, ODDS_PER_DISTANCE = 0.27, 20
+EVEN_DISTANCE, ODDS_PER_DISTANCE = 0.27, 40
 IMAGENET_MEAN, IMAGENET_STD = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
 
 
 @cache
 def load_trunk() -> nn.Module:
     """ResNet-18 up to its second stage, where features still describe cloth rather than "a person"."""
-    cached = try_to_load_from_cache(TRUNK, "model.safetensors")
-    path = cached if isinstance(cached, str) else hf_hub_download(TRUNK, "model.safetensors")
+    path = try_to_load_from_cache(TRUNK, TRUNK_FILE)
+    if not isinstance(path, str):
+        try:
+            path = hf_hub_download(TRUNK, TRUNK_FILE)
+        except OSError as error:
+            raise BadInput(
+                f"The linker needs {TRUNK} from huggingface.co, which could not be downloaded."
+            ) from error
     with torch.device("meta"):
         resnet = resnet18()
     resnet.load_state_dict(safetensors.torch.load_file(path), assign=True)
@@ -50,15 +57,16 @@ class PersonNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.tied = nn.Conv2d(CHANNELS, CHANNELS, 3, padding=1)
+        self.tied = nn.Conv2d(CHANNELS, CHANNELS, 1)
         last = nn.Linear(32, 1)
         self.head = nn.Sequential(
             nn.Conv2d(9 * GROUPS, 16, 1),
             nn.ReLU(),
             nn.Conv2d(16, 16, 3, stride=2, padding=1),
             nn.ReLU(),
+            nn.AdaptiveAvgPool2d((STRIPES, 1)),
             nn.Flatten(),
-            nn.Linear(16 * ROWS * COLUMNS // 4, 32),
+            nn.Linear(16 * STRIPES, 32),
             nn.ReLU(),
             last,
         )

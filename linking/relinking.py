@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from django.core.files.storage import default_storage
@@ -13,11 +14,13 @@ from movies.files import open_parts, read_still
 from movies.models import Keyframe, Movie
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from linking.linker import Linker, View
 
 
 @lru_cache(maxsize=1)
-def _loaded(weights_name: str) -> "Linker":
+def stored_linker(weights_name: str) -> "Linker":
     from linking.linker import load_linker
 
     if not weights_name:
@@ -40,37 +43,36 @@ def find_links(movie: Movie, keyframes: Sequence[Keyframe]) -> Iterator[tuple[Pa
             "time_ms", flat=True
         )
     )
-    runs: list[list[Pair]] = []
+    linkable = []
     for keyframe, pair in zip(keyframes, pairs_at(movie, times), strict=True):
         continuous = not keyframe.shot_cut and {pair.time_ms, pair.time_ms - step} <= shown
-        if not (continuous and pair.earlier and pair.later):
-            yield pair, {}
-        elif runs and runs[-1][-1].time_ms == pair.time_ms - step:
-            runs[-1].append(pair)
+        if continuous and pair.earlier and pair.later:
+            linkable.append(pair)
         else:
-            runs.append([pair])
-    for run in runs:
-        yield from _link_run(movie, run)
+            yield pair, {}
+    for pair, before, after, between in with_footage(movie, linkable):
+        links = stored_linker(movie.project.linker_weights).link(before, after, between)
+        yield pair, {pair.later[link.after].pk: (pair.earlier[link.before].pk, link.score) for link in links}
 
 
-def _link_run(movie: Movie, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Links]]:
-    """Consecutive pairs share one pass over the proxy, and each keyframe's features."""
+def with_footage(
+    movie: Movie, pairs: Sequence[Pair]
+) -> Iterator[tuple[Pair, "View", "View", list["np.ndarray"]]]:
+    """What the linker takes. Consecutive pairs share a pass over the proxy, and a keyframe's features."""
     from linking.between import FramePicker
     from movies.clips import proxy_frames
 
-    linker = _loaded(movie.project.linker_weights)
-    start_ms, end_ms = pairs[0].time_ms - movie.interval_ms, pairs[-1].time_ms + 1
-    with open_parts(movie, start_ms, end_ms) as parts:
-        picker = FramePicker(proxy_frames(parts, start_ms, end_ms))
-        before = _view(movie, start_ms, pairs[0].earlier)
-        for pair in pairs:
-            after = _view(movie, pair.time_ms, pair.later)
-            links = linker.link(before, after, picker.between(pair.time_ms - movie.interval_ms, pair.time_ms))
-            yield (
-                pair,
-                {pair.later[link.after].pk: (pair.earlier[link.before].pk, link.score) for link in links},
-            )
-            before = after
+    step = movie.interval_ms
+    for _, numbered in groupby(enumerate(pairs), lambda item: item[1].time_ms - item[0] * step):
+        run = [pair for _, pair in numbered]
+        start_ms, end_ms = run[0].time_ms - step, run[-1].time_ms + 1
+        with open_parts(movie, start_ms, end_ms) as parts:
+            picker = FramePicker(proxy_frames(parts, start_ms, end_ms))
+            before = _view(movie, start_ms, run[0].earlier)
+            for pair in run:
+                after = _view(movie, pair.time_ms, pair.later)
+                yield pair, before, after, picker.between(pair.time_ms - step, pair.time_ms)
+                before = after
 
 
 def _view(movie: Movie, time_ms: int, boxes: Sequence[Box]) -> "View":

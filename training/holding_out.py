@@ -9,7 +9,9 @@ from movies.models import Movie, Split
 HELD_OUT_SHARE = 0.2
 
 
-def hold_out(movies: Iterable[Movie], learned: Collection[str] = ()) -> tuple[list[Movie], list[Movie]]:
+def hold_out(
+    movies: Iterable[Movie], learned: Collection[str] = (), needed: str = "checked keyframes"
+) -> tuple[list[Movie], list[Movie]]:
     """Divides the training movies by group: those to learn from, and those to score on.
 
     The order is by hash, so it survives new movies. The movies named in `learned`, which the model in use
@@ -21,7 +23,7 @@ def hold_out(movies: Iterable[Movie], learned: Collection[str] = ()) -> tuple[li
             groups.setdefault(movie.group or movie.name, []).append(movie)
     if len(groups) < 2:
         raise BadInput(
-            "Training needs checked keyframes in two movies of the training split, from different groups: "
+            f"Training needs {needed} in two movies of the training split, from different groups: "
             f"one to learn from and one to be scored on. The project has {len(groups)}."
         )
 
