@@ -9,12 +9,13 @@ from urllib.request import Request, urlopen
 import numpy as np
 import torch
 from safetensors import safe_open
+from safetensors.torch import save
 from torch import Tensor, nn
 from torchvision.models import detection, resnet18
 from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.backbone_utils import BackboneWithFPN
 from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
-from torchvision.ops import FrozenBatchNorm2d, MultiScaleRoIAlign
+from torchvision.ops import MultiScaleRoIAlign
 
 from detection.hardware import best_device, fast_precision
 from detection.inference import prepare, to_pixels
@@ -24,6 +25,7 @@ COCO = detection.FasterRCNN_ResNet50_FPN_Weights.COCO_V1
 COCO_CLASSES = COCO.meta["categories"]
 HOST_TIMEOUT_SECONDS = 3
 CLASS_WEIGHT = "roi_heads.box_predictor.cls_score.weight"
+NUMBERS = ("threshold", "norm_epsilon")
 OUTPUT_LAYERS = ["rpn.head.cls_logits", "rpn.head.bbox_pred", "roi_heads.box_predictor"]
 # torchvision classifies 1,000 regions. The Faster R-CNN paper found 300 to be as good.
 REGIONS = 300
@@ -38,6 +40,7 @@ class Checkpoint:
     weights: dict[str, Tensor]
     classes: list[str]
     threshold: float = 0.8
+    norm_epsilon: float = 1e-5
 
 
 class FasterRcnnDetector:
@@ -50,10 +53,6 @@ class FasterRcnnDetector:
         self.threshold = checkpoint.threshold
         self.model.rpn._post_nms_top_n["testing"] = min(REGIONS, self.model.rpn._post_nms_top_n["testing"])
         prepare(self.model, self.device, OUTPUT_LAYERS)
-        # Anchors take the features' precision, and bfloat16 cannot count pixels past 256.
-        self.model.rpn.anchor_generator.register_forward_pre_hook(
-            lambda _, inputs: (inputs[0], [level[:, :1].float() for level in inputs[1]])
-        )
 
     def detect(
         self, stills: Sequence[np.ndarray], size: tuple[int, int], floor: float
@@ -75,9 +74,10 @@ def coco_checkpoint() -> Checkpoint:
     try:
         if not cached.exists() and not answers(COCO.url):
             raise ConnectionError("their host does not answer")
-        return Checkpoint(COCO.get_state_dict(check_hash=True, weights_only=True), COCO_CLASSES)
+        weights = COCO.get_state_dict(check_hash=True, weights_only=True)
     except (OSError, RuntimeError) as error:
         raise WeightsUnavailable(f"Faster R-CNN's COCO weights could not be downloaded: {error}.") from error
+    return Checkpoint(weights, COCO_CLASSES, norm_epsilon=1e-12)  # they were trained with none
 
 
 def answers(url: str) -> bool:
@@ -107,7 +107,7 @@ def read_checkpoint(path: Path, subject: str) -> Checkpoint:
             stored = torch.load(path, "cpu", weights_only=True)
             weights, notes = stored.get("model", stored), {}  # torchvision's training script nests them.
         count = len(weights[CLASS_WEIGHT])
-        threshold = float(notes.get("threshold", Checkpoint.threshold))
+        numbers = {name: float(notes[name]) for name in NUMBERS if name in notes}
     except Exception as error:  # A damaged file can raise nearly anything.
         raise BadInput(
             f"{path.name} does not hold a Faster R-CNN's weights, as safetensors or plain tensors."
@@ -115,7 +115,13 @@ def read_checkpoint(path: Path, subject: str) -> Checkpoint:
     if count not in (2, len(COCO_CLASSES)):
         raise BadInput(f"{path.name} has {count - 1} classes. A proposer needs COCO's classes, or only one.")
     classes = ["__background__", notes.get("subject", subject)] if count == 2 else COCO_CLASSES
-    return Checkpoint(weights, classes, threshold)
+    return Checkpoint(weights, classes, **numbers)
+
+
+def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
+    """A one-class checkpoint as safetensors."""
+    notes = {name: str(getattr(checkpoint, name)) for name in NUMBERS}
+    return save(checkpoint.weights, notes | {"subject": checkpoint.classes[1]})
 
 
 def restore(checkpoint: Checkpoint) -> detection.FasterRCNN:
@@ -133,23 +139,31 @@ def restore(checkpoint: Checkpoint) -> detection.FasterRCNN:
             model = small_faster_rcnn()
     anchors = model.rpn.anchor_generator
     model.rpn.anchor_generator = AnchorGenerator(anchors.sizes, anchors.aspect_ratios)
+    # Anchors take the features' precision, and bfloat16 cannot count pixels past 256.
+    model.rpn.anchor_generator.register_forward_pre_hook(
+        lambda _, inputs: (inputs[0], [level[:, :1].float() for level in inputs[1]])
+    )
     try:
         model.load_state_dict(weights, assign=True)
     except RuntimeError as error:
         raise BadInput("The checkpoint's layers match none of torchvision's Faster R-CNNs.") from error
+    for layer in model.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.eps = checkpoint.norm_epsilon
     return model.float()
 
 
 def small_faster_rcnn(width: int = 64) -> detection.FasterRCNN:
     """One class on a ResNet-18, with a narrow pyramid from stride 8: small enough to train on a CPU."""
-    trunk: nn.Module = resnet18(norm_layer=FrozenBatchNorm2d)
     levels = {"layer2": "0", "layer3": "1", "layer4": "2"}
     return detection.FasterRCNN(
-        BackboneWithFPN(trunk, levels, [128, 256, 512], width),
+        BackboneWithFPN(resnet18(), levels, [128, 256, 512], width),
         rpn_anchor_generator=AnchorGenerator(
             ((32, 48), (64, 96), (128, 192), (256, 384)), ((0.5, 1.25, 3.0),) * 4
         ),
         box_roi_pool=MultiScaleRoIAlign(list(levels.values()), 7, 2),
+        rpn_pre_nms_top_n_train=300,
+        rpn_pre_nms_top_n_test=300,
         box_head=TwoMLPHead(width * 7 * 7, 256),
         box_predictor=FastRCNNPredictor(256, 2),
     )

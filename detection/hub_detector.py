@@ -12,8 +12,6 @@ from detection.hardware import best_device, fast_precision
 from detection.inference import prepare, to_pixels
 from formats.errors import BadInput
 
-# The DETR family. Other detectors were trained at one size, or have layers that we have not tried in bfloat16.
-RESIZABLE = {"detr", "conditional_detr", "table-transformer"}
 OUTPUT_LAYERS = ["class_labels_classifier", "bbox_predictor"]
 
 
@@ -22,9 +20,10 @@ class HubDetector:
         self.model, self.processor = load(source)
         self.device = best_device()
         self.classes: dict[int, str] = self.model.config.id2label
-        self.resizable = self.model.config.model_type in RESIZABLE
+        # Any other detector runs as its own preprocessing says: some were trained at a single size.
+        self.resizable = self.model.config.model_type == "detr"
         # DETR's softmax is far surer of itself than the sigmoids of later detectors.
-        self.threshold = 0.95 if self.model.config.model_type == "detr" else 0.5
+        self.threshold = {"detr": 0.95, "yolos": 0.9}.get(self.model.config.model_type, 0.5)
         if self.resizable:
             prepare(self.model, self.device, OUTPUT_LAYERS)
         else:

@@ -52,6 +52,26 @@ class Box(models.Model):
         return self.x1, self.y1, self.x2, self.y2
 
 
+class Threshold(models.Model):
+    """The least score at which a proposer's candidates became boxes in one movie."""
+
+    movie = models.ForeignKey(Movie, models.CASCADE, related_name="thresholds", db_index=False)
+    model = models.CharField(max_length=300)
+    value = models.FloatField()
+    default = models.FloatField(help_text="The model's own, before calibration.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["movie", "model"], name="one_threshold_per_model")]
+
+
+class Candidates(models.Model):
+    """All that the proposer saw on a keyframe, under its threshold too. Annotators never see them."""
+
+    keyframe = models.OneToOneField(Keyframe, models.CASCADE, primary_key=True, related_name="candidates")
+    threshold = models.ForeignKey(Threshold, models.CASCADE)
+    boxes = models.JSONField(help_text="Rows of corners and score, best first.")
+
+
 def unused_person(movie: Movie) -> int:
     """This id and every higher one are free."""
     highest = movie.boxes.aggregate(highest=models.Max("person"))["highest"]

@@ -7,20 +7,27 @@ from typing import Protocol
 
 import numpy as np
 import torch
-from torchvision.ops import nms
 
 from detection.faster_rcnn import FasterRcnnDetector, WeightsUnavailable, coco_checkpoint, read_checkpoint
+from detection.resolution import FIRST, side_for, size_at, suits
+from detection.suppression import without_duplicates
 from formats.errors import BadInput
 
 FASTER_RCNN = "faster-rcnn"
 DETR = "detr"
 DETR_SOURCE = "facebook/detr-resnet-50"
+CHECKPOINT_ENDINGS = (".safetensors", ".pt", ".pth")
+# A GPU needs batches to keep busy. A CPU is fastest when one picture's features stay in its cache.
+GPU_BATCH = 5
+# Boxes with this share of the default threshold are likely enough to choose the resolution.
+LIKELY = 0.85
 
 
 class Detector(Protocol):
     classes: dict[int, str]
     threshold: float
     resizable: bool
+    device: torch.device
 
     def detect(
         self, stills: Sequence[np.ndarray], size: tuple[int, int], floor: float
@@ -38,19 +45,33 @@ class Proposer:
     def threshold(self) -> float:
         return self.detector.threshold
 
-    @torch.inference_mode()
     def propose(self, stills: Sequence[np.ndarray], threshold: float | None = None) -> list[np.ndarray]:
-        """For each RGB still, (n, 5): x1, y1, x2, y2 in 0..1 and the score, best first."""
-        proposals = []
-        for still in stills:
-            scale = 512 / min(still.shape[:2])
-            size = round(still.shape[1] * scale), round(still.shape[0] * scale)
-            [found] = self.detector.detect([still], size, self.threshold if threshold is None else threshold)
-            rows = torch.column_stack([found["boxes"].clamp(0, 1), found["scores"]])[
-                found["labels"] == self.label
-            ]
-            proposals.append(rows[nms(rows[:, :4], rows[:, 4], 0.5)].double().cpu().numpy())
+        """For consecutive RGB stills of one movie, (n, 5) each: x1, y1, x2, y2 in 0..1 and score, best first.
+
+        The people on each still set the resolution for the next, and for a second look if it was far off.
+        """
+        threshold = self.threshold if threshold is None else threshold
+        likely = LIKELY * self.threshold
+        step = 1 if self.detector.device.type == "cpu" else GPU_BATCH
+        proposals, side = [], FIRST
+        for start in range(0, len(stills), step):
+            batch = stills[start : start + step]
+            found = self._look(batch, side, min(threshold, likely))
+            seen = np.concatenate(found)
+            wanted = side_for(seen[seen[:, 4] >= likely], batch[0].shape)
+            if self.detector.resizable and not suits(side, wanted):
+                found = self._look(batch, wanted, threshold)
+            proposals += [boxes[boxes[:, 4] >= threshold] for boxes in found]
+            side = wanted
         return proposals
+
+    @torch.inference_mode()
+    def _look(self, stills: Sequence[np.ndarray], side: int, floor: float) -> list[np.ndarray]:
+        found = []
+        for one in self.detector.detect(stills, size_at(side, stills[0].shape), floor):
+            rows = torch.column_stack([one["boxes"].clamp(0, 1), one["scores"]])[one["labels"] == self.label]
+            found.append(without_duplicates(rows.cpu().double().numpy()))
+        return found
 
 
 def load_proposer(name: str, subject: str = "person") -> Proposer:
@@ -60,6 +81,8 @@ def load_proposer(name: str, subject: str = "person") -> Proposer:
         detector = FasterRcnnDetector(coco_checkpoint())
     elif Path(name).is_file():
         detector = FasterRcnnDetector(read_checkpoint(Path(name), subject))
+    elif not Path(name).exists() and (Path(name).is_absolute() or name.endswith(CHECKPOINT_ENDINGS)):
+        raise BadInput(f"The proposer “{name}” does not exist on the machine that runs the models.")
     else:
         from detection.hub_detector import HubDetector  # transformers takes seconds to import.
 

@@ -2,13 +2,16 @@
 
 import logging
 from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
+from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
-from detection.models import Box, unused_person
+from detection.corrections import threshold_for
+from detection.models import Box, Candidates, unused_person
+from movies.files import read_still
 from movies.models import Keyframe, Movie
 from projects.models import Project
 
@@ -17,25 +20,45 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+# The folder of the media storage that holds models trained here.
+TRAINED = "runs/"
 
-@lru_cache(maxsize=1)
-def _loaded(name: str, subject: str) -> "Proposer":
-    from detection.proposer import load_proposer
 
-    return load_proposer(name, subject)
+# The last one loaded, by name and subject.
+_loaded: dict[tuple[str, str], "Proposer"] = {}
+
+
+def proposer_name(project: Project) -> str:
+    """Empty until the first movie has shown which default can be had."""
+    return project.proposer or settings.PROPOSER
 
 
 def proposer_of(project: Project) -> "Proposer":
-    """Where nobody has chosen one, the first that loads is kept, so that later movies match."""
-    if name := project.proposer or settings.PROPOSER:
-        return _loaded(name, project.subject)
+    name = proposer_name(project)
+    if (name, project.subject) not in _loaded:
+        _loaded.clear()
+        proposer = _load(name, project.subject) if name else _choose_default(project)
+        name = proposer.name
+        _loaded[name, project.subject] = proposer
+    return _loaded[name, project.subject]
 
+
+def _load(name: str, subject: str) -> "Proposer":
+    from detection.proposer import load_proposer
+
+    source = default_storage.path(name) if name.startswith(TRAINED) else name
+    return replace(load_proposer(source, subject), name=name)
+
+
+def _choose_default(project: Project) -> "Proposer":
+    """The first that loads is kept, so that later movies match."""
     from detection.proposer import load_default
 
     proposer, note = load_default(project.subject)
     if note:
         logger.warning("%s: %s", project, note)
     Project.objects.filter(pk=project.pk, proposer="").update(proposer=proposer.name, proposer_note=note)
+    project.refresh_from_db(fields=["proposer", "proposer_note"])
     return proposer
 
 
@@ -47,16 +70,29 @@ def awaiting_boxes(movie: Movie) -> QuerySet[Keyframe]:
     )
 
 
-def store_proposals(movie: Movie, keyframes: Sequence[Keyframe], found: Sequence[Any], model: str) -> None:
+def find_candidates(proposer: "Proposer", keyframes: Sequence[Keyframe]) -> Sequence[Any]:
+    from detection.calibration import FLOOR
+
+    return proposer.propose(
+        [read_still(keyframe.movie_id, keyframe.time_ms) for keyframe in keyframes], FLOOR
+    )
+
+
+def store_proposals(
+    movie: Movie, keyframes: Sequence[Keyframe], found: Sequence[Any], proposer: "Proposer"
+) -> None:
     """`found` holds an (n, 5) array of corners and score for each keyframe."""
+    threshold = threshold_for(movie, proposer.name, proposer.threshold)
     untouched = awaiting_boxes(movie).filter(pk__in=[keyframe.pk for keyframe in keyframes])
     still_waiting = set(untouched.values_list("pk", flat=True))
-    rows = [
-        (keyframe, row)
+    candidates = [
+        Candidates(keyframe=keyframe, threshold=threshold, boxes=boxes.round(5).tolist())
         for keyframe, boxes in zip(keyframes, found, strict=True)
         if keyframe.pk in still_waiting
-        for row in boxes.tolist()
     ]
+    Candidates.objects.filter(keyframe__in=still_waiting).delete()
+    Candidates.objects.bulk_create(candidates)
+    rows = [(seen.keyframe, row) for seen in candidates for row in seen.boxes if row[4] >= threshold.value]
     Box.objects.bulk_create(
         Box(
             keyframe=keyframe,
@@ -68,7 +104,7 @@ def store_proposals(movie: Movie, keyframes: Sequence[Keyframe], found: Sequence
             y2=y2,
             score=score,
             origin=Box.Origin.PROPOSER,
-            model=model,
+            model=proposer.name,
             person=person,
         )
         for person, (keyframe, (x1, y1, x2, y2, score)) in enumerate(rows, unused_person(movie))

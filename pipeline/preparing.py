@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from detection.proposing import awaiting_boxes, proposer_of, store_proposals
+from annotation.summaries import outdate
+from detection.proposing import awaiting_boxes, find_candidates, proposer_of, store_proposals
 from jobs.attempts import Attempt, Superseded
 from jobs.kinds import job_kind
 from linking.relinking import awaiting_links, find_links
 from linking.tracklets import Pair, pair_at, suggest_links
-from movies.files import read_still
 from movies.models import Keyframe, Movie, lock_movie
 from movies.parts import record_part, remaining_parts, share_cut
 from pipeline.advancing import advance
@@ -30,6 +30,7 @@ def changing(attempt: Attempt, movie_id: int) -> Iterator[Movie]:
         movie = lock_movie(movie_id)
         if movie is None:
             raise Superseded
+        outdate(movie)
         yield movie
 
 
@@ -59,9 +60,9 @@ def propose_boxes(attempt: Attempt, movie_id: int) -> bool:
         proposer_of(movie.project)  # loads while the first part is being cut
     if keyframes := list(awaiting_boxes(movie)[:STRETCH]):
         proposer = proposer_of(movie.project)
-        found = proposer.propose([read_still(movie_id, keyframe.time_ms) for keyframe in keyframes])
+        found = find_candidates(proposer, keyframes)
         with changing(attempt, movie_id) as movie:
-            store_proposals(movie, keyframes, found, proposer.name)
+            store_proposals(movie, keyframes, found, proposer)
             advance(movie, [keyframe.time_ms for keyframe in keyframes])
     if awaiting_links(movie).exists():
         link_people.enqueue(movie)

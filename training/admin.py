@@ -3,14 +3,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html_join
 
 from formats.errors import BadInput
 from jobs.kinds import cancel, retry
 from training.models import Run
-from training.runs import TRAINERS, check_run, delete_run, in_use, switch_to
+from training.runs import TRAINERS, check_run, in_use, switch_to
 from training.tasks import start_run
 
 CHOSEN = ["project", "kind", "settings", "seed"]
@@ -59,18 +58,12 @@ class RunAdmin(admin.ModelAdmin):
         return obj is None and super().has_change_permission(request)
 
     def has_delete_permission(self, request: HttpRequest, obj: Run | None = None) -> bool:
+        # A model in use goes only with its project.
         protected = obj and in_use(obj) and "training_run" in getattr(request.resolver_match, "url_name", "")
         return not protected and super().has_delete_permission(request, obj)
 
     def save_model(self, request: HttpRequest, obj: Run, form: forms.ModelForm, change: bool) -> None:
         start_run(obj)
-
-    def delete_model(self, request: HttpRequest, obj: Run) -> None:
-        delete_run(obj)
-
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Run]) -> None:
-        for run in queryset:
-            delete_run(run)
 
     def state(self, run: Run) -> str:
         job = run.job

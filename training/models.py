@@ -1,4 +1,7 @@
-from django.db import models
+from django.core.files.storage import default_storage
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 
 from jobs.models import Job
 from projects.models import Project
@@ -9,6 +12,7 @@ class Run(models.Model):
 
     class Kind(models.TextChoices):
         PROPOSER = "proposer", "Proposer: fine-tune Faster R-CNN on confirmed boxes"
+        LINKER = "linker", "Linker: train PersonNet on verified links"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
     kind = models.CharField(max_length=20, choices=Kind)
@@ -28,3 +32,12 @@ class Run(models.Model):
     @property
     def job(self) -> Job | None:
         return Job.objects.filter(kind="train_model", subject=self.pk).first()
+
+
+@receiver(post_delete, sender=Run)
+def delete_job_and_weights(instance: Run, **_: object) -> None:
+    """A signal, because runs also go with their project, from an app that cannot import this one."""
+    if job := instance.job:
+        job.delete()
+    if instance.weights:
+        transaction.on_commit(lambda: default_storage.delete(instance.weights))

@@ -65,14 +65,9 @@ def train(run: Run, report: Report) -> Trained:
         examples_in(learning, MOST_LEARNED, run.seed),
         examples_in(held_out, MOST_SCORED, run.seed),
     )
-    model, origin = starting_point(run.project.subject, run.seed)
+    start = starting_point(run.project.subject, run.seed)
     checkpoint = fine_tune(
-        model,
-        run.project.subject,
-        lessons,
-        run.settings["steps"],
-        run.seed,
-        lambda share: report(LEARNING_SHARE * share),
+        start, lessons, run.settings["steps"], run.seed, lambda done: report(LEARNING_SHARE * done)
     )
     score = score_proposer(Proposer(str(run), FasterRcnnDetector(checkpoint), label=1), tests)
     checkpoint.threshold = score.best_threshold
@@ -83,7 +78,7 @@ def train(run: Run, report: Report) -> Trained:
         logger.warning("The %s has nothing to be compared with. %s", run, error)
         current = None
     details = {
-        "started_from": origin,
+        "started_from": start.origin,
         "threshold": checkpoint.threshold,
         "learned_from": [movie.name for movie in learning],
         "keyframes_learned_from": len(lessons),
@@ -93,4 +88,4 @@ def train(run: Run, report: Report) -> Trained:
     return Trained(checkpoint_bytes(checkpoint), "AP", score.ap, current, details)
 
 
-TRAINER = Trainer(train, "proposer", {"steps": (2000, 1, 1_000_000)}, check=divide_movies)
+TRAINER = Trainer(train, "proposer", {"steps": (1000, 1, 1_000_000)}, check=divide_movies)

@@ -4,16 +4,17 @@ from importlib.metadata import version
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import transaction
 
+from detection.proposing import TRAINED
 from formats.errors import BadInput
 from projects.models import Project
-from training import proposer_runs
+from training import personnet_runs, proposer_runs
 from training.models import Run
 from training.trainers import Trained, Trainer
 
 TRAINERS: dict[str, Trainer] = {
     Run.Kind.PROPOSER: proposer_runs.TRAINER,
+    Run.Kind.LINKER: personnet_runs.TRAINER,
 }
 
 
@@ -25,7 +26,7 @@ def check_run(run: Run) -> None:
 
 
 def record_result(run: Run, trained: Trained) -> None:
-    name = f"runs/{run.pk}.safetensors"
+    name = f"{TRAINED}{run.pk}.safetensors"
     run.weights = default_storage.save(name, ContentFile(trained.weights))
     run.code_version = f"tercet {version('tercet')}, torch {version('torch')}"
     run.scores = {
@@ -47,13 +48,3 @@ def switch_to(run: Run) -> None:
     if not run.weights:
         raise BadInput(f"The {run} has not finished, so there is no model to switch to.")
     Project.objects.filter(pk=run.project_id).update(**{TRAINERS[run.kind].project_field: run.weights})
-
-
-@transaction.atomic
-def delete_run(run: Run) -> None:
-    """Takes its job and its weights with it."""
-    if job := run.job:
-        job.delete()
-    if run.weights:
-        transaction.on_commit(lambda: default_storage.delete(run.weights))
-    run.delete()

@@ -1,0 +1,153 @@
+"""The proposer's precision, recall and speed, beside the same weights run their library's stock way."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+import numpy as np
+import torch
+from scipy.optimize import linear_sum_assignment
+from torchvision.models.detection import fasterrcnn_resnet50_fpn
+from transformers import AutoImageProcessor, AutoModelForObjectDetection
+
+from benchmarks.tracks import Truth, read_sequences
+from detection.faster_rcnn import COCO_CLASSES, Checkpoint, FasterRcnnDetector
+from detection.hardware import best_device, fast_dtype
+from detection.proposer import DETR, DETR_SOURCE, Proposer, load_proposer
+from geometry.boxes import iou_matrix
+
+STRETCH = 10
+Propose = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
+
+
+def judge(found: np.ndarray, truth: Truth) -> np.ndarray:
+    """Right boxes, wrong boxes and people. A box on someone less than half visible is neither."""
+    counted = truth.visibility >= 0.5
+    iou = iou_matrix(found[:, :4], np.concatenate([truth.boxes, truth.distractors]))
+    counted = np.pad(counted, (0, len(truth.distractors)))
+    worth = (iou >= 0.5) * (iou + counted)
+    boxes, people = linear_sum_assignment(worth, maximize=True)
+    matched = people[worth[boxes, people] > 0]
+    return np.array([counted[matched].sum(), len(found) - len(matched), counted.sum()])
+
+
+def figures(right: float, wrong: float, people: float, keyframes: float, seconds: float) -> dict[str, float]:
+    return {
+        "precision": right / max(1, right + wrong),
+        "recall": right / people,
+        "seconds_per_keyframe": seconds / keyframes,
+    }
+
+
+def stock_detr(threshold: float) -> Propose:
+    processor = AutoImageProcessor.from_pretrained(DETR_SOURCE)
+    model = AutoModelForObjectDetection.from_pretrained(DETR_SOURCE).to(best_device())
+
+    @torch.inference_mode()
+    def propose_one(still: np.ndarray) -> np.ndarray:
+        outputs = model(**processor(still, return_tensors="pt").to(model.device))
+        [found] = processor.post_process_object_detection(outputs, threshold)
+        return found["boxes"][found["labels"] == model.config.label2id["person"]].clamp(0, 1).cpu().numpy()
+
+    return lambda stills: [propose_one(still) for still in stills]
+
+
+def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    start = time.process_time()
+    return work(*arguments), time.process_time() - start
+
+
+def measure_detr(proposer: Proposer, offset: float) -> dict[str, dict[str, dict[str, float]]]:
+    ways: dict[str, Propose] = {"tercet": proposer.propose, "stock": stock_detr(proposer.threshold)}
+    totals: dict[str, dict[str, np.ndarray]] = {way: {} for way in ways}
+    for sequence in read_sequences():
+        first = int(offset * sequence.fps)
+        stills, frames = sequence.stills(first), sequence.keyframes(first)
+        for way, propose in ways.items():
+            stretches = [
+                timed(propose, stills[start : start + STRETCH]) for start in range(0, len(stills), STRETCH)
+            ]
+            found = [boxes for stretch, _ in stretches for boxes in stretch]
+            counts = np.sum(
+                [judge(boxes, sequence.truth(frame)) for boxes, frame in zip(found, frames, strict=True)],
+                axis=0,
+            )
+            totals[way][sequence.name] = np.append(
+                counts, [len(stills), sum(seconds for _, seconds in stretches)]
+            )
+    return {
+        way: {
+            name: figures(*row)
+            for name, row in (rows | {"pooled": np.sum(list(rows.values()), axis=0)}).items()
+        }
+        for way, rows in totals.items()
+    }
+
+
+@torch.inference_mode()
+def measure_faster_rcnn(looks: list[tuple[np.ndarray, tuple[int, int]]]) -> dict[str, float]:
+    """Speed alone. Random weights see nobody, so it repeats every tenth look that DETR took, at that size."""
+    torch.manual_seed(0)
+    stock = fasterrcnn_resnet50_fpn(weights=None, weights_backbone=None).eval().to(best_device())
+    weights = {name: values.clone() for name, values in stock.state_dict().items()}
+    detector = FasterRcnnDetector(Checkpoint(weights, COCO_CLASSES))
+    keyframes = len({id(still) for still, _ in looks})
+    sample = looks[STRETCH // 2 :: STRETCH]
+    ours = [timed(detector.detect, [still], size, detector.threshold)[1] for still, size in sample]
+    theirs = [
+        timed(stock, [torch.from_numpy(still).to(best_device()).permute(2, 0, 1) / 255])[1]
+        for still, _ in sample
+    ]
+    return {"tercet": float(np.mean(ours)) * len(looks) / keyframes, "stock": float(np.mean(theirs))}
+
+
+def record_looks(proposer: Proposer) -> list[tuple[np.ndarray, tuple[int, int]]]:
+    looks: list[tuple[np.ndarray, tuple[int, int]]] = []
+    detect = proposer.detector.detect
+
+    def recording(stills: Sequence[np.ndarray], size: tuple[int, int], floor: float) -> Any:
+        looks.extend((still, size) for still in stills)
+        return detect(stills, size, floor)
+
+    proposer.detector.detect = recording  # type: ignore[method-assign]
+    return looks
+
+
+@click.command(help=__doc__)
+@click.option("--json", "as_json", is_flag=True)
+@click.option(
+    "--offset", type=click.FloatRange(0, 1), default=0.0, help="Seconds by which to shift the keyframes."
+)
+def main(as_json: bool, offset: float) -> None:
+    torch.set_num_threads(1)  # so that CPU seconds count work, and no waiting threads
+    proposer = load_proposer(DETR)
+    looks = record_looks(proposer)
+    detr = measure_detr(proposer, offset)
+    pooled = {way: rows["pooled"]["seconds_per_keyframe"] for way, rows in detr.items()}
+    faster_rcnn = measure_faster_rcnn(looks)
+    speedups = {
+        "detr": pooled["stock"] / pooled["tercet"],
+        "faster_rcnn": faster_rcnn["stock"] / faster_rcnn["tercet"],
+    }
+    hardware = f"{best_device()}, {fast_dtype(best_device())}"
+    if as_json:
+        click.echo(
+            json.dumps(
+                {"hardware": hardware, "detr": detr, "faster_rcnn_seconds": faster_rcnn, "speedup": speedups}
+            )
+        )
+        return
+    click.echo(f"{'DETR':22}precision  recall  CPU s/keyframe")
+    for way, rows in detr.items():
+        for name, row in rows.items():
+            click.echo("{:8}{:14}{:9.3f}{:8.3f}{:16.2f}".format(way, name, *row.values()))
+    click.echo("Faster R-CNN: {tercet:.2f} CPU s/keyframe, stock {stock:.2f}".format(**faster_rcnn))
+    click.echo(
+        "Speed-up on {}: DETR {detr:.1f}x, Faster R-CNN {faster_rcnn:.1f}x".format(hardware, **speedups)
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+from typing import Any
+
+from django import template
+
+from detection.corrections import corrections
+from detection.models import Threshold
+from detection.proposing import TRAINED, proposer_name
+from projects.models import Project
+
+register = template.Library()
+
+TITLES = {"faster-rcnn": "Faster R-CNN", "detr": "DETR"}
+
+
+@register.simple_tag
+def proposer_summary(project: Project) -> dict[str, Any]:
+    name = proposer_name(project)
+    run = project.runs.filter(weights=name).first() if name.startswith(TRAINED) else None
+    return {
+        "title": f"Faster R-CNN, fine-tuned in run {run.pk}" if run else TITLES.get(name, name),
+        "note": project.proposer_note if name == "detr" else "",
+        "corrections": corrections(project, name),
+        "threshold": Threshold.objects.filter(movie__project=project, model=name).order_by("pk").last(),
+    }

@@ -1,0 +1,111 @@
+import av
+import matplotlib.cbook
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from benchmarks.proposer import judge
+from benchmarks.tracks import read_sequences
+from detection.proposer import Proposer
+from detection.resolution import LEAST
+from detection.suppression import SAME_IOU, without_duplicates
+from geometry.boxes import iou_matrix
+
+
+@pytest.fixture(scope="module")
+def portrait():
+    return np.array(Image.open(matplotlib.cbook.get_sample_data("grace_hopper.jpg")))
+
+
+def test_a_close_up_gets_one_box_inside_the_picture(detr, portrait):
+    [[box]] = detr.propose([portrait])
+    assert iou_matrix(box[:4], [0, 0.03, 1, 1]) > 0.85
+    assert box.min() >= 0 and box.max() <= 1 and box[4] >= detr.threshold
+
+
+def test_a_box_follows_its_person_across_a_wide_picture(detr, portrait):
+    wide = np.full((600, 1536, 3), 90, np.uint8)
+    wide[:, 1024:] = portrait
+    [[box]] = detr.propose([wide])
+    assert iou_matrix(box[:4], [2 / 3, 0.03, 1, 1]) > 0.8
+
+
+def test_pictures_without_people_get_no_boxes_whatever_their_shape(detr):
+    noise = np.random.default_rng(0).integers(0, 256, (90, 160, 3), np.uint8)
+    for still in (noise, np.zeros((2, 2, 3), np.uint8), np.full((3, 2000, 3), 255, np.uint8)):
+        assert detr.propose([still])[0].shape == (0, 5)
+    assert detr.propose([]) == []
+
+
+def test_an_empty_room_gets_no_boxes_and_its_visitor_one(detr, test_data):
+    with av.open(test_data / "videos" / "one-by-one-person-detection.mp4") as container:
+        frames = zip(range(121), container.decode(video=0), strict=False)
+        stills = [frame.to_ndarray(format="rgb24") for index, frame in frames if index in (0, 120)]
+    assert [len(boxes) for boxes in detr.propose(stills)] == [0, 1]
+
+
+def test_nine_in_ten_pedestrians_are_found_with_nine_in_ten_boxes_right(detr, test_data):
+    """A quarter of the keyframes; benchmarks.proposer takes them all."""
+    counts = np.zeros(3)
+    for sequence in read_sequences(test_data):
+        found = detr.propose(sequence.stills()[::4])
+        for boxes, frame in zip(found, sequence.keyframes()[::4], strict=True):
+            counts += judge(boxes, sequence.truth(frame))
+    right, wrong, people = counts
+    assert right / (right + wrong) >= 0.9
+    assert right / people >= 0.9
+
+
+class SeesHeights:
+    """Finds one person in each still, as tall as its first pixel says, and notes where it looked."""
+
+    classes, threshold, resizable = {1: "person"}, 0.9, True
+
+    def __init__(self, device="cpu"):
+        self.device, self.looks = torch.device(device), []
+
+    def detect(self, stills, size, floor):
+        self.looks.append((len(stills), size[1]))
+        return [
+            {
+                "boxes": torch.tensor([[0, 0, 0.01, still[0, 0, 0] / 100]]),
+                "scores": torch.tensor([0.95]),
+                "labels": torch.tensor([1]),
+            }
+            for still in stills
+        ]
+
+
+def heights(*percents):
+    return [np.full((72, 128, 3), percent, np.uint8) for percent in percents]
+
+
+def test_resolution_falls_for_large_people_and_rises_at_once_for_small_ones():
+    detector = SeesHeights()
+    found = Proposer("", detector, 1).propose(heights(80, 80, 12, 12))
+    assert [side for _, side in detector.looks] == [416, LEAST, LEAST, 640, 640]
+    assert [boxes[0, 3] for boxes in found] == pytest.approx([0.8, 0.8, 0.12, 0.12])
+
+
+def test_a_gpu_gets_its_stills_in_batches():
+    detector = SeesHeights("cuda")
+    assert len(Proposer("", detector, 1).propose(heights(*[80] * 7))) == 7
+    assert [count for count, _ in detector.looks] == [5, 2]
+
+
+def test_an_arm_is_no_second_person_but_a_child_in_front_is():
+    adult, arm, child = [0.2, 0.1, 0.6, 0.9, 0.999], [0.2, 0.2, 0.3, 0.5, 0.97], [0.3, 0.5, 0.5, 0.9, 0.995]
+    assert without_duplicates(np.array([arm, child, adult])).tolist() == [adult, child]
+
+
+@given(st.lists(st.lists(st.floats(0, 1, width=16), min_size=5, max_size=5), max_size=12), st.floats(0, 1))
+def test_a_higher_threshold_only_takes_boxes_away_and_none_repeats_another(rows, threshold):
+    found = np.reshape(rows, (-1, 5))
+    found[:, :4] = np.sort(found[:, :4].reshape(-1, 2, 2), axis=1).reshape(-1, 4)
+    kept = without_duplicates(found)
+    assert (np.triu(iou_matrix(kept[:, :4], kept[:, :4]), 1) <= SAME_IOU).all()
+    fewer = without_duplicates(found[found[:, 4] >= threshold])
+    assert np.array_equal(fewer, kept[kept[:, 4] >= threshold])
