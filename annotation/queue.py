@@ -82,7 +82,7 @@ def _never_leased(project: Project, user_id: int) -> QuerySet[Round]:
 def _lease(
     available: QuerySet[Round], user_id: int, stage: str = "", prefer_others_in: Project | None = None
 ) -> Run | None:
-    ordered = available.select_related("box").order_by("rank", "position")
+    ordered = available.select_related("box").order_by("rank", "position", "pk")
     while True:
         with transaction.atomic():
             first = ordered.first()

@@ -3,8 +3,8 @@
 Callers hold the movie's lock.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from annotation.models import Rank, Round
@@ -16,78 +16,108 @@ from movies.models import Keyframe, Movie
 OPEN = Keyframe.Status.OPEN
 
 
+@dataclass(frozen=True)
+class Stretch:
+    """What is stored about some keyframes, by time, and what follows from it."""
+
+    step: int
+    keyframes: dict[int, Keyframe]
+    boxes: dict[int, list[Box]]
+    links_in_queue: set[int]
+    # Releasing a stretch piecemeal, around keyframes that await the linker, would break up its runs.
+    linker_busy: bool
+
+    def shown(self, time: int) -> bool:
+        keyframe = self.keyframes.get(time)
+        return keyframe is not None and keyframe.status == OPEN and keyframe.has_still
+
+    def links_done(self, time: int) -> bool:
+        """With the keyframe before: they are verified, or there is nothing to link."""
+        pair = (time - self.step, time)
+        if not all(map(self.shown, pair)) or self.keyframes[time].links_verified:
+            return True
+        return any(self.keyframes[end].checked and not self.boxes[end] for end in pair)
+
+    def needs_boxes(self, time: int) -> bool:
+        return self.shown(time) and self.keyframes[time].proposed and not self.keyframes[time].checked
+
+    def needs_links(self, time: int) -> bool:
+        if self.links_done(time) or not self.keyframes[time].linked:
+            return False
+        both_checked = self.keyframes[time].checked and self.keyframes[time - self.step].checked
+        return both_checked and (time in self.links_in_queue or not self.linker_busy)
+
+    def ready(self, time: int) -> bool:
+        keyframe = self.keyframes[time]
+        if not (keyframe.status == OPEN and keyframe.checked and self.links_done(time)):
+            return False
+        # Where tracklets start, wait for their first links, or each would begin with a run of one keyframe.
+        return keyframe.ready or keyframe.links_verified or self.links_done(time + self.step)
+
+
 def advance(movie: Movie, times: Iterable[int]) -> None:
-    """Opens and closes the rounds of these keyframes, and of those just after, whose links reach back."""
-    step = movie.interval_ms
-    affected = {time + offset for time in times for offset in (0, step)}
-    nearby = movie.keyframes.filter(time_ms__in=affected | {time - step for time in affected})
+    """Opens and closes the rounds of these keyframes and of their neighbours."""
+    affected = _with_neighbours(times, movie.interval_ms)
+    nearby = movie.keyframes.filter(time_ms__in=_with_neighbours(affected, movie.interval_ms))
     keyframes = {keyframe.time_ms: keyframe for keyframe in nearby}
-    boxes = defaultdict(list)
-    for box in Box.objects.present().filter(keyframe__in=keyframes.values()):
+    current = [keyframes[time] for time in sorted(affected) if time in keyframes]
+    if not current:
+        return
+    boxes: dict[int, list[Box]] = {time: [] for time in keyframes}
+    for box in Box.objects.present().filter(keyframe__in=keyframes.values()).order_by("pk"):
         box.keyframe = keyframes[box.time_ms]
         boxes[box.time_ms].append(box)
-    current = [keyframes[time] for time in sorted(affected) if time in keyframes]
     rounds = list(Round.objects.filter(keyframe__in=current).select_related("box"))
     for round in rounds:
         round.keyframe = keyframes[round.time_ms]
-    open_links = {round.time_ms for round in rounds if round.stage == Stage.LINKS}
-    # Releasing a stretch piecemeal, around keyframes that await the linker, would break up its runs.
-    linker_busy = movie.keyframes.filter(checked=True, linked=False, has_still=True).exists()
-
-    needs, readiness = {}, defaultdict(list)
-    for keyframe in current:
-        time, before = keyframe.time_ms, keyframes.get(keyframe.time_ms - step)
-        shown = keyframe.status == OPEN and keyframe.has_still
-        needs[time, Round.Kind.BOXES] = shown and keyframe.proposed and not keyframe.checked
-        checked = keyframe.status == OPEN and keyframe.checked
-        if keyframe.links_verified or not boxes[time] or not before or not _linkable(before, keyframe):
-            links_done, links_due = True, False
-        else:
-            links_done = before.checked and not boxes[before.time_ms]
-            may_open = keyframe.linked and (time in open_links or not linker_busy)
-            links_due = before.checked and not links_done and may_open
-        needs[time, Round.Kind.LINKS] = checked and links_due
-        ready = checked and links_done and (keyframe.ready or not linker_busy or not boxes[time])
-        if ready != keyframe.ready:
-            keyframe.ready = ready
-            readiness[ready].append(keyframe.pk)
-    for ready, keyframe_ids in readiness.items():
-        Keyframe.objects.filter(pk__in=keyframe_ids).update(ready=ready)
-
-    _keyframe_rounds(movie, keyframes, rounds, needs)
-    actions = [round for round in rounds if round.kind == Round.Kind.ACTIONS]
-    asked = {round.box_id for round in actions}
-    new = [
-        box
-        for keyframe in current
-        if keyframe.ready
-        for box in boxes[keyframe.time_ms]
-        if box.pk not in asked
-    ]
-    recount(movie, actions + open_action_rounds(movie, new))
-    update_rounds(
-        (round, {"rank": Rank.GOLD if round.keyframe.ready and not round.box.removed else None})
-        for round in rounds
-        if round.kind == Round.Kind.GOLD and round.box
+    stretch = Stretch(
+        movie.interval_ms,
+        keyframes,
+        boxes,
+        links_in_queue={round.time_ms for round in rounds if round.stage == Stage.LINKS},
+        linker_busy=movie.keyframes.filter(checked=True, linked=False, has_still=True).exists(),
     )
 
+    changed = [keyframe for keyframe in current if keyframe.ready != stretch.ready(keyframe.time_ms)]
+    for keyframe in changed:
+        keyframe.ready = not keyframe.ready
+    for ready in (True, False):
+        Keyframe.objects.filter(pk__in=[k.pk for k in changed if k.ready == ready]).update(ready=ready)
+    _keyframe_rounds(movie, stretch, current, rounds)
+    _box_rounds(movie, [box for k in current if k.ready for box in boxes[k.time_ms]], rounds)
 
-def _linkable(before: Keyframe, keyframe: Keyframe) -> bool:
-    return before.status == OPEN and before.has_still and keyframe.has_still
+
+def _with_neighbours(times: Iterable[int], step: int) -> set[int]:
+    return {time + offset for time in times for offset in (-step, 0, step)}
 
 
 def _keyframe_rounds(
-    movie: Movie, keyframes: dict[int, Keyframe], rounds: Sequence[Round], needs: dict[tuple[int, Any], bool]
+    movie: Movie, stretch: Stretch, current: Sequence[Keyframe], rounds: Sequence[Round]
 ) -> None:
-    def fields(kind: str, needed: bool) -> dict[str, Any]:
-        if needed:
-            return {"stage": kind, "wanted": 1, "rank": Rank[kind.upper()]}
-        return {"stage": Stage.SETTLED, "wanted": 0, "rank": None}
-
     existing = {(round.time_ms, round.kind): round for round in rounds if round.box_id is None}
-    update_rounds((round, fields(round.kind, needs[key])) for key, round in existing.items())
-    Round.objects.bulk_create(
-        new_round(movie, keyframes[time], kind, **fields(kind, needed))
-        for (time, kind), needed in needs.items()
-        if needed and (time, kind) not in existing
+    started = {round.time_ms for round in rounds if round.box_id}
+    changes, new = [], []
+    for keyframe in current:
+        for kind, needs in ((Round.Kind.BOXES, stretch.needs_boxes), (Round.Kind.LINKS, stretch.needs_links)):
+            round = existing.get((keyframe.time_ms, kind))
+            fields: dict[str, Any] = {"stage": Stage.SETTLED, "wanted": 0, "rank": None}
+            if needs(keyframe.time_ms):
+                rank = Rank.REOPENED if keyframe.time_ms in started else Rank[kind.upper()]
+                fields = {"stage": kind, "wanted": 1, "rank": rank}
+            if round:
+                changes.append((round, fields))
+            elif fields["wanted"]:
+                new.append(new_round(movie, keyframe, kind, **fields))
+    update_rounds(changes)
+    Round.objects.bulk_create(new)
+
+
+def _box_rounds(movie: Movie, ready_boxes: Sequence[Box], rounds: Sequence[Round]) -> None:
+    actions = [round for round in rounds if round.kind == Round.Kind.ACTIONS]
+    asked = {round.box_id for round in actions}
+    recount(movie, actions + open_action_rounds(movie, [box for box in ready_boxes if box.pk not in asked]))
+    update_rounds(
+        (round, {"rank": Rank.GOLD if round.keyframe.ready and not round.box.removed else None})
+        for round in rounds
+        if round.kind == Round.Kind.GOLD and round.box and round.stage != Stage.SETTLED
     )

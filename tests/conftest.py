@@ -36,3 +36,29 @@ def cast(project):
         researcher=Person(project, "researcher", "researcher"),
         admin=Person(project, "admin"),
     )
+
+
+@pytest.fixture
+def own_site(tmp_path):
+    """The environment for real processes with the real settings, on an empty data folder."""
+    return {
+        "TERCET_DATA": str(tmp_path / "data"),
+        "DATABASE_URL": "",
+        "DJANGO_SETTINGS_MODULE": "tercet.settings",
+    }
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _failed_if_skipped((yield), may_skip=item.get_closest_marker("gpu"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _failed_if_skipped((yield), may_skip=False)
+
+
+def _failed_if_skipped(report, may_skip):
+    if report.skipped and not may_skip and os.environ.get("TERCET_FAIL_ON_SKIP"):
+        report.outcome, report.longrepr = "failed", f"Nothing may be skipped here. {report.longrepr}"
+    return report

@@ -14,6 +14,7 @@ from movies.models import Keyframe, Movie
 from pipeline.advancing import advance
 from pipeline.intake import add_movie
 from pipeline.preparing import propose_boxes
+from pipeline.recounting import recount_later
 from projects.models import Membership
 
 PASSWORD = "a long test password"
@@ -173,6 +174,8 @@ def finish(people, *labels):
 def use_preset(project, preset):
     project.preset = preset
     project.save()
+    recount_later(project.movies.all())
+    drain("labels")
 
 
 def truth():

@@ -34,7 +34,7 @@ class Migration(migrations.Migration):
                 ('finished', models.TextField(default='')),
                 ('proposers', models.TextField(default='')),
                 ('reason', models.CharField(default='', max_length=200)),
-                ('rank', models.SmallIntegerField(choices=[(0, 'Verify'), (1, 'Propose Started'), (2, 'Propose'), (3, 'Links'), (4, 'Boxes'), (8, 'Gold'), (9, 'Review')], help_text='Empty while out of the queue.', null=True)),
+                ('rank', models.SmallIntegerField(choices=[(-1, 'Reopened'), (0, 'Verify'), (1, 'Propose Started'), (2, 'Propose'), (3, 'Links'), (4, 'Boxes'), (8, 'Gold'), (9, 'Review')], help_text='Empty while out of the queue.', null=True)),
                 ('position', models.BigIntegerField(default=0)),
                 ('box', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='rounds', to='detection.box')),
                 ('keyframe', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='rounds', to='movies.keyframe')),

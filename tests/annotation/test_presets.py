@@ -127,13 +127,11 @@ def test_a_round_that_nobody_is_left_to_fill_goes_to_a_reviewer_at_the_same_quor
 
 
 def test_changing_the_preset_recounts_the_answers_already_given(project, cast):
-    movie = place_people(bare_movie(project, 1))
+    place_people(bare_movie(project, 1))
     cast.annotators[0].do(STAND, TALK)
 
     for preset, expected in (("solo", {0: [STAND, TALK]}), ("standard", {})):
         use_preset(project, preset)
-        recount_later([movie])
-        drain("labels")
         assert truth() == expected
 
     assert cast.annotators[0].next() is None
@@ -141,13 +139,11 @@ def test_changing_the_preset_recounts_the_answers_already_given(project, cast):
 
 
 def test_moving_to_solo_keeps_what_verifiers_rejected_out(project, cast):
-    movie = place_people(bare_movie(project, 1))
+    place_people(bare_movie(project, 1))
     cast.annotators[0].do(STAND, TALK)
     finish(cast.annotators[1:], STAND)
 
     use_preset(project, "solo")
-    recount_later([movie])
-    drain("labels")
 
     assert truth() == {0: [STAND]}
 

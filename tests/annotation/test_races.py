@@ -1,0 +1,69 @@
+"""SQLite hides missing locks, so `.ci/run` runs these on PostgreSQL too."""
+
+import uuid
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+from django.db import connection
+
+from annotation.models import Answer, Round
+from jobs.attempts import claim
+from pipeline.recounting import recount_later
+from tests.scenes import LEFT, RIGHT, STAND, Person, bare_movie, place_people, truth, use_preset
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def at_once(work, inputs):
+    start = Barrier(len(inputs))
+
+    def run(value):
+        try:
+            start.wait()
+            return work(value)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(inputs)) as pool:
+        return list(pool.map(run, inputs))
+
+
+@pytest.mark.parametrize(("preset", "votes"), [("paper", 3), ("standard", 2)])
+def test_a_crowd_answers_each_question_exactly_as_often_as_the_protocol_says(project, preset, votes):
+    use_preset(project, preset)
+    place_people(bare_movie(project, 4), [LEFT, RIGHT], stage="boxes")
+    crowd = [Person(project, f"annotator{number}", "annotator") for number in range(6)]
+
+    while any(at_once(lambda person: person.do(STAND), crowd)):
+        pass
+
+    asked = Counter(Answer.objects.values_list("round", "stage"))
+    assert {(stage, count) for (_, stage), count in asked.items()} == {
+        ("boxes", 1),
+        ("links", 1),
+        ("propose", 3),
+        ("verify", votes),
+    }
+    assert set(Round.objects.values_list("stage", flat=True)) == {"settled"}
+    assert truth() == {second: [STAND, STAND] for second in range(4)}
+
+
+def test_a_retry_that_overtakes_its_original_is_stored_once(project, cast):
+    place_people(bare_movie(project, 2))
+    person, key = cast.annotators[0], str(uuid.uuid4())
+    task = person.next()
+
+    receipts = at_once(lambda _: person.send(task, {"yes": [STAND]}, key=key).json(), range(4))
+
+    assert [receipt["counted"] for receipt in receipts] == [2] * 4
+    assert Answer.objects.count() == 2
+
+
+def test_each_job_is_claimed_by_one_worker(project):
+    recount_later([bare_movie(project, 1, f"movie{number}") for number in range(4)])
+
+    claimed = [attempt.job_id for attempt in at_once(lambda _: claim("labels"), range(6)) if attempt]
+
+    assert len(claimed) == len(set(claimed)) == 4

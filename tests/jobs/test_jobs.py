@@ -1,0 +1,73 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from formats.errors import BadInput
+from jobs.attempts import Superseded, claim, recover_abandoned
+from jobs.kinds import cancel, job_kind, retry
+from jobs.models import Job
+from projects.models import Project
+from tests.scenes import drain
+
+
+@job_kind("Rename", queue="labels")
+def rename_project(attempt, project_id):
+    if Project.objects.get(pk=project_id).name == "unusable":
+        raise BadInput("The name is unusable.")
+    with attempt.writing():
+        Project.objects.filter(pk=project_id).update(name="renamed")
+
+
+def abandon():
+    Job.objects.update(lease_ends=timezone.now() - timedelta(seconds=1))
+    recover_abandoned()
+
+
+def test_a_failed_job_shows_its_cause_and_can_be_retried(project):
+    Project.objects.update(name="unusable")
+    job = rename_project.enqueue(project)
+    drain("labels")
+    job.refresh_from_db()
+    assert (job.state, job.error) == ("failed", "The name is unusable.")
+
+    Project.objects.update(name="usable")
+    retry(job)
+    drain("labels")
+
+    assert (Job.objects.get().state, Project.objects.get().name) == ("done", "renamed")
+
+
+def test_work_that_arrives_while_a_job_runs_makes_it_run_again(project):
+    rename_project.enqueue(project)
+    attempt = claim("labels")
+
+    rename_project.enqueue(project)
+    assert claim("labels") is None
+    attempt.finish()
+
+    assert claim("labels").number == 2
+
+
+@pytest.mark.parametrize("lose", [abandon, lambda: cancel(Job.objects.get())])
+def test_an_attempt_that_lost_its_job_writes_nothing(project, lose):
+    rename_project.enqueue(project)
+    attempt = claim("labels")
+    lose()
+    claim("labels")
+
+    with pytest.raises(Superseded):
+        rename_project.work(attempt, project.pk)
+
+    assert Project.objects.get().name == "Lab"
+
+
+def test_a_job_that_keeps_killing_its_worker_fails_visibly(project):
+    rename_project.enqueue(project)
+
+    while claim("labels"):
+        abandon()
+
+    job = Job.objects.get()
+    assert (job.state, job.attempt) == ("failed", 3)
+    assert "died" in job.error

@@ -1,0 +1,70 @@
+import io
+
+import pytest
+from django.test import Client
+
+from movies.decoding import frames_at
+from movies.files import source_path
+from pipeline.intake import delete_movie
+from projects.creating import create_project
+from projects.tokens import create_api_token
+from tests.scenes import STAND, Person, cut_movie, place_people
+from tests.videos import make_video, read_number
+
+
+@pytest.fixture
+def movie(project, tmp_path):
+    return place_people(cut_movie(project, make_video(tmp_path / "numbers.mp4", 34, fps=10)))
+
+
+def test_a_tasks_stills_and_clip_show_the_same_frames(cast, movie):
+    person = cast.annotators[0]
+    person.do(STAND)
+    task = person.next()
+    times = [item["time"] for item in task["items"]]
+
+    clip = io.BytesIO(person.client.get(task["clip"]["url"]).content)
+
+    stills = [read_number(person.client.get(item["still"]).content) for item in task["items"]]
+    played = frames_at(clip, [time - task["clip"]["start"] for time in times])
+    assert stills == [read_number(frame.rgb()) for frame in played] == [300, 310, 320, 330]
+
+
+def test_footage_goes_only_to_members_who_are_signed_in(project, cast, movie):
+    member, stranger = cast.annotators[0], Person(create_project("other"), "stranger", "reviewer")
+    task = member.next()
+    token = {"Authorization": f"Bearer {create_api_token(member.user, 'script')}"}
+
+    for url in (task["clip"]["url"], task["items"][0]["still"]):
+        callers = (member.client, Client(headers=token), stranger.client, Client())
+        assert [client.get(url).status_code for client in callers] == [200, 200, 404, 401]
+    project.members.filter(user=member.user).delete()
+    assert member.client.get(url).status_code == 404
+
+
+def test_a_flagged_still_is_for_admins_only(cast, movie):
+    person = cast.annotators[0]
+    task = person.next()
+
+    person.send(task, lambda item: None if item["time"] else {"flag": "content"})
+
+    still = task["items"][0]["still"]
+    assert [caller.client.get(still).status_code for caller in (person, cast.admin)] == [404, 200]
+
+
+def test_a_clip_can_be_read_in_ranges(cast, movie):
+    client, url = cast.admin.client, cast.admin.next()["clip"]["url"]
+    whole = client.get(url).content
+
+    pieces = [client.get(url, headers={"Range": asked}) for asked in ("bytes=0-99", "bytes=100-")]
+
+    assert [piece.status_code for piece in pieces] == [206, 206]
+    assert b"".join(piece.content for piece in pieces) == whole
+    assert client.get(url, headers={"Range": f"bytes={len(whole)}-"}).status_code == 416
+
+
+def test_deleting_a_movie_removes_its_footage(movie, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        delete_movie(movie.pk)
+
+    assert not source_path(movie).parent.exists()
