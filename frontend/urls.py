@@ -1,5 +1,5 @@
 from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import path
+from django.urls import include, path
 
 from frontend.views import accounts, exports, home, joining, movie, project, setup, workspace
 
@@ -22,6 +22,7 @@ urlpatterns = [
     path("p/<slug:slug>/enlist/", project.enlist, name="enlist"),
     path("p/<slug:slug>/movies/<int:movie_id>/", movie.movie_page, name="movie"),
     path("p/<slug:slug>/movies/<int:movie_id>/retry/", movie.retry_jobs, name="retry"),
+    path("p/<slug:slug>/", include("frontend.views.quality.urls")),
     path("p/<slug:slug>/label/", workspace.workspace, name="label"),
     path("p/<slug:slug>/review/", workspace.workspace, {"review": True}, name="review"),
     path("p/<slug:slug>/export/", exports.export, name="export"),

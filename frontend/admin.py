@@ -1,0 +1,22 @@
+"""The Django admin, for a lab lead. Models that are not listed here change only through the pipeline."""
+
+from django.contrib import admin
+from django.contrib.auth.models import Group, User
+
+from frontend.admin_pages import jobs, movies, people, projects, vocabulary
+from jobs.models import Job
+from movies.models import Movie
+from projects.models import Invitation, Label, LabelGroup, Membership, Project
+
+admin.site.site_title = admin.site.site_header = "Tercet admin"
+admin.site.index_title = "Admin"
+
+admin.site.register(Project, projects.ProjectAdmin)
+admin.site.register(Movie, movies.MovieAdmin)
+admin.site.register(Label, vocabulary.LabelAdmin)
+admin.site.register(LabelGroup, vocabulary.LabelGroupAdmin)
+admin.site.register(Membership, people.MembershipAdmin)
+admin.site.register(Invitation, people.InvitationAdmin)
+admin.site.register(Job, jobs.JobAdmin)
+admin.site.unregister([User, Group])  # importing UserAdmin registered them
+admin.site.register(User, people.AccountAdmin)

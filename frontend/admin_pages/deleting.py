@@ -1,0 +1,56 @@
+"""Deleting movies or a project, after saying what goes with them."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from annotation.models import Answer
+from consensus.models import Truth
+from detection.models import Box
+from frontend.admin_pages.careful import CarefulAdmin, reply_to_question
+from movies.models import Movie
+from pipeline.intake import delete_movie
+
+
+class SureForm(forms.Form):
+    sure = forms.BooleanField(label="I understand that this work cannot be brought back")
+
+
+class FootageAdmin(CarefulAdmin):
+    """Django's own pages would list every box and answer, and delete them in one long transaction."""
+
+    def movies_in(self, chosen: QuerySet[Any]) -> QuerySet[Movie]:
+        raise NotImplementedError
+
+    def other_losses(self, chosen: QuerySet[Any]) -> dict[str, int]:
+        return {}
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        row: Model = get_object_or_404(self.model, pk=object_id if object_id.isdecimal() else None)
+        return self.delete_chosen(request, self.model.objects.filter(pk=row.pk))
+
+    def delete_chosen(self, request: HttpRequest, chosen: QuerySet[Any]) -> HttpResponse:
+        movies = self.movies_in(chosen)
+        answers = Answer.objects.filter(round__movie__in=movies).count()
+        form = (SureForm if answers else forms.Form)(reply_to_question(request))
+        what = f"“{chosen[0]}”" if len(chosen) == 1 else f"{len(chosen)} {self.opts.verbose_name_plural}"
+        if not form.is_valid():
+            losses = {
+                "Movies, with Tercet's copy of their video": movies.count(),
+                "Boxes": Box.objects.present().filter(movie__in=movies).count(),
+                "Annotators' answers": answers,
+                "Ground-truth labels": Truth.objects.filter(box__movie__in=movies).count(),
+                **self.other_losses(chosen),
+            }
+            return self.ask(
+                request, "admin/ask/delete.html", title=f"Delete {what}?", form=form, losses=losses
+            )
+        self.log_deletions(request, chosen)
+        for movie_id in list(movies.values_list("pk", flat=True)):
+            delete_movie(movie_id)
+        self.delete_queryset(request, chosen)
+        self.message_user(request, f"Deleted {what}.")
+        return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")

@@ -1,0 +1,50 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.text import Truncator
+
+from frontend.admin_pages.careful import CarefulAdmin
+from jobs.kinds import cancel, retry
+from jobs.models import Job
+from pipeline.progress import ACTIVE, STOPPED
+
+
+class JobAdmin(CarefulAdmin):
+    fields = ["title", "state", "error", "queue", "attempt", "changed"]
+    list_display = ["title", "standing", "cause", "queue", "changed"]
+    list_filter = ["state", "queue"]
+    search_fields = ["title"]
+    ordering = ["-changed"]
+    actions = ["retry_jobs", "cancel_jobs"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    has_delete_permission = has_change_permission
+
+    @admin.display(description="state", ordering="state")
+    def standing(self, job: Job) -> str:
+        under_way = job.state == Job.State.RUNNING and job.progress
+        return f"{job.state}, {job.progress:.0%}" if under_way else job.state
+
+    def cause(self, job: Job) -> str:
+        return Truncator(job.error).chars(120)
+
+    @admin.action(description="Retry, if failed or cancelled")
+    def retry_jobs(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
+        stopped = list(jobs.filter(state__in=STOPPED))
+        for job in stopped:
+            retry(job)
+        self.message_user(request, f"Jobs queued again: {len(stopped)}.")
+
+    @admin.action(description="Cancel, if queued or running")
+    def cancel_jobs(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
+        active = list(jobs.filter(state__in=ACTIVE))
+        for job in active:
+            cancel(job)
+        self.message_user(request, f"Jobs cancelled: {len(active)}. Each stays so until it is retried.")

@@ -1,0 +1,136 @@
+from collections import Counter
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from formats.errors import BadInput
+from frontend.admin_pages.careful import reply_to_question
+from frontend.admin_pages.deleting import FootageAdmin
+from frontend.templatetags.footage import running_time
+from movies.adding import video_id
+from movies.models import Movie, Split
+from movies.splits import seeded_splits, split_for
+from pipeline.recounting import ask_again, assign_splits
+from projects.models import Project
+
+
+class MovieForm(forms.ModelForm):
+    class Meta:
+        help_texts = {
+            "split": "The rest of its group moves with it.",
+            "group": "Movies of one group (a subject, a site) share a split. Joining a group moves it there.",
+        }
+
+    def clean_name(self) -> str:
+        name = self.cleaned_data["name"]
+        if "name" in self.changed_data and name != video_id(f"{name}.mp4"):
+            raise forms.ValidationError("Use up to 150 letters, digits, hyphens, underscores and inner dots.")
+        if self.instance.project.movies.filter(name__iexact=name).exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError("Another movie in the project has this name.")
+        return name
+
+
+class SeedForm(forms.Form):
+    seed = forms.IntegerField(min_value=0, help_text="The same seed and movies always give the same splits.")
+
+
+def _move_to(split: Split) -> Any:
+    @admin.action(description=f"Move to the {split.label} split")
+    def move(model_admin: "MovieAdmin", request: HttpRequest, movies: QuerySet[Movie]) -> None:
+        model_admin.assign(request, _project_of(movies), {movie.pk: split for movie in movies})
+
+    move.__name__ = f"move_to_{split}"
+    return move
+
+
+class MovieAdmin(FootageAdmin):
+    form = MovieForm
+    fields = ["project", "name", "split", "group", "file_name", "length"]
+    readonly_fields = ["project", "file_name", "length"]
+    list_display = ["name", "project", "split", "group", "length"]
+    list_filter = ["project", "split"]
+    search_fields = ["name", "group"]
+    ordering = ["project", "name"]
+    actions = [*map(_move_to, Split), "split_by_seed", "send_round_again", "delete_selected"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def view_on_site(self, movie: Movie) -> str:
+        return reverse("movie", args=[movie.project.slug, movie.pk])
+
+    @admin.display(ordering="duration_ms")
+    def length(self, movie: Movie) -> str | None:
+        return running_time(movie.duration_ms) if movie.duration_ms else None
+
+    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
+        split = Split(obj.split)
+        if "group" in form.changed_data and obj.group and obj.project.movies.filter(group=obj.group).exists():
+            split = split_for(obj.project, obj.group, split if "split" in form.changed_data else None)
+        obj.save(update_fields=["name", "group"])
+        if {"group", "split"} & set(form.changed_data):
+            self.assign(request, obj.project, {obj.pk: split})
+
+    @transaction.atomic
+    def assign(self, request: HttpRequest, project: Project, splits: dict[int, Split]) -> None:
+        before = set(project.movies.values_list("pk", "split"))
+        assign_splits(project, splits)
+        moved = {pk for pk, _ in before - set(project.movies.values_list("pk", "split"))}
+        along = len(moved - splits.keys())
+        also = f", {along} of them to stay with their group" if along else ""
+        self.message_user(request, f"Movies moved to another split: {len(moved)}{also}.")
+
+    @admin.action(description="Split 55:15:30 by a seed…")
+    def split_by_seed(self, request: HttpRequest, movies: QuerySet[Movie]) -> HttpResponse | None:
+        project = _project_of(movies)
+        in_their_groups = Q(group__in=movies.exclude(group="").values("group"))
+        whole = project.movies.filter(Q(pk__in=movies) | in_their_groups).order_by("group", "name")
+        form = SeedForm(reply_to_question(request) or {"seed": 0})
+        context: dict[str, Any] = {}
+        if form.is_valid():
+            seed = form.cleaned_data["seed"]
+            splits = seeded_splits(whole, seed)
+            if request.POST.get("apply") == str(seed):  # only ever what was previewed
+                self.assign(request, project, splits)
+                return None
+            sizes = Counter(splits.values())
+            context = {
+                "seed": seed,
+                "sizes": [(split, sizes[split]) for split in Split],
+                "moves": [(movie, splits[movie.pk]) for movie in whole],
+            }
+        return self.ask(request, "admin/ask/seed.html", title="Split 55:15:30", form=form, **context)
+
+    @admin.action(description="Send round again for a label…")
+    def send_round_again(self, request: HttpRequest, movies: QuerySet[Movie]) -> HttpResponse | None:
+        labels = _project_of(movies).labels.filter(retired=None).order_by("-added", "name")
+        form = forms.Form(reply_to_question(request))
+        form.fields["label"] = forms.ModelChoiceField(labels, empty_label=None)
+        if not form.is_valid():
+            title = "Send round again for a label"
+            return self.ask(request, "admin/ask/again.html", title=title, form=form, count=movies.count())
+        ask_again(form.cleaned_data["label"], movies)
+        self.message_user(request, f"Annotators will be asked about “{form.cleaned_data['label']}”.")
+        return None
+
+    @admin.action(description="Delete…")
+    def delete_selected(self, request: HttpRequest, movies: QuerySet[Movie]) -> HttpResponse:
+        return self.delete_chosen(request, movies)
+
+    def movies_in(self, chosen: QuerySet[Movie]) -> QuerySet[Movie]:
+        return chosen
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Movie]) -> None:
+        """Each has gone already, with its footage."""
+
+
+def _project_of(movies: QuerySet[Movie]) -> Project:
+    projects = Project.objects.filter(pk__in=movies.values("project"))
+    if len(projects) != 1:
+        raise BadInput("Select movies of one project.")
+    return projects[0]

@@ -1,0 +1,85 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from frontend.admin_pages.careful import CarefulAdmin
+from frontend.forms.accounts import NewAccountForm
+from projects.addresses import shareable
+from projects.models import Invitation
+from projects.passwords import reset_link
+
+
+class AccountForm(forms.ModelForm):
+    class Meta:
+        labels = {"is_superuser": "Admin"}
+        help_texts = {
+            "username": "",
+            "is_active": "Clear this to shut someone out, API tokens included. Their answers are kept.",
+            "is_superuser": "Admins manage every project and every account.",
+        }
+
+
+class AccountAdmin(UserAdmin):
+    form = AccountForm  # type: ignore[assignment]
+    add_form = NewAccountForm  # type: ignore[assignment]
+    change_form_template = "admin/account.html"
+    fieldsets = [(None, {"fields": ["username", "is_active", "is_superuser"]})]
+    add_fieldsets = [(None, {"fields": ["username", "password1", "password2"]})]
+    list_display = ["username", "is_active", "admin_rights", "last_login"]
+    list_filter = []
+    search_fields = ["username"]
+
+    @admin.display(boolean=True, description="admin", ordering="is_superuser")
+    def admin_rights(self, user: User) -> bool:
+        return user.is_superuser
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """Answers name their author."""
+        return False
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        """Nobody demotes themselves, so there is always an admin."""
+        return ["is_active", "is_superuser"] if obj == request.user else []
+
+    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
+        obj.is_staff = obj.is_superuser
+        obj.save()
+
+    def render_change_form(
+        self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        if user := context["original"]:
+            context["reset_link"] = shareable(request, reset_link(user))
+        return super().render_change_form(request, context, *args, **kwargs)
+
+
+class MembershipAdmin(CarefulAdmin):
+    fields = ["project", "user", "role"]
+    fixed_fields = ["project", "user"]
+    list_display = ["user", "project", "role"]
+    list_filter = ["project", "role"]
+    search_fields = ["user__username"]
+    ordering = ["project", "user__username"]
+
+
+class InvitationAdmin(CarefulAdmin):
+    """Links are made on a project's page. Deleting one here withdraws it."""
+
+    fields = ["project", "role", "expires"]
+    list_display = ["__str__", "expires"]
+    list_select_related = ["project"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Invitation]:
+        return super().get_queryset(request).filter(expires__gt=timezone.now())
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
