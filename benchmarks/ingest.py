@@ -40,7 +40,7 @@ def cut_once(path: Path, folder: Path) -> None:
 
 
 def call_per_segment(path: Path, keyframes_ms: list[int], folder: Path) -> None:
-    """Each call seeks, and writes its segment and its still from one decoding, on one thread to spare the CPU."""
+    """Each call seeks and writes its segment and its still, on one thread, which costs the least CPU."""
     layout, half_ms = Video(path).layout, CutPlan().segment_ms // 2
     segment_size, still_size = proxies.proxy_size(layout), layout.fitted(long_side=STILL_LONG_SIDE)
     encoder = " ".join(f"-{name} {value}" for name, value in proxies.X264.items())
@@ -50,7 +50,8 @@ def call_per_segment(path: Path, keyframes_ms: list[int], folder: Path) -> None:
             f"-v error -filter_threads 1 -threads 1 -ss {start_ms}ms -t {time_ms + half_ms - start_ms}ms -i"
         )
         segment = (
-            f"-vf scale={segment_size[0]}:{segment_size[1]}:flags=bilinear -pix_fmt yuv420p -c:v libx264 {encoder} "
+            f"-vf scale={segment_size[0]}:{segment_size[1]}:flags=bilinear -pix_fmt yuv420p "
+            f"-c:v libx264 {encoder} "
             f"-threads 1 -ac 1 -ar {sound.RATE} -b:a {sound.BIT_RATE} -aac_coder fast {time_ms}.mp4"
         )
         still = (

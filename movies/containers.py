@@ -1,7 +1,5 @@
 """Opens a file as a video and as nothing else."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,13 +8,13 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from formats.errors import BadInput
+from movies.plans import MAX_DURATION_MS
 from movies.windows import clock
 
 Source = Path | BinaryIO
 
 MAX_SIDE = 8192
 MAX_PIXELS = 8192 * 4320
-MAX_DURATION_MS = 48 * 3600 * 1000
 
 # Each of these holds its own pictures. Playlists, concat scripts and image sequences name other files.
 _VIDEO_FORMATS = (
@@ -29,23 +27,19 @@ _PHOTO_BRANDS = {"heic", "heix", "mif1", "avif"}
 DECODER_LIMITS = {"max_pixels": str(MAX_PIXELS * 11 // 10)}
 
 
-@contextmanager
-def opened(source: Source) -> Iterator[InputContainer]:
-    """FFmpeg gets the open file and no protocols, so it cannot reach another file or an address."""
-    with ExitStack() as stack:
-        file = stack.enter_context(_open_file(source)) if isinstance(source, Path) else source
-        if not file.seek(0, 2):
-            raise BadInput("The file is empty.")
-        file.seek(0)
-        allowed = {"format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}", "protocol_whitelist": "none"}
-        try:
-            container = av.open(
-                file, "r", container_options=allowed, options=DECODER_LIMITS, metadata_errors="ignore"
-            )
-        except (av.FFmpegError, OSError) as error:
-            raise BadInput(_why_unreadable(file)) from error
-        with container:
-            yield container
+def opened(source: Source) -> InputContainer:
+    """Only formats that hold their own pictures are let in, so FFmpeg reaches no other file or address."""
+    head = _head(source)
+    if not head:
+        raise BadInput("The file is empty.")
+    allowed = {"format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}", "protocol_whitelist": "file"}
+    target = f"file:{source}" if isinstance(source, Path) else source
+    try:
+        return av.open(
+            target, "r", container_options=allowed, options=DECODER_LIMITS, metadata_errors="ignore"
+        )
+    except av.FFmpegError as error:
+        raise BadInput(_why_unreadable(head)) from error
 
 
 def picture_stream(container: InputContainer) -> av.VideoStream:
@@ -84,19 +78,24 @@ def check_duration(duration_ms: int) -> None:
         )
 
 
-def _open_file(path: Path) -> BinaryIO:
-    if not path.is_file():
-        raise BadInput(f"{path} is not a file.")
-    return path.open("rb")
+def _head(source: Source) -> bytes:
+    if isinstance(source, Path):
+        if not source.is_file():
+            raise BadInput(f"{source} is not a file.")
+        with source.open("rb") as file:
+            return _head(file)
+    source.seek(0)
+    head = source.read(8)
+    source.seek(0)
+    return head
 
 
 def _is_default(stream: av.stream.Stream) -> bool:
     return bool(stream.disposition & Disposition.default)
 
 
-def _why_unreadable(file: BinaryIO) -> str:
-    file.seek(4)
-    if file.read(4) == b"ftyp":
+def _why_unreadable(head: bytes) -> str:
+    if head.endswith(b"ftyp"):
         return "The file is cut short or damaged: it starts as an MP4 or MOV, but its index cannot be read."
     return (
         "The file is not a video. Tercet reads MP4, MOV, MKV, WebM, AVI, MTS and the like, "

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from formats.errors import BadInput
-from movies.containers import MAX_DURATION_MS
 from movies.windows import clock
+
+MAX_DURATION_MS = 48 * 3600 * 1000
 
 
 @dataclass(frozen=True)

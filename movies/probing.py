@@ -1,6 +1,7 @@
 """A quick look at a file: is it a video that Tercet can use, and of what size and length?"""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -36,7 +37,7 @@ def _duration_ms(container: InputContainer, video: Video) -> int | None:
         start = video.origin if stream.start_time is None else stream.start_time * tick(stream)
         seconds = start + stream.duration * tick(stream) - video.origin
     elif container.duration:
-        seconds = container.duration / av.time_base - video.origin
+        seconds = Fraction(container.duration, av.time_base) - video.origin
     else:
         return None
     return round(seconds * 1000) if seconds > 0 else None

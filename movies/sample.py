@@ -5,8 +5,8 @@ from pathlib import Path
 
 import av
 import cv2
+import matplotlib
 import numpy as np
-from matplotlib import cbook
 
 _WIDTH, _HEIGHT, _FPS, _SECONDS = 960, 540, 25, 6
 _PAN_PIXELS = 130
@@ -17,19 +17,19 @@ def write_sample(path: Path) -> None:
     """The same bytes each time, so that adding the sample twice is noticed."""
     scene = _scene()
     with av.open(str(path), "w", "mp4", container_options={"fflags": "+bitexact"}) as output:
-        stream = output.add_stream("libx264", _FPS, {"preset": "superfast", "crf": "20"})
+        stream = output.add_stream("libx264", _FPS, {"preset": "ultrafast", "crf": "20"})
         stream.width, stream.height, stream.codec_context.thread_count = _WIDTH, _HEIGHT, 1
         for number in range(_FPS * _SECONDS):
             left = round(_PAN_PIXELS * (1 - math.cos(math.pi * number / (_FPS * _SECONDS))))
-            view = cv2.cvtColor(scene[:, left : left + _WIDTH], cv2.COLOR_BGR2YUV_I420)
+            view: np.ndarray = cv2.cvtColor(scene[:, left : left + _WIDTH], cv2.COLOR_BGR2YUV_I420)
             output.mux(stream.encode(av.VideoFrame.from_ndarray(view, "yuv420p")))
         output.mux(stream.encode(None))
 
 
 def _scene() -> np.ndarray:
     """The portrait, faded at its sides into a plain wall that is wide enough to pan over."""
-    with cbook.get_sample_data("grace_hopper.jpg") as file:
-        photo = np.asarray(cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_COLOR))
+    jpeg = np.fromfile(Path(matplotlib.get_data_path(), "sample_data", "grace_hopper.jpg"), np.uint8)
+    photo = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
     width = round(photo.shape[1] * _HEIGHT / photo.shape[0])
     photo = cv2.resize(photo, (width, _HEIGHT), interpolation=cv2.INTER_AREA)
     wall_colour = np.median(photo[: _HEIGHT // 2, -_FEATHER_PIXELS:], axis=(0, 1))

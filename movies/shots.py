@@ -1,8 +1,8 @@
 """Finds hard cuts between shots, on thumbnails.
 
-A frame starts a new shot if it changes far more than its neighbours do, the old picture does not come back, and
-neither motion nor a change of light explains the new one. Only frames within `CONTEXT_MS` have a say, so a
-resumed pass finds the same cuts.
+A frame starts a new shot if it changes far more than its neighbours do, the old picture does not come back,
+and neither motion nor a change of light explains the new one. Only frames within `CONTEXT_MS` have a say, so
+a resumed pass finds the same cuts.
 """
 
 from collections import deque

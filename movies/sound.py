@@ -1,6 +1,7 @@
 """A movie's sound as AAC packets on one grid that starts at time zero, so that parts join without a click."""
 
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -73,14 +74,15 @@ def _chunks(path: Path, origin: Fraction, start_ms: int) -> Generator[Chunk, Non
         if position is None or abs(stamped - position) > _SLACK:
             position = stamped
         frame.pts = None
-        for resampled in resampler.resample(frame):
-            yield position, resampled.to_ndarray()[0]
-            position += resampled.samples
+        with suppress(av.FFmpegError):  # a damaged header can claim channels that cannot be mixed
+            for resampled in resampler.resample(frame):
+                yield position, resampled.to_ndarray()[0]
+                position += resampled.samples
 
 
 def _decoded(path: Path, start: Fraction | None) -> Iterator[tuple[Fraction, av.AudioFrame]]:
     """Damaged sound becomes silence: it is no reason to refuse good pictures."""
-    with containers.opened(path) as container:
+    with containers.opened(path) as container, suppress(av.FFmpegError):
         stream = containers.sound_stream(container)
         if not stream:
             return

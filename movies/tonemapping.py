@@ -18,7 +18,7 @@ _BT2020_TO_BT709 = np.array(
 
 def tone_map(signal: np.ndarray, transfer: int) -> np.ndarray:
     """(H, W, 3) uint16 RGB as it was coded, to (H, W, 3) uint8 sRGB."""
-    light = cv2.transform(_signal_to_light(transfer).take(signal), _BT2020_TO_BT709)
+    light: np.ndarray = cv2.transform(_signal_to_light(transfer).take(signal), _BT2020_TO_BT709)
     return _light_to_srgb().take(light)
 
 
