@@ -3,11 +3,12 @@ from typing import Any
 from uuid import UUID
 
 from django.urls import path
+from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import queue, serializers
+from annotation import queue, replies, serializers
 from annotation.describing import describe
 from annotation.models import Rank
 from annotation.reviewing import run_for_box
@@ -18,12 +19,14 @@ from projects.access import Right, project_for
 from projects.models import Project
 
 
+@extend_schema(responses=replies.Vocabulary)
 @api_view(["GET"])
 def vocabulary(request: Request, slug: str) -> Response:
     """The project's labels, by group."""
     return Response(describe_vocabulary(project_for(request.user, slug, Right.VIEW)))
 
 
+@extend_schema(request=serializers.TaskRequest, responses=replies.NextTask)
 @api_view(["POST"])
 def next_task(request: Request, slug: str) -> Response:
     """Leases the caller's next task."""
@@ -60,6 +63,7 @@ def _why_no_work(project: Project) -> Response:
     return _nothing("Everything has been labelled.")
 
 
+@extend_schema(request=serializers.Tasks, responses={204: None})
 @api_view(["POST"])
 def change_leases(request: Request, slug: str, change: Callable[[Any, Sequence[UUID]], None]) -> Response:
     """Renews, releases or skips tasks that the caller holds."""

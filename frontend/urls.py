@@ -1,7 +1,18 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
-from frontend.views import accounts, exports, home, joining, movie, project, setup, workspace
+from frontend.views import (
+    accounts,
+    api_docs,
+    exports,
+    home,
+    joining,
+    movie,
+    project,
+    releases,
+    setup,
+    workspace,
+)
 
 urlpatterns = [
     path("login/", LoginView.as_view(template_name="account/login.html"), name="login"),
@@ -27,4 +38,9 @@ urlpatterns = [
     path("p/<slug:slug>/review/", workspace.workspace, {"review": True}, name="review"),
     path("p/<slug:slug>/export/", exports.export, name="export"),
     path("p/<slug:slug>/export/download", exports.export_download, name="export-download"),
+    path("p/<slug:slug>/export/releases/", releases.releases, name="releases"),
+    path("p/<slug:slug>/export/releases/<str:name>/", releases.release, name="release"),
+    path("p/<slug:slug>/export/releases/<str:name>/changes/", releases.comparison, name="comparison"),
+    path("api/docs/", api_docs.documentation, name="api-docs"),
+    path("api/schema", api_docs.schema, name="api-schema"),
 ]

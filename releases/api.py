@@ -1,7 +1,13 @@
+from dataclasses import asdict
 from typing import Any
 
-from django.http import StreamingHttpResponse
+from django.db.models import QuerySet
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
 from django.urls import path, re_path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import generics
 from rest_framework.decorators import api_view
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
@@ -10,37 +16,128 @@ from rest_framework.views import APIView
 
 from annotation.serializers import read
 from projects.access import Right, project_for
+from projects.models import Project
 from releases import serializers
+from releases.datasheet import datasheet
 from releases.exporting.catalogue import FORMATS
-from releases.exporting.downloads import download
+from releases.exporting.downloads import attachment, download, estimate_frames
 from releases.freezing import release_named
 from releases.left_out import keyframe_counts
+from releases.models import Release
+from releases.tasks import releases_with_state, start_release
 
 
-@api_view(["GET"])
-def exports(request: Request, slug: str) -> Response:
-    """How many keyframes an export would take from each split now, and how many it would leave out."""
-    return Response({"splits": keyframe_counts(project_for(request.user, slug, Right.RESEARCH))})
+def _project(request: Request, slug: str) -> Project:
+    return project_for(request.user, slug, Right.RESEARCH)
+
+
+def _version(project: Project, asked: dict[str, Any]) -> Release | None:
+    return release_named(project, asked["release"]) if "release" in asked else None
 
 
 class AnyAccept(DefaultContentNegotiation):
-    """The path says what a download is, and errors are always JSON."""
+    """The path says what a file is, and errors are always JSON."""
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
         return renderers[0], renderers[0].media_type
 
 
-class Download(APIView):
-    content_negotiation_class = AnyAccept  # type: ignore[assignment]
+class FileView(APIView):
+    content_negotiation_class: Any = AnyAccept
 
+
+@extend_schema(operation_id="exports_count", responses=serializers.Exportable)
+@api_view(["GET"])
+def exports(request: Request, slug: str) -> Response:
+    """How many keyframes an export would take from each split now, and how many it would leave out."""
+    return Response({"splits": keyframe_counts(_project(request, slug))})
+
+
+@extend_schema(
+    operation_id="exports_frames", parameters=[serializers.PartQuery], responses=serializers.FrameEstimate
+)
+@api_view(["GET"])
+def frames(request: Request, slug: str) -> Response:
+    """Estimates what frames would add to a bundle."""
+    project, asked = _project(request, slug), read(serializers.PartQuery, request.query_params)
+    # Of the two bundles, this one takes any vocabulary. They differ by one frame for each video.
+    return Response(
+        asdict(estimate_frames(project, _version(project, asked), "mmaction2", asked.get("split")))
+    )
+
+
+class Download(FileView):
+    @extend_schema(
+        operation_id="exports_download",
+        parameters=[
+            OpenApiParameter("name", str, "path", enum=list(FORMATS), description="The format."),
+            OpenApiParameter(
+                "suffix", str, "path", enum=["zip", "csv"], description="csv is one split's table."
+            ),
+            serializers.ExportQuery,
+        ],
+        responses={(200, "application/zip"): OpenApiTypes.BINARY, (200, "text/csv"): OpenApiTypes.STR},
+    )
     def get(self, request: Request, slug: str, name: str, suffix: str) -> StreamingHttpResponse:
-        project = project_for(request.user, slug, Right.RESEARCH)
-        asked = read(serializers.ExportQuery, request.query_params)
-        release = release_named(project, asked["release"]) if "release" in asked else None
-        return download(project, release, name, asked.get("split"), suffix)
+        """Streams an export. The header Tercet-Contents says what it holds and what was left out."""
+        project, asked = _project(request, slug), read(serializers.ExportQuery, request.query_params)
+        return download(project, _version(project, asked), name, asked.get("split"), asked["frames"], suffix)
+
+
+class Releases(generics.ListAPIView):
+    """The project's releases, newest first."""
+
+    serializer_class = serializers.ReleaseSerializer
+    queryset = Release.objects.none()  # tells the schema the model
+
+    def get_queryset(self) -> QuerySet:
+        return releases_with_state(_project(self.request, self.kwargs["slug"])).defer("summary")
+
+    @extend_schema(responses={202: serializers.ReleaseSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Has a worker freeze the project as a release. Ask for it until its state is frozen."""
+        release = start_release(_project(request, slug), **read(self.serializer_class, request.data))
+        return Response(self.serializer_class(self.get_queryset().get(pk=release.pk)).data, status=202)
+
+
+@extend_schema(responses=serializers.ReleaseDetail)
+@api_view(["GET"])
+def release(request: Request, slug: str, name: str) -> Response:
+    """One release, with its counts, benchmark classes and warnings."""
+    found = get_object_or_404(releases_with_state(_project(request, slug)), name=name)
+    return Response(serializers.ReleaseDetail(found).data)
+
+
+class Datasheet(FileView):
+    @extend_schema(responses={(200, "text/markdown"): OpenApiTypes.STR})
+    def get(self, request: Request, slug: str, name: str) -> HttpResponse:
+        """The release's data sheet."""
+        from releases.dataset import open_dataset
+
+        project = _project(request, slug)
+        with open_dataset(project, get_object_or_404(project.releases, name=name)) as dataset:
+            headers = attachment(f"{slug}-{name}-datasheet.md")
+            return HttpResponse(datasheet(dataset), "text/markdown; charset=utf-8", headers=headers)
+
+
+@extend_schema(parameters=[serializers.VersionQuery], responses=serializers.Comparison)
+@api_view(["GET"])
+def changes(request: Request, slug: str, name: str) -> Response:
+    """What changed from this release to another, or to the project as it stands."""
+    from releases.comparing import compare
+
+    project, asked = _project(request, slug), read(serializers.VersionQuery, request.query_params)
+    return Response(
+        compare(project, get_object_or_404(project.releases, name=name), _version(project, asked))
+    )
 
 
 urlpatterns = [
     path("exports", exports),
+    path("exports/frames", frames),
     re_path(rf"^exports/(?P<name>{'|'.join(FORMATS)})\.(?P<suffix>zip|csv)\Z", Download.as_view()),
+    path("releases", Releases.as_view()),
+    path("releases/<str:name>", release),
+    path("releases/<str:name>/datasheet", Datasheet.as_view(), name="datasheet"),
+    path("releases/<str:name>/changes", changes),
 ]

@@ -14,10 +14,12 @@ from django.core.files.storage import default_storage
 from formats.annotations import KEYFRAME, KEYFRAME_SCHEMA, SCHEMA, Annotations
 from formats.errors import BadInput
 from projects.models import Project
-from releases.manifest import Manifest
+from releases.manifest import Manifest, MovieEntry
 from releases.models import MIN_EXAMPLES, Release
 from releases.snapshot import EXCLUDED, MANIFEST, ROWS, write_snapshot
 from releases.summary import summarise
+
+NO_ROWS = pl.DataFrame(schema={**SCHEMA, "box_id": pl.Int64})
 
 
 class Dataset:
@@ -47,8 +49,15 @@ class Dataset:
         """SCHEMA and `box_id`, a few whole movies at a time. A row without a box is an empty keyframe."""
         return self.tables(ROWS, split)
 
+    def by_movie(self, split: str | None = None) -> Iterator[tuple[MovieEntry, pl.DataFrame]]:
+        """The rows of each movie that has a person on a settled keyframe, without its empty keyframes."""
+        movies = {movie.name: movie for movie in self.movies}
+        for batch in self.batches(split):
+            for (name,), rows in batch.drop_nulls("box_id").group_by("video_id", maintain_order=True):
+                yield movies[name], rows
+
     def annotations(self, split: str | None = None) -> Annotations:
-        rows = pl.concat([pl.DataFrame(schema={**SCHEMA, "box_id": pl.Int64}), *self.batches(split)])
+        rows = pl.concat([NO_ROWS, *self.batches(split)])
         empty = rows.filter(pl.col("box_id").is_null()).select(KEYFRAME)
         return Annotations(rows.drop_nulls("box_id"), empty, self.label_names)
 

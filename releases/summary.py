@@ -6,8 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from movies.models import Split
+from projects.models import Preset
 from releases.left_out import Reason
-from releases.manifest import Counts, LabelEntry, Manifest
+from releases.manifest import Counts, LabelEntry, Manifest, MovieEntry
 
 MOST_NAMED = 10
 
@@ -35,6 +36,7 @@ def summarise(manifest: Manifest, min_examples: int) -> dict[str, Any]:
         too_small = f"No class has {counted(min_examples, 'example')} in both validation and test"
         warnings.append(f"{too_small if has_test else 'There is no test split'}, so all classes are scored.")
     return {
+        "presets": manifest.presets,
         "splits": {
             split: {name: value for name, value in asdict(counts).items() if name != "examples"}
             for split, counts in manifest.counts.items()
@@ -56,18 +58,18 @@ def _class_warnings(manifest: Manifest, examples: dict[int, dict[str, int]]) -> 
     used = [label for label in manifest.labels if any(examples[label.id].values())]
     for split in manifest.counts:
         if missing := [label for label in used if not examples[label.id][split]]:
-            yield f"Missing from the {Split(split).label} split: {_named(missing)}."
+            yield f"Missing from the {Split(split).label} split: {named(missing)}."
     if unused := [label for label in manifest.labels if not any(examples[label.id].values())]:
-        yield f"No examples in any split: {_named(unused)}."
+        yield f"No examples in any split: {named(unused)}."
     if retired := [label for label in used if label.retired]:
-        yield f"Retired, so not asked about on later work: {_named(retired)}."
+        yield f"Retired, so not asked about on later work: {named(retired)}."
     if 0 in examples:
         yield "A class has the id 0, which AVA's official evaluator refuses. Bundles renumber it."
 
 
-def _named(labels: Sequence[LabelEntry]) -> str:
-    names = "; ".join(label.name for label in labels[:MOST_NAMED])
-    return names if len(labels) <= MOST_NAMED else f"{names}; and {len(labels) - MOST_NAMED:,} more"
+def named(entries: Sequence[LabelEntry] | Sequence[MovieEntry]) -> str:
+    names = "; ".join(entry.name for entry in entries[:MOST_NAMED])
+    return names if len(entries) <= MOST_NAMED else f"{names}; and {len(entries) - MOST_NAMED:,} more"
 
 
 def contents(splits: Sequence[Counts]) -> list[str]:
@@ -85,9 +87,33 @@ def contents(splits: Sequence[Counts]) -> list[str]:
     if unlabelled := total("unlabelled_boxes"):
         sentences.append(f"Settled, with no label: {counted(unlabelled, 'box')}.")
     if left_out := sum((Counter(counts.left_out) for counts in splits), Counter()):
-        sentences.append(f"Left out {counted(left_out.total(), 'keyframe')}: {reasons(left_out)}.")
+        sentences.append(f"Left out {counted(left_out.total(), 'keyframe')}: {_reasons(left_out)}.")
     return sentences
 
 
-def reasons(left_out: dict[str, int]) -> str:
+def split_row(split: str, counts: dict[str, Any]) -> dict[str, Any]:
+    """A split's figures, with the words that a page or a data sheet puts beside them."""
+    left_out = counts["left_out"]
+    return counts | {
+        "split": Split(split).label,
+        "left_out": sum(left_out.values()),
+        "reasons": _reasons(left_out),
+    }
+
+
+def split_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
+    """PostgreSQL does not keep the order of a JSON object's keys, hence the sorting."""
+    return [
+        {
+            **split_row(split, counts),
+            "protocol": Preset(summary["presets"][split]).label,
+            "sources": ", ".join(
+                f"{count:,} {source}" for source, count in sorted(counts["sources"].items())
+            ),
+        }
+        for split, counts in sorted(summary["splits"].items(), key=lambda item: Split.values.index(item[0]))
+    ]
+
+
+def _reasons(left_out: dict[str, int]) -> str:
     return ", ".join(f"{left_out[reason]:,} {reason.label}" for reason in Reason if left_out.get(reason))

@@ -126,6 +126,21 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "EXCEPTION_HANDLER": "tercet.errors.explain",
+    "DEFAULT_PAGINATION_CLASS": "tercet.paging.Pages",
+    "DEFAULT_SCHEMA_CLASS": "tercet.openapi.Schema",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Tercet",
+    "VERSION": "1",
+    "DESCRIPTION": (
+        "A token has its owner's rights. Times are milliseconds, boxes are normalised to the picture, "
+        "and lists come in pages of 100.\n\n"
+        'An error is {"detail": "…"}: 400 for bad input, 401 without a valid token, 403 for the wrong role, '
+        "and 404 for what does not exist or is someone else's."
+    ),
+    "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "POSTPROCESSING_HOOKS": [],  # keeps each field's choices in place
 }
 
 CELERY_TASK_IGNORE_RESULT = True

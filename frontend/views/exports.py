@@ -1,48 +1,46 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_GET
 
 from formats.errors import BadInput
+from frontend.views.releases import ReleaseField
 from movies.models import Split
 from projects.access import Right, project_for
 from projects.models import Project
 from releases.exporting.catalogue import FORMATS
-from releases.exporting.downloads import download
+from releases.exporting.downloads import MOST_FRAMES, download, estimate_frames
 from releases.left_out import keyframe_counts
-from releases.summary import reasons
+from releases.summary import split_row
 
 
 class ExportForm(forms.Form):
     format = forms.ChoiceField(choices=[(name, name) for name in FORMATS])
-    release = forms.ModelChoiceField(
-        None, label="Version", required=False, empty_label="The project as it stands", to_field_name="name"
-    )
     split = forms.ChoiceField(required=False, choices=[("", "All splits"), *Split.choices])
+    frames = forms.BooleanField(
+        label="Include the frames", required=False, help_text="You will see their size before downloading."
+    )
+    agreed = forms.BooleanField(required=False)
 
-    def __init__(self, project: Project, **options: dict) -> None:
-        super().__init__(**options)  # type: ignore[arg-type]
-        self.fields["release"].queryset = project.releases.frozen().defer("summary")  # type: ignore[attr-defined]
+    def __init__(self, project: Project, **options: Any) -> None:
+        super().__init__(**options)
+        self.fields["release"] = ReleaseField(project, label="Version")
 
 
 def export(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.RESEARCH)
-    splits = [
-        {
-            **counts,
-            "split": Split(counts["split"]).label,
-            "left_out": sum(counts["left_out"].values()),
-            "reasons": reasons(counts["left_out"]),
-        }
-        for counts in keyframe_counts(project)
-    ]
+    splits = [split_row(counts["split"], counts) for counts in keyframe_counts(project)]
     context = {
         "project": project,
         "splits": splits,
         "anything_settled": any(counts["keyframes"] for counts in splits),
+        "releases": project.releases.frozen().defer("summary")[:3],
         "formats": FORMATS.values(),
-        "form": ExportForm(project, initial=request.GET.dict()),
+        "form": ExportForm(project, initial={"format": "ava", **request.GET.dict()}),
     }
     return render(request, "exports/export.html", context)
 
@@ -55,7 +53,13 @@ def export_download(request: HttpRequest, slug: str) -> HttpResponseBase:
         if not form.is_valid():
             raise BadInput(f"Choose the {' and '.join(form.errors)} from the list.")
         asked = form.cleaned_data
-        return download(project, asked["release"], asked["format"], asked["split"] or None)
+        chosen = project, asked["release"], asked["format"], asked["split"] or None
+        # The page hides the tick box for other formats, where it may still be ticked.
+        with_frames = asked["frames"] and FORMATS[asked["format"]].is_bundle
+        if with_frames and not asked["agreed"]:
+            context = {"project": project, "estimate": estimate_frames(*chosen), "most": MOST_FRAMES, **asked}
+            return render(request, "exports/frames.html", context)
+        return download(*chosen, with_frames)
     except BadInput as error:
         messages.error(request, str(error))
-        return redirect("export", slug)
+        return redirect(reverse("export", args=[slug], query=request.GET))

@@ -1,8 +1,15 @@
-"""The formats of export. Each has a module of its name here, whose `files` function makes it."""
+"""The formats of export.
 
+Each has a module of its name here. Its `files` takes a dataset and splits, or for a trainer a Bundle.
+A module's `check`, if it has one, runs first: it refuses what cannot be exported, or returns notes.
+"""
+
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from formats.errors import BadInput
 
 SUMS = "SHA256SUMS"
 SUMS_HEADING = "# Exported by Tercet. A later export to this folder replaces these files."
@@ -11,6 +18,11 @@ SUMS_HEADING = "# Exported by Tercet. A later export to this folder replaces the
 class File(NamedTuple):
     name: str  # its path within the export
     chunks: Iterable[bytes]  # made only as they are read
+
+
+def check_folder_name(movie_name: str) -> None:
+    if not re.fullmatch(r"[\w.-]+", movie_name) or not movie_name.strip("."):
+        raise BadInput(f"“{movie_name}” cannot be the name of a folder. Rename that movie in the admin.")
 
 
 @dataclass(frozen=True)
@@ -37,6 +49,19 @@ FORMATS = {
             "AVA-Kinetics style",
             "Seven columns and fractional seconds, with a row for each keyframe found empty.",
             table="{split}.csv",
+        ),
+        Format("mot", "MOT tracks", "Each movie's people as tracks in pixels, without actions."),
+        Format(
+            "slowfast",
+            "SlowFast bundle",
+            "Annotations, frame lists, side files and a config, ready for training.",
+            is_bundle=True,
+        ),
+        Format(
+            "mmaction2",
+            "MMAction2 bundle",
+            "Annotations, proposals, side files and a config, ready for training.",
+            is_bundle=True,
         ),
         Format(
             "votes",

@@ -5,7 +5,7 @@ import io
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from formats.errors import BadInput
 from releases.exporting.catalogue import SUMS, SUMS_HEADING, File
@@ -31,7 +31,10 @@ def zipped(files: Iterable[File]) -> Iterator[bytes]:
     pipe = _Pipe()
     with ZipFile(pipe, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for file in files:
-            with archive.open(file.name, "w", force_zip64=True) as entry:
+            is_frame = file.name.endswith(".jpg")  # small, and compressed already
+            with archive.open(
+                ZipInfo(file.name) if is_frame else file.name, "w", force_zip64=not is_frame
+            ) as entry:
                 for chunk in file.chunks:
                     entry.write(chunk)
                     yield pipe.take()

@@ -1,9 +1,16 @@
+import shutil
+import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from formats.errors import BadInput
 from releases.exporting.catalogue import FORMATS
 from tercet import options
+
+if TYPE_CHECKING:
+    from releases.exporting.frames import Estimate
 
 
 @click.command()
@@ -18,11 +25,16 @@ from tercet import options
 )
 @click.option("--release", "release_name", help="A release's name. Without it, the project as it stands.")
 @click.option("--split", type=options.SPLITS, help="Only this split.")
-def command(out: Path, slug: str, format_name: str, release_name: str | None, split: str | None) -> None:
+@click.option("--frames", is_flag=True, help="Add the frames to a bundle, after estimating their size.")
+def command(
+    out: Path, slug: str, format_name: str, release_name: str | None, split: str | None, frames: bool
+) -> None:
     """Export ground truth to the folder OUT, to a .zip, or one split's table to a .csv."""
     from tercet.startup import open_database
 
     open_database()
+
+    from tqdm import tqdm
 
     from projects.creating import project_named
     from releases.exporting.export import open_export
@@ -31,12 +43,27 @@ def command(out: Path, slug: str, format_name: str, release_name: str | None, sp
 
     project = project_named(slug)
     release = None if release_name is None else release_named(project, release_name)
-    with open_export(project, release, format_name, split) as export:
-        match out.suffix.lower():
-            case ".csv":
-                save_file(out, export.table().chunks)
-            case ".zip":
-                save_file(out, zipped(export.files()))
-            case _:
-                save_folder(out, export.files())
-        click.echo(f"Exported to {click.format_filename(out)}: " + "\n".join(export.notes()), err=True)
+    with open_export(project, release, format_name, split, frames) as export:
+        if out.suffix.lower() == ".csv":
+            save_file(out, export.table().chunks)
+        else:
+            files = export.files()
+            if export.frames:
+                _agree_to(export.frames.estimate(), out)
+                files = tqdm(files, total=export.frames.count, unit="frame", disable=None, leave=False)
+            if out.suffix.lower() == ".zip":
+                save_file(out, zipped(files))
+            else:
+                save_folder(out, files)
+    click.echo(f"Exported to {click.format_filename(out)}: " + "\n".join(export.notes), err=True)
+
+
+def _agree_to(estimate: "Estimate", out: Path) -> None:
+    from django.template.defaultfilters import filesizeformat
+
+    click.echo(f"The {estimate.frames:,} frames will take about {filesizeformat(estimate.bytes)}.", err=True)
+    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
+    if (free := shutil.disk_usage(nearest).free) < estimate.bytes:
+        raise BadInput(f"That disk has only {filesizeformat(free)} free.")
+    if sys.stdin.isatty():
+        click.confirm("Go on?", default=True, abort=True, err=True)

@@ -1,0 +1,96 @@
+from typing import Any
+
+from django import forms
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from formats.errors import BadInput
+from projects.access import Right, project_for
+from projects.models import Project
+from releases.models import Release
+from releases.summary import split_rows
+from releases.tasks import releases_with_state, start_release
+
+PAGE_SIZE = 25
+MOST_CHANGES = 200
+
+
+class ReleaseField(forms.ModelChoiceField):
+    """A frozen release by name, or None for the project as it stands."""
+
+    def __init__(self, project: Project, label: str) -> None:
+        super().__init__(
+            project.releases.frozen().defer("summary"),
+            label=label,
+            required=False,
+            empty_label="The project as it stands",
+            to_field_name="name",
+        )
+
+
+class ReleaseForm(forms.ModelForm):
+    class Meta:
+        model = Release
+        fields = ["name", "notes", "min_examples"]
+        widgets = {"notes": forms.Textarea({"rows": 4})}
+
+
+class ComparisonForm(forms.Form):
+    def __init__(self, project: Project, **options: Any) -> None:
+        super().__init__(**options)
+        self.fields["release"] = ReleaseField(project, label="Compare with")
+
+
+def releases(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.RESEARCH)
+    form = ReleaseForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            return redirect("release", slug, start_release(project, **form.cleaned_data).name)
+        except BadInput as error:
+            form.add_error("name", str(error))
+    page = Paginator(releases_with_state(project), PAGE_SIZE).get_page(request.GET.get("page"))
+    for entry in page:
+        entry.labels = sum(counts["labels"] for counts in entry.summary.get("splits", {}).values())
+    freezing = any(entry.state == "freezing" for entry in page)
+    context = {"project": project, "form": form, "page": page, "freezing": freezing}
+    return render(request, "exports/releases.html", context)
+
+
+def release(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.RESEARCH)
+    found = get_object_or_404(releases_with_state(project), name=name)
+    context = {"project": project, "release": found}
+    if found.frozen:
+        classes = found.summary["classes"]
+        context |= {
+            "splits": split_rows(found.summary),
+            "classes": [entry for entry in classes if any(entry["examples"].values())],
+            "scored": sum(entry["benchmark"] for entry in classes),
+            "form": ComparisonForm(project),
+        }
+    return render(request, "exports/release.html", context)
+
+
+def comparison(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    from releases.comparing import compare
+
+    project = project_for(request.user, slug, Right.RESEARCH)
+    form = ComparisonForm(project, data=request.GET)
+    if not form.is_valid():
+        raise Http404("There is no such release.")
+    earlier, later = get_object_or_404(project.releases.frozen(), name=name), form.cleaned_data["release"]
+    if later and later.frozen < earlier.frozen:
+        earlier, later = later, earlier
+    found = compare(project, earlier, later)
+    context = {
+        "project": project,
+        "earlier": earlier,
+        "later": later,
+        "totals": [{"name": name.capitalize(), **found[name]} for name in ("keyframes", "boxes", "labels")],
+        **found,
+        "changes": found["changes"][:MOST_CHANGES],
+        "more_changes": len(found["changes"][MOST_CHANGES:]),
+    }
+    return render(request, "exports/comparison.html", context)

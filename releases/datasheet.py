@@ -1,0 +1,94 @@
+"""A release's data sheet, in Markdown. It is made only from what was frozen."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from movies.windows import clock
+from releases.summary import contents, split_rows
+
+if TYPE_CHECKING:
+    from releases.dataset import Dataset
+
+DATASHEET = "datasheet.md"
+
+
+def datasheet(dataset: "Dataset") -> str:
+    release, manifest = dataset.release, dataset.manifest
+    assert release and release.frozen
+    splits = split_rows(release.summary)
+    classes = {entry["id"]: entry for entry in release.summary["classes"]}
+    blocks = [
+        f"# {_text(manifest.project)}, release {_text(release.name)}",
+        f"Frozen on {release.frozen:%Y-%m-%d at %H:%M} UTC. Content hash (SHA-256): `{release.sha256}`",
+        *map(_text, filter(str.strip, release.notes.splitlines())),
+        "## Contents",
+        " ".join(contents(list(manifest.counts.values()))),
+        _table(
+            ["Split", "Movies", "Keyframes", "Boxes", "Labels", "Keyframes left out"],
+            (
+                [row[key] for key in ("split", "movies", "keyframes", "boxes", "labels", "left_out")]
+                for row in splits
+            ),
+        ),
+        *(f"**Warning.** {_text(warning)}" for warning in release.summary["warnings"]),
+        "## How it was labelled",
+        f"Each box is one {_text(manifest.subject)} on a keyframe, normalised to the upright picture. "
+        "A keyframe is included only if everyone on it is settled.",
+        _table(
+            ["Split", "Protocol", "Labels, by what made them"],
+            ((row["split"], row["protocol"], row["sources"]) for row in splits),
+        ),
+        _table(
+            ["Group of labels", "Required", "Most for one box"],
+            ((group.name, _yes(group.required), group.limit) for group in manifest.groups),
+        ),
+        "## Classes",
+        f"{len(dataset.benchmark_classes):,} of {len(classes):,} are benchmark classes. "
+        f"Examples needed in both validation and test: {release.min_examples:,}.",
+        _table(
+            ["Id", "Name", "Group", "Training", "Validation", "Test", "Benchmark", "Definition"],
+            (
+                (
+                    *(str(label.id), label.name + " (retired)" * label.retired, label.group),
+                    *(classes[label.id]["examples"][split] for split in ("train", "val", "test")),
+                    *(_yes(classes[label.id]["benchmark"]), label.definition),
+                )
+                for label in manifest.labels
+            ),
+        ),
+        "## Movies",
+        _table(
+            [
+                "Video id",
+                "Split",
+                "Labelled",
+                "Keyframe interval (ms)",
+                "Segment (ms)",
+                "SHA-256 of the video",
+            ],
+            (
+                (
+                    *(movie.name, movie.split),
+                    f"{clock(movie.start_ms)}-{clock(movie.end_ms)}" if movie.end_ms else "",
+                    *(movie.interval_ms, movie.segment_ms, movie.sha256 or "no video"),
+                )
+                for movie in manifest.movies
+            ),
+        ),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _yes(value: bool) -> str:
+    return "yes" if value else "no"
+
+
+def _text(text: str) -> str:
+    """On one line, with nothing that a viewer would take for markup."""
+    return re.sub(r"[\\`*_\[\]<>|&#~$]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> str:
+    cells = ([_text(cell) if isinstance(cell, str) else f"{cell:,}" for cell in row] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *cells])
