@@ -16,12 +16,13 @@ from pathlib import Path
 
 
 @contextmanager
-def scratch_site() -> Iterator[Path]:
+def scratch_site(database_url: str = "") -> Iterator[Path]:
     """Starts Django in this process on an empty data folder. Import models only inside it."""
     with tempfile.TemporaryDirectory(prefix="tercet-") as folder:
         os.environ["TERCET_DATA"] = folder
         for name in ("DATABASE_URL", "REDIS_URL", "TERCET_URL"):  # never anyone's real site
             os.environ.pop(name, None)
+        os.environ["DATABASE_URL"] = database_url
 
         from tercet.startup import open_database
 

@@ -68,7 +68,7 @@ class Bars:
         start = 0.7 if self.log else 0
         for row, end, note in zip(rows, ends, self.notes, strict=False):
             at = (max(end, start), row)
-            axes.annotate(_text(note), at, (5, 0), textcoords="offset points", va="center", in_layout=False)
+            axes.annotate(_text(note), at, (5, 0), textcoords="offset points", va="center")
         longest = max([*ends, 0]) or 1
         room = longest**0.2 * 1.5 if self.log else 1.2 if self.notes else 1.03
         axes.set_yticks(rows, [_text(label) for label in self.labels])

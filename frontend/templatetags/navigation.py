@@ -13,6 +13,8 @@ TABS: list[tuple[str, str, set[Right]]] = [
     ("Overview", "", {Right.VIEW}),
     ("Label", "label/", {Right.LABEL}),
     ("Review", "review/", {Right.REVIEW}),
+    ("Quality", "quality/", {Right.REVIEW}),
+    ("Browse", "browse/", {Right.REVIEW, Right.RESEARCH}),
     ("Export", "export/", {Right.RESEARCH}),
 ]
 

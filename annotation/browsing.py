@@ -1,0 +1,68 @@
+"""Pages through ground truth, movie by movie, so that a page costs the same however far in it is."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, Q
+
+from annotation.models import Answer, Round
+from annotation.summaries import behind
+from annotation.surveying import truth_cell
+from consensus.models import Truth
+from detection.models import Box
+from movies.models import Keyframe, Movie
+from projects.models import Label, Project
+
+
+@dataclass(frozen=True)
+class Selection:
+    movie: Movie | None = None
+    label: Label | None = None
+    annotator: int | None = None
+
+
+class Found(NamedTuple):
+    boxes: list[Box]
+    # There are others beyond these, in the direction taken.
+    more: bool
+    # None while summaries are behind.
+    total: int | None
+
+
+def browse(project: Project, selection: Selection, size: int, start: Box | None, backwards: bool) -> Found:
+    """The boxes with ground truth just after `start`, or just before it, by movie name and time."""
+    row, column = truth_cell(selection.label.number if selection.label else None, selection.annotator)
+    movies = project.movies.filter(pk=selection.movie.pk) if selection.movie else project.movies.all()
+    counts = dict(movies.order_by("name").values_list("pk", f"summary__truth__{row}__{column}"))
+    # A summary that is up to date spares searching a movie that has nothing to find.
+    unknown = counts.keys() & behind(project)
+    ahead = list(reversed(counts) if backwards else counts)
+    if start:
+        ahead = ahead[ahead.index(start.movie_id) :] if start.movie_id in counts else []
+
+    sign, past = ("-", "lt") if backwards else ("", "gt")
+    found: list[int] = []
+    for movie in (movie for movie in ahead if counts[movie] or movie in unknown):
+        boxes = Box.objects.present().filter(_matching(selection), movie=movie)
+        if start and movie == start.movie_id:
+            later = Q((f"time_ms__{past}", start.time_ms)) | Q(
+                (f"pk__{past}", start.pk), time_ms=start.time_ms
+            )
+            boxes = boxes.filter(later)
+        found += boxes.order_by(f"{sign}time_ms", f"{sign}pk").values_list("pk", flat=True)[: size + 1]
+        if len(found) > size:
+            break
+    shown = Box.objects.select_related("movie", "keyframe").in_bulk(found[:size])
+    in_order = [shown[pk] for pk in found[:size] if pk in shown]
+    total = None if unknown else sum(count or 0 for count in counts.values())
+    return Found(in_order[::-1] if backwards else in_order, len(found) > size, total)
+
+
+def _matching(selection: Selection) -> Q:
+    truth = Truth.objects.filter(box=OuterRef("pk"))
+    matches = Q(Exists(truth.filter(label=selection.label) if selection.label else truth))
+    if selection.annotator:
+        answers = Answer.objects.filter(round=OuterRef("pk"), user=selection.annotator, counted=True)
+        rounds = Round.objects.filter(Exists(answers), box=OuterRef("pk"), kind=Round.Kind.ACTIONS)
+        matches &= Q(Exists(rounds))
+    return matches & Q(keyframe__status=Keyframe.Status.OPEN)

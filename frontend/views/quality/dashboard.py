@@ -1,0 +1,133 @@
+"""The pages of figures, with their charts and CSV files."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotation.summaries import catch_up
+from annotation.team import people_needed
+from consensus.ballots import Stage
+from frontend.charts import chart_response
+from frontend.views.quality.bars import CHARTS
+from frontend.views.quality.figures import BY_ONE, BY_SEVERAL, Figures
+from frontend.views.quality.sheets import Sheet, ratio
+from jobs.models import Job
+from movies.models import Keyframe, Split
+from pipeline.recounting import recount_movie, set_aside
+from projects.access import Right, project_for
+from projects.models import Project
+
+SHEETS: dict[str, Callable[[Figures], Sheet]] = {
+    sheet.__name__: sheet
+    for sheet in (
+        Figures.progress,
+        Figures.waiting,
+        Figures.hours,
+        Figures.accuracy,
+        Figures.time,
+        Figures.agreement,
+        Figures.gain,
+    )
+}
+
+
+def freshness(project: Project) -> dict[str, Any]:
+    """Brings the summaries up to date if it can, and gives the context for quality/base.html."""
+    active = recount_movie.jobs().filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    recounting = active.filter(subject__in=project.movies.values("pk")).count()
+    return {"project": project, "recounting": recounting, "backlog": catch_up(project)}
+
+
+def progress(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.REVIEW)
+    context, figures = freshness(project), Figures(project)
+    keyframes, queue = (figures.table("progress")[row] for row in ("keyframes", "queue"))
+    wanted = sum(keyframes.values()) - keyframes[Keyframe.Status.EXCLUDED]
+    hours = figures.hours()
+    by_preset = dict(zip(hours.column("Preset"), hours.column("Hours"), strict=True))
+    presets = {project.preset_for(split) for split in Split}
+    context |= {
+        "has_keyframes": any(keyframes.values()),
+        "settled": int(100 * keyframes[Stage.SETTLED] / (wanted or 1)),
+        "keyframes": keyframes,
+        "hours_left": by_preset[min(presets)] if len(presets) == 1 else None,
+        "has_hours": any(by_preset.values()),
+        "for_review": queue["review"] + figures.staffing.stuck,
+        "unstarted": sum(queue[rank] for rank in ("reopened", "boxes", "links", "propose")),
+        "team": len(figures.team),
+        "team_needed": people_needed(project),
+        "staffing": figures.staffing,
+        "progress": figures.progress(),
+        "waiting": figures.waiting(),
+        "hours": hours,
+    }
+    return render(request, "quality/progress.html", context)
+
+
+def annotators(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.REVIEW)
+    context, figures = freshness(project), Figures(project)
+    accuracy = figures.accuracy()
+    context |= {
+        "accuracy": accuracy,
+        "time": figures.time(),
+        "has_gold": any(accuracy.column("Gold questions")),
+        "has_votes": any(accuracy.column("Votes compared")),
+    }
+    return render(request, "quality/annotators.html", context)
+
+
+def annotator(request: HttpRequest, slug: str, user_id: int) -> HttpResponse:
+    """Shows what setting them aside, or restoring them, would do. An admin's POST does it."""
+    project = project_for(request.user, slug, Right.MANAGE if request.method == "POST" else Right.REVIEW)
+    person = get_object_or_404(User, pk=user_id)
+    if not project.submissions.filter(user=person).exists():
+        raise Http404("This person has not answered anything in the project.")
+    if request.method == "POST":
+        aside = "restore" not in request.POST
+        set_aside(project, person.pk, aside)
+        outcome = "no longer count" if aside else "count again"
+        messages.success(request, f"The labels and votes of {person.username} {outcome}.")
+        return redirect("quality-annotators", slug)
+    context, figures = freshness(project), Figures(project)
+    counts = figures.table("annotators")[str(person.pk)]
+    context |= {
+        "person": person,
+        "aside": person.pk in figures.set_aside,
+        "counts": counts,
+        "others": len(set(figures.team) - {person.pk}),
+    }
+    return render(request, "quality/annotator.html", context)
+
+
+def classes(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.REVIEW)
+    context, figures = freshness(project), Figures(project)
+    gain = figures.gain()
+    gained = ratio(sum(gain.column(BY_ONE)), sum(gain.column(BY_SEVERAL)))
+    context |= {
+        "agreement": figures.agreement(),
+        "gain": gain,
+        "alpha": figures.overall_alpha(),
+        "gained": None if gained is None else f"{gained:+.0%}",
+    }
+    return render(request, "quality/classes.html", context)
+
+
+def download(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.REVIEW)
+    if name not in SHEETS:
+        raise Http404("There is no such table.")
+    catch_up(project)
+    return SHEETS[name](Figures(project)).download(slug)
+
+
+def chart(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    figures = Figures(project_for(request.user, slug, Right.REVIEW))
+    if name not in CHARTS:
+        raise Http404("There is no such chart.")
+    return chart_response(CHARTS[name](figures))

@@ -1,0 +1,154 @@
+"""What annotators saw that the vocabulary lacks, and adding a label for it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+
+from annotation.models import Summary
+from annotation.summaries import total
+from consensus.measures import ALL
+from detection.models import Box
+from formats.errors import BadInput
+from frontend.cards import Card, cards_for
+from frontend.views.quality.dashboard import freshness
+from frontend.views.quality.posting import PAGE
+from frontend.views.quality.sheets import Column, Sheet, ratio
+from movies.models import Keyframe
+from pipeline.recounting import ask_again
+from projects.access import Right, project_for
+from projects.models import Project
+from projects.vocabulary import NewLabel, add_labels
+
+
+@dataclass
+class Note:
+    """Everything marked “other action” with the same words."""
+
+    answers: int = 0
+    movies: set[int] = field(default_factory=set)
+    # One for each tracklet.
+    boxes: list[int] = field(default_factory=list)
+
+
+def notes(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.REVIEW)
+    context, written = freshness(project), _notes(project)
+    if (text := request.GET.get("note")) is not None:
+        note = written.get(text, Note())
+        page = Paginator(note.boxes, PAGE).get_page(request.GET.get("page"))
+        context |= {"text": text, "note": note, "page": page, "cards": _cards(list(page))}
+        return render(request, "quality/note.html", context)
+
+    listing = Paginator(list(written.items()), PAGE).get_page(request.GET.get("page"))
+    cards = _cards([note.boxes[0] for _, note in listing])
+    labels = {label.name.lower(): label for label in project.labels.all()}
+    others, known = sum(note.answers for note in written.values()), total(project, "proposals")[ALL]["labels"]
+    coverage = ratio(known, known + others)
+    context |= {
+        "page": listing,
+        "rows": [(text, note, cards.get(note.boxes[0]), labels.get(text)) for text, note in listing],
+        "known": known,
+        "others": others,
+        # Rounded down, so that it never claims everything while a note stands.
+        "coverage": None if coverage is None else f"{int(coverage * 1000) / 10:g}%",
+    }
+    return render(request, "quality/notes.html", context)
+
+
+def download(request: HttpRequest, slug: str) -> HttpResponse:
+    written = _notes(project_for(request.user, slug, Right.REVIEW))
+    columns = [Column("Note", ""), Column("Answers"), Column("Tracklets"), Column("Movies")]
+    rows = [(text, note.answers, len(note.boxes), len(note.movies)) for text, note in written.items()]
+    return Sheet("notes", "Other actions", columns, rows).download(slug)
+
+
+def _notes(project: Project) -> dict[str, Note]:
+    """By their words, the commonest first."""
+    written: dict[str, Note] = defaultdict(Note)
+    summaries = Summary.objects.filter(movie__project=project).order_by("movie")
+    for movie, table in summaries.values_list("movie", "notes"):
+        for text, by_box in table.items():
+            note = written[text]
+            note.answers += sum(by_box.values())
+            note.movies.add(movie)
+            note.boxes += sorted(map(int, by_box))
+    return dict(sorted(written.items(), key=lambda item: (-item[1].answers, item[0])))
+
+
+def _cards(box_ids: list[int]) -> dict[int, Card]:
+    shown = Box.objects.filter(pk__in=box_ids, keyframe__status=Keyframe.Status.OPEN).order_by("pk")
+    boxes = list(shown.select_related("movie", "keyframe"))
+    return {box.pk: card for box, card in zip(boxes, cards_for(boxes), strict=True)}
+
+
+class AskAgain(forms.Form):
+    movies = forms.ModelMultipleChoiceField(None, required=False)
+
+    def __init__(self, project: Project, data: Any, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
+        self.set_choices("movies", project.movies.all())
+
+    def set_choices(self, name: str, choices: Any) -> None:
+        choice: Any = self.fields[name]
+        choice.queryset = choices
+
+
+class AddLabel(AskAgain):
+    name = forms.CharField(max_length=200)
+    group = forms.ModelChoiceField(
+        None, empty_label=None, help_text="Its limit applies to the new label too."
+    )
+    definition = forms.CharField(
+        max_length=2000,
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Annotators have it at hand while they label.",
+    )
+
+    def __init__(self, project: Project, data: Any, initial: dict[str, Any]) -> None:
+        super().__init__(project, data, initial)
+        self.set_choices("group", project.groups.order_by("required", "pk"))
+
+
+def add_label(request: HttpRequest, slug: str) -> HttpResponse:
+    """Or, for `?label=NUMBER`, only sends more movies round again for a label that exists."""
+    project = project_for(request.user, slug, Right.MANAGE)
+    label = {str(label.number): label for label in project.labels.filter(retired=None)}.get(
+        request.GET.get("label", "")
+    )
+    text = request.GET.get("note", label.name.lower() if label else None)
+    noted = _notes(project).get(text, Note()).movies if text is not None else set()
+    data = request.POST if request.method == "POST" else None
+    form = (AskAgain if label else AddLabel)(project, data, {"name": (text or "")[:200]})
+    if form.is_valid():
+        chosen = form.cleaned_data
+        try:
+            with transaction.atomic():
+                if label is None:
+                    new = NewLabel(chosen["name"], chosen["group"].name, definition=chosen["definition"])
+                    (label,) = add_labels(project, [new])
+                ask_again(label, chosen["movies"])
+        except BadInput as error:
+            form.add_error("name", str(error))
+        else:
+            count = len(chosen["movies"])
+            going = f"{count} movie{pluralize(count)} will go round again for it"
+            messages.success(request, f"“{label}” is in the vocabulary, and {going}.")
+            return redirect("quality-notes", slug)
+
+    ticked = set(request.POST.getlist("movies")) if data else {str(movie) for movie in noted}
+    rows = project.movies.order_by("name").values_list("pk", "name", f"summary__truth__{ALL}__{ALL}")
+    movies = [
+        {"id": pk, "name": name, "boxes": boxes or 0, "noted": pk in noted, "ticked": str(pk) in ticked}
+        for pk, name, boxes in sorted(rows, key=lambda row: row[0] not in noted)
+    ]
+    context = {"project": project, "form": form, "label": label, "movies": movies}
+    return render(request, "quality/add_label.html", context)

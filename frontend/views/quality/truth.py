@@ -1,0 +1,165 @@
+"""The ground-truth browser, labels' examples, and the list of gold questions."""
+
+from collections import defaultdict
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation.browsing import Selection, browse
+from annotation.gold import withdraw
+from annotation.gold_marks import gold_marks
+from annotation.models import Example, Rank, Round
+from annotation.rounds import standing_answers
+from annotation.summaries import catch_up, outdate
+from consensus.measures import add_up
+from consensus.models import Truth
+from detection.models import Box
+from frontend.cards import cards_for
+from frontend.views.quality.posting import PAGE, posted_ids
+from movies.models import Keyframe, lock_movie
+from projects.access import Right, project_for, rights_in
+from projects.models import Project
+
+# Every annotator's browser is told of them all.
+MOST_EXAMPLES = 6
+
+
+class Filters(forms.Form):
+    movie = forms.ModelChoiceField(None, required=False, empty_label="All movies")
+    label = forms.ModelChoiceField(None, required=False, empty_label="All labels", to_field_name="number")
+    annotator = forms.ModelChoiceField(None, required=False, empty_label="Anyone", label="Answered by")
+    after = forms.ModelChoiceField(None, required=False, widget=forms.HiddenInput)
+    before = forms.ModelChoiceField(None, required=False, widget=forms.HiddenInput)
+
+    def __init__(self, request: HttpRequest, project: Project, reviews: bool) -> None:
+        super().__init__(request.GET)
+        fields: dict[str, Any] = self.fields
+        fields["movie"].queryset = project.movies.order_by("name")
+        fields["label"].queryset = project.labels.order_by("name")
+        fields["after"].queryset = fields["before"].queryset = Box.objects.filter(movie__project=project)
+        if reviews:
+            answered = Exists(project.submissions.filter(user=OuterRef("pk")))
+            fields["annotator"].queryset = User.objects.filter(answered).order_by("username")
+        else:
+            del fields["annotator"]
+
+
+def browser(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.VIEW)
+    rights = rights_in(request.user, project)
+    reviews = Right.REVIEW in rights
+    if not reviews and (Right.RESEARCH not in rights or request.method == "POST"):
+        raise PermissionDenied("Reviewers work on the ground truth, and researchers may look at it.")
+    if request.method == "POST":
+        _change_example(request, project)
+        return redirect(request.get_full_path())
+
+    filters = Filters(request, project, reviews)
+    context: dict[str, Any] = {"project": project, "filters": filters, "reviews": reviews}
+    if not filters.is_valid():
+        return render(request, "quality/browser.html", context, status=404)
+    chosen = filters.cleaned_data
+    annotator, label, backwards = chosen.get("annotator"), chosen["label"], bool(chosen["before"])
+    selection = Selection(chosen["movie"], label, annotator and annotator.pk)
+    catch_up(project)
+    boxes, more, total = browse(project, selection, PAGE, chosen["before"] or chosen["after"], backwards)
+    examples = (
+        Box.objects.filter(pk__in=label.examples.values("box"), keyframe__status=Keyframe.Status.OPEN)
+        if label
+        else None
+    )
+    context |= {
+        "people": _people(boxes, reviews),
+        "total": total,
+        "label": label,
+        "examples": _people(list(examples.select_related("movie", "keyframe")), reviews) if examples else [],
+        "filtered": selection != Selection(),
+        "previous": boxes and (more if backwards else chosen["after"]) and boxes[0].pk,
+        "next": boxes and (backwards or more) and boxes[-1].pk,
+    }
+    return render(request, "quality/browser.html", context)
+
+
+def _people(boxes: list[Box], with_names: bool) -> list[dict[str, Any]]:
+    examples = set(Example.objects.filter(box__in=boxes).values_list("box", "label"))
+    labels, names = defaultdict(list), defaultdict(set)
+    for truth in (
+        Truth.objects.filter(box__in=boxes).select_related("label").order_by("label__group", "label")
+    ):
+        labels[truth.box_id].append(truth)
+    if with_names:
+        answers = standing_answers().filter(round__box__in=boxes, round__kind=Round.Kind.ACTIONS)
+        for box_id, name in answers.values_list("round__box", "user__username"):
+            names[box_id].add(name)
+    return [
+        {
+            "box": box,
+            "card": card,
+            "labels": [truth.label for truth in labels[box.pk]],
+            "sources": sorted({truth.source for truth in labels[box.pk]}),
+            "example_of": {label for box_id, label in examples if box_id == box.pk},
+            "names": sorted(names[box.pk]),
+        }
+        for box, card in zip(boxes, cards_for(boxes), strict=True)
+    ]
+
+
+def _change_example(request: HttpRequest, project: Project) -> None:
+    about = Q(
+        box__in=posted_ids(request, "box"), label__in=posted_ids(request, "label"), label__project=project
+    )
+    if "remove" in request.POST:
+        Example.objects.filter(about).delete()
+        messages.success(request, "Annotators no longer see that example.")
+        return
+    truth = Truth.objects.filter(about, box__keyframe__has_still=True).select_related("label").first()
+    if truth is None:
+        raise Http404("That person does not have this label.")
+    if truth.label.examples.exclude(box=truth.box_id).count() >= MOST_EXAMPLES:
+        messages.error(request, f"“{truth.label}” has {MOST_EXAMPLES} examples already. Remove one first.")
+    else:
+        Example.objects.get_or_create(label=truth.label, box_id=truth.box_id)
+        messages.success(request, f"Annotators now see that clip as an example of “{truth.label}”.")
+
+
+def gold(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.REVIEW)
+    asked = project.rounds.filter(rank=Rank.GOLD)
+    if request.method == "POST":
+        for question in asked.filter(pk__in=posted_ids(request, "round")).select_related("box"):
+            _withdraw(request, question)
+        return redirect(request.get_full_path())
+    questions = asked.select_related("box__movie", "box__keyframe").order_by("-pk")
+    page = Paginator(questions, PAGE).get_page(request.GET.get("page"))
+    names = dict(project.labels.values_list("number", "name"))
+    shown = Round.objects.filter(pk__in=[question.pk for question in page])
+    marks = add_up({str(round_id): marks} for round_id, _, marks in gold_marks(shown))
+    rows = [
+        {
+            "round": question,
+            "card": card,
+            "labels": [names[number] for number in question.given or ()],
+            "decoys": [names[number] for number in question.suggested],
+            "marks": marks[str(question.pk)],
+        }
+        for question, card in zip(page, cards_for([q.box for q in page if q.box]), strict=True)
+    ]
+    context = {"project": project, "page": page, "rows": rows, "share": f"{project.gold_share:.0%}"}
+    return render(request, "quality/gold.html", context)
+
+
+@transaction.atomic
+def _withdraw(request: HttpRequest, question: Round) -> None:
+    if (movie := lock_movie(question.movie_id)) and question.box:
+        whole = Q(box__person=question.box.person, rank=Rank.GOLD) if "tracklet" in request.POST else Q()
+        count = withdraw(movie.rounds.filter(Q(pk=question.pk) | whole))
+        outdate(movie)
+        messages.success(request, f"Withdrew {count} gold question{'s' * (count != 1)}, and the marks given.")
