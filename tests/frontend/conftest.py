@@ -5,6 +5,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.frontend.driver import Workspace
+from tests.scenes import LEFT, cut_movie, place_people
+from tests.videos import make_video
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -57,3 +61,30 @@ def accessibility_faults():
         return [(fault["id"], node["html"]) for fault in found for node in fault["nodes"]]
 
     return faults
+
+
+@pytest.fixture
+def film(project, tmp_path):
+    """Adds a really cut movie whose people are ready for `stage`; see `place_people`."""
+
+    def add(seconds, people=(LEFT,), stage="propose"):
+        video = make_video(tmp_path / f"movie{project.movies.count()}.mp4", seconds)
+        return place_people(cut_movie(project, video), people, stage)
+
+    return add
+
+
+@pytest.fixture
+def open_workspace(live_server, project, new_page):
+    """Opens the workspace in a browser of the person's own."""
+
+    def open_for(person, path="label/"):
+        page = new_page()
+        session = person.client.cookies["sessionid"].value
+        page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+        workspace = Workspace(page, f"{live_server.url}/p/{project.slug}/{path}")
+        if workspace.stage() != "idle":
+            workspace.wait_for_stills()
+        return workspace
+
+    return open_for

@@ -2,8 +2,6 @@
 
 from playwright.sync_api import expect
 
-TIMEOUT_MS = 20_000
-
 
 class Workspace:
     """Wraps a signed-in page. Each stage's method does one whole task and waits until it is saved."""
@@ -34,7 +32,8 @@ class Workspace:
 
     def chosen(self):
         """The labels that are on at the current keyframe."""
-        return self.page.locator(".labels [aria-pressed=true] span").all_inner_texts()
+        names = self.page.locator(".labels [aria-pressed=true] [data-name]")
+        return names.evaluate_all("names => names.map(name => name.dataset.name)")
 
     def position(self):
         """The current keyframe's place in the run, from 0."""
@@ -45,14 +44,14 @@ class Workspace:
 
     def keyframes(self):
         """Stops at each keyframe of the run in turn, and yields its time as shown, such as "0:02"."""
+        self.wait_for_stills()
         self.press("Home")
         for _ in range(self.length()):
-            self.wait_for_stills()
             yield self.page.locator(".caption", has_text="Keyframe").inner_text().split()[1]
             self.press("ArrowRight")
 
     def wait_for_stills(self):
-        expect(self.page.locator(".plane.loading")).to_have_count(0, timeout=TIMEOUT_MS)
+        self.page.locator("[data-loaded=true]").wait_for()
 
     def wait_until_stopped(self):
         self.page.locator("[data-playing=false]").wait_for()
@@ -67,11 +66,10 @@ class Workspace:
 
     def accept_all(self):
         """Accepts every keyframe of a boxes task, or every tracklet of a links task, as it stands."""
-        while True:
-            self.wait_for_stills()
-            if "submit" in self.main_button.inner_text():
-                return self.submit()
+        self.wait_for_stills()
+        while "submit" not in self.main_button.inner_text():
             self.press("Enter")
+        self.submit()
 
     def propose(self, labels):
         """Also does a review. `labels` lists the names to choose, or is a function from a time to them."""

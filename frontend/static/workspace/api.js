@@ -25,7 +25,8 @@ export async function call(route, body) {
       if (blocked) throw new Error((trouble = blocked));
       response = await send(route, body);
     }
-    if (response.status >= 500 || [401, 408, 429].includes(response.status)) throw new Error(response.statusText);
+    if (response.status >= 500 || [401, 408, 429].includes(response.status))
+      throw new Error(response.statusText);
     const result = response.status === 204 ? null : await response.json();
     trouble = "";
     if (!response.ok) throw new Refusal(result.detail);

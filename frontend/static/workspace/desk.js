@@ -1,6 +1,6 @@
 /** @import {Commands, Draft, Screen, Submission} from "./types.js" */
 import { ActionScreen } from "./actions/screen.js";
-import { call, connection, notify, persist } from "./api.js";
+import { connection } from "./api.js";
 import { BoxScreen } from "./boxes/screen.js";
 import { showHelp } from "./help.js";
 import { Job } from "./job.js";
@@ -127,7 +127,8 @@ export class Desk {
     else this.screen = new ActionScreen(job, host, this.#last);
     const { screen } = this;
     job.media.onChange = () => {
-      if (job.media.failure) say(`${job.media.failure} You can skip this task.`);
+      if (job.media.failure) say(job.media.failure);
+      screen.element.dataset.loaded = String(job.media.complete);
       screen.render();
     };
     showScreen(screen.element, job.task);
@@ -138,7 +139,8 @@ export class Desk {
   #idle() {
     const { dry } = this.supply;
     showHeading(null, this.#done);
-    if (this.outbox.unsent.length) showMessage("Sending your answers…", "They are safe in this browser until they arrive.");
+    if (this.outbox.unsent.length)
+      showMessage("Sending your answers…", "They are safe in this browser until they arrive.");
     else if (this.#finished && this.outbox.refused.length) showMessage("The correction was not accepted");
     else if (this.#finished) location.assign(this.exit);
     else if (!dry) showMessage("Looking for work…");
@@ -160,7 +162,9 @@ export class Desk {
   #submit() {
     const { job, screen } = this;
     if (!job || !screen) return;
-    const answers = screen.answers();
+    const rounds = job.task.items.filter((item) => !job.withdrawn(item)).map(({ round }) => round);
+    if (!rounds.length) return this.#skip();
+    const answers = screen.answers().filter(({ round }) => rounds.includes(round));
     if (!answers.length) return say("No keyframe is finished yet.");
     job.save();
     const submission = this.outbox.add(job.draft, answers);
@@ -168,10 +172,11 @@ export class Desk {
     store.write("last", submission);
     this.#clear();
     const stale = this.#previous;
-    if (stale && stale.media !== job.media) setTimeout(() => stale.media.close(), 100);
     this.#previous = job;
+    // Later, since tearing down a video would delay the next task's first frame.
+    if (stale) setTimeout(() => this.#dispose(stale), 100);
     if (!job.draft.corrects) this.#done += answers.length;
-    const left = job.task.items.length - answers.length;
+    const left = rounds.length - answers.length;
     say(left ? `Submitted ${count(answers.length, "keyframe")}; ${left} went back to the queue.` : "");
     this.supply.dry = null;
     this.#next();
@@ -189,7 +194,13 @@ export class Desk {
     else if (!this.job) this.#next();
   }
 
-  async #skip() {
+  /** @param {Job} job A correction shares its media with the answer that it corrects. */
+  #dispose({ media }) {
+    if (![this.job, this.#previous, ...this.supply.waiting].some((job) => job?.media === media))
+      media.close();
+  }
+
+  #skip() {
     const { job } = this;
     if (!job) return;
     if (job.draft.edited && !this.#skipArmed) {
@@ -199,17 +210,11 @@ export class Desk {
     this.#skipArmed = false;
     this.#clear();
     job.forget();
-    if (job.media !== this.#previous?.media) job.media.close();
-    if (this.supply.wanted.box) {
-      notify("tasks/release", [job.task.id]);
-      return location.assign(this.exit);
-    }
+    this.#dispose(job);
+    if (this.supply.wanted.box) return location.assign(this.exit);
     say(job.draft.corrects ? "Your earlier answer stands." : "Skipped.");
-    showMessage("Looking for work…");
-    // Before anything else is asked for, which would release the task and might bring it straight back.
-    if (!job.draft.corrects) await persist(() => call("tasks/skip", { tasks: [job.task.id] })).catch(() => {});
-    this.supply.fill();
-    if (!this.job) this.#next();
+    if (!job.draft.corrects) this.supply.skip(job.task.id);
+    this.#next();
   }
 
   #reopenLast() {

@@ -46,7 +46,9 @@ export function byId(id) {
 
 /** @param {Record<string, unknown>} names The classes to keep are those with a true value. */
 export function classes(names) {
-  return Object.keys(names).filter((name) => names[name]).join(" ");
+  return Object.keys(names)
+    .filter((name) => names[name])
+    .join(" ");
 }
 
 /** @param {(Child | Child[])[]} children */

@@ -34,7 +34,9 @@ export function around(boxes) {
 
 /** @param {Box} box @param {number[]} offset Moves it as far as the picture allows. */
 export function shifted(box, offset) {
-  return box.map((value, side) => value + clamp(offset[side % 2], -box[side % 2], 1 - box[(side % 2) + 2]));
+  return box.map((value, side) =>
+    Math.min(value + clamp(offset[side % 2], -box[side % 2], 1 - box[(side % 2) + 2]), 1),
+  );
 }
 
 /** @param {{time: number, box: Box}[]} track @param {number} time The box between two keyframes. */

@@ -3,10 +3,13 @@ import { openDialog } from "./dialog.js";
 import { h } from "./dom.js";
 import { commandsAt, keycap, keymap } from "./keys.js";
 
-const ALONG_A_RUN = "A change holds from the current keyframe onward, so mark only where something starts or stops.";
+const ALONG_A_RUN =
+  "A change holds from the current keyframe onward, so mark only where something starts or stops.";
 const INSTRUCTIONS = {
-  boxes: "Every person in view needs one box, tight around the part that can be seen. Drag to draw a box. Click one to select it, then drag it or its edges. The wheel zooms, and the right button drags the picture.",
-  links: "Each strip should show one person. Doubtful places come first, marked “?”. Where the person changes, split the strip, or pick the right box by its number or with a click.",
+  boxes:
+    "Every person in view needs one box, tight around the part that can be seen. Drag to draw a box. Click one to select it, then drag it or its edges. The wheel zooms, and the right button drags the picture.",
+  links:
+    "Each strip should show one person. Doubtful places come first, marked “?”. Where the person changes, split the strip, or pick the right box by its number or with a click.",
   propose: `Say what the person in the box is doing, with each label’s key or a click. ${ALONG_A_RUN}`,
   verify: `Say yes or no to each label for the person in the box. A label’s own key changes your answer to it. ${ALONG_A_RUN}`,
   review: `The votes are beside the clip. The labels that you leave chosen become the ground truth. ${ALONG_A_RUN}`,
@@ -17,10 +20,19 @@ export function showHelp(stage) {
   const bindings = commandsAt(stage).map((name) => keymap[name]);
   const topics = [...new Set(bindings.map(({ topic }) => topic))].map((topic) => {
     const rows = bindings.filter((binding) => binding.topic === topic);
-    return h("section", {}, h("h3", {}, topic), h("dl", {}, rows.flatMap(({ keys, does }) => [
-      h("dt", {}, keys.length > 2 ? [keycap(keys[0]), "…"] : keycap(keys[0])),
-      h("dd", {}, does),
-    ])));
+    return h(
+      "section",
+      {},
+      h("h3", {}, topic),
+      h(
+        "dl",
+        {},
+        rows.flatMap(({ keys, does }) => [
+          h("dt", {}, keys.length > 2 ? [keycap(keys[0]), "…"] : keycap(keys[0])),
+          h("dd", {}, does),
+        ]),
+      ),
+    );
   });
   openDialog("Help", [stage && h("p", {}, INSTRUCTIONS[stage]), h("div", { class: "help" }, topics)]);
 }

@@ -1,4 +1,4 @@
-/** @import {Draft, Task} from "./types.js" */
+/** @import {Draft, Item, Task} from "./types.js" */
 import { Media } from "./media.js";
 import * as store from "./store.js";
 import { vocabulary } from "./vocabulary.js";
@@ -34,6 +34,11 @@ export class Job {
   /** The current keyframe's still, once it has arrived. */
   get still() {
     return this.media.stills.get(this.item.still);
+  }
+
+  /** @param {Item} item Whether it cannot be shown, and so must not be answered. */
+  withdrawn({ still, before }) {
+    return this.media.withdrawn.has(still) || this.media.withdrawn.has(before?.still);
   }
 
   /** Call before changing the work, so that the change can be undone. */

@@ -5,7 +5,15 @@ import { h } from "./dom.js";
 export const keymap = await (await fetch(new URL("keymap.json", import.meta.url))).json();
 
 /** @type {Record<string, string>} */
-const SYMBOLS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc", Delete: "Del", Control: "Ctrl" };
+const SYMBOLS = {
+  ArrowLeft: "←",
+  ArrowRight: "→",
+  ArrowUp: "↑",
+  ArrowDown: "↓",
+  Escape: "Esc",
+  Delete: "Del",
+  Control: "Ctrl",
+};
 
 /** @param {KeyboardEvent} event The key as the keymap spells it. */
 export function keyName(event) {
@@ -22,7 +30,10 @@ export function commandsAt(stage) {
 
 /** @param {string} key */
 export function keycap(key) {
-  const text = key.replace(/\w+/g, (part) => SYMBOLS[part] ?? (part.length === 1 ? part.toUpperCase() : part));
+  const text = key.replace(
+    /\w+/g,
+    (part) => SYMBOLS[part] ?? (part.length === 1 ? part.toUpperCase() : part),
+  );
   return h("kbd", {}, text);
 }
 
@@ -37,5 +48,11 @@ export function keyOf(command) {
  */
 export function button(command, text, attributes = {}) {
   const binding = keymap[command];
-  return h("button", { "data-do": command, title: binding?.does, ...attributes }, text, " ", binding && keyOf(command));
+  return h(
+    "button",
+    { "data-do": command, title: binding?.does, ...attributes },
+    text,
+    " ",
+    binding && keyOf(command),
+  );
 }

@@ -10,7 +10,9 @@ export class Layout {
   /** @param {Child[]} footage @param {HTMLElement} below @param {Child[]} panel */
   constructor(footage, below, panel) {
     this.footage = h("div", { class: "footage" }, footage);
-    this.element = h("div", { class: "screen" },
+    this.element = h(
+      "div",
+      { class: "screen" },
       h("div", { class: "work" }, this.footage, this.#tools, below),
       h("div", { class: "panel" }, panel, this.#prompt),
     );
@@ -30,7 +32,9 @@ export class Layout {
     patch(
       this.#prompt,
       h("p", {}, advice),
-      h("div", {},
+      h(
+        "div",
+        {},
         button("go", action, { class: "primary", "aria-disabled": !ready }),
         part > 0 && button("submitSeen", `Submit ${part}`),
       ),

@@ -1,28 +1,39 @@
 /** @import {Task} from "./types.js" */
 import { Refusal, persist } from "./api.js";
+import { h } from "./dom.js";
 
 /** A task's stills and clip, fetched whole, so that nothing stalls once it is on screen. */
 export class Media {
   video = Object.assign(document.createElement("video"), { muted: true, playsInline: true, preload: "auto" });
   /** @type {Map<string, HTMLImageElement>} Those that have arrived, by address. */
   stills = new Map();
+  /** @type {Set<string>} Stills that the server no longer gives, since someone has flagged the keyframe. */
+  withdrawn = new Set();
   failure = "";
   onChange = () => {};
   /** @type {string[]} */
   #blobs = [];
+  #expected;
   #closing = new AbortController();
 
   /** @param {Task} task @param {number} at The item that is shown first. */
   constructor(task, at) {
     const { time, still } = task.items[at];
     this.video.ariaLabel = "The clip";
-    this.video.addEventListener("error", () => this.#fail("This browser cannot play the clip."));
+    this.video.addEventListener("error", () =>
+      this.#fail("This browser cannot play the clip. Step through the stills, or skip."),
+    );
     this.#loadClip(task.clip.url, (time - task.segment / 2 - task.clip.start) / 1000);
     /** Settles once there is something to show. */
     this.ready = this.#loadStill(still);
     const others = new Set(task.items.flatMap((item) => [item.before?.still ?? still, item.still]));
     others.delete(still);
+    this.#expected = others.size + 1;
     this.ready.then(() => others.forEach((url) => this.#loadStill(url)));
+  }
+
+  get complete() {
+    return this.stills.size === this.#expected;
   }
 
   close() {
@@ -39,7 +50,7 @@ export class Media {
       this.video.src = await this.#download(url);
       if (start > 0) this.video.currentTime = start;
     } catch {
-      this.#fail("The clip could not be loaded.");
+      this.#fail("The clip is no longer available. Step through the stills, or skip.");
     }
   }
 
@@ -47,15 +58,18 @@ export class Media {
   async #loadStill(url) {
     try {
       const image = Object.assign(new Image(), { alt: "The keyframe", draggable: false });
-      const loaded = new Promise((resolve, reject) => Object.assign(image, { onload: resolve, onerror: reject }));
+      const loaded = new Promise((resolve, reject) =>
+        Object.assign(image, { onload: resolve, onerror: reject }),
+      );
       image.src = await this.#download(url);
       // Decoding ahead saves time on the first still, but would take too much memory for all of them.
       await Promise.all([loaded, this.stills.size || image.decode().catch(() => {})]);
       this.stills.set(url, image);
-      this.onChange();
     } catch {
-      this.#fail("A still could not be loaded.");
+      this.withdrawn.add(url);
+      this.stills.set(url, h("img", { alt: "This keyframe is no longer available. Go on without it." }));
     }
+    this.onChange();
   }
 
   /** @param {string} url */

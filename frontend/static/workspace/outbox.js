@@ -40,7 +40,7 @@ export class Outbox {
     if (this.#sending) return;
     this.#sending = true;
     try {
-      for (let next; (next = this.unsent[0]); ) this.onChange(await this.#send(next));
+      for (let next; (next = this.unsent[0]);) this.onChange(await this.#send(next));
     } finally {
       this.#sending = false;
     }
@@ -48,6 +48,13 @@ export class Outbox {
 
   /** @param {Submission} submission */
   async #send(submission) {
+    const original = this.refused.find(({ draft }) => draft.key === submission.draft.corrects);
+    if (original) {
+      // The server never took the answer that this corrects, so this one takes its place.
+      submission.draft.corrects = original.draft.corrects;
+      store.write(`outbox:${submission.draft.key}`, submission);
+      this.remove(original.draft.key);
+    }
     const { key, task, seconds, corrects } = submission.draft;
     const body = { key, ticket: task.ticket, seconds, corrects, answers: submission.answers };
     try {

@@ -17,7 +17,7 @@ export class Peek {
     this.track = track;
     this.picture = new Picture(job.task.movie);
     this.picture.show(job.media.video);
-    this.picture.caption.textContent = "Clip";
+    this.picture.caption("Clip");
     this.element = h("div", { class: "peek", hidden: true }, this.picture.element);
     /** @type {Commands} */
     this.commands = { peek: () => (this.#player ? this.close() : this.#open()) };
@@ -44,7 +44,10 @@ export class Peek {
     this.element.hidden = false;
     this.#player = new Player(this.job, (time) => {
       const track = this.track();
-      patch(this.picture.overlay, track.length > 0 && h("div", { class: "box subject", style: placed(boxAt(track, time)) }));
+      patch(
+        this.picture.overlay,
+        track.length > 0 && h("div", { class: "box subject", style: placed(boxAt(track, time)) }),
+      );
     });
     this.#player.restart();
   }

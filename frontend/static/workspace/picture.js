@@ -1,16 +1,17 @@
-/** @import {Box} from "./types.js" */
-import { h } from "./dom.js";
+/** @import {Box, Flag} from "./types.js" */
+import { h, patch } from "./dom.js";
 import { centre, clamp, size } from "./geometry.js";
+import { FLAG_NAMES } from "./words.js";
 
 const DEEPEST_ZOOM = 8;
 
 /** A still or a clip with boxes over it, fitted to its element and zoomable. The style sheet does the layout. */
 export class Picture {
   overlay = h("div", { class: "overlay" });
-  caption = h("div", { class: "caption" });
+  #caption = h("div", { class: "caption" });
   #holder = h("div");
   #plane = h("div", { class: "plane" }, this.#holder, this.overlay);
-  element = h("div", { class: "picture" }, this.#plane, this.caption);
+  element = h("div", { class: "picture" }, this.#plane, this.#caption);
 
   /** @param {{width: number, height: number}} movie */
   constructor(movie) {
@@ -29,6 +30,12 @@ export class Picture {
     else if (this.#holder.firstChild !== media) this.#holder.replaceChildren(media);
   }
 
+  /** @param {string} text @param {Flag | null} [flag] Flagged content is blurred: nobody need look at it twice. */
+  caption(text, flag) {
+    patch(this.#caption, text, flag && h("strong", {}, ` ⚑ ${FLAG_NAMES[flag]}`));
+    this.#holder.className = flag === "content" ? "blurred" : "";
+  }
+
   /** @param {number[]} middle @param {number[]} span The share of the width and height that must be in view. */
   look(middle, span) {
     const [width, height] = span.map((share) => clamp(share, 1 / DEEPEST_ZOOM, 1));
@@ -40,7 +47,11 @@ export class Picture {
 
   /** @param {Box | null} box Null shows the whole picture. @param {number} room The view's size, in boxes. */
   zoomTo(box, room = 2) {
-    if (box) this.look(centre(box), size(box).map((side) => side * room));
+    if (box)
+      this.look(
+        centre(box),
+        size(box).map((side) => side * room),
+      );
     else this.look([0.5, 0.5], [1, 1]);
   }
 
@@ -53,7 +64,10 @@ export class Picture {
   /** The point in the middle of the view, and the share of the picture's width and height that it spans. */
   get view() {
     const { left, top, right, bottom } = this.element.getBoundingClientRect();
-    const box = [...this.locate({ clientX: left, clientY: top }), ...this.locate({ clientX: right, clientY: bottom })];
+    const box = [
+      ...this.locate({ clientX: left, clientY: top }),
+      ...this.locate({ clientX: right, clientY: bottom }),
+    ];
     return { middle: centre(box), span: size(box) };
   }
 }

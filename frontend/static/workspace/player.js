@@ -31,7 +31,9 @@ export class Player {
   /** The current keyframe's segment, as far as the clip has it. */
   get segment() {
     const { item, task } = this.job;
-    return [-1, 1].map((side) => clamp(item.time + (side * task.segment) / 2, task.clip.start, task.clip.end));
+    return [-1, 1].map((side) =>
+      clamp(item.time + (side * task.segment) / 2, task.clip.start, task.clip.end),
+    );
   }
 
   /** Loops the current keyframe, from wherever the clip has got to. */
@@ -71,8 +73,20 @@ export class Player {
   controls() {
     return [
       button("pause", "Pause", { "aria-pressed": this.paused }),
-      h("span", { class: "cluster" }, "Frame", button("frameBack", "", { "aria-label": "One frame back" }), button("frameForward", "", { "aria-label": "One frame forward" })),
-      h("span", { class: "cluster" }, `${settings.speed}×`, button("slower", "", { "aria-label": "Slower" }), button("faster", "", { "aria-label": "Faster" })),
+      h(
+        "span",
+        { class: "cluster" },
+        "Frame",
+        button("frameBack", "", { "aria-label": "One frame back" }),
+        button("frameForward", "", { "aria-label": "One frame forward" }),
+      ),
+      h(
+        "span",
+        { class: "cluster" },
+        `${settings.speed}×`,
+        button("slower", "", { "aria-label": "Slower" }),
+        button("faster", "", { "aria-label": "Faster" }),
+      ),
       button("sound", "Sound", { "aria-pressed": settings.sound }),
     ];
   }

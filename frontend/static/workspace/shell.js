@@ -8,7 +8,13 @@ import { button } from "./keys.js";
 import { clock, count } from "./words.js";
 
 const page = document.body.dataset;
-const TITLES = { boxes: "Check boxes", links: "Check links", propose: "Propose", verify: "Verify", review: "Review" };
+const TITLES = {
+  boxes: "Check boxes",
+  links: "Check links",
+  propose: "Propose",
+  verify: "Verify",
+  review: "Review",
+};
 const TROUBLES = {
   offline: "The server cannot be reached. Trying again.",
   signedOut: "You have been signed out.",
@@ -38,10 +44,19 @@ export function showScreen(element, task) {
 export function showMessage(title, detail, state = "busy") {
   const actions = {
     busy: [],
-    idle: [h("p", {}, "This page starts the next task as soon as there is one."), h("a", { href: page.home }, "Back to the project")],
+    idle: [
+      h("p", {}, "This page starts the next task as soon as there is one."),
+      h("a", { href: page.home }, "Back to the project"),
+    ],
     elsewhere: [h("a", { href: location.href }, "Work here instead")],
   };
-  const message = h("div", { class: "message", "data-stage": state }, h("h2", {}, title), detail && h("p", {}, detail), actions[state]);
+  const message = h(
+    "div",
+    { class: "message", "data-stage": state },
+    h("h2", {}, title),
+    detail && h("p", {}, detail),
+    actions[state],
+  );
   if (!byId("screen").firstChild?.isEqualNode(message)) byId("screen").replaceChildren(message);
   announce(title);
 }
@@ -51,31 +66,51 @@ export function showHeading(draft, done) {
   patch(byId("title"), draft ? TITLES[draft.task.stage] : "Workspace", draft?.corrects && " (correcting)");
   patch(byId("place"), draft && place(draft.task));
   patch(byId("done"), done > 0 && `${count(done, "keyframe")} done`);
-  patch(byId("task-tools"), button("undo", "Undo"), button("skip", "Skip", { disabled: !draft }), button("help", "Help"));
+  patch(
+    byId("task-tools"),
+    button("undo", "Undo"),
+    button("skip", "Skip", { disabled: !draft }),
+    button("help", "Help"),
+  );
 }
 
 /** @param {Outbox} outbox */
 export function showOutbox({ unsent, refused }) {
   const { trouble } = connection;
-  const waiting = count(unsent.reduce((sum, { answers }) => sum + answers.length, 0), "answer");
+  const waiting = count(
+    unsent.reduce((sum, { answers }) => sum + answers.length, 0),
+    "answer",
+  );
   const state = refused.length ? "refused" : !unsent.length ? "saved" : trouble ? "unsent" : "sending";
-  const words = { refused: "! Not saved", saved: "✓ All saved", unsent: `! ${waiting} unsent`, sending: "Saving…" };
+  const words = {
+    refused: "! Not saved",
+    saved: "✓ All saved",
+    unsent: `! ${waiting} unsent`,
+    sending: "Saving…",
+  };
   byId("saving").dataset.state = state;
   patch(byId("saving"), words[state]);
   const signIn = `${page.login}?${new URLSearchParams({ next: location.pathname + location.search })}`;
   patch(
     byId("notices"),
-    trouble && h("p", {},
-      `${TROUBLES[trouble]} `,
-      unsent.length > 0 && `${waiting} kept in this browser will be sent as soon as possible. `,
-      trouble !== "offline" && h("a", { href: signIn }, "Sign in"),
+    trouble &&
+      h(
+        "p",
+        {},
+        `${TROUBLES[trouble]} `,
+        unsent.length > 0 && `${waiting} kept in this browser will be sent as soon as possible. `,
+        trouble !== "offline" && h("a", { href: signIn }, "Sign in"),
+      ),
+    refused.map(({ draft, refusal }) =>
+      h(
+        "p",
+        {},
+        `The server refused your answers for ${place(draft.task)}. ${refusal} `,
+        button("fixRefused", "Open and fix", { "data-argument": draft.key }),
+        button("resendRefused", "Send again", { "data-argument": draft.key }),
+        button("discardRefused", "Discard", { "data-argument": draft.key }),
+      ),
     ),
-    refused.map(({ draft, refusal }) => h("p", {},
-      `The server refused your answers for ${place(draft.task)}. ${refusal} `,
-      button("fixRefused", "Open and fix", { "data-argument": draft.key }),
-      button("resendRefused", "Send again", { "data-argument": draft.key }),
-      button("discardRefused", "Discard", { "data-argument": draft.key }),
-    )),
   );
 }
 

@@ -12,6 +12,8 @@ export class Supply {
   waiting = [];
   /** @type {{reason: string, soon: boolean} | null} Why the last request brought nothing. */
   dry = null;
+  /** @type {Set<string>} Held until the server knows, or the queue might hand them straight back. */
+  #skipping = new Set();
   #asking = false;
   #askAgain = false;
   #closed = false;
@@ -37,7 +39,7 @@ export class Supply {
 
   get holding() {
     const drafts = [...this.#drafts, ...[...this.waiting, ...this.outbox.all].map(({ draft }) => draft)];
-    return [...new Set(drafts.map(({ task }) => task.id))];
+    return [...new Set([...drafts.map(({ task }) => task.id), ...this.#skipping])];
   }
 
   /** Asks for a task unless one is waiting. One request at a time, or each would release the other's lease. */
@@ -56,6 +58,14 @@ export class Supply {
     this.onChange();
   }
 
+  /** @param {string} task */
+  async skip(task) {
+    this.#skipping.add(task);
+    await persist(() => call("tasks/skip", { tasks: [task] })).catch(() => {});
+    this.#skipping.delete(task);
+    this.fill();
+  }
+
   renew() {
     notify("tasks/renew", this.holding);
   }
@@ -64,7 +74,10 @@ export class Supply {
   close() {
     this.#closed = true;
     const unopened = this.waiting.filter(({ draft }) => !draft.work);
-    notify("tasks/release", unopened.map(({ task }) => task.id));
+    notify(
+      "tasks/release",
+      unopened.map(({ task }) => task.id),
+    );
     this.waiting.splice(0).forEach((job) => job.media.close());
   }
 }

@@ -1,9 +1,10 @@
 /** @import {Job} from "./job.js" */
 import { classes, h, patch } from "./dom.js";
 import { clamp } from "./geometry.js";
+import { keycap } from "./keys.js";
 import { FLAG_NAMES, clock } from "./words.js";
 
-/** @typedef {{name: string, states: string[]}} Row A state for each keyframe: "yes", "no", "open" or "". */
+/** @typedef {{name: string, key?: string, states: string[]}} Row A state for each keyframe: "yes", "no", "open" or "". */
 
 /** @type {Record<string, string>} */
 const SIGNS = { yes: "✓", no: "✕", open: "?" };
@@ -49,7 +50,14 @@ export class Timeline {
       this.#content,
       h("div", { class: "track" }, keyframes),
       h("div", { class: "lane" }, h("span", {}, `Keyframe ${draft.at + 1} of ${task.items.length}`)),
-      rows.map(({ name, states }) => h("div", { class: "lane" }, h("span", { title: name }, name), h("div", {}, this.#spans(states)))),
+      rows.map(({ name, key, states }) =>
+        h(
+          "div",
+          { class: "lane" },
+          h("span", { title: name }, h("span", { class: "key" }, key && keycap(key)), name),
+          h("div", {}, this.#spans(states)),
+        ),
+      ),
     );
   }
 
@@ -60,7 +68,11 @@ export class Timeline {
       let last = first;
       while (states[last + 1] === state) last++;
       const description = `${state === "open" ? "unanswered" : state}, keyframes ${first + 1} to ${last + 1}`;
-      return h("div", { class: `span ${state}`, style: this.#across(first, last), role: "img", "aria-label": description }, SIGNS[state]);
+      return h(
+        "div",
+        { class: `span ${state}`, style: this.#across(first, last), role: "img", "aria-label": description },
+        SIGNS[state],
+      );
     });
   }
 

@@ -9,7 +9,9 @@ class Vocabulary {
 
   async refresh() {
     this.groups = (await persist(() => call("vocabulary"))).groups;
-    this.labels = new Map(this.groups.flatMap((group) => group.labels.map((label) => [label.id, { ...label, group }])));
+    this.labels = new Map(
+      this.groups.flatMap((group) => group.labels.map((label) => [label.id, { ...label, group }])),
+    );
   }
 
   /** @param {Task} task Refreshes if the task names a label that was added since. */
@@ -27,6 +29,14 @@ class Vocabulary {
     return this.labels.get(id)?.name ?? `Label ${id}`;
   }
 
+  /** @param {number} id The name without its closing remark in brackets, unless that tells two labels apart. */
+  shortName(id) {
+    const name = this.name(id);
+    const short = name.replace(/(?<=.) \(.*\)$/, "");
+    const alike = [...this.labels.values()].filter((label) => `${label.name} (`.startsWith(`${short} (`));
+    return alike.length > 1 ? name : short;
+  }
+
   /** @param {Iterable<number>} ids The distinct ones, in the vocabulary's order. */
   ordered(ids) {
     const wanted = new Set(ids);
@@ -37,7 +47,8 @@ class Vocabulary {
   find(text) {
     const query = text.trim().toLowerCase();
     /** @param {string} name */
-    const rank = (name) => (name.startsWith(query) ? 0 : name.split(/[ /(]/).some((word) => word.startsWith(query)) ? 1 : 2);
+    const rank = (name) =>
+      name.startsWith(query) ? 0 : name.split(/[ /(]/).some((word) => word.startsWith(query)) ? 1 : 2;
     return this.offered
       .filter((label) => label.name.toLowerCase().includes(query))
       .sort((a, b) => rank(a.name.toLowerCase()) - rank(b.name.toLowerCase()));

@@ -1,4 +1,8 @@
-export const FLAG_NAMES = { bad_box: "Bad box", not_person: "Not a person", content: "Blocked or inappropriate" };
+export const FLAG_NAMES = {
+  bad_box: "Bad box",
+  not_person: "Not a person",
+  content: "Blocked or inappropriate",
+};
 
 /** @param {number} number @param {string} one @param {string} many */
 export function count(number, one, many = `${one}s`) {

@@ -10,7 +10,9 @@ const LONGEST_NOTE = 200;
 /** @param {(note: string) => void} onNote Not called if the dialog is dismissed. */
 export function askNote(onNote) {
   const input = h("input", { type: "text", maxlength: LONGEST_NOTE, autofocus: true, autocomplete: "off" });
-  const form = h("form", { method: "dialog", class: "note" },
+  const form = h(
+    "form",
+    { method: "dialog", class: "note" },
     h("label", {}, "What is this person doing that has no label?", input),
     h("button", { class: "primary" }, "Add ", keyOf("go")),
   );
@@ -20,9 +22,17 @@ export function askNote(onNote) {
 
 /** Definitions and example clips. @param {number | undefined} id The label to open at. */
 export function showGuide(id) {
-  const list = h("select", { size: 16, autofocus: true, "aria-label": "Label" }, vocabulary.groups.map((group) =>
-    h("optgroup", { label: group.name }, group.labels.map((label) => !label.retired && h("option", { value: label.id }, label.name))),
-  ));
+  const list = h(
+    "select",
+    { size: 16, autofocus: true, "aria-label": "Label" },
+    vocabulary.groups.map((group) =>
+      h(
+        "optgroup",
+        { label: group.name },
+        group.labels.map((label) => !label.retired && h("option", { value: label.id }, label.name)),
+      ),
+    ),
+  );
   const entry = h("section", { "aria-live": "polite" });
   const show = () => {
     const label = vocabulary.labels.get(Number(list.value));
@@ -41,9 +51,15 @@ export function showGuide(id) {
 
 /** @param {Example} example */
 function exampleClip({ clip, box }) {
-  const video = Object.assign(h("video", { src: clip, "aria-label": "An example" }), { muted: true, loop: true, autoplay: true });
+  const video = Object.assign(h("video", { src: clip, "aria-label": "An example" }), {
+    muted: true,
+    loop: true,
+    autoplay: true,
+  });
   const picture = new Picture({ width: 16, height: 9 });
-  video.addEventListener("loadedmetadata", () => picture.shape({ width: video.videoWidth, height: video.videoHeight }));
+  video.addEventListener("loadedmetadata", () =>
+    picture.shape({ width: video.videoWidth, height: video.videoHeight }),
+  );
   picture.show(video);
   picture.overlay.append(h("div", { class: "box subject", style: placed(box) }));
   return picture.element;

@@ -4,7 +4,7 @@ import { h, patch } from "../dom.js";
 import { boxAt, centre, size } from "../geometry.js";
 import { button } from "../keys.js";
 import { Picture, placed } from "../picture.js";
-import { FLAG_NAMES, clock } from "../words.js";
+import { clock } from "../words.js";
 
 // Someone who takes up less of the picture than this, across and down, is zoomed to from the start.
 const SMALL_PERSON = 0.25;
@@ -16,7 +16,7 @@ const KEYFRAME_FLASH_MS = 130;
 export class Footage {
   large = h("div", { class: "large" });
   small = h("div", { class: "small", "data-do": "swap" });
-  #follower = h("div", { class: "box subject" });
+  #follower = h("div", { class: "box subject spotlit" });
   #swapped = false;
 
   /** @param {Job} job */
@@ -46,7 +46,10 @@ export class Footage {
   };
 
   controls() {
-    return [button("zoom", "Zoom", { "aria-pressed": this.zoomed }), button("swap", "Still", { "aria-pressed": this.#swapped })];
+    return [
+      button("zoom", "Zoom", { "aria-pressed": this.zoomed }),
+      button("swap", "Still", { "aria-pressed": this.#swapped }),
+    ];
   }
 
   /** @param {number} time */
@@ -64,9 +67,9 @@ export class Footage {
     const { box, time } = this.job.item;
     this.still.show(this.job.still);
     this.still.zoomTo(this.#swapped && !this.zoomed ? null : box, 1.3);
-    patch(this.still.overlay, h("div", { class: "box subject", style: placed(box) }));
-    patch(this.still.caption, `Keyframe ${clock(time)}`);
-    patch(this.clip.caption, running ? "▶ Playing" : `↻ Looping ${clock(time)}`, flag && h("strong", {}, ` ⚑ ${FLAG_NAMES[flag]}`));
+    patch(this.still.overlay, h("div", { class: "box subject spotlit", style: placed(box) }));
+    this.still.caption(`Keyframe ${clock(time)}`, flag);
+    this.clip.caption(running ? "▶ Playing" : `↻ Looping ${clock(time)}`, flag);
   }
 
   #arrange() {

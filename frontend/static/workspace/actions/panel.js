@@ -1,13 +1,15 @@
-/** @import {Group, Label, Vote} from "../types.js" */
+/** @import {Group, Label} from "../types.js" */
 /** @import {Sheet} from "./sheet.js" */
 import { classes, h, patch } from "../dom.js";
 import { button, keyOf, keycap } from "../keys.js";
 import { vocabulary } from "../vocabulary.js";
-import { FLAG_NAMES } from "../words.js";
+import { labelButton } from "./label-button.js";
 import { Search } from "./search.js";
+import { voteTable } from "./votes.js";
 
 // A group with no more labels than this is always shown whole.
 const SHORT_GROUP = 8;
+const KEYBOARD = "1234567890qwertyasdfg";
 
 /** The side panel: questions, votes and labels for the current keyframe. */
 export class Panel {
@@ -22,7 +24,13 @@ export class Panel {
     this.sheet = sheet;
     this.mayAdd = stage !== "verify" || may_add;
     this.search = new Search(onSearch);
-    this.element = h("div", { class: "panel-body" }, this.mayAdd && this.search.element, this.#choices, this.#foot);
+    this.element = h(
+      "div",
+      { class: "panel-body" },
+      this.mayAdd && this.search.element,
+      this.#choices,
+      this.#foot,
+    );
   }
 
   /** @param {string} name */
@@ -34,27 +42,40 @@ export class Panel {
   render(highlighted) {
     const { mark, task, job } = this.sheet;
     const searching = this.search.active;
-    patch(this.#choices, searching ? this.search.results(mark.yes) : [
-      task.stage === "verify" && this.#questions(highlighted),
-      task.stage === "review" && votes(job.item.reason, job.item.votes ?? []),
-      ...(this.mayAdd ? vocabulary.groups.map((group) => this.#group(group)) : []),
-    ]);
-    if (searching || task.stage === "verify") this.#choices.querySelector(".highlighted")?.scrollIntoView({ block: "nearest" });
+    patch(
+      this.#choices,
+      searching
+        ? this.search.results(mark.yes)
+        : [
+            task.stage === "verify" && this.#questions(highlighted),
+            task.stage === "review" && voteTable(job.item, mark.yes),
+            ...(this.mayAdd ? vocabulary.groups.map((group) => this.#group(group)) : []),
+          ],
+    );
+    if (searching || task.stage === "verify")
+      this.#choices.querySelector(".highlighted")?.scrollIntoView({ block: "nearest" });
     const about = vocabulary.labels.get((searching ? this.search.highlighted : highlighted) ?? NaN);
     patch(
       this.#foot,
-      h("div", {},
+      h(
+        "div",
+        {},
         task.stage === "propose" && button("other", "Other action", { "aria-pressed": mark.note !== null }),
         task.stage === "review" && button("gold", "Also a gold question", { "aria-pressed": mark.gold }),
         button("guide", "Definitions"),
       ),
-      h("div", {},
+      h(
+        "div",
+        {},
         button("badBox", "Bad box", { "aria-pressed": mark.flag === "bad_box" }),
         button("notPerson", "Not a person", { "aria-pressed": mark.flag === "not_person" }),
         button("content", "Blocked", { "aria-pressed": mark.flag === "content" }),
       ),
     );
-    if (about?.definition) this.#choices.append(h("p", { class: "definition" }, h("strong", {}, `${about.name}: `), about.definition));
+    if (about?.definition)
+      this.#choices.append(
+        h("p", { class: "definition" }, h("strong", {}, `${about.name}: `), about.definition),
+      );
   }
 
   /** @param {number | undefined} highlighted */
@@ -64,62 +85,91 @@ export class Panel {
       const name = vocabulary.name(id);
       const shortcut = vocabulary.labels.get(id)?.shortcut;
       /** @param {"yes" | "no"} answer @param {string} text */
-      const choice = (answer, text) => h("button", {
-        class: answer,
-        "aria-pressed": stance === answer,
-        "aria-label": `${text} to ${name}`,
-        "data-do": `${answer}To`,
-        "data-argument": id,
-      }, text, " ", keyOf(answer));
-      return h("li", { class: classes({ question: true, highlighted: id === highlighted }), "data-stance": stance },
-        h("span", { class: "name" }, name), shortcut && stance !== "open" && keycap(shortcut), choice("yes", "Yes"), choice("no", "No"));
+      const choice = (answer, text) =>
+        h(
+          "button",
+          {
+            class: answer,
+            "aria-pressed": stance === answer,
+            "aria-describedby": `question-${id}`,
+            "data-do": `${answer}To`,
+            "data-argument": id,
+          },
+          text,
+          " ",
+          keyOf(answer),
+        );
+      return h(
+        "li",
+        { class: classes({ question: true, highlighted: id === highlighted }), "data-stance": stance },
+        h("span", { class: "key" }, shortcut && keycap(shortcut)),
+        h("span", { class: "name", id: `question-${id}` }, name),
+        choice("yes", "Yes"),
+        choice("no", "No"),
+      );
     });
-    return h("section", {}, h("h2", {}, "Is this person doing this?"), h("ul", {}, rows));
+    if (!rows.length)
+      return h(
+        "section",
+        {},
+        h("h2", {}, "Is there a person in the box?"),
+        h("p", {}, "If so, go on. If not, flag it below."),
+      );
+    return h(
+      "section",
+      {},
+      h(
+        "h2",
+        {},
+        this.mayAdd ? "Is this right? Add what is missing." : "Is the person in the box doing this?",
+      ),
+      h("ul", {}, rows),
+    );
   }
 
   /** @param {Group} group */
   #group(group) {
     const { marks, mark, job } = this.sheet;
     const inUse = new Set([...marks.flatMap((each) => each.yes), ...(job.item.candidates ?? [])]);
-    const labels = group.labels.filter((label) => !label.retired || inUse.has(label.id));
-    const common = labels.length <= SHORT_GROUP ? labels : labels.filter((label) => label.shortcut || inUse.has(label.id));
+    const labels = group.labels
+      .filter((label) => !label.retired || inUse.has(label.id))
+      .sort((a, b) => keyboardPlace(a) - keyboardPlace(b));
+    const common =
+      labels.length <= SHORT_GROUP ? labels : labels.filter((label) => label.shortcut || inUse.has(label.id));
     const expanded = this.#expanded.has(group.name);
-    const rule = group.limit === 1 ? (group.required ? "one" : "one or none") : `${group.required ? "1" : "up"} to ${group.limit}`;
-    return labels.length > 0 && h("section", {},
-      h("div", { class: "bar" },
-        h("h2", {}, group.name, h("small", {}, ` · ${rule}`)),
-        common.length < labels.length && button("expand", expanded ? "Fewer" : `${labels.length - common.length} more`, {
-          class: "more",
-          "aria-expanded": expanded,
-          "data-argument": group.name,
-        }),
-      ),
-      h("div", { class: "labels" }, (expanded ? labels : common).map((label) => labelButton(label, mark.yes.includes(label.id)))),
+    const rule =
+      group.limit === 1
+        ? group.required
+          ? "one"
+          : "one or none"
+        : `${group.required ? "1" : "up"} to ${group.limit}`;
+    return (
+      labels.length > 0 &&
+      h(
+        "section",
+        {},
+        h(
+          "div",
+          { class: "bar" },
+          h("h2", {}, group.name, h("small", {}, ` · ${rule}`)),
+          common.length < labels.length &&
+            button("expand", expanded ? "Fewer" : `${labels.length - common.length} more`, {
+              class: "more",
+              "aria-expanded": expanded,
+              "data-argument": group.name,
+            }),
+        ),
+        h(
+          "div",
+          { class: "labels" },
+          (expanded ? labels : common).map((label) => labelButton(label.id, mark.yes.includes(label.id))),
+        ),
+      )
     );
   }
 }
 
-/** @param {Label} label @param {boolean} chosen */
-function labelButton({ id, name, shortcut, definition }, chosen) {
-  const attributes = { "aria-pressed": chosen, title: definition ? `${name}: ${definition}` : name, "data-do": "toggle", "data-argument": id };
-  return h("button", attributes, shortcut && keycap(shortcut), " ", h("span", {}, name));
-}
-
-/** @param {string | undefined} reason @param {Vote[]} cast A column for each vote, and a row for each label. */
-function votes(reason, cast) {
-  const labels = vocabulary.ordered(cast.flatMap((vote) => [...vote.yes, ...vote.no]));
-  const remarks = cast.filter((vote) => vote.flag || vote.note);
-  /** @param {Vote} vote @param {number} id */
-  const cell = ({ yes, no }, id) => {
-    const [answer, sign] = yes.includes(id) ? ["yes", "✓"] : no.includes(id) ? ["no", "✕"] : ["nothing said", "·"];
-    return h("td", { class: answer, "aria-label": answer }, sign);
-  };
-  return h("section", { class: "votes" },
-    h("h2", {}, reason || "Votes"),
-    labels.length > 0 && h("table", {},
-      h("tr", {}, h("td"), cast.map(({ name, stage }) => h("th", { scope: "col", title: name }, name, h("small", {}, stage)))),
-      labels.map((id) => h("tr", {}, h("th", { scope: "row" }, vocabulary.name(id)), cast.map((vote) => cell(vote, id)))),
-    ),
-    remarks.map(({ name, flag, note }) => h("p", {}, `${name}: ${flag ? `⚑ ${FLAG_NAMES[flag]}` : `“${note}”`}`)),
-  );
+/** @param {Label} label */
+function keyboardPlace({ shortcut }) {
+  return shortcut ? KEYBOARD.indexOf(shortcut) : KEYBOARD.length;
 }

@@ -1,7 +1,7 @@
 /** @import {Commands, Flag, Host, Submission} from "../types.js" */
 /** @import {Job} from "../job.js" */
 import { h } from "../dom.js";
-import { button } from "../keys.js";
+import { button, keymap } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Player } from "../player.js";
 import { announce } from "../shell.js";
@@ -30,7 +30,10 @@ export class ActionScreen {
       if (id !== undefined) this.#toggle(id);
       this.render();
     });
-    this.layout = new Layout([this.footage.large], this.timeline.element, [this.footage.small, this.panel.element]);
+    this.layout = new Layout([this.footage.large], this.timeline.element, [
+      this.footage.small,
+      this.panel.element,
+    ]);
     this.element = this.layout.element;
     /** @type {Commands} */
     this.commands = { ...this.player.commands, ...this.footage.commands, ...this.#commands };
@@ -102,13 +105,19 @@ export class ActionScreen {
     this.element.dataset.playing = String(player.running);
     this.footage.render(player.running, sheet.mark.flag);
     this.panel.render(this.#highlighted);
-    this.timeline.render(sheet.marks.map((mark) => mark.flag), this.#rows());
+    this.timeline.render(
+      sheet.marks.map((mark) => mark.flag),
+      this.#rows(),
+    );
     this.layout.showTools(
-      task.items.length > 1 && h("span", { class: "cluster" },
-        button("play", player.running ? "Stop" : "Play", { class: "play" }),
-        button("back", "", { "aria-label": "Keyframe before" }),
-        button("forward", "", { "aria-label": "Keyframe after" }),
-      ),
+      task.items.length > 1 &&
+        h(
+          "span",
+          { class: "cluster" },
+          button("play", player.running ? "Stop" : "Play", { class: "play" }),
+          button("back", "", { "aria-label": "Keyframe before" }),
+          button("forward", "", { "aria-label": "Keyframe after" }),
+        ),
       ...player.controls(),
       ...this.footage.controls(),
     );
@@ -121,24 +130,36 @@ export class ActionScreen {
     const problem = this.sheet.problem();
     const finished = this.answers().length;
     const part = finished < task.items.length ? finished : 0;
-    let [advice, action] = [task.items.length > 1 ? "All seen. Check the timeline, then submit." : "Submit when the labels are right.", "Submit"];
+    let [advice, action] = [
+      task.items.length > 1
+        ? "All seen. Check the timeline, then submit."
+        : "Submit when the labels are right.",
+      "Submit",
+    ];
     if (this.player.running) [advice, action] = ["Press a label’s key where it starts or stops.", "Playing…"];
-    else if (draft.seen.includes(false)) [advice, action] = ["When this keyframe is right, play on.", "Play on"];
+    else if (draft.seen.includes(false))
+      [advice, action] = ["When this keyframe is right, play on.", "Play on"];
     else if (part) [advice, action] = ["Another keyframe needs an answer.", "Go there"];
     this.layout.showPrompt(problem || advice, action, { ready: !problem && !this.player.running, part });
     const chosen = mark.flag ? FLAG_NAMES[mark.flag] : mark.yes.map((id) => vocabulary.name(id)).join(", ");
-    if (!this.player.running) announce(`Keyframe ${draft.at + 1} of ${task.items.length}: ${chosen || "no labels"}. ${problem || advice}`);
+    if (!this.player.running)
+      announce(
+        `Keyframe ${draft.at + 1} of ${task.items.length}: ${chosen || "no labels"}. ${problem || advice}`,
+      );
   }
 
   #rows() {
     const { marks } = this.sheet;
     const used = marks.flatMap((mark, index) => [...mark.yes, ...this.sheet.questions(index)]);
     const rows = vocabulary.ordered(used).map((id) => ({
-      name: vocabulary.name(id),
+      name: vocabulary.shortName(id),
+      key: vocabulary.labels.get(id)?.shortcut,
       states: marks.map((mark, index) => (mark.flag ? "" : this.sheet.stance(id, index))),
     }));
     const other = marks.map((mark) => (mark.note === null || mark.flag ? "" : "yes"));
-    return other.includes("yes") ? [...rows, { name: "other action", states: other }] : rows;
+    return other.includes("yes")
+      ? [...rows, { name: "other action", key: keymap.other.keys[0], states: other }]
+      : rows;
   }
 
   /** @param {number} time */
@@ -161,7 +182,7 @@ export class ActionScreen {
     if (problem) this.host.say(problem);
     else if (unfinished < 0) this.host.submit();
     else if (unfinished > draft.at && !draft.seen[unfinished]) {
-      if (unfinished > draft.at + 1 && !this.player.running) this.#stopAt(unfinished - 1);
+      if (unfinished > draft.at + 2 && !this.player.running) this.#stopAt(unfinished - 1);
       this.player.playOn();
     } else {
       this.#stopAt(unfinished);
@@ -202,7 +223,8 @@ export class ActionScreen {
     this.#highlight();
     // The last question answered, there is nothing to wait for, unless labels may be added too.
     const { task, draft } = this.job;
-    if (wasOpen && !this.sheet.problem() && !task.may_add && draft.seen[draft.at + 1] === false) this.player.playOn();
+    if (wasOpen && !this.sheet.problem() && !task.may_add && draft.seen[draft.at + 1] === false)
+      this.player.playOn();
   }
 
   /** @param {Flag} flag */
@@ -215,13 +237,16 @@ export class ActionScreen {
   #highlight() {
     const questions = this.sheet.questions();
     const open = questions.find((id) => this.sheet.stance(id) === "open");
-    this.#highlighted = open ?? questions.find((id) => id === this.#highlighted) ?? questions[0] ?? this.#highlighted;
+    this.#highlighted =
+      open ?? questions.find((id) => id === this.#highlighted) ?? questions[0] ?? this.#highlighted;
   }
 
   /** @param {number} step */
   #moveHighlight(step) {
     const questions = this.sheet.questions();
     this.player.hold();
-    this.#highlighted = questions.at((questions.findIndex((id) => id === this.#highlighted) + step) % questions.length);
+    this.#highlighted = questions.at(
+      (questions.findIndex((id) => id === this.#highlighted) + step) % questions.length,
+    );
   }
 }

@@ -55,15 +55,25 @@ export class Search {
 
   /** @param {number[]} chosen */
   results(chosen) {
-    const options = this.#matches.map(({ id, name, shortcut, group }, index) => h("div", {
-      id: `match-${index}`,
-      role: "option",
-      class: classes({ highlighted: index === this.#index }),
-      "aria-selected": index === this.#index,
-      "data-do": "pickMatch",
-      "data-argument": id,
-    }, h("span", {}, chosen.includes(id) && "✓ ", name), h("small", {}, group.name), shortcut && keycap(shortcut)));
-    return options.length ? h("div", { id: "matches", role: "listbox", "aria-label": "Matching labels" }, options) : h("p", {}, "No label has that in its name.");
+    const options = this.#matches.map(({ id, name, shortcut, group }, index) =>
+      h(
+        "div",
+        {
+          id: `match-${index}`,
+          role: "option",
+          class: classes({ highlighted: index === this.#index }),
+          "aria-selected": index === this.#index,
+          "data-do": "pickMatch",
+          "data-argument": id,
+        },
+        h("span", {}, chosen.includes(id) && "✓ ", name),
+        h("small", {}, group.name),
+        shortcut && keycap(shortcut),
+      ),
+    );
+    return options.length
+      ? h("div", { id: "matches", role: "listbox", "aria-label": "Matching labels" }, options)
+      : h("p", {}, "No label has that in its name.");
   }
 
   /** @param {number} index */
@@ -76,7 +86,10 @@ export class Search {
   #describe() {
     const open = this.#matches.length > 0;
     this.#input.ariaExpanded = String(open);
-    for (const [name, value] of [["aria-controls", "matches"], ["aria-activedescendant", `match-${this.#index}`]]) {
+    for (const [name, value] of [
+      ["aria-controls", "matches"],
+      ["aria-activedescendant", `match-${this.#index}`],
+    ]) {
       if (open) this.#input.setAttribute(name, value);
       else this.#input.removeAttribute(name);
     }

@@ -14,8 +14,15 @@ export class Sheet {
     /** Whether the answers went on from the run before. */
     this.carried = false;
     if (job.draft.work) return;
-    job.draft.work = job.task.items.map((item) => ({ yes: [...(item.truth ?? [])], no: [], note: null, flag: null, gold: false }));
-    const carried = this.task.carry_over && this.task.stage !== "review" && (this.#recall(last) ?? this.task.carried);
+    job.draft.work = job.task.items.map((item) => ({
+      yes: [...(item.truth ?? [])],
+      no: [],
+      note: null,
+      flag: null,
+      gold: false,
+    }));
+    const carried =
+      this.task.carry_over && this.task.stage !== "review" && (this.#recall(last) ?? this.task.carried);
     if (carried) this.#carry(carried);
   }
 
@@ -42,7 +49,7 @@ export class Sheet {
   /** @param {number} index What stops that keyframe from being submitted, or "". */
   problem(index = this.job.draft.at) {
     const { yes, flag } = this.marks[index];
-    if (flag) return "";
+    if (flag || this.job.withdrawn(this.task.items[index])) return "";
     if (this.task.stage === "verify") {
       const open = this.questions(index).find((id) => this.stance(id, index) === "open");
       return open === undefined ? "" : `Yes or no: ${vocabulary.name(open)}?`;
@@ -51,7 +58,8 @@ export class Sheet {
     if (retired) return `“${vocabulary.name(retired)}” has been retired. Take it off.`;
     for (const group of vocabulary.groups) {
       const chosen = group.labels.filter((label) => yes.includes(label.id)).length;
-      if (group.required && !chosen && group.labels.some((label) => !label.retired)) return `Choose a label from ${group.name}.`;
+      if (group.required && !chosen && group.labels.some((label) => !label.retired))
+        return `Choose a label from ${group.name}.`;
       if (chosen > group.limit) return `${group.name} takes at most ${count(group.limit, "label")}.`;
     }
     return "";
@@ -73,11 +81,14 @@ export class Sheet {
       this.vote(id, chosen ? "no" : "yes");
       return "";
     }
-    if (!group || (this.task.stage === "verify" && !this.task.may_add)) return "Only the labels listed are asked about.";
+    if (!group || (this.task.stage === "verify" && !this.task.may_add))
+      return "Only the labels listed are asked about.";
     /** @param {number} index */
-    const rivals = (index) => this.marks[index].yes.filter((other) => other !== id && vocabulary.labels.get(other)?.group === group);
+    const rivals = (index) =>
+      this.marks[index].yes.filter((other) => other !== id && vocabulary.labels.get(other)?.group === group);
     const single = group.limit === 1;
-    if (!chosen && !single && rivals(at).length >= group.limit) return `${group.name} takes at most ${count(group.limit, "label")}. Take one off first.`;
+    if (!chosen && !single && rivals(at).length >= group.limit)
+      return `${group.name} takes at most ${count(group.limit, "label")}. Take one off first.`;
     // Pressing the one pose again confirms it.
     if (chosen && single && group.required && !rivals(at).length && this.task.stage !== "verify") return "";
     const stretch = this.#stretch(at, (index) => [
@@ -87,7 +98,8 @@ export class Sheet {
     ]);
     this.job.checkpoint();
     for (const index of stretch) {
-      if (single && !chosen) for (const rival of rivals(index)) this.#set(rival, this.#asks(rival, index) ? "no" : "", index);
+      if (single && !chosen)
+        for (const rival of rivals(index)) this.#set(rival, this.#asks(rival, index) ? "no" : "", index);
       this.#set(id, chosen ? "" : "yes", index);
     }
     return "";
@@ -96,7 +108,8 @@ export class Sheet {
   /** @param {string | null} note Null ends "other action". */
   setOther(note) {
     this.job.checkpoint();
-    for (const index of this.#stretch(this.job.draft.at, (each) => this.marks[each].note)) this.marks[index].note = note;
+    for (const index of this.#stretch(this.job.draft.at, (each) => this.marks[each].note))
+      this.marks[index].note = note;
   }
 
   /** @param {Flag} flag */
@@ -118,7 +131,12 @@ export class Sheet {
     const { stage, items } = this.task;
     return this.marks.flatMap(({ yes, no, note, flag, gold }, index) => {
       if (!this.job.draft.seen[index] || this.problem(index)) return [];
-      const fields = stage === "verify" ? { no } : stage === "review" ? { gold } : { other: note !== null, note: note ?? "" };
+      const fields =
+        stage === "verify"
+          ? { no }
+          : stage === "review"
+            ? { gold }
+            : { other: note !== null, note: note ?? "" };
       return { round: items[index].round, ...(flag ? { flag } : { yes, ...fields }) };
     });
   }
@@ -138,7 +156,8 @@ export class Sheet {
 
   /** @param {number} id @param {"yes" | "no"} answer @param {number} from */
   #vote(id, answer, from) {
-    for (const index of this.#stretch(from, (each) => [this.#asks(id, each), this.stance(id, each)])) this.#set(id, answer, index);
+    for (const index of this.#stretch(from, (each) => [this.#asks(id, each), this.stance(id, each)]))
+      this.#set(id, answer, index);
   }
 
   /** The keyframes from `from` on that are in the same state. @param {number} from @param {(index: number) => unknown} state */

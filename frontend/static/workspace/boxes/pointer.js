@@ -25,9 +25,14 @@ export function attachPointer(picture, canvas) {
     const to = picture.locate(event);
     const offset = [to[0] - from[0], to[1] - from[1]];
     if (box && !sides) return shifted(box, offset);
-    const corners = box ? box.map((value, side) => value + (sides?.includes("wnes"[side]) ? offset[side % 2] : 0)) : [...from, ...to];
+    const corners = box
+      ? box.map((value, side) => value + (sides?.includes("wnes"[side]) ? offset[side % 2] : 0))
+      : [...from, ...to];
     const [x1, y1, x2, y2] = corners.map((value) => clamp(value, 0, 1));
-    return around([[x1, y1, x1, y1], [x2, y2, x2, y2]]);
+    return around([
+      [x1, y1, x1, y1],
+      [x2, y2, x2, y2],
+    ]);
   };
 
   element.addEventListener("pointerdown", (event) => {
@@ -61,13 +66,17 @@ export function attachPointer(picture, canvas) {
 
   element.addEventListener("contextmenu", (event) => event.preventDefault());
 
-  element.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    const point = picture.locate(event);
-    const span = Math.min(...picture.view.span) * Math.exp(clamp(event.deltaY, -120, 120) / 400);
-    picture.look(point, [span, span]);
-    keepUnder(picture, point, event);
-  }, { passive: false });
+  element.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      const point = picture.locate(event);
+      const span = Math.min(...picture.view.span) * Math.exp(clamp(event.deltaY, -120, 120) / 400);
+      picture.look(point, [span, span]);
+      keepUnder(picture, point, event);
+    },
+    { passive: false },
+  );
 }
 
 /** Pans so that `point` of the picture is under the pointer. @param {Picture} picture @param {number[]} point @param {MouseEvent} event */
@@ -75,5 +84,8 @@ function keepUnder(picture, point, event) {
   const under = picture.locate(event);
   const { middle, span } = picture.view;
   const narrowest = Math.min(...span);
-  picture.look(middle.map((value, axis) => value + point[axis] - under[axis]), [narrowest, narrowest]);
+  picture.look(
+    middle.map((value, axis) => value + point[axis] - under[axis]),
+    [narrowest, narrowest],
+  );
 }

@@ -2,14 +2,14 @@
 /** @import {Job} from "../job.js" */
 /** @import {Drawn} from "./sheet.js" */
 import { classes, h, patch } from "../dom.js";
-import { area, clamp, shifted } from "../geometry.js";
+import { area, clamp, shifted, size } from "../geometry.js";
 import { button } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Peek } from "../peek.js";
 import { Picture, placed } from "../picture.js";
 import { announce } from "../shell.js";
 import { Timeline } from "../timeline.js";
-import { FLAG_NAMES, clock, count } from "../words.js";
+import { clock, count } from "../words.js";
 import { attachPointer } from "./pointer.js";
 import { BoxSheet } from "./sheet.js";
 
@@ -66,14 +66,26 @@ export class BoxScreen {
     newBox: () => {
       const { middle, span } = this.picture.view;
       const [width, height] = [Math.min(span[0], 1) * 0.06, Math.min(span[1], 1) * 0.18];
-      this.#add([middle[0] - width, middle[1] - height, middle[0] + width, middle[1] + height].map((value) => clamp(value, 0, 1)));
+      this.#add(
+        [middle[0] - width, middle[1] - height, middle[0] + width, middle[1] + height].map((value) =>
+          clamp(value, 0, 1),
+        ),
+      );
     },
     move: (key) => this.#adjust(key, shifted),
-    resize: (key) => this.#adjust(key, ([x1, y1, x2, y2], [dx, dy]) => [x1, y1, clamp(x2 + dx, x1 + THINNEST, 1), clamp(y2 + dy, y1 + THINNEST, 1)]),
+    resize: (key) =>
+      this.#adjust(key, ([x1, y1, x2, y2], [dx, dy]) => [
+        x1,
+        y1,
+        clamp(x2 + dx, x1 + THINNEST, 1),
+        clamp(y2 + dy, y1 + THINNEST, 1),
+      ]),
     remove: () => this.#remove(false),
     removeOnward: () => this.#remove(true),
     carry: () => this.#add(...this.sheet.offered),
-    carryOnward: () => this.#selected && this.host.say(`Copied to ${count(this.sheet.copyOnward(this.#selected.box), "more keyframe")}.`),
+    carryOnward: () =>
+      this.#selected &&
+      this.host.say(`Copied to ${count(this.sheet.copyOnward(this.#selected.box), "more keyframe")}.`),
     zoom: () => this.picture.zoomTo(this.#zoomed ? null : (this.#selected?.box ?? [0.4, 0.4, 0.6, 0.6]), 2.5),
     content: () => this.sheet.toggleFlag(),
   };
@@ -98,10 +110,16 @@ export class BoxScreen {
     job.save();
     this.picture.show(job.still);
     this.#drawBoxes();
-    patch(this.picture.caption, `Keyframe ${clock(job.item.time)}`, flag && h("strong", {}, ` ⚑ ${FLAG_NAMES[flag]}`));
+    this.picture.caption(`Keyframe ${clock(job.item.time)}`, flag);
     this.timeline.render(sheet.frames.map((frame) => frame.flag));
     this.layout.showTools(
-      h("span", { class: "cluster" }, "Keyframe", button("back", "", { "aria-label": "Keyframe before" }), button("forward", "", { "aria-label": "Keyframe after" })),
+      h(
+        "span",
+        { class: "cluster" },
+        "Keyframe",
+        button("back", "", { "aria-label": "Keyframe before" }),
+        button("forward", "", { "aria-label": "Keyframe after" }),
+      ),
       button("zoom", "Zoom"),
       ...this.peek.controls(),
     );
@@ -109,22 +127,37 @@ export class BoxScreen {
     patch(
       this.#panel,
       h("h2", { class: "tally" }, summary),
-      h("p", {}, this.#selected ? "Drag the box or its edges. Arrow keys move it, and with Shift resize it." : "Drag to draw a missing box. Click a box to change it. The wheel zooms."),
-      boxes.some((drawn) => drawn.disputed) && h("p", { class: "warning" }, "Someone reported the box marked “!” as bad."),
-      h("div", { class: "stack" },
+      h(
+        "p",
+        {},
+        this.#selected
+          ? "Drag the box or its edges. Arrow keys move it, and with Shift resize it."
+          : "Drag to draw a missing box. Click a box to change it. The wheel zooms.",
+      ),
+      boxes.some((drawn) => drawn.disputed) &&
+        h("p", { class: "warning" }, "Someone reported the box marked “!” as bad."),
+      h(
+        "div",
+        { class: "stack" },
         button("newBox", "Add a box"),
         button("nextBox", "Select the next", { disabled: !boxes.length }),
         button("remove", "Delete", none),
         button("removeOnward", "Delete onward", none),
         button("carryOnward", "Copy onward", none),
         button("content", "Blocked", { "aria-pressed": Boolean(flag) }),
-        offered > 0 && button("carry", `Take ${count(offered, "dashed box", "dashed boxes")}`, { class: "offer" }),
+        offered > 0 &&
+          button("carry", `Take ${count(offered, "dashed box", "dashed boxes")}`, { class: "offer" }),
       ),
     );
     const last = this.#unfinished() === undefined;
     const advice = boxes.length ? "Does every person have one tight box?" : "Is nobody in view?";
-    this.layout.showPrompt(advice, last ? "Accept and submit" : "Accept", { ready: Boolean(job.still), part: last ? 0 : this.answers().length });
-    const selection = this.#selected && `Box ${boxes.indexOf(this.#selected) + 1} selected, at ${this.#selected.box.map((value) => Math.round(value * 100)).join(", ")} percent.`;
+    this.layout.showPrompt(advice, last ? "Accept and submit" : "Accept", {
+      ready: Boolean(job.still),
+      part: last ? 0 : this.answers().length,
+    });
+    const selection =
+      this.#selected &&
+      `Box ${boxes.indexOf(this.#selected) + 1} selected, at ${this.#selected.box.map((value) => Math.round(value * 100)).join(", ")} percent.`;
     announce(selection || `Keyframe ${job.draft.at + 1} of ${job.task.items.length}: ${summary}. ${advice}`);
   }
 
@@ -132,7 +165,12 @@ export class BoxScreen {
     const dragged = this.#dragged;
     const boxes = this.sheet.frame.boxes.map((drawn, index) => {
       const selected = drawn === this.#selected && !dragged?.isNew;
-      return h("div", { class: classes({ box: true, selected, disputed: drawn.disputed }), style: placed(selected && dragged ? dragged.box : drawn.box) },
+      return h(
+        "div",
+        {
+          class: classes({ box: true, selected, disputed: drawn.disputed }),
+          style: placed(selected && dragged ? dragged.box : drawn.box),
+        },
         h("span", { class: "tag" }, `${index + 1}${drawn.disputed ? " !" : ""}`),
         selected && HANDLES.map((sides) => h("div", { class: "handle", "data-sides": sides })),
       );
@@ -148,7 +186,9 @@ export class BoxScreen {
   /** The next keyframe, other than this one, that has yet to be accepted. */
   #unfinished() {
     const { seen, at } = this.job.draft;
-    const open = [...seen.keys()].filter((index) => index !== at && !seen[index] && !this.sheet.frames[index].flag);
+    const open = [...seen.keys()].filter(
+      (index) => index !== at && !seen[index] && !this.sheet.frames[index].flag,
+    );
     return open.find((index) => index > at) ?? open.at(0);
   }
 
@@ -188,7 +228,9 @@ export class BoxScreen {
   /** @param {number} step */
   #cycle(step) {
     const { boxes } = this.sheet.frame;
-    this.#selected = boxes.at(this.#selected ? (boxes.indexOf(this.#selected) + step) % boxes.length : Math.min(step, 0));
+    this.#selected = boxes.at(
+      this.#selected ? (boxes.indexOf(this.#selected) + step) % boxes.length : Math.min(step, 0),
+    );
     if (this.#selected && this.#zoomed) this.picture.zoomTo(this.#selected.box, 2.5);
   }
 
@@ -201,7 +243,9 @@ export class BoxScreen {
     this.#nudge = { key, time, step };
     if (!held) this.job.checkpoint();
     const { span } = this.picture.view;
-    const offset = DIRECTIONS[key.replace("Shift+", "")].map((sign, axis) => sign * step * Math.min(span[axis], 1));
+    const offset = DIRECTIONS[key.replace("Shift+", "")].map(
+      (sign, axis) => sign * step * Math.min(span[axis], 1),
+    );
     this.#selected.box = change(this.#selected.box, offset);
   }
 
@@ -209,7 +253,9 @@ export class BoxScreen {
   #click([x, y]) {
     /** @param {Box} box */
     const covers = ([x1, y1, x2, y2]) => x1 <= x && x <= x2 && y1 <= y && y <= y2;
-    const under = this.sheet.frame.boxes.filter(({ box }) => covers(box)).sort((a, b) => area(a.box) - area(b.box));
+    const under = this.sheet.frame.boxes
+      .filter(({ box }) => covers(box))
+      .sort((a, b) => area(a.box) - area(b.box));
     const offered = this.sheet.offered.find(covers);
     if (offered && !(under.length && area(under[0].box) < area(offered))) this.#add(offered);
     else this.#selected = under[(under.findIndex((drawn) => drawn === this.#selected) + 1) % under.length];
@@ -219,7 +265,8 @@ export class BoxScreen {
   /** @param {Box | null} box @param {boolean} isNew */
   #drop(box, isNew) {
     this.#dragged = null;
-    if (box && isNew) this.#add(box);
+    if (box && Math.min(...size(box)) < THINNEST) this.host.say("That box is too thin to hold a person.");
+    else if (box && isNew) this.#add(box);
     else if (box && this.#selected) {
       this.job.checkpoint();
       this.#selected.box = box;

@@ -45,18 +45,23 @@ export class BoxSheet {
   remove(drawn, onward) {
     this.job.checkpoint();
     this.frame.boxes.splice(this.frame.boxes.indexOf(drawn), 1);
-    return 1 + this.#changeLater((index) => {
-      const { boxes } = this.frames[index];
-      const overlaps = boxes.map(({ box }) => iou(box, drawn.box));
-      const best = Math.max(...overlaps);
-      return onward && best > SAME_PLACE && boxes.splice(overlaps.indexOf(best), 1);
-    });
+    return (
+      1 +
+      this.#changeLater((index) => {
+        const { boxes } = this.frames[index];
+        const overlaps = boxes.map(({ box }) => iou(box, drawn.box));
+        const best = Math.max(...overlaps);
+        return onward && best > SAME_PLACE && boxes.splice(overlaps.indexOf(best), 1);
+      })
+    );
   }
 
   /** @param {Box} box @returns How many keyframes got a copy. */
   copyOnward(box) {
     this.job.checkpoint();
-    return this.#changeLater((index) => this.#lacks(index, box) && this.frames[index].boxes.push({ id: null, box }));
+    return this.#changeLater(
+      (index) => this.#lacks(index, box) && this.frames[index].boxes.push({ id: null, box }),
+    );
   }
 
   toggleFlag() {
@@ -70,7 +75,11 @@ export class BoxSheet {
     return this.frames.flatMap(({ boxes, flag }, index) => {
       const { round } = task.items[index];
       if (flag) return /** @type {Answer} */ ({ round, flag });
-      return draft.seen[index] ? { round, boxes: boxes.map(({ id, box }) => ({ id, box })) } : [];
+      // A box exactly on top of another cannot be seen, and the server would refuse it.
+      const distinct = boxes.filter(({ box }, place) =>
+        boxes.slice(0, place).every((other) => iou(other.box, box) < 0.99),
+      );
+      return draft.seen[index] ? { round, boxes: distinct.map(({ id, box }) => ({ id, box })) } : [];
     });
   }
 

@@ -8,7 +8,7 @@ import { Layout } from "../layout.js";
 import { Peek } from "../peek.js";
 import { Picture, placed } from "../picture.js";
 import { announce } from "../shell.js";
-import { FLAG_NAMES, clock, count } from "../words.js";
+import { clock, count } from "../words.js";
 import { DOUBTFUL, LinkSheet } from "./sheet.js";
 import { strip } from "./strips.js";
 
@@ -31,11 +31,20 @@ export class LinkScreen {
     this.tracklets = this.sheet.tracklets();
     this.pictures = [new Picture(job.task.movie), new Picture(job.task.movie)];
     this.peek = new Peek(job, () => this.#tracklet?.people ?? []);
-    this.layout = new Layout([...this.pictures.map(({ element }) => element), this.peek.element], this.#strips, [this.#panel]);
+    this.layout = new Layout(
+      [...this.pictures.map(({ element }) => element), this.peek.element],
+      this.#strips,
+      [this.#panel],
+    );
     this.element = this.layout.element;
     /** @type {Commands} */
     this.commands = { ...this.peek.commands, ...this.#commands };
-    this.#enter(Math.max(this.tracklets.findIndex(({ accepted }) => !accepted), 0));
+    this.#enter(
+      Math.max(
+        this.tracklets.findIndex(({ accepted }) => !accepted),
+        0,
+      ),
+    );
   }
 
   /** @type {Commands} */
@@ -55,7 +64,12 @@ export class LinkScreen {
     join: () => {
       const partner = this.#joint && !this.#joint.partner && this.sheet.nearestLoose(this.#joint);
       if (partner) this.#relink(partner);
-      else this.host.say(this.#joint?.partner ? "These two are linked already." : "No box is loose there. Pick one by its number.");
+      else
+        this.host.say(
+          this.#joint?.partner
+            ? "These two are linked already."
+            : "No box is loose there. Pick one by its number.",
+        );
     },
     pick: (number) => {
       const partner = this.#joint && this.sheet.candidates(this.#joint)[Number(number) - 1];
@@ -99,72 +113,120 @@ export class LinkScreen {
     this.job.save();
     const { flag } = this.sheet.work.steps[this.job.draft.at];
     this.pictures.forEach((picture, side) => this.#drawKeyframe(picture, side));
-    if (flag) this.pictures[1].caption.append(h("strong", {}, ` ⚑ ${FLAG_NAMES[flag]}`));
-    patch(this.#strips, this.tracklets.map((tracklet, row) =>
-      strip(this.job, tracklet, row, { current: row === this.#row, cursor: joint, drawn: Math.abs(row - this.#row) <= DRAWN_ROWS }),
-    ));
+    patch(
+      this.#strips,
+      this.tracklets.map((tracklet, row) =>
+        strip(this.sheet, tracklet, row, {
+          current: row === this.#row,
+          cursor: joint,
+          drawn: Math.abs(row - this.#row) <= DRAWN_ROWS,
+        }),
+      ),
+    );
     this.#strips.querySelector(".current")?.scrollIntoView({ block: "start" });
     this.layout.showTools(
-      h("span", { class: "cluster" }, "Link", button("back", "", { "aria-label": "Link before" }), button("forward", "", { "aria-label": "Link after" })),
-      h("span", { class: "cluster" }, "Tracklet", button("above", "", { "aria-label": "Tracklet above" }), button("below", "", { "aria-label": "Tracklet below" })),
+      h(
+        "span",
+        { class: "cluster" },
+        "Link",
+        button("back", "", { "aria-label": "Link before" }),
+        button("forward", "", { "aria-label": "Link after" }),
+      ),
+      h(
+        "span",
+        { class: "cluster" },
+        "Tracklet",
+        button("above", "", { "aria-label": "Tracklet above" }),
+        button("below", "", { "aria-label": "Tracklet below" }),
+      ),
       button("zoom", "Zoom", { "aria-pressed": this.#zoomed }),
       ...this.peek.controls(),
     );
     const title = joint ? `Tracklet ${this.#row + 1} of ${this.tracklets.length}` : "Nobody to link";
-    const question = joint?.partner ? "Same person in both pictures? If not, split, or pick the right box by its number." : `The tracklet ${joint?.forward ? "ends" : "starts"} here. If this person is in the other picture, pick their box.`;
+    const question = joint?.partner
+      ? "Same person in both pictures? If not, split, or pick the right box by its number."
+      : `The tracklet ${joint?.forward ? "ends" : "starts"} here. ${joint && this.sheet.suggestion(joint) ? "If the dashed box is the same person, merge." : "If this person is in the other picture, pick their box."}`;
     const doubts = this.#doubts.length;
     patch(
       this.#panel,
       h("h2", { class: "tally" }, title),
       joint && h("p", {}, question),
-      h("div", { class: "stack" },
+      h(
+        "div",
+        { class: "stack" },
         button("split", "Split", { disabled: !joint?.partner }),
-        button("join", "Merge with nearest", { disabled: !joint || Boolean(joint.partner) || !this.sheet.nearestLoose(joint) }),
+        button("join", "Merge with nearest", {
+          disabled: !joint || Boolean(joint.partner) || !this.sheet.nearestLoose(joint),
+        }),
         button("content", "Blocked", { "aria-pressed": Boolean(flag) }),
         doubts > 0 && button("nextDoubt", count(doubts, "doubtful place"), { class: "offer" }),
       ),
     );
     const last = this.#unfinished() === undefined;
-    this.layout.showPrompt(joint ? "Is the strip one person, from start to end?" : "", last ? "Accept and submit" : "Accept", { part: last ? 0 : this.answers().length });
-    announce(`${title}, ${count(doubts, "doubt")}. ${joint ? `${clock(joint.anchor.time)}: ${question}` : ""}`);
+    this.layout.showPrompt(
+      joint ? "Is the strip one person, from start to end?" : "",
+      last ? "Accept and submit" : "Accept",
+      { part: last ? 0 : this.answers().length },
+    );
+    announce(
+      `${title}, ${count(doubts, "doubt")}. ${joint ? `${clock(joint.anchor.time)}: ${question}` : ""}`,
+    );
   }
 
   /** @param {Picture} picture @param {number} side 0 for the earlier keyframe. */
   #drawKeyframe(picture, side) {
-    const { item, media } = this.job;
+    const { draft, item, media } = this.job;
     const { time, still } = side ? item : item.before;
     const joint = this.#joint;
     picture.show(media.stills.get(still));
-    patch(picture.caption, `${side ? "After" : "Before"} · ${clock(time)}`);
+    picture.caption(
+      `${side ? "After" : "Before"} · ${clock(time)}`,
+      this.sheet.work.steps[draft.at + side - 1]?.flag,
+    );
     if (!joint) return;
     const candidates = this.sheet.candidates(joint);
-    const counterpart = joint.partner ?? (joint.certainty < DOUBTFUL ? this.sheet.nearestLoose(joint) : undefined);
+    const counterpart = joint.partner ?? this.sheet.suggestion(joint);
     picture.zoomTo(this.#zoomed ? around([joint.anchor.box, (counterpart ?? joint.anchor).box]) : null, 1.8);
-    if (joint.forward === (side === 0)) return patch(picture.overlay, h("div", { class: "box subject", style: placed(joint.anchor.box) }));
+    if (joint.forward === (side === 0))
+      return patch(picture.overlay, h("div", { class: "box subject", style: placed(joint.anchor.box) }));
     // Small boxes go on top, where they can be clicked.
-    const buttons = candidates.toSorted((a, b) => area(b.box) - area(a.box)).map((person) => {
-      const number = candidates.indexOf(person) + 1;
-      return h("button", {
-        class: classes({ box: true, subject: person === joint.partner }),
-        style: placed(person.box),
-        tabindex: number > keymap.pick.keys.length ? 0 : -1,
-        "aria-label": `Link to box ${number}`,
-        "data-do": "pick",
-        "data-argument": number,
-      }, number <= keymap.pick.keys.length && h("span", { class: "tag" }, `${number}${person === joint.partner ? " linked" : ""}`));
-    });
+    const buttons = candidates
+      .toSorted((a, b) => area(b.box) - area(a.box))
+      .map((person) => {
+        const number = candidates.indexOf(person) + 1;
+        return h(
+          "button",
+          {
+            class: classes({
+              box: true,
+              subject: person === joint.partner,
+              offered: !joint.partner && person === counterpart,
+            }),
+            style: placed(person.box),
+            tabindex: number > keymap.pick.keys.length ? 0 : -1,
+            "aria-label": `Box ${number}${person === joint.partner ? " linked" : ""}`,
+            "data-do": "pick",
+            "data-argument": number,
+          },
+          number <= keymap.pick.keys.length &&
+            h("span", { class: "tag" }, `${number}${person === joint.partner ? " linked" : ""}`),
+        );
+      });
     patch(picture.overlay, buttons);
   }
 
   /** The next tracklet, other than this one, that has yet to be accepted. */
   #unfinished() {
-    const open = [...this.tracklets.keys()].filter((row) => row !== this.#row && !this.tracklets[row].accepted);
+    const open = [...this.tracklets.keys()].filter(
+      (row) => row !== this.#row && !this.tracklets[row].accepted,
+    );
     return open.find((row) => row > this.#row) ?? open.at(0);
   }
 
   #accept() {
     const tracklet = this.#tracklet;
-    if (tracklet?.people.some(({ still }) => !this.job.media.stills.has(still))) return this.host.say("This tracklet is still loading.");
+    if (tracklet?.people.some(({ still }) => !this.job.media.stills.has(still)))
+      return this.host.say("This tracklet is still loading.");
     if (tracklet) this.sheet.accept(tracklet);
     this.tracklets = this.sheet.tracklets();
     const next = this.#unfinished();
@@ -188,7 +250,8 @@ export class LinkScreen {
   /** Goes to the joint after a box, or before it. @param {number} id @param {boolean} forward */
   #find(id, forward) {
     /** @param {Joint} joint */
-    const matches = (joint) => (joint.anchor.id === id && joint.forward === forward) || (!forward && joint.partner?.id === id);
+    const matches = (joint) =>
+      (joint.anchor.id === id && joint.forward === forward) || (!forward && joint.partner?.id === id);
     this.#row = this.tracklets.findIndex(({ joints }) => joints.some(matches));
     this.#place = this.tracklets[this.#row].joints.findIndex(matches);
   }

@@ -70,6 +70,11 @@ export class LinkSheet {
     return this.candidates(joint).find((other) => !this.#link(other, !joint.forward));
   }
 
+  /** The loose box that a doubtful loose end may belong with. @param {Joint} joint */
+  suggestion(joint) {
+    return !joint.partner && joint.certainty < DOUBTFUL ? this.nearestLoose(joint) : undefined;
+  }
+
   /** @param {Joint} joint @param {Sighting | undefined} partner Nobody, to split. */
   relink({ anchor, forward, item }, partner) {
     const step = this.work.steps[item];
@@ -93,7 +98,9 @@ export class LinkSheet {
 
   /** @param {Tracklet[]} tracklets @returns {Answer[]} For the keyframes whose every tracklet is accepted. */
   answers(tracklets) {
-    const open = new Set(tracklets.flatMap(({ accepted, joints }) => (accepted ? [] : joints.map(({ item }) => item))));
+    const open = new Set(
+      tracklets.flatMap(({ accepted, joints }) => (accepted ? [] : joints.map(({ item }) => item))),
+    );
     return this.work.steps.flatMap(({ links, flag }, index) => {
       const { round } = this.job.task.items[index];
       if (flag) return /** @type {Answer} */ ({ round, flag });
@@ -103,7 +110,9 @@ export class LinkSheet {
 
   /** @param {Sighting} person @param {boolean} forward */
   #link({ id, column }, forward) {
-    return this.work.steps[forward ? column : column - 1]?.links.find((link) => (forward ? link.from : link.to) === id);
+    return this.work.steps[forward ? column : column - 1]?.links.find(
+      (link) => (forward ? link.from : link.to) === id,
+    );
   }
 
   /** @param {Sighting} anchor @param {boolean} forward @returns {Joint} */
@@ -115,13 +124,19 @@ export class LinkSheet {
       return { anchor, forward, item, partner, certainty: link.score ?? 1 };
     }
     const loose = this.nearestLoose({ anchor, forward });
-    return { anchor, forward, item, certainty: loose && this.#distance(anchor, loose) < NEARBY ? LOOSE_END_CERTAINTY : 1 };
+    return {
+      anchor,
+      forward,
+      item,
+      certainty: loose && this.#distance(anchor, loose) < NEARBY ? LOOSE_END_CERTAINTY : 1,
+    };
   }
 
-  /** In body lengths. @param {Sighting} a @param {Sighting} b */
+  /** In body lengths, counting a change of size as a move in depth. @param {Sighting} a @param {Sighting} b */
   #distance(a, b) {
     const { width, height } = this.job.task.movie;
-    const [[ax, ay], [bx, by], [across, down]] = [centre(a.box), centre(b.box), size(a.box)];
-    return Math.hypot((ax - bx) * width, (ay - by) * height) / Math.max(across * width, down * height);
+    const [[ax, ay], [bx, by]] = [centre(a.box), centre(b.box)];
+    const [first, second] = [a, b].map(({ box }) => Math.max(size(box)[0] * width, size(box)[1] * height));
+    return Math.hypot((ax - bx) * width, (ay - by) * height, 3 * (first - second)) / ((first + second) / 2);
   }
 }

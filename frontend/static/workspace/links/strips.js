@@ -1,5 +1,5 @@
 /** @import {Job} from "../job.js" */
-/** @import {Joint, Sighting, Tracklet} from "./sheet.js" */
+/** @import {Joint, LinkSheet, Sighting, Tracklet} from "./sheet.js" */
 import { classes, h } from "../dom.js";
 import { centre, clamp, size } from "../geometry.js";
 import { clock } from "../words.js";
@@ -7,36 +7,63 @@ import { DOUBTFUL } from "./sheet.js";
 
 /**
  * A tracklet as a row of crops, with a mark for each link and loose end.
- * @param {Job} job @param {Tracklet} tracklet @param {number} row
+ * @param {LinkSheet} sheet @param {Tracklet} tracklet @param {number} row
  * @param {{current: boolean, cursor: Joint | undefined, drawn: boolean}} state
  */
-export function strip(job, { people, joints, accepted }, row, { current, cursor, drawn }) {
+export function strip(sheet, { people, joints, accepted }, row, { current, cursor, drawn }) {
   /** @param {Joint | undefined} joint */
   const mark = (joint) => {
     if (!joint) return null;
     const doubtful = joint.certainty < DOUBTFUL;
     const kind = joint.partner ? "link" : joint.forward ? "end" : "start";
-    return h("button", {
-      class: classes({ joint: true, doubtful, loose: !joint.partner }),
-      tabindex: joint === cursor ? 0 : -1,
-      "aria-current": joint === cursor,
-      "aria-label": `${doubtful ? "Doubtful " : ""}${kind} at ${clock(joint.anchor.time)}`,
-      "data-do": "gotoJoint",
-      "data-argument": `${joint.anchor.id} ${joint.forward}`,
-    }, doubtful ? "?" : joint.partner ? "–" : "|");
+    return h(
+      "button",
+      {
+        class: classes({ joint: true, doubtful, loose: !joint.partner }),
+        tabindex: joint === cursor ? 0 : -1,
+        "aria-current": joint === cursor,
+        "aria-label": `${doubtful ? "Doubtful " : ""}${kind} at ${clock(joint.anchor.time)}`,
+        "data-do": "gotoJoint",
+        "data-argument": `${joint.anchor.id} ${joint.forward}`,
+      },
+      doubtful ? "?" : joint.partner ? "–" : "|",
+    );
   };
+  /** @param {Joint | undefined} joint */
+  const suggested = (joint) => {
+    const person = current && joint && sheet.suggestion(joint);
+    return person && crop(sheet.job, person, true);
+  };
+  const start = joints.find(({ forward }) => !forward);
   const cells = drawn && [
-    mark(joints.find(({ forward }) => !forward)),
-    ...people.flatMap((person) => [crop(job, person), mark(joints.find(({ anchor, forward }) => forward && anchor === person))]),
+    suggested(start),
+    mark(start),
+    ...people.flatMap((person) => [
+      crop(sheet.job, person, false),
+      mark(joints.find(({ anchor, forward }) => forward && anchor === person)),
+    ]),
+    suggested(joints.findLast(({ forward }) => forward)),
   ];
-  return h("li", { class: classes({ strip: true, current, accepted }), "data-do": "gotoRow", "data-argument": row },
-    h("span", { class: "number" }, `${row + 1}`, accepted && h("span", { role: "img", "aria-label": "accepted" }, " ✓")),
-    h("div", {}, cells || h("span", { class: "folded" }, `${clock(people[0].time)}–${clock(people[people.length - 1].time)}`)),
+  return h(
+    "li",
+    { class: classes({ strip: true, current, accepted }), "data-do": "gotoRow", "data-argument": row },
+    h(
+      "span",
+      { class: "number" },
+      `${row + 1}`,
+      accepted && h("span", { role: "img", "aria-label": "accepted" }, " ✓"),
+    ),
+    h(
+      "div",
+      {},
+      cells ||
+        h("span", { class: "folded" }, `${clock(people[0].time)}–${clock(people[people.length - 1].time)}`),
+    ),
   );
 }
 
-/** @param {Job} job @param {Sighting} person */
-function crop({ task, media }, { box, still }) {
+/** @param {Job} job @param {Sighting} person @param {boolean} suggested */
+function crop({ task, media }, { box, still }, suggested) {
   const aspect = task.movie.width / task.movie.height;
   const [[x, y], [across, down]] = [centre(box), size(box)];
   const shape = clamp((across * aspect) / down, 0.45, 1.3);
@@ -45,7 +72,7 @@ function crop({ task, media }, { box, still }) {
   const width = height * aspect;
   const image = media.stills.get(still);
   return h("span", {
-    class: "crop",
-    style: `--shape:${shape};${image ? `background-image:url("${image.src}");` : ""}background-size:${width}em ${height}em;background-position:${shape / 2 - x * width}em ${0.5 - y * height}em`,
+    class: classes({ crop: true, suggested }),
+    style: `--shape:${shape};${image?.src ? `background-image:url("${image.src}");` : ""}background-size:${width}em ${height}em;background-position:${shape / 2 - x * width}em ${0.5 - y * height}em`,
   });
 }

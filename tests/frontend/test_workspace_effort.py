@@ -1,0 +1,79 @@
+"""The keys that the effort benchmark counts are exactly those that the real page needs."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from annotation.models import Answer
+from annotation.vocabulary import describe_vocabulary
+from benchmarks.keystrokes import keystrokes
+from tests.scenes import CARRY, LISTEN, SIT, STAND, TALK, WALK, WATCH, use_preset
+
+READ, SWIM = 48, 13  # these have no shortcut
+COUNT_KEYS = "window.pressed = 0; addEventListener('keydown', () => window.pressed++, true)"
+# The clip is still playing when a step back is due, so that key is pressed from inside the page, in time.
+REACH_KEYFRAME = """async ([keyframe, key]) => {
+    while (document.querySelector(".keyframe[aria-current=true]").dataset.argument != keyframe) {
+        await new Promise(requestAnimationFrame);
+    }
+    if (key) document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+}"""
+
+PROPOSED = [{STAND, READ}, {STAND, READ}, {SIT, READ, TALK}, {SIT, READ, TALK}, {SIT, READ, TALK}]
+WANTED = {
+    "propose": [{STAND, READ}, {WALK, TALK}, {WALK, TALK, WATCH}, {WALK, TALK, WATCH}, {SWIM}],
+    "verify": [{STAND, READ}, {STAND}, {SIT, TALK}, {SIT, READ}, {SIT, READ}],
+    "add": [{WALK, CARRY}, {WALK, CARRY}, {SIT, CARRY, LISTEN}, {SIT, READ}, {SIT, READ}],
+}
+
+
+@pytest.mark.parametrize(
+    ("preset", "proposers", "case", "seconds", "count"),
+    [
+        ("standard", 0, "propose", 5, 24),
+        ("standard", 3, "verify", 5, 0),
+        ("lean", 1, "add", 5, 0),
+        ("paper", 0, "propose", 1, 7),
+        ("paper", 3, "verify", 1, 3),
+    ],
+)
+def test_the_counted_keys_give_the_wanted_answers(
+    project, cast, film, open_workspace, preset, proposers, case, seconds, count
+):
+    use_preset(project, preset)
+    film(seconds)
+    for person in cast.annotators[:proposers]:
+        person.send(person.next(), lambda item: {"yes": sorted(PROPOSED[item["time"] // 1000])})
+    me, wanted = cast.annotators[2], WANTED[case][:seconds]
+    plan = keystrokes(me.next(), describe_vocabulary(project), wanted)
+    work = open_workspace(me)
+    work.page.evaluate(COUNT_KEYS)
+
+    for stroke in plan:
+        in_page = stroke.key == "ArrowLeft"
+        work.page.evaluate(REACH_KEYFRAME, [stroke.keyframe, in_page and stroke.key])
+        if not in_page:
+            work.press(stroke.key)
+    work.wait_for("idle")
+
+    stored = Answer.objects.filter(submission=project.submissions.latest("pk")).order_by("round__time_ms")
+    assert [set(answer.body["yes"]) for answer in stored] == wanted
+    assert work.page.evaluate("pressed") == len(plan) == count
+
+
+def test_the_benchmark_replays_a_file_under_each_preset(tmp_path):
+    rows = [f"movie,{second},0.1,0.1,0.4,0.9,{label},0" for second in range(6) for label in (STAND, TALK)]
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+
+    command = [sys.executable, "-m", "benchmarks.effort", tmp_path / "labels.csv", "--json"]
+    figures = json.loads(subprocess.check_output(command))
+
+    # Six keyframes, each seen alone for 3 seconds by six people, or as one 8-second run by one.
+    assert (figures["paper"]["video_seconds_per_box"], figures["solo"]["video_seconds_per_box"]) == (
+        18,
+        8 / 6,
+    )
+    assert figures["standard"]["recall"] == figures["paper"]["recall"] > 0
+    assert figures["lean"]["keystrokes_per_box"] < figures["standard"]["keystrokes_per_box"]
