@@ -1,5 +1,6 @@
 """The Django admin, for a lab lead. Models that are not listed here change only through the pipeline."""
 
+from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth.models import Group, User
 
@@ -10,6 +11,7 @@ from projects.models import Invitation, Label, LabelGroup, Membership, Project
 
 admin.site.site_title = admin.site.site_header = "Tercet admin"
 admin.site.index_title = "Admin"
+apps.get_app_config("auth").verbose_name = "Accounts"
 
 admin.site.register(Project, projects.ProjectAdmin)
 admin.site.register(Movie, movies.MovieAdmin)

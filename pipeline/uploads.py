@@ -46,7 +46,7 @@ def begin(wanted: Upload) -> Upload:
 
     same = {name: getattr(wanted, name) for name in ("user", "file_name", "size", "fingerprint")}
     upload = project.uploads.filter(movie=None, **same).exclude(fingerprint="").first()
-    if upload and _stored_bytes(upload) < upload.received:  # as after restoring a backup
+    if upload and not _intact(upload):
         discard(upload)
         upload = None
     if upload is None:
@@ -65,8 +65,7 @@ def receive(upload: Upload, offset: int, length: int, stream: IO[bytes]) -> None
     """Each piece is written at its own place, so one that is repeated, or overtaken, does no harm."""
     if upload.movie_id:
         raise BadInput(f"{upload.file_name} has already been added.")
-    if _stored_bytes(upload) < upload.received:
-        raise BadInput(f"What had arrived of {upload.file_name} is gone. Upload it again.")
+    _require_intact(upload)
     if offset > upload.received:
         raise BadInput(f"Only {upload.received} bytes have arrived. Carry on from that offset.")
     if offset + length > upload.size:
@@ -91,8 +90,9 @@ def finish(upload: Upload) -> Movie:
         upload = Upload.objects.filter(pk=upload.pk).first() or upload
         if upload.movie:
             return upload.movie
-        if (arrived := min(upload.received, _stored_bytes(upload))) < upload.size:
-            raise BadInput(f"Only {arrived} of the {upload.size} bytes of {upload.file_name} have arrived.")
+        _require_intact(upload)
+        if upload.received < upload.size:
+            raise BadInput(f"Only {upload.received} of the {upload.size} bytes have arrived.")
         try:
             examine(_path(upload))
         except BadInput:
@@ -126,8 +126,14 @@ def _path(upload: Upload) -> Path:
     return Path(default_storage.path(f"uploads/{upload.pk}"), upload.file_name)
 
 
-def _stored_bytes(upload: Upload) -> int:
-    return _path(upload).stat().st_size if _path(upload).exists() else -1
+def _intact(upload: Upload) -> bool:
+    """A row can outlast its bytes, as when a backup is restored."""
+    return _path(upload).exists() and _path(upload).stat().st_size >= upload.received
+
+
+def _require_intact(upload: Upload) -> None:
+    if not _intact(upload):
+        raise BadInput(f"What had arrived of {upload.file_name} is gone. Upload it again.")
 
 
 def _placement(upload: Upload) -> Placement:

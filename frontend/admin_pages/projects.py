@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -61,4 +62,7 @@ class ProjectAdmin(FootageAdmin):
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Project]) -> None:
         for upload in Upload.objects.filter(project__in=queryset):
             uploads.discard(upload)
+        snapshots = [release.file_name for release in Release.objects.filter(project__in=queryset)]
         queryset.delete()
+        for name in snapshots:
+            default_storage.delete(name)

@@ -53,7 +53,7 @@ class LabelForm(forms.ModelForm):
 class LabelAdmin(CarefulAdmin):
     form = LabelForm
     list_display = ["name", "number", "project", "group", "shortcut", "in_use"]
-    list_filter = ["project", ("retired", admin.EmptyFieldListFilter)]
+    list_filter = ["project"]
     list_select_related = ["project", "group"]
     search_fields = ["name"]
     ordering = ["project", "number"]
@@ -110,7 +110,15 @@ class LabelGroupForm(forms.ModelForm):
 
 class LabelGroupAdmin(CarefulAdmin):
     form = LabelGroupForm
-    fields = ["project", "name", "required", "limit"]
+    fieldsets = [
+        (
+            None,
+            {
+                "fields": ["project", "name", "required", "limit"],
+                "description": "Anyone already labelled who breaks a new limit goes to a reviewer.",
+            },
+        )
+    ]
     fixed_fields = ["project"]
     list_display = ["name", "project", "required", "limit", "size"]
     list_filter = ["project"]

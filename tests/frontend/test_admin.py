@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 from django.contrib import admin
 from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
 
 from annotation.models import Answer
 from jobs.models import Job
@@ -11,6 +12,7 @@ from movies.models import Movie
 from pipeline.intake import add_movie
 from projects.creating import create_project
 from projects.models import Project
+from releases.freezing import freeze_now
 from tests.scenes import CARRY, STAND, TOUCH, bare_movie, cut_movie, drain, finish, place_people, truth
 from tests.videos import make_video
 
@@ -112,10 +114,12 @@ def test_deleting_a_project_takes_its_footage_and_leaves_the_accounts(
 ):
     movie = place_people(cut_movie(project, make_video(tmp_path / "clip.mp4", 1)))
     finish(cast.annotators, STAND)
+    release = freeze_now(project, "v1")
     with django_capture_on_commit_callbacks(execute=True):
         lead.post(f"/admin/projects/project/{project.pk}/delete/", {"asked": "yes", "sure": "on"})
     assert not Project.objects.exists()
     assert not source_path(movie).parent.exists()
+    assert not default_storage.exists(release.file_name)
     assert User.objects.count() == 5
 
 

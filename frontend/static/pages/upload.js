@@ -26,6 +26,7 @@ function add(files) {
     });
   }
   summarise();
+  card.scrollIntoView({ block: "nearest" });
   if (!files.length) byId("upload-summary").textContent = "There are no video files in that folder.";
 }
 
@@ -41,6 +42,7 @@ function addRow(file) {
   const cancel = h("button", { type: "button", class: "small" }, "Cancel");
   const row = h("li", {}, h("span", {}, file.name), cancel, bar, note);
   list.append(row);
+  list.tabIndex = 0; // it scrolls
 
   const transfer = new Transfer(site, (state, sentBytes = bar.value) => {
     list.querySelector(`[data-upload="${transfer.id}"]`)?.remove();
@@ -68,7 +70,7 @@ function addRow(file) {
   return async (/** @type {Record<string, unknown>} */ placement) => {
     try {
       const movie = await transfer.send(file, placement);
-      end("success", h("a", { href: `movies/${movie.id}/` }, `Added as ${movie.name} (${movie.split})`));
+      end("success", h("a", { href: `movies/${movie.id}/` }, `Added to ${movie.split}`));
       return "added";
     } catch (error) {
       if (!row.isConnected) return null;
