@@ -21,7 +21,7 @@ SMALL_KEYFRAMES = 150
 # The official evaluator uses names that NumPy has since removed, and the implicit imports of Python 2.
 RUN_REFERENCE = """
 import os, runpy, sys, numpy
-numpy.bool, numpy.float, numpy.NAN = bool, float, numpy.nan
+numpy.float, numpy.NAN = float, numpy.nan
 del sys.argv[0]
 folder = os.path.dirname(sys.argv[0])
 sys.path[:0] = [folder, os.path.join(folder, "ava")]

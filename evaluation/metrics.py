@@ -72,7 +72,7 @@ def _scores(ranking: Ranking, names: Mapping[int, str], movies: list[str]) -> di
         }
         for action_id, detections, truths in ranking.classes()
     ]
-    scores = {"map": fmean(row["ap"] for row in rows) if rows else None, "classes": rows}
+    scores: dict[str, Any] = {"map": fmean(row["ap"] for row in rows) if rows else None, "classes": rows}
     if rows and len(movies) > 1:
         from evaluation.bootstrap import intervals  # SciPy is slow to import
 

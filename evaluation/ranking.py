@@ -28,8 +28,8 @@ class Ranking:
         truths = self.truths.partition_by("action_id", as_dict=True)
         outcomes = self.detections.select("hit", *columns).rechunk()
         for key in sorted(truths):
-            rows = best_first(detections[key])["index"] if key in detections else []
-            yield key[0], outcomes[rows] if len(rows) else outcomes.clear(), truths[key]
+            own = outcomes[best_first(detections[key])["index"]] if key in detections else outcomes.clear()
+            yield key[0], own, truths[key]
 
     def curves(self) -> dict[int, list[float]]:
         """Each class's best precision at a recall of at least 0, 0.01, … 1."""

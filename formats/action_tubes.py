@@ -112,7 +112,8 @@ def _matrix(array: NDArray, columns: int) -> NDArray[np.float64]:
 
 
 def _rows(path: Path, tubes: Iterator[Tube]) -> pl.DataFrame:
-    about, boxes, total = [], [np.empty((0, 5))], 0
+    about: list[tuple] = []
+    boxes, total = [np.empty((0, 5))], 0
     for tube in tubes:
         total += len(tube.boxes)
         if total > MAX_BOXES or len(about) == MAX_TUBES:

@@ -7,16 +7,17 @@ import polars as pl
 MAX_SECONDS = 10**7
 KEYFRAME = ["video_id", "time_ms"]
 BOX = ["x1", "y1", "x2", "y2"]
-KEYFRAME_SCHEMA = pl.Schema({"video_id": pl.String, "time_ms": pl.Int64})
 SCHEMA = pl.Schema(
     {
-        **KEYFRAME_SCHEMA,
+        "video_id": pl.String,
+        "time_ms": pl.Int64,
         **dict.fromkeys(BOX, pl.Float64),
         "action_id": pl.Int64,
         "person_id": pl.Int64,
         "score": pl.Float64,
     }
 )
+KEYFRAME_SCHEMA = pl.Schema({name: SCHEMA[name] for name in KEYFRAME})
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from formats.text import bad_line, plain_name, shown
 
 NOT_ACTIONS = {"", "person", "people", "human", "pedestrian", "actor", "undefined", "none", "false"}
 NEXT_BOX = [f"next_{name}" for name in BOX]
-SPANS = pl.Schema({**PIXEL_SCHEMA, **dict.fromkeys(["until", *NEXT_BOX], pl.Float64)})
+SPANS = pl.Schema([*PIXEL_SCHEMA.items(), *((name, pl.Float64()) for name in ["until", *NEXT_BOX])])
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,8 @@ def _tasks(path: Path, meta: Element, video_id: str | None) -> dict[str | None, 
     offsets: Counter[str | None] = Counter()
     for task in listed:
         subset = task.findtext("subset")
-        tasks[task.findtext("id", "").strip()] = Task(_movie(task), *_size(path, task), offsets[subset])
+        width, height = _size(path, task)
+        tasks[task.findtext("id", "").strip()] = Task(_movie(task), width, height, offsets[subset])
         start, size = (
             _number(path, task, name, task.findtext(name, "0")) for name in ("start_frame", "size")
         )

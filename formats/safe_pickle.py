@@ -74,6 +74,7 @@ class _Reader:
 
     def run(self) -> Any:
         while (opcode := OPCODES[self.stream.read(1)]).name != "STOP":
+            argument: Any
             if opcode.name == "STRING":  # pickletools takes only ASCII, but Python 2 kept arrays in these
                 argument = codecs.decode(self.stream.readline().strip()[1:-1], "unicode_escape")
             else:

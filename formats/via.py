@@ -86,7 +86,8 @@ def _rows(project: dict[str, Any], region: dict[str, Any], default_video_id: str
     (x1, x2), (y1, y2) = sorted((left, left + width)), sorted((top, top + height))
     person_id, actions = _answers(project["attribute"], region.get("av") or {})
     "".join([name, *actions]).encode()  # JSON can spell halves of characters, which are not text
-    for action in actions or [None]:
+    labels: list[str | None] = [*actions]
+    for action in labels or [None]:
         yield *place, x1, y1, x2, y2, person_id, action
 
 
