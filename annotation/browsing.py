@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q
 
-from annotation.models import Answer, Round
+from annotation.models import Answer, Round, Submission
 from annotation.summaries import behind
 from annotation.surveying import truth_cell
 from consensus.models import Truth
 from detection.models import Box
 from movies.models import Keyframe, Movie
 from projects.models import Label, Project
+
+RARE = 10_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ def browse(project: Project, selection: Selection, size: int, start: Box | None,
     movies = project.movies.filter(pk=selection.movie.pk) if selection.movie else project.movies.all()
     counts = dict(movies.order_by("name").values_list("pk", f"summary__truth__{row}__{column}"))
     # A summary that is up to date spares searching a movie that has nothing to find.
-    unknown = counts.keys() & behind(project)
+    outdated = counts.keys() & behind(project)
+    unknown = _worth_searching(outdated, selection)
     ahead = list(reversed(counts) if backwards else counts)
     if start:
         ahead = ahead[ahead.index(start.movie_id) :] if start.movie_id in counts else []
@@ -54,8 +57,19 @@ def browse(project: Project, selection: Selection, size: int, start: Box | None,
             break
     shown = Box.objects.select_related("movie", "keyframe").in_bulk(found[:size])
     in_order = [shown[pk] for pk in found[:size] if pk in shown]
-    total = None if unknown else sum(count or 0 for count in counts.values())
+    total = None if outdated else sum(count or 0 for count in counts.values())
     return Found(in_order[::-1] if backwards else in_order, len(found) > size, total)
+
+
+def _worth_searching(movies: set[int], selection: Selection) -> set[int]:
+    """A common label fills a page within a few movies, but a rare one would have every movie searched."""
+    if movies and selection.label:
+        having = list(selection.label.truth.values_list("box__movie", flat=True)[:RARE])
+        movies = movies.intersection(having) if len(having) < RARE else movies
+    if movies and selection.annotator:
+        submitted = Submission.objects.filter(user=selection.annotator)
+        movies = movies.intersection(submitted.values_list("movie", flat=True).distinct())
+    return movies
 
 
 def _matching(selection: Selection) -> Q:

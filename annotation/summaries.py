@@ -22,7 +22,7 @@ from projects.models import Project
 
 # What a page counts for itself, rather than leave to a worker.
 MOST_MOVIES_INLINE = 5
-MOST_ROWS_INLINE = 1000
+MOST_ROWS_INLINE = 600
 # Between a worker's passes, so that an open page does not keep it counting while people label.
 REST = timedelta(seconds=15)
 
@@ -46,6 +46,11 @@ def total(project: Project, table: str) -> Table:
     return add_up(Summary.objects.filter(movie__project=project).values_list(table, flat=True))
 
 
+def answerers(time: Table) -> set[int]:
+    """Everyone who appears in the summaries' table of time spent."""
+    return {int(row.split()[0]) for row in time}
+
+
 def behind(project: Project) -> list[int]:
     return [movie for movie, (now, then) in _stamps(project, project.movies.all()).items() if now != then]
 
@@ -63,7 +68,7 @@ def catch_up(project: Project) -> Backlog:
     elif job.state not in (Job.State.QUEUED, Job.State.RUNNING) and job.changed < timezone.now() - REST:
         retry(job)
     times = list(Movie.objects.filter(pk__in=movies).values_list("summary__counted", flat=True))
-    return Backlog(movies, min(times) if all(times) else None, job)
+    return Backlog(movies, min(filter(None, times)) if all(times) else None, job)
 
 
 def refresh(movie_id: int) -> None:

@@ -157,7 +157,7 @@ def _notes(movie: Movie) -> Table:
     )
     table = new_table()
     first_boxes: dict[tuple[str, int], int] = {}
-    rows = marked.filter(set_aside=False).order_by("round__time_ms", "pk")
+    rows = marked.exclude(user__in=movie.project.set_aside.values("user")).order_by("round__time_ms", "pk")
     for body, person, box in rows.values_list("body", "round__box__person", "round__box"):
         note = " ".join(body.get("note", "").lower().split())
         table[note][str(first_boxes.setdefault((note, person), box))] += 1

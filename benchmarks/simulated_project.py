@@ -22,7 +22,7 @@ COPIED = (Movie, Keyframe, Box, Round, Submission, Answer, Truth)
 
 
 def simulate_movie(project: Project) -> Movie:
-    """Thirty annotators of varying care work under the standard preset, and leave the last tenth unfinished."""
+    """Annotators of varying care work under the standard preset, and leave the last tenth unfinished."""
     dice = random.Random(0)
     team = [User.objects.create(username=f"simulated{number:02}") for number in range(ANNOTATORS)]
     Membership.objects.bulk_create(Membership(project=project, user=u, role=Role.ANNOTATOR) for u in team)

@@ -20,7 +20,7 @@ from django.core.cache import cache as drawn
 from django.http import HttpResponse
 
 TOKENS = Path(__file__).parent / "static" / "css" / "tokens.css"
-LONGEST_LABEL = 38
+LONGEST_LABEL = 42
 POINTS_PER_INCH = 72
 PIXELS_PER_INCH = 96
 HEADERS = {
@@ -145,7 +145,7 @@ def to_svg(chart: Chart) -> bytes:
         with rc_context(_style()):
             inches = (chart.width / PIXELS_PER_INCH, chart.height / PIXELS_PER_INCH)
             figure = Figure(inches, layout="constrained")
-            axes = figure.subplots()
+            axes: Any = figure.subplots()
             chart.draw(axes)
             if not isinstance(chart, Columns) and len(chart.series) > 1:
                 names = [_text(series.name) for series in chart.series]

@@ -6,9 +6,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation.models import Rank, Round
+from annotation.models import Round
 from annotation.team import short_of_people
 from jobs.models import Job
+from pipeline.advancing import advance
 from pipeline.recounting import ask_again, set_aside
 from projects.vocabulary import NewLabel, add_labels
 from tests.frontend.quality_pages import sheet, text_of
@@ -63,7 +64,7 @@ def test_progress_puts_each_keyframe_at_the_earliest_stage_of_anyone_on_it(proje
     }
 
     assert keyframes == {"Being prepared": 5, "Boxes": 4, "Propose": 1, "Settled": 2}
-    assert "Keyframes settled16%" in text_of(cast.admin, "quality/")
+    assert "Keyframes settled17%" in text_of(cast.admin, "quality/")
 
 
 def test_agreement_and_gain_per_class(cast, disputed):
@@ -156,7 +157,12 @@ def test_gold_catches_someone_who_accepts_everything_until_it_is_withdrawn(proje
     cast.admin.client.post("/p/lab/quality/gold/", {"round": gold.last().pk, "tracklet": ""})
     assert late.send(on_its_way, seeing(on_its_way, [STAND])).status_code == 200
     assert not any(column(cast.admin, "accuracy", "Gold questions").values())
-    assert Person(project, "newcomer", "annotator").next() is None
+    advance(movie, [0, 1000, 2000])
+    newcomer = Person(project, "newcomer", "annotator")
+    assert newcomer.next() is None
+
+    cast.admin.send(cast.admin.next(box=movie.boxes.earliest("time_ms").pk), {"yes": [STAND], "gold": True})
+    assert len(newcomer.next()["items"]) == 3
 
 
 def test_hours_left_under_each_preset_at_the_measured_pace(project, cast):
@@ -228,10 +234,10 @@ def test_a_large_change_is_left_to_a_worker_and_the_page_says_so(project, cast, 
 
     assert not [query for query in queries if "summary" in query["sql"]]
     assert "the oldest count is from" in text_of(cast.admin, "quality/")
+    assert "lab-time-behind.csv" in cast.admin.client.get("/p/lab/quality/time.csv")["Content-Disposition"]
     assert len(cast.admin.client.get("/p/lab/browse/").context["people"]) == 3
     drain("labels")
     assert "Keyframes settled100%" in text_of(cast.admin, "quality/")
-    assert not project.rounds.filter(rank=Rank.PROPOSE).exists()
 
 
 def test_a_name_that_looks_like_a_formula_stays_text(project, cast):

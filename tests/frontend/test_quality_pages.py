@@ -78,7 +78,10 @@ def test_ids_from_another_project_reach_nothing(project, cast, labelled):
     assert outsider.client.post("/p/other/browse/", {"box": "9" * 30}).status_code == 400
 
 
-def test_ground_truth_is_filtered_by_movie_label_and_annotator(cast, labelled):
+@pytest.mark.parametrize("movies_counted", [0, 2])
+def test_ground_truth_is_filtered_by_movie_label_and_annotator(cast, labelled, monkeypatch, movies_counted):
+    monkeypatch.setattr("annotation.summaries.MOST_MOVIES_INLINE", movies_counted)
+
     def found(**query):
         return stills(cast.admin.client.get("/p/lab/browse/", query))
 
@@ -249,3 +252,15 @@ def test_a_still_plays_with_its_box_and_correcting_it_leads_back(project, cast, 
 
     page.wait_for_url(browsing)
     expect(page.get_by_role("button", name="Play")).to_have_count(1)
+
+
+def test_figures_that_are_behind_update_themselves(project, page, visit, monkeypatch):
+    monkeypatch.setattr("annotation.summaries.MOST_MOVIES_INLINE", 0)
+    place_people(bare_movie(project, 3))
+    visit("quality/")
+    expect(page.get_by_text("These figures are behind")).to_be_visible()
+
+    drain("labels")
+
+    expect(page.get_by_role("row", name="Propose 3 100%")).to_be_visible(timeout=20_000)
+    expect(page.get_by_text("These figures are behind")).to_have_count(0)

@@ -26,8 +26,8 @@ def _one_column(sheet: Sheet, title: str, axis: str) -> Bars:
 
 
 def _gain(figures: Figures) -> Bars:
-    """As shares, since classes differ a thousandfold in size."""
-    rows = [(name, one, promoted) for name, promoted, _, one, _ in figures.gain().rows[:MOST_BARS]]
+    """The classes that gained. As shares, since classes differ a thousandfold in size."""
+    rows = [(name, one, promoted) for name, promoted, _, one, _ in figures.gain().rows if one][:MOST_BARS]
     rows.sort(key=lambda row: -row[1] / row[2])
     shares = [100 * one / promoted for _, one, promoted in rows]
     return Bars(

@@ -52,7 +52,9 @@ def progress(request: HttpRequest, slug: str) -> HttpResponse:
     presets = {project.preset_for(split) for split in Split}
     context |= {
         "has_keyframes": any(keyframes.values()),
-        "settled": int(100 * keyframes[Stage.SETTLED] / (wanted or 1)),
+        "settled": 100
+        if keyframes[Stage.SETTLED] == wanted
+        else min(round(100 * keyframes[Stage.SETTLED] / wanted), 99),
         "keyframes": keyframes,
         "hours_left": by_preset[min(presets)] if len(presets) == 1 else None,
         "has_hours": any(by_preset.values()),
@@ -108,12 +110,13 @@ def classes(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.REVIEW)
     context, figures = freshness(project), Figures(project)
     gain = figures.gain()
-    gained = ratio(sum(gain.column(BY_ONE)), sum(gain.column(BY_SEVERAL)))
+    gained = sum(gain.column(BY_ONE))
     context |= {
         "agreement": figures.agreement(),
         "gain": gain,
         "alpha": figures.overall_alpha(),
-        "gained": None if gained is None else f"{gained:+.0%}",
+        "gained": gained,
+        "growth": gain.columns[-1].written(ratio(gained, sum(gain.column(BY_SEVERAL)))),
     }
     return render(request, "quality/classes.html", context)
 
@@ -122,8 +125,8 @@ def download(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.REVIEW)
     if name not in SHEETS:
         raise Http404("There is no such table.")
-    catch_up(project)
-    return SHEETS[name](Figures(project)).download(slug)
+    behind = bool(catch_up(project).movies)
+    return SHEETS[name](Figures(project)).download(slug, behind)
 
 
 def chart(request: HttpRequest, slug: str, name: str) -> HttpResponse:

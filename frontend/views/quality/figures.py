@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from annotation.forecasting import STAGES, forecast
 from annotation.staffing import Staffing, staffing_of
-from annotation.summaries import total
+from annotation.summaries import answerers, total
 from annotation.surveying import PREPARING
 from annotation.team import labellers
 from consensus.agreement import Pairings, alpha
@@ -59,7 +59,7 @@ class Figures:
     @cached_property
     def annotators(self) -> list[User]:
         """Everyone who has answered."""
-        users = {int(row.split()[0]) for row in self.table("time")}
+        users = answerers(self.table("time"))
         return list(User.objects.filter(pk__in=users).order_by("username"))
 
     def progress(self) -> Sheet:
@@ -94,7 +94,7 @@ class Figures:
                 self.table("progress"), self.table("work"), self.table("time"), self.set_aside
             )
         ]
-        columns = [Column("Preset", ""), Column("In use for", ""), Column("Hours", ",.1f")]
+        columns = [Column("Preset", ""), Column("In use for", ""), Column("Hours", ",.2f")]
         columns += [*(Column(STAGE_TITLES[stage]) for stage in STAGES), Column("Assumed", "")]
         return Sheet("hours", "Hours left under each preset", columns, rows)
 
@@ -154,10 +154,10 @@ class Figures:
         columns = [
             Column("Class", ""),
             Column("Labels proposed"),
-            Column("Alpha, proposals", ".2f"),
+            Column("Alpha, proposals", "z.2f"),
             Column("Given by only one", SHARE),
             Column("Votes"),
-            Column("Alpha, votes", ".2f"),
+            Column("Alpha, votes", "z.2f"),
         ]
         return Sheet("agreement", "Agreement per class", columns, rows)
 

@@ -13,7 +13,7 @@ from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 
 from annotation.models import Summary
-from annotation.summaries import total
+from annotation.summaries import catch_up, total
 from consensus.measures import ALL
 from detection.models import Box
 from formats.errors import BadInput
@@ -21,10 +21,10 @@ from frontend.cards import Card, cards_for
 from frontend.views.quality.dashboard import freshness
 from frontend.views.quality.posting import PAGE
 from frontend.views.quality.sheets import Column, Sheet, ratio
-from movies.models import Keyframe
+from movies.models import Keyframe, Movie
 from pipeline.recounting import ask_again
 from projects.access import Right, project_for
-from projects.models import Project
+from projects.models import LabelGroup, Project
 from projects.vocabulary import NewLabel, add_labels
 
 
@@ -64,10 +64,11 @@ def notes(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def download(request: HttpRequest, slug: str) -> HttpResponse:
-    written = _notes(project_for(request.user, slug, Right.REVIEW))
+    project = project_for(request.user, slug, Right.REVIEW)
+    behind, written = bool(catch_up(project).movies), _notes(project)
     columns = [Column("Note", ""), Column("Answers"), Column("Tracklets"), Column("Movies")]
     rows = [(text, note.answers, len(note.boxes), len(note.movies)) for text, note in written.items()]
-    return Sheet("notes", "Other actions", columns, rows).download(slug)
+    return Sheet("notes", "Other actions", columns, rows).download(slug, behind)
 
 
 def _notes(project: Project) -> dict[str, Note]:
@@ -90,7 +91,7 @@ def _cards(box_ids: list[int]) -> dict[int, Card]:
 
 
 class AskAgain(forms.Form):
-    movies = forms.ModelMultipleChoiceField(None, required=False)
+    movies = forms.ModelMultipleChoiceField(Movie.objects.none(), required=False)
 
     def __init__(self, project: Project, data: Any, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
@@ -104,7 +105,7 @@ class AskAgain(forms.Form):
 class AddLabel(AskAgain):
     name = forms.CharField(max_length=200)
     group = forms.ModelChoiceField(
-        None, empty_label=None, help_text="Its limit applies to the new label too."
+        LabelGroup.objects.none(), empty_label=None, help_text="Its limit applies to the new label too."
     )
     definition = forms.CharField(
         max_length=2000,

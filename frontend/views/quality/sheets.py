@@ -46,9 +46,9 @@ class Sheet:
             pairs = zip(cells, self.columns[1:], strict=True)
             yield name, link, [(column.written(cell), bool(column.format)) for cell, column in pairs]
 
-    def download(self, slug: str) -> HttpResponse:
+    def download(self, slug: str, behind: bool = False) -> HttpResponse:
         rows = ([_stored(cell) for cell in row] for row in self.rows)
-        disposition = content_disposition_header(True, f"{slug}-{self.name}.csv")
+        disposition = content_disposition_header(True, f"{slug}-{self.name}{'-behind' * behind}.csv")
         return HttpResponse(
             write_spreadsheet([column.title for column in self.columns], rows),
             headers={"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": disposition},

@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -18,26 +18,31 @@ from annotation.gold import withdraw
 from annotation.gold_marks import gold_marks
 from annotation.models import Example, Rank, Round
 from annotation.rounds import standing_answers
-from annotation.summaries import catch_up, outdate
+from annotation.summaries import answerers, catch_up, outdate, total
+from annotation.team import labellers
 from consensus.measures import add_up
 from consensus.models import Truth
 from detection.models import Box
 from frontend.cards import cards_for
 from frontend.views.quality.posting import PAGE, posted_ids
-from movies.models import Keyframe, lock_movie
+from movies.models import Keyframe, Movie, lock_movie
 from projects.access import Right, project_for, rights_in
-from projects.models import Project
+from projects.models import Label, Project
 
 # Every annotator's browser is told of them all.
 MOST_EXAMPLES = 6
 
 
 class Filters(forms.Form):
-    movie = forms.ModelChoiceField(None, required=False, empty_label="All movies")
-    label = forms.ModelChoiceField(None, required=False, empty_label="All labels", to_field_name="number")
-    annotator = forms.ModelChoiceField(None, required=False, empty_label="Anyone", label="Answered by")
-    after = forms.ModelChoiceField(None, required=False, widget=forms.HiddenInput)
-    before = forms.ModelChoiceField(None, required=False, widget=forms.HiddenInput)
+    movie = forms.ModelChoiceField(Movie.objects.none(), required=False, empty_label="All movies")
+    label = forms.ModelChoiceField(
+        Label.objects.none(), required=False, empty_label="All labels", to_field_name="number"
+    )
+    annotator = forms.ModelChoiceField(
+        User.objects.none(), required=False, empty_label="Anyone", label="Answered by"
+    )
+    after = forms.ModelChoiceField(Box.objects.none(), required=False, widget=forms.HiddenInput)
+    before = forms.ModelChoiceField(Box.objects.none(), required=False, widget=forms.HiddenInput)
 
     def __init__(self, request: HttpRequest, project: Project, reviews: bool) -> None:
         super().__init__(request.GET)
@@ -46,8 +51,8 @@ class Filters(forms.Form):
         fields["label"].queryset = project.labels.order_by("name")
         fields["after"].queryset = fields["before"].queryset = Box.objects.filter(movie__project=project)
         if reviews:
-            answered = Exists(project.submissions.filter(user=OuterRef("pk")))
-            fields["annotator"].queryset = User.objects.filter(answered).order_by("username")
+            answered = answerers(total(project, "time")).union(labellers(project))
+            fields["annotator"].queryset = User.objects.filter(pk__in=answered).order_by("username")
         else:
             del fields["annotator"]
 
@@ -62,6 +67,7 @@ def browser(request: HttpRequest, slug: str) -> HttpResponse:
         _change_example(request, project)
         return redirect(request.get_full_path())
 
+    catch_up(project)
     filters = Filters(request, project, reviews)
     context: dict[str, Any] = {"project": project, "filters": filters, "reviews": reviews}
     if not filters.is_valid():
@@ -69,8 +75,7 @@ def browser(request: HttpRequest, slug: str) -> HttpResponse:
     chosen = filters.cleaned_data
     annotator, label, backwards = chosen.get("annotator"), chosen["label"], bool(chosen["before"])
     selection = Selection(chosen["movie"], label, annotator and annotator.pk)
-    catch_up(project)
-    boxes, more, total = browse(project, selection, PAGE, chosen["before"] or chosen["after"], backwards)
+    boxes, more, count = browse(project, selection, PAGE, chosen["before"] or chosen["after"], backwards)
     examples = (
         Box.objects.filter(pk__in=label.examples.values("box"), keyframe__status=Keyframe.Status.OPEN)
         if label
@@ -78,7 +83,7 @@ def browser(request: HttpRequest, slug: str) -> HttpResponse:
     )
     context |= {
         "people": _people(boxes, reviews),
-        "total": total,
+        "total": count,
         "label": label,
         "examples": _people(list(examples.select_related("movie", "keyframe")), reviews) if examples else [],
         "filtered": selection != Selection(),
