@@ -25,7 +25,7 @@ def scores_text(scores: dict[str, Any]) -> str:
         totals.append((f"Video-mAP at IoU {row['iou']}, {LINKINGS[row['linking']]}", _score(row, "map")))
     suffix = " (95% interval)" if "interval" in scores else ""
     by_class = _table(("Id", "Class", "Support", f"AP{suffix}"), classes, "><>>")
-    return f"{by_class}\n\n{_table(('Measure', f'Score{suffix}'), totals, '<>')}"
+    return f"{by_class}\n\n{_table(('Measure', f'Score{suffix}'), totals, '<>')}".lstrip("\n")
 
 
 def statistics_text(statistics: dict[str, Any]) -> str:
