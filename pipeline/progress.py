@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
@@ -49,7 +50,7 @@ class Progress:
 
 
 def jobs_of(movies: Sequence[Movie] | QuerySet[Movie]) -> QuerySet[Job]:
-    subjects = movies.values("pk") if isinstance(movies, QuerySet) else [movie.pk for movie in movies]
+    subjects: Any = movies.values("pk") if isinstance(movies, QuerySet) else [movie.pk for movie in movies]
     return Job.objects.filter(kind__in=[kind.name for kind in MOVIE_JOBS], subject__in=subjects)
 
 
@@ -60,7 +61,7 @@ def progress_of(movies: Sequence[Movie]) -> list[Progress]:
     rows = keyframes.values("movie").annotate(
         n_open=Count("pk", filter=is_open), n_withheld=Count("pk", filter=~is_open), **counters
     )
-    counts: dict[int, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    counts: dict[int, dict[str, Any]] = defaultdict(lambda: defaultdict(int))
     for row in rows:
         counts[row["movie"]].update(row)
     for movie_id, count in settled(keyframes).values_list("movie").annotate(Count("pk")):

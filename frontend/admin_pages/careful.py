@@ -40,9 +40,9 @@ class CarefulAdmin(admin.ModelAdmin):
         except BadInput as error:
             return self._refused(request, error)
 
-    def response_action(self, request: HttpRequest, queryset: Any) -> HttpResponse | None:
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse | None:
         try:
-            return super().response_action(request, queryset)
+            return super().response_action(request, *args, **kwargs)
         except BadInput as error:
             return self._refused(request, error)
 

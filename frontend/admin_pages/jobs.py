@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin
@@ -37,14 +38,15 @@ class JobAdmin(CarefulAdmin):
 
     @admin.action(description="Retry, if failed or cancelled")
     def retry_jobs(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
-        stopped = list(jobs.filter(state__in=STOPPED))
-        for job in stopped:
-            retry(job)
-        self.message_user(request, f"Jobs queued again: {len(stopped)}.")
+        self._apply(request, retry, jobs.filter(state__in=STOPPED), "Jobs queued again")
 
     @admin.action(description="Cancel, if queued or running")
     def cancel_jobs(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
-        active = list(jobs.filter(state__in=ACTIVE))
-        for job in active:
-            cancel(job)
-        self.message_user(request, f"Jobs cancelled: {len(active)}. Each stays so until it is retried.")
+        self._apply(request, cancel, jobs.filter(state__in=ACTIVE), "Jobs cancelled until you retry them")
+
+    def _apply(
+        self, request: HttpRequest, change: Callable[[Job], None], jobs: QuerySet[Job], said: str
+    ) -> None:
+        for job in jobs:
+            change(job)
+        self.message_user(request, f"{said}: {len(jobs)}.")

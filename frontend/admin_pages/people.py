@@ -26,8 +26,8 @@ class AccountForm(forms.ModelForm):
 
 
 class AccountAdmin(UserAdmin):
-    form = AccountForm  # type: ignore[assignment]
-    add_form = NewAccountForm  # type: ignore[assignment]
+    form = AccountForm
+    add_form = NewAccountForm
     change_form_template = "admin/account.html"
     fieldsets = [(None, {"fields": ["username", "is_active", "is_superuser"]})]
     add_fieldsets = [(None, {"fields": ["username", "password1", "password2"]})]

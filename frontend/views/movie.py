@@ -23,6 +23,7 @@ PATIENCE = timedelta(seconds=20)
 def movie_page(request: HttpRequest, slug: str, movie_id: int) -> HttpResponse:
     project = project_for(request.user, slug, Right.VIEW)
     movie = get_object_or_404(project.movies, pk=movie_id)
+    rights = rights_in(request.user, project)
     (progress,) = progress_of([movie])
     stills = (
         movie.keyframes.filter(has_still=True, status=Keyframe.Status.OPEN)
@@ -33,7 +34,8 @@ def movie_page(request: HttpRequest, slug: str, movie_id: int) -> HttpResponse:
         "project": project,
         "movie": movie,
         "progress": progress,
-        "may_label": Right.LABEL in rights_in(request.user, project),
+        "may_label": Right.LABEL in rights,
+        "may_browse": rights & {Right.REVIEW, Right.RESEARCH},
         "unattended": _unattended(progress),
         "page": Paginator(stills, STILLS_PER_PAGE).get_page(request.GET.get("page")),
     }

@@ -1,8 +1,9 @@
 """A project's own page, and what its buttons do."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.db.models import Q
@@ -70,8 +71,9 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _for_admins(request: HttpRequest, project: Project) -> dict[str, Any]:
     uploads.discard_abandoned()
+    members = project.members.filter(user__is_active=True)
     return {
-        "members": project.members.select_related("user").order_by("role", "user__username"),
+        "members": members.select_related("user").order_by("role", "user__username"),
         "roles": INVITABLE,
         "invitation": request.session.pop(f"invitation {project.slug}", None),
         "invitation_days": invitations.LIFE.days,
@@ -108,5 +110,5 @@ def invite(request: HttpRequest, slug: str) -> HttpResponse:
 def enlist(request: HttpRequest, slug: str) -> HttpResponse:
     """An admin joins the team, so that the queue counts on them."""
     project = project_for(request.user, slug, Right.MANAGE)
-    project.members.update_or_create(user=request.user, defaults={"role": Role.REVIEWER})
+    project.members.update_or_create(user=cast(User, request.user), defaults={"role": Role.REVIEWER})
     return redirect("project", slug)

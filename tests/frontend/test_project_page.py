@@ -8,6 +8,7 @@ from jobs.models import Job
 from movies.files import source_path
 from movies.models import Keyframe, Movie
 from pipeline.intake import add_movie
+from pipeline.reopening import set_status
 from projects.creating import create_project
 from tests.scenes import STAND, Person, bare_movie, drain, finish, place_people, use_preset
 from tests.videos import make_video
@@ -34,6 +35,7 @@ def test_each_role_is_offered_what_it_may_do(project, cast):
     assert offered(cast.annotators[0]) == ["Start labelling"]
     assert offered(cast.researcher) == [">Export</a>"]
     assert offered(cast.admin) == offers
+    assert "annotator1, annotator2, annotator3" in cast.admin.client.get("/p/lab/").text
 
 
 @pytest.mark.parametrize(
@@ -94,7 +96,7 @@ def test_a_movies_page_counts_each_stage_and_shows_boxes_but_no_labels(project, 
     assert list(stages(annotator.client.get(path).text).values()) == [3, 3, 3, 3, 0, 0]
 
     finish([cast.annotators[1]], STAND)
-    movie.keyframes.filter(time_ms=2000).update(status=Keyframe.Status.FLAGGED)
+    set_status(movie, [2000], Keyframe.Status.FLAGGED)
     page = annotator.client.get(path).text
     assert stages(page)["Labelled"] == 2
     assert page.count('<rect x="10.00%" y="10.00%" width="30.00%" height="80.00%"') == 2
