@@ -1,6 +1,10 @@
+from django.core.files.storage import default_storage
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
-from django.db import models
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 
+from jobs.models import Job
 from projects.models import Project
 
 MIN_EXAMPLES = 25
@@ -53,3 +57,11 @@ class Release(models.Model):
     def file_name(self) -> str:
         """Its snapshot, in the media storage."""
         return f"releases/{self.pk}-{self.sha256}.zip"
+
+
+@receiver(post_delete, sender=Release)
+def delete_job_and_snapshot(instance: Release, **_: object) -> None:
+    """A signal, because releases go with their project, from an app that cannot import this one."""
+    Job.objects.filter(kind="freeze_release", subject=instance.pk).delete()
+    name = instance.file_name
+    transaction.on_commit(lambda: default_storage.delete(name))

@@ -5,14 +5,14 @@ It holds manifest.json, and tables named SPLIT/KIND/NUMBER.parquet that each cov
 
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO
 from zipfile import ZipFile
 
 import polars as pl
 from django.db import connection
-from django.db.models import Count, QuerySet
+from django.db.models import Aggregate, Count, QuerySet, TextField
 
 from consensus.models import Truth
 from detection.models import Box
@@ -96,6 +96,24 @@ def _table(rows: QuerySet, **columns: tuple[str, type[pl.DataType]]) -> pl.DataF
     return pl.DataFrame(values, {name: kind for name, (_, kind) in columns.items()}, orient="row")
 
 
+def _labels(movie_ids: Collection[int]) -> pl.DataFrame:
+    """The database joins them into one CSV text, which is faster than handing over a million rows."""
+    lines = Aggregate(
+        "box",
+        "label",
+        "source",
+        function="GROUP_CONCAT" if connection.vendor == "sqlite" else "STRING_AGG",
+        template="%(function)s(%(expressions)s, ';')",
+        arg_joiner=" || ',' || ",
+        output_field=TextField(),
+    )
+    text = Truth.objects.filter(box__movie__in=movie_ids).aggregate(text=lines)["text"]
+    schema = {"box_id": pl.Int64, "action_id": pl.Int64, "source": pl.String}
+    if not text:
+        return pl.DataFrame(schema=schema)
+    return pl.read_csv(text.encode(), has_header=False, schema=schema, eol_char=";")
+
+
 def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows of these movies' settled keyframes, and their other keyframes."""
     keyframes = _table(
@@ -112,18 +130,13 @@ def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.Da
         person_id=("person", pl.Int64),
         **{name: (name, pl.Float64) for name in BOX},
     )
-    labels = _table(
-        Truth.objects.filter(box__movie__in=names),
-        box_id=("box", pl.Int64),
-        action_id=("label", pl.Int64),
-        source=("source", pl.String),
-    ).with_columns(pl.col("action_id").replace_strict(numbers, return_dtype=pl.Int64))
+    labels = _labels(names).with_columns(pl.col("action_id").replace_strict(numbers, return_dtype=pl.Int64))
     rows = (
         keyframes.filter(pl.col("left_out").is_null())
         .join(boxes, on="keyframe_id", how="left")
-        .join(labels, on="box_id", how="left")
+        .sort(*KEYFRAME, "person_id", *BOX, "box_id")
+        .join(labels.sort("action_id"), on="box_id", how="left", maintain_order="left_right")
         .with_columns(score=pl.lit(None, pl.Float64))
-        .sort(*KEYFRAME, "person_id", *BOX, "action_id")
     )
     return rows, keyframes.drop_nulls("left_out").sort(KEYFRAME)
 

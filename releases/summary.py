@@ -11,6 +11,7 @@ from releases.left_out import Reason
 from releases.manifest import Counts, LabelEntry, Manifest, MovieEntry
 
 MOST_NAMED = 10
+CLASS_ZERO = "A class has the id 0, which AVA's official evaluator refuses. The bundles renumber it."
 
 
 def counted(count: int, noun: str) -> str:
@@ -64,7 +65,7 @@ def _class_warnings(manifest: Manifest, examples: dict[int, dict[str, int]]) -> 
     if retired := [label for label in used if label.retired]:
         yield f"Retired, so not asked about on later work: {named(retired)}."
     if 0 in examples:
-        yield "A class has the id 0, which AVA's official evaluator refuses. Bundles renumber it."
+        yield CLASS_ZERO
 
 
 def named(entries: Sequence[LabelEntry] | Sequence[MovieEntry]) -> str:

@@ -9,6 +9,11 @@ from formats.labelmap import LABEL_TYPES, Label, write_label_map
 from releases.dataset import Dataset
 from releases.exporting.catalogue import File
 from releases.snapshot import EXCLUDED
+from releases.summary import CLASS_ZERO
+
+
+def check(dataset: Dataset, splits: list[str]) -> list[str]:
+    return [CLASS_ZERO] if 0 in dataset.label_names else []
 
 
 def files(dataset: Dataset, splits: list[str]) -> Iterator[File]:

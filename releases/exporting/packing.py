@@ -57,12 +57,21 @@ def save_folder(folder: Path, files: Iterable[File]) -> None:
     with _staging(folder if folder.exists() else folder.parent) as staging:
         staged = Path(staging, "export")
         for file in files:
-            if file.name not in earlier and (folder / file.name).exists():
-                raise BadInput(f"{folder / file.name} is in the way. Move it, or export to another folder.")
+            if file.name not in earlier:
+                _check_free(folder, file.name)
             _write(staged / file.name, file.chunks)
         for name in earlier:
             (folder / name).unlink()
         _move(staged, folder)
+    for parent in sorted({parent for name in earlier for parent in Path(name).parents[:-1]}, reverse=True):
+        if not any((folder / parent).iterdir()):
+            (folder / parent).rmdir()
+
+
+def _check_free(folder: Path, name: str) -> None:
+    nearest = next((folder / path for path in (name, *Path(name).parents) if (folder / path).exists()), None)
+    if nearest and (nearest == folder / name or not nearest.is_dir()):
+        raise BadInput(f"{nearest} is in the way. Move it, or export to another folder.")
 
 
 def _staging(near: Path) -> tempfile.TemporaryDirectory[str]:

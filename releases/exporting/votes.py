@@ -16,6 +16,10 @@ from releases.votes import SCHEMA
 HEADER = ["timestamp" if name == "time_ms" else name for name in SCHEMA]
 
 
+def check(dataset: Dataset, splits: list[str]) -> list[str]:
+    return ["The votes cover every keyframe, settled or not."]
+
+
 def files(dataset: Dataset, splits: list[str]) -> Iterator[File]:
     yield from label_maps(dataset)
     for split in splits:

@@ -162,6 +162,17 @@ def test_exporting_again_replaces_the_earlier_export_and_nothing_else(labelled, 
     assert files["notes.txt"] == b"mine"
 
 
+def test_one_format_replaces_another_unless_a_file_is_where_it_needs_a_folder(labelled, tmp_path):
+    out = tmp_path / "out"
+    exported(out, "--format", "mot")
+    (out / "annotations").write_text("mine")
+    before = read_folder(out)
+
+    assert "annotations is in the way" in tercet("export", out, "--format", "slowfast", fails=True).stderr
+    assert read_folder(out) == before
+    assert exported(out).keys() == {path.name for path in out.iterdir()}
+
+
 @pytest.mark.parametrize("exported_before", [False, True])
 def test_a_file_of_the_users_own_is_never_overwritten(labelled, tmp_path, exported_before):
     out = tmp_path / "out"
