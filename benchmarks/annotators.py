@@ -1,4 +1,4 @@
-"""Simulated annotators. Their mistakes depend on the seed and the footage alone, never on the order of work."""
+"""Simulated annotators. Their mistakes depend on the seed and the footage, never on the order of work."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -48,7 +48,7 @@ class Annotator:
         return self._within_limits(accepted + missing).union(accepted)
 
     def review(self, tracklet: Tracklet, index: int, candidates: list[int]) -> set[int]:
-        """Judges the candidates, and settles a required group that that leaves in doubt as a proposer would."""
+        """Judges the candidates, and fills a required group that is left empty as a proposer would."""
         accepted = self.verify(tracklet, index, candidates, may_add=False)
         noticed = self._noticed(tracklet)[index]
         required = [label for label in noticed if self._group(label).required]

@@ -1,4 +1,4 @@
-"""Simulated annotators label known tracklets through the real queue and consensus. Needs Django to be set up."""
+"""Simulated annotators label known tracklets through the real queue and consensus."""
 
 import uuid
 from collections import Counter

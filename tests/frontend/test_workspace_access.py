@@ -3,7 +3,7 @@
 from tests.scenes import TALK, finish, use_preset
 
 CROWD = [(x / 10, y / 3, x / 10 + 0.04, y / 3 + 0.12) for x in range(10) for y in range(3)]
-OUT_OF_VIEW = """[...document.querySelectorAll("header button, .tools button, .prompt button, .panel-foot button")]
+OUT_OF_VIEW = """[...document.querySelectorAll(":is(header, .tools, .prompt, .panel-foot) button")]
     .map((button) => button.getBoundingClientRect())
     .filter(({ right, bottom }) => right > innerWidth || bottom > innerHeight).length"""
 

@@ -32,9 +32,9 @@ WANTED = {
 @pytest.mark.parametrize(
     ("preset", "proposers", "case", "seconds", "count"),
     [
-        ("standard", 0, "propose", 5, 24),
-        ("standard", 3, "verify", 5, 0),
-        ("lean", 1, "add", 5, 0),
+        ("standard", 0, "propose", 5, 26),
+        ("standard", 3, "verify", 5, 13),
+        ("lean", 1, "add", 5, 16),
         ("paper", 0, "propose", 1, 7),
         ("paper", 3, "verify", 1, 3),
     ],

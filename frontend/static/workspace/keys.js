@@ -1,3 +1,4 @@
+/** @import {Child} from "./dom.js" */
 /** @import {Stage} from "./types.js" */
 import { h } from "./dom.js";
 
@@ -54,5 +55,15 @@ export function button(command, text, attributes = {}) {
     text,
     " ",
     binding && keyOf(command),
+  );
+}
+
+/** Commands that go together, such as back and forward, shown by their keys. @param {Child} text @param {string[]} commands */
+export function cluster(text, ...commands) {
+  return h(
+    "span",
+    { class: "cluster" },
+    text,
+    commands.map((command) => button(command, "", { "aria-label": keymap[command].does })),
   );
 }

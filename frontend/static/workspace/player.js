@@ -1,10 +1,10 @@
 /** @import {Commands} from "./types.js" */
 /** @import {Job} from "./job.js" */
-import { h } from "./dom.js";
 import { clamp } from "./geometry.js";
-import { button } from "./keys.js";
+import { button, cluster } from "./keys.js";
 
 const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 3];
+const SLOWEST_REDRAW_HZ = 20;
 // These last from one task to the next.
 const settings = { speed: 1, sound: false };
 
@@ -14,6 +14,7 @@ export class Player {
   paused = false;
   #looped = false;
   #frame = 0;
+  #shown = -1;
 
   /** @param {Job} job @param {(time: number) => void} onFrame Given the time in the movie, on every frame. */
   constructor(job, onFrame) {
@@ -73,20 +74,8 @@ export class Player {
   controls() {
     return [
       button("pause", "Pause", { "aria-pressed": this.paused }),
-      h(
-        "span",
-        { class: "cluster" },
-        "Frame",
-        button("frameBack", "", { "aria-label": "One frame back" }),
-        button("frameForward", "", { "aria-label": "One frame forward" }),
-      ),
-      h(
-        "span",
-        { class: "cluster" },
-        `${settings.speed}×`,
-        button("slower", "", { "aria-label": "Slower" }),
-        button("faster", "", { "aria-label": "Faster" }),
-      ),
+      cluster("Frame", "frameBack", "frameForward"),
+      cluster(`${settings.speed}×`, "slower", "faster"),
       button("sound", "Sound", { "aria-pressed": settings.sound }),
     ];
   }
@@ -114,7 +103,10 @@ export class Player {
     if (video.readyState < video.HAVE_CURRENT_DATA) return;
     video.muted = !settings.sound;
     video.playbackRate = settings.speed;
-    this.onFrame(this.time);
+    // The screen refreshes more often than most clips change, and redrawing for nothing drains a laptop.
+    const shown = Math.floor(video.currentTime * Math.max(this.job.task.movie.fps, SLOWEST_REDRAW_HZ));
+    if (shown !== this.#shown || video.ended) this.onFrame(this.time);
+    this.#shown = shown;
     const [start, end] = this.segment;
     if (this.paused) return video.pause();
     if (!this.running && (video.ended || this.time > end || this.time < start - 100)) {

@@ -1,3 +1,4 @@
+/** @import {Flag} from "./types.js" */
 /** @import {Job} from "./job.js" */
 import { classes, h, patch } from "./dom.js";
 import { clamp } from "./geometry.js";
@@ -30,18 +31,20 @@ export class Timeline {
     this.#playhead.style.translate = `${clamp(this.#percent(time), 0, 100)}%`;
   }
 
-  /** @param {(keyof typeof FLAG_NAMES | null)[]} flags @param {Row[]} rows */
-  render(flags, rows = []) {
+  /** @param {{flag: Flag | null, problem?: string}[]} marks @param {Row[]} rows */
+  render(marks, rows = []) {
     const { draft, task } = this.job;
     const keyframes = task.items.map((item, index) => {
-      const flag = flags[index];
+      const { flag, problem } = marks[index];
+      const seen = draft.seen[index];
+      const state = flag ? FLAG_NAMES[flag] : seen ? problem || "seen" : "not seen yet";
       const current = index === draft.at;
       return h("button", {
-        class: classes({ keyframe: true, seen: draft.seen[index], flag }),
+        class: classes({ keyframe: true, seen, flag, unfinished: seen && problem }),
         style: this.#across(index, index),
         tabindex: current ? 0 : -1,
         "aria-current": current,
-        "aria-label": `Keyframe ${index + 1}, ${clock(item.time)}, ${flag ? FLAG_NAMES[flag] : draft.seen[index] ? "seen" : "not seen yet"}`,
+        "aria-label": `Keyframe ${index + 1}, ${clock(item.time)}, ${state}`,
         "data-do": "goto",
         "data-argument": index,
       });

@@ -1,16 +1,19 @@
 /** @import {Commands, Flag} from "../types.js" */
 /** @import {Job} from "../job.js" */
+/** @import {Player} from "../player.js" */
 import { h, patch } from "../dom.js";
 import { boxAt, centre, size } from "../geometry.js";
 import { button } from "../keys.js";
 import { Picture, placed } from "../picture.js";
 import { clock } from "../words.js";
 
-// Someone who takes up less of the picture than this, across and down, is zoomed to from the start.
+// Someone who takes up less of the picture than this, across and down, is small.
 const SMALL_PERSON = 0.25;
 // The clip has fewer pixels than the still, and blurs beyond this.
 const NARROWEST_VIEW = 0.3;
 const KEYFRAME_FLASH_MS = 130;
+// The annotator's last choice for each size of person.
+const zoomFor = { small: true, large: false };
 
 /** The clip with its box following the person, and beside it the keyframe's still. */
 export class Footage {
@@ -27,23 +30,27 @@ export class Footage {
     // One size for the whole run, so that the view pans and does not pump.
     const largest = [0, 1].map((axis) => Math.max(...items.map(({ box }) => size(box)[axis])));
     this.span = largest.map((side) => Math.max(side * 1.8, NARROWEST_VIEW));
-    this.zoomed = Math.max(...largest) < SMALL_PERSON;
+    /** @type {keyof typeof zoomFor} */
+    this.scale = Math.max(...largest) < SMALL_PERSON ? "small" : "large";
     this.clip = new Picture(movie);
     this.still = new Picture(movie);
     this.clip.show(job.media.video);
     this.clip.overlay.append(this.#follower);
     this.#arrange();
-    this.follow(job.task.clip.start + job.media.video.currentTime * 1000);
   }
 
   /** @type {Commands} */
   commands = {
-    zoom: () => void (this.zoomed = !this.zoomed),
+    zoom: () => void (zoomFor[this.scale] = !this.zoomed),
     swap: () => {
       this.#swapped = !this.#swapped;
       this.#arrange();
     },
   };
+
+  get zoomed() {
+    return zoomFor[this.scale];
+  }
 
   controls() {
     return [
@@ -62,14 +69,15 @@ export class Footage {
     this.clip.look(centre(box), this.zoomed ? this.span : [1, 1]);
   }
 
-  /** @param {boolean} running @param {Flag | null} flag */
-  render(running, flag) {
+  /** @param {Player} player @param {Flag | null} flag */
+  render(player, flag) {
+    this.follow(player.time);
     const { box, time } = this.job.item;
     this.still.show(this.job.still);
     this.still.zoomTo(this.#swapped && !this.zoomed ? null : box, 1.3);
     patch(this.still.overlay, h("div", { class: "box subject spotlit", style: placed(box) }));
     this.still.caption(`Keyframe ${clock(time)}`, flag);
-    this.clip.caption(running ? "▶ Playing" : `↻ Looping ${clock(time)}`, flag);
+    this.clip.caption(player.running ? "▶ Playing" : `↻ Looping ${clock(time)}`, flag);
   }
 
   #arrange() {

@@ -1,7 +1,6 @@
 /** @import {Commands, Flag, Host, Submission} from "../types.js" */
 /** @import {Job} from "../job.js" */
-import { h } from "../dom.js";
-import { button, keymap } from "../keys.js";
+import { button, cluster, keymap } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Player } from "../player.js";
 import { announce } from "../shell.js";
@@ -103,21 +102,15 @@ export class ActionScreen {
     if (job.still) draft.seen[draft.at] = true;
     job.save();
     this.element.dataset.playing = String(player.running);
-    this.footage.render(player.running, sheet.mark.flag);
+    this.footage.render(player, sheet.mark.flag);
     this.panel.render(this.#highlighted);
     this.timeline.render(
-      sheet.marks.map((mark) => mark.flag),
+      sheet.marks.map(({ flag }, index) => ({ flag, problem: sheet.problem(index) })),
       this.#rows(),
     );
     this.layout.showTools(
       task.items.length > 1 &&
-        h(
-          "span",
-          { class: "cluster" },
-          button("play", player.running ? "Stop" : "Play", { class: "play" }),
-          button("back", "", { "aria-label": "Keyframe before" }),
-          button("forward", "", { "aria-label": "Keyframe after" }),
-        ),
+        cluster(button("play", player.running ? "Stop" : "Play", { class: "play" }), "back", "forward"),
       ...player.controls(),
       ...this.footage.controls(),
     );

@@ -1,19 +1,19 @@
 /** @import {Box, Commands, Host} from "../types.js" */
 /** @import {Job} from "../job.js" */
 /** @import {Drawn} from "./sheet.js" */
-import { classes, h, patch } from "../dom.js";
+import { h, patch } from "../dom.js";
 import { area, clamp, shifted, size } from "../geometry.js";
-import { button } from "../keys.js";
+import { button, cluster } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Peek } from "../peek.js";
-import { Picture, placed } from "../picture.js";
+import { Picture } from "../picture.js";
 import { announce } from "../shell.js";
 import { Timeline } from "../timeline.js";
 import { clock, count } from "../words.js";
 import { attachPointer } from "./pointer.js";
 import { BoxSheet } from "./sheet.js";
+import { outlines, sidePanel } from "./view.js";
 
-const HANDLES = ["n", "e", "s", "w", "nw", "ne", "se", "sw"];
 /** @type {Record<string, number[]>} */
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 // Shares of the view: one press of an arrow key, and the most that a held key speeds up to.
@@ -105,82 +105,31 @@ export class BoxScreen {
   render() {
     const { job, sheet } = this;
     const { boxes, flag } = sheet.frame;
-    const none = { disabled: !this.#selected };
-    const offered = sheet.offered.length;
     job.save();
     this.picture.show(job.still);
     this.#drawBoxes();
     this.picture.caption(`Keyframe ${clock(job.item.time)}`, flag);
-    this.timeline.render(sheet.frames.map((frame) => frame.flag));
+    this.timeline.render(sheet.frames);
     this.layout.showTools(
-      h(
-        "span",
-        { class: "cluster" },
-        "Keyframe",
-        button("back", "", { "aria-label": "Keyframe before" }),
-        button("forward", "", { "aria-label": "Keyframe after" }),
-      ),
+      cluster("Keyframe", "back", "forward"),
       button("zoom", "Zoom"),
       ...this.peek.controls(),
     );
-    const summary = boxes.length ? count(boxes.length, "box", "boxes") : "No boxes";
-    patch(
-      this.#panel,
-      h("h2", { class: "tally" }, summary),
-      h(
-        "p",
-        {},
-        this.#selected
-          ? "Drag the box or its edges. Arrow keys move it, and with Shift resize it."
-          : "Drag to draw a missing box. Click a box to change it. The wheel zooms.",
-      ),
-      boxes.some((drawn) => drawn.disputed) &&
-        h("p", { class: "warning" }, "Someone reported the box marked “!” as bad."),
-      h(
-        "div",
-        { class: "stack" },
-        button("newBox", "Add a box"),
-        button("nextBox", "Select the next", { disabled: !boxes.length }),
-        button("remove", "Delete", none),
-        button("removeOnward", "Delete onward", none),
-        button("carryOnward", "Copy onward", none),
-        button("content", "Blocked", { "aria-pressed": Boolean(flag) }),
-        offered > 0 &&
-          button("carry", `Take ${count(offered, "dashed box", "dashed boxes")}`, { class: "offer" }),
-      ),
-    );
+    patch(this.#panel, sidePanel(sheet, this.#selected));
     const last = this.#unfinished() === undefined;
     const advice = boxes.length ? "Does every person have one tight box?" : "Is nobody in view?";
     this.layout.showPrompt(advice, last ? "Accept and submit" : "Accept", {
       ready: Boolean(job.still),
       part: last ? 0 : this.answers().length,
     });
-    const selection =
-      this.#selected &&
-      `Box ${boxes.indexOf(this.#selected) + 1} selected, at ${this.#selected.box.map((value) => Math.round(value * 100)).join(", ")} percent.`;
-    announce(selection || `Keyframe ${job.draft.at + 1} of ${job.task.items.length}: ${summary}. ${advice}`);
+    if (this.#selected) {
+      const percents = this.#selected.box.map((value) => Math.round(value * 100));
+      announce(`Box ${boxes.indexOf(this.#selected) + 1} selected, at ${percents.join(", ")} percent.`);
+    } else announce(`Keyframe ${clock(job.item.time)}: ${count(boxes.length, "box", "boxes")}. ${advice}`);
   }
 
   #drawBoxes() {
-    const dragged = this.#dragged;
-    const boxes = this.sheet.frame.boxes.map((drawn, index) => {
-      const selected = drawn === this.#selected && !dragged?.isNew;
-      return h(
-        "div",
-        {
-          class: classes({ box: true, selected, disputed: drawn.disputed }),
-          style: placed(selected && dragged ? dragged.box : drawn.box),
-        },
-        h("span", { class: "tag" }, `${index + 1}${drawn.disputed ? " !" : ""}`),
-        selected && HANDLES.map((sides) => h("div", { class: "handle", "data-sides": sides })),
-      );
-    });
-    patch(
-      this.picture.overlay,
-      boxes,
-      this.sheet.offered.map((box) => h("div", { class: "box offered", style: placed(box) })),
-      dragged?.isNew && h("div", { class: "box subject", style: placed(dragged.box) }),
-    );
+    patch(this.picture.overlay, outlines(this.sheet, this.#selected, this.#dragged));
   }
 
   /** The next keyframe, other than this one, that has yet to be accepted. */

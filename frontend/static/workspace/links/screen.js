@@ -1,16 +1,16 @@
 /** @import {Commands, Host} from "../types.js" */
 /** @import {Job} from "../job.js" */
 /** @import {Joint, Sighting, Tracklet} from "./sheet.js" */
-import { classes, h, patch } from "../dom.js";
-import { area, around } from "../geometry.js";
-import { button, keymap } from "../keys.js";
+import { h, patch } from "../dom.js";
+import { button, cluster } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Peek } from "../peek.js";
-import { Picture, placed } from "../picture.js";
+import { Picture } from "../picture.js";
 import { announce } from "../shell.js";
 import { clock, count } from "../words.js";
 import { DOUBTFUL, LinkSheet } from "./sheet.js";
-import { strip } from "./strips.js";
+import { fittedHeight, strip } from "./strips.js";
+import { drawPair, linkButtons, question } from "./view.js";
 
 // Strips further than this from the current one are out of sight, and a crowd has hundreds of crops.
 const DRAWN_ROWS = 4;
@@ -108,59 +108,26 @@ export class LinkScreen {
   }
 
   render() {
+    const { job, sheet } = this;
     const joint = this.#joint;
-    this.job.draft.at = joint?.item ?? 0;
-    this.job.save();
-    const { flag } = this.sheet.work.steps[this.job.draft.at];
-    this.pictures.forEach((picture, side) => this.#drawKeyframe(picture, side));
-    patch(
-      this.#strips,
-      this.tracklets.map((tracklet, row) =>
-        strip(this.sheet, tracklet, row, {
-          current: row === this.#row,
-          cursor: joint,
-          drawn: Math.abs(row - this.#row) <= DRAWN_ROWS,
-        }),
-      ),
-    );
-    this.#strips.querySelector(".current")?.scrollIntoView({ block: "start" });
+    job.draft.at = joint?.item ?? 0;
+    job.save();
+    drawPair(this.pictures, sheet, joint, this.#zoomed);
+    this.#drawStrips();
     this.layout.showTools(
-      h(
-        "span",
-        { class: "cluster" },
-        "Link",
-        button("back", "", { "aria-label": "Link before" }),
-        button("forward", "", { "aria-label": "Link after" }),
-      ),
-      h(
-        "span",
-        { class: "cluster" },
-        "Tracklet",
-        button("above", "", { "aria-label": "Tracklet above" }),
-        button("below", "", { "aria-label": "Tracklet below" }),
-      ),
+      cluster("Link", "back", "forward"),
+      cluster("Tracklet", "above", "below"),
       button("zoom", "Zoom", { "aria-pressed": this.#zoomed }),
       ...this.peek.controls(),
     );
     const title = joint ? `Tracklet ${this.#row + 1} of ${this.tracklets.length}` : "Nobody to link";
-    const question = joint?.partner
-      ? "Same person in both pictures? If not, split, or pick the right box by its number."
-      : `The tracklet ${joint?.forward ? "ends" : "starts"} here. ${joint && this.sheet.suggestion(joint) ? "If the dashed box is the same person, merge." : "If this person is in the other picture, pick their box."}`;
+    const advice = joint ? question(sheet, joint) : "";
     const doubts = this.#doubts.length;
     patch(
       this.#panel,
       h("h2", { class: "tally" }, title),
-      joint && h("p", {}, question),
-      h(
-        "div",
-        { class: "stack" },
-        button("split", "Split", { disabled: !joint?.partner }),
-        button("join", "Merge with nearest", {
-          disabled: !joint || Boolean(joint.partner) || !this.sheet.nearestLoose(joint),
-        }),
-        button("content", "Blocked", { "aria-pressed": Boolean(flag) }),
-        doubts > 0 && button("nextDoubt", count(doubts, "doubtful place"), { class: "offer" }),
-      ),
+      h("p", {}, advice),
+      linkButtons(sheet, joint, doubts),
     );
     const last = this.#unfinished() === undefined;
     this.layout.showPrompt(
@@ -168,51 +135,19 @@ export class LinkScreen {
       last ? "Accept and submit" : "Accept",
       { part: last ? 0 : this.answers().length },
     );
-    announce(
-      `${title}, ${count(doubts, "doubt")}. ${joint ? `${clock(joint.anchor.time)}: ${question}` : ""}`,
-    );
+    announce(`${title}, ${count(doubts, "doubt")}. At ${clock(job.item.time)}: ${advice}`);
   }
 
-  /** @param {Picture} picture @param {number} side 0 for the earlier keyframe. */
-  #drawKeyframe(picture, side) {
-    const { draft, item, media } = this.job;
-    const { time, still } = side ? item : item.before;
-    const joint = this.#joint;
-    picture.show(media.stills.get(still));
-    picture.caption(
-      `${side ? "After" : "Before"} · ${clock(time)}`,
-      this.sheet.work.steps[draft.at + side - 1]?.flag,
-    );
-    if (!joint) return;
-    const candidates = this.sheet.candidates(joint);
-    const counterpart = joint.partner ?? this.sheet.suggestion(joint);
-    picture.zoomTo(this.#zoomed ? around([joint.anchor.box, (counterpart ?? joint.anchor).box]) : null, 1.8);
-    if (joint.forward === (side === 0))
-      return patch(picture.overlay, h("div", { class: "box subject", style: placed(joint.anchor.box) }));
-    // Small boxes go on top, where they can be clicked.
-    const buttons = candidates
-      .toSorted((a, b) => area(b.box) - area(a.box))
-      .map((person) => {
-        const number = candidates.indexOf(person) + 1;
-        return h(
-          "button",
-          {
-            class: classes({
-              box: true,
-              subject: person === joint.partner,
-              offered: !joint.partner && person === counterpart,
-            }),
-            style: placed(person.box),
-            tabindex: number > keymap.pick.keys.length ? 0 : -1,
-            "aria-label": `Box ${number}${person === joint.partner ? " linked" : ""}`,
-            "data-do": "pick",
-            "data-argument": number,
-          },
-          number <= keymap.pick.keys.length &&
-            h("span", { class: "tag" }, `${number}${person === joint.partner ? " linked" : ""}`),
-        );
-      });
-    patch(picture.overlay, buttons);
+  #drawStrips() {
+    if (!this.#tracklet) return;
+    const height = fittedHeight(this.job.task, this.#tracklet, this.#strips);
+    const strips = this.tracklets.map((tracklet, row) => {
+      const drawn = Math.abs(row - this.#row) <= DRAWN_ROWS;
+      return strip(this.sheet, tracklet, row, { current: row === this.#row, cursor: this.#joint, drawn });
+    });
+    this.#strips.style.setProperty("--fitted", `${height}px`);
+    patch(this.#strips, strips);
+    this.#strips.children[this.#row].scrollIntoView({ block: "start" });
   }
 
   /** The next tracklet, other than this one, that has yet to be accepted. */

@@ -1,9 +1,26 @@
 /** @import {Job} from "../job.js" */
 /** @import {Joint, LinkSheet, Sighting, Tracklet} from "./sheet.js" */
+/** @import {Box, Task} from "../types.js" */
 import { classes, h } from "../dom.js";
 import { centre, clamp, size } from "../geometry.js";
 import { clock } from "../words.js";
 import { DOUBTFUL } from "./sheet.js";
+
+// In pixels: the tallest crop, the room that each needs for its link, and the room beside a strip.
+const [TALLEST, GAP, MARGIN] = [104, 15, 90];
+
+/**
+ * The height in pixels at which all of a tracklet's crops are in view, since one key vouches for them all.
+ * @param {Task} task @param {Tracklet} tracklet @param {Element} list
+ */
+export function fittedHeight(task, { people }, list) {
+  const widest = Math.max(...people.map(({ box }) => cropShape(task, box)));
+  const heights = [1, 2, 3, 4, 5].map((lines) => {
+    const width = (list.clientWidth - MARGIN) / Math.ceil((people.length + 2) / lines) - GAP;
+    return Math.min(width / widest, (list.clientHeight - GAP) / lines - 5, TALLEST);
+  });
+  return Math.max(...heights);
+}
 
 /**
  * A tracklet as a row of crops, with a mark for each link and loose end.
@@ -66,7 +83,7 @@ export function strip(sheet, { people, joints, accepted }, row, { current, curso
 function crop({ task, media }, { box, still }, suggested) {
   const aspect = task.movie.width / task.movie.height;
   const [[x, y], [across, down]] = [centre(box), size(box)];
-  const shape = clamp((across * aspect) / down, 0.45, 1.3);
+  const shape = cropShape(task, box);
   // In heights of the crop: the picture is scaled so that the box just fits.
   const height = 1 / Math.max(down, (across * aspect) / shape);
   const width = height * aspect;
@@ -75,4 +92,10 @@ function crop({ task, media }, { box, still }, suggested) {
     class: classes({ crop: true, suggested }),
     style: `--shape:${shape};${image?.src ? `background-image:url("${image.src}");` : ""}background-size:${width}em ${height}em;background-position:${shape / 2 - x * width}em ${0.5 - y * height}em`,
   });
+}
+
+/** @param {Task} task @param {Box} box Its crop's width over its height. */
+function cropShape({ movie }, box) {
+  const [across, down] = size(box);
+  return clamp((across * movie.width) / (down * movie.height), 0.45, 1.3);
 }
