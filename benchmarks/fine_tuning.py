@@ -38,7 +38,7 @@ def read_examples(test_data: Path, split: str, every: int) -> list[Example]:
 
 @click.command(help=__doc__)
 @click.option("--json", "as_json", is_flag=True)
-@click.option("--steps", type=click.IntRange(1), default=400, show_default=True)
+@click.option("--steps", type=click.IntRange(1), default=250, show_default=True)
 def main(as_json: bool, steps: int) -> None:
     test_data = Path(os.environ["TERCET_TEST_DATA"])
     lessons, tests = read_examples(test_data, "train", every=10), read_examples(test_data, "val", every=100)

@@ -59,12 +59,11 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     return work(*arguments), time.process_time() - start
 
 
-def measure_detr(proposer: Proposer, offset: float) -> dict[str, dict[str, dict[str, float]]]:
+def measure_detr(proposer: Proposer) -> dict[str, dict[str, dict[str, float]]]:
     ways: dict[str, Propose] = {"tercet": proposer.propose, "stock": stock_detr(proposer.threshold)}
     totals: dict[str, dict[str, np.ndarray]] = {way: {} for way in ways}
     for sequence in read_sequences():
-        first = int(offset * sequence.fps)
-        stills, frames = sequence.stills(first), sequence.keyframes(first)
+        stills, frames = sequence.stills(), sequence.keyframes()
         for way, propose in ways.items():
             stretches = [
                 timed(propose, stills[start : start + STRETCH]) for start in range(0, len(stills), STRETCH)
@@ -88,13 +87,13 @@ def measure_detr(proposer: Proposer, offset: float) -> dict[str, dict[str, dict[
 
 @torch.inference_mode()
 def measure_faster_rcnn(looks: list[tuple[np.ndarray, tuple[int, int]]]) -> dict[str, float]:
-    """Speed alone. Random weights see nobody, so it repeats every tenth look that DETR took, at that size."""
+    """Speed alone. Random weights see nobody, so it repeats a sample of DETR's looks, at their sizes."""
     torch.manual_seed(0)
     stock = fasterrcnn_resnet50_fpn(weights=None, weights_backbone=None).eval().to(best_device())
     weights = {name: values.clone() for name, values in stock.state_dict().items()}
     detector = FasterRcnnDetector(Checkpoint(weights, COCO_CLASSES))
-    keyframes = len({id(still) for still, _ in looks})
-    sample = looks[STRETCH // 2 :: STRETCH]
+    keyframes = sum(len(sequence.keyframes()) for sequence in read_sequences())
+    sample = looks[7::15]
     ours = [timed(detector.detect, [still], size, detector.threshold)[1] for still, size in sample]
     theirs = [
         timed(stock, [torch.from_numpy(still).to(best_device()).permute(2, 0, 1) / 255])[1]
@@ -117,14 +116,11 @@ def record_looks(proposer: Proposer) -> list[tuple[np.ndarray, tuple[int, int]]]
 
 @click.command(help=__doc__)
 @click.option("--json", "as_json", is_flag=True)
-@click.option(
-    "--offset", type=click.FloatRange(0, 1), default=0.0, help="Seconds by which to shift the keyframes."
-)
-def main(as_json: bool, offset: float) -> None:
+def main(as_json: bool) -> None:
     torch.set_num_threads(1)  # so that CPU seconds count work, and no waiting threads
     proposer = load_proposer(DETR)
     looks = record_looks(proposer)
-    detr = measure_detr(proposer, offset)
+    detr = measure_detr(proposer)
     pooled = {way: rows["pooled"]["seconds_per_keyframe"] for way, rows in detr.items()}
     faster_rcnn = measure_faster_rcnn(looks)
     speedups = {

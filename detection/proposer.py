@@ -19,8 +19,8 @@ DETR_SOURCE = "facebook/detr-resnet-50"
 CHECKPOINT_ENDINGS = (".safetensors", ".pt", ".pth")
 # A GPU needs batches to keep busy. A CPU is fastest when one picture's features stay in its cache.
 GPU_BATCH = 5
-# Boxes with this share of the default threshold are likely enough to choose the resolution.
-LIKELY = 0.85
+# Shares of the default threshold: enough to choose the resolution, and enough to earn a second opinion.
+LIKELY, POSSIBLE = 0.85, 0.5
 
 
 class Detector(Protocol):
@@ -51,19 +51,30 @@ class Proposer:
         The people on each still set the resolution for the next, and for a second look if it was far off.
         """
         threshold = self.threshold if threshold is None else threshold
-        likely = LIKELY * self.threshold
+        floor = min(threshold, POSSIBLE * self.threshold)
         step = 1 if self.detector.device.type == "cpu" else GPU_BATCH
         proposals, side = [], FIRST
         for start in range(0, len(stills), step):
             batch = stills[start : start + step]
-            found = self._look(batch, side, min(threshold, likely))
+            found = self._look(batch, side, floor)
             seen = np.concatenate(found)
-            wanted = side_for(seen[seen[:, 4] >= likely], batch[0].shape)
+            wanted = side_for(seen[seen[:, 4] >= LIKELY * self.threshold], batch[0].shape)
             if self.detector.resizable and not suits(side, wanted):
-                found = self._look(batch, wanted, threshold)
-            proposals += [boxes[boxes[:, 4] >= threshold] for boxes in found]
+                found = self._look(batch, wanted, floor)
             side = wanted
+            for still, boxes in zip(batch, found, strict=True):
+                if POSSIBLE * self.threshold <= boxes[:, 4].max(initial=0) < self.threshold:
+                    boxes = without_duplicates(
+                        np.concatenate([boxes, self._look_in_mirror(still, side, floor)])
+                    )
+                proposals.append(boxes[boxes[:, 4] >= threshold])
         return proposals
+
+    def _look_in_mirror(self, still: np.ndarray, side: int, floor: float) -> np.ndarray:
+        """A second opinion where the detector is sure of nobody, as happens when someone bends or lies."""
+        [boxes] = self._look([still[:, ::-1].copy()], side, floor)
+        boxes[:, [0, 2]] = 1 - boxes[:, [2, 0]]
+        return boxes
 
     @torch.inference_mode()
     def _look(self, stills: Sequence[np.ndarray], side: int, floor: float) -> list[np.ndarray]:

@@ -4,9 +4,10 @@ faster, and more often in one piece, without them."""
 import numpy as np
 
 # Short sides, in pixels.
-LEAST, FIRST, GREATEST = 288, 416, 800
+LEAST, FIRST, CROWD, GREATEST = 288, 416, 512, 800
 LONGEST_SIDE = 1333
 SUBJECT_PIXELS = 76
+CELL = 32  # of the detectors' coarsest grid
 
 
 def side_for(boxes: np.ndarray, shape: tuple[int, ...]) -> int:
@@ -17,8 +18,9 @@ def side_for(boxes: np.ndarray, shape: tuple[int, ...]) -> int:
     lengths = ((boxes[:, 2:4] - boxes[:, :2]) * (width, height)).max(axis=1) / min(height, width)
     # Weighted by length, so that specks in the distance do not set the cost of the whole picture.
     small = np.quantile(lengths, 0.25, weights=lengths, method="inverted_cdf")
-    # Whole cells of the detectors' coarsest grid, which also keeps the number of distinct sizes low.
-    return int(np.clip(32 * round(SUBJECT_PIXELS / small / 32), LEAST, GREATEST))
+    # People in a crowd overlap, and it takes more cells to tell them apart.
+    least = min(CROWD, LEAST + CELL * (len(boxes) - 1))
+    return int(np.clip(CELL * round(SUBJECT_PIXELS / small / CELL), least, GREATEST))
 
 
 def suits(side: int, wanted: int) -> bool:
@@ -30,4 +32,4 @@ def size_at(side: int, shape: tuple[int, ...]) -> tuple[int, int]:
     """Width and height with the given short side, or less where the picture is very long."""
     height, width = shape[:2]
     scale = min(side / min(height, width), LONGEST_SIDE / max(height, width))
-    return max(32, round(width * scale)), max(32, round(height * scale))
+    return max(CELL, round(width * scale)), max(CELL, round(height * scale))

@@ -10,7 +10,7 @@ from PIL import Image
 from benchmarks.proposer import judge
 from benchmarks.tracks import read_sequences
 from detection.proposer import Proposer
-from detection.resolution import LEAST
+from detection.resolution import LEAST, side_for
 from detection.suppression import SAME_IOU, without_duplicates
 from geometry.boxes import iou_matrix
 
@@ -90,6 +90,23 @@ def test_resolution_falls_for_large_people_and_rises_at_once_for_small_ones():
     assert [boxes[0, 3] for boxes in found] == pytest.approx([0.8, 0.8, 0.12, 0.12])
 
 
+def test_a_doubtful_person_gets_a_second_look_and_keeps_their_side_of_the_picture():
+    class SureOnTheRight(SeesHeights):
+        def detect(self, stills, size, floor):
+            box, score = ([0.7, 0, 1, 1], 0.95) if stills[0][0, -1, 0] else ([0, 0, 0.3, 1], 0.8)
+            return [{"boxes": torch.tensor([box]), "scores": torch.tensor([score]), "labels": torch.ones(1)}]
+
+    [still] = heights(100)
+    still[:, 40:] = 0
+    [[box]] = Proposer("", SureOnTheRight(), 1).propose([still])
+    assert box == pytest.approx([0, 0, 0.3, 1, 0.95])
+
+
+def test_a_crowd_is_looked_at_more_closely_than_one_person_of_the_same_size():
+    person = [0.1, 0.1, 0.2, 0.6]
+    assert [side_for(np.array([person] * count), (720, 1280)) for count in (1, 3, 20)] == [LEAST, 352, 512]
+
+
 def test_a_gpu_gets_its_stills_in_batches():
     detector = SeesHeights("cuda")
     assert len(Proposer("", detector, 1).propose(heights(*[80] * 7))) == 7
@@ -101,11 +118,16 @@ def test_an_arm_is_no_second_person_but_a_child_in_front_is():
     assert without_duplicates(np.array([arm, child, adult])).tolist() == [adult, child]
 
 
-@given(st.lists(st.lists(st.floats(0, 1, width=16), min_size=5, max_size=5), max_size=12), st.floats(0, 1))
-def test_a_higher_threshold_only_takes_boxes_away_and_none_repeats_another(rows, threshold):
+def test_a_head_does_not_displace_its_body():
+    body, head = [0.2, 0.1, 0.6, 0.9, 0.93], [0.3, 0.1, 0.4, 0.2, 0.96]
+    assert without_duplicates(np.array([head, body])).tolist() == [body]
+
+
+@given(st.lists(st.lists(st.floats(0, 1, width=16), min_size=5, max_size=5), max_size=12))
+def test_kept_boxes_have_area_come_best_first_and_do_not_repeat(rows):
     found = np.reshape(rows, (-1, 5))
     found[:, :4] = np.sort(found[:, :4].reshape(-1, 2, 2), axis=1).reshape(-1, 4)
     kept = without_duplicates(found)
+    assert (kept[:, 2:4] > kept[:, :2]).all()
+    assert (np.diff(kept[:, 4]) <= 0).all()
     assert (np.triu(iou_matrix(kept[:, :4], kept[:, :4]), 1) <= SAME_IOU).all()
-    fewer = without_duplicates(found[found[:, 4] >= threshold])
-    assert np.array_equal(fewer, kept[kept[:, 4] >= threshold])
