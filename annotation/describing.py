@@ -22,7 +22,7 @@ Item = dict[str, Any]
 
 def describe(run: Run, user_id: int, chosen: bool = False) -> dict[str, Any]:
     movie, first, last = run.movie, run.rounds[0], run.rounds[-1]
-    items = [
+    items: list[Item] = [
         {"round": round.pk, "time": round.time_ms, "still": still_url(movie.pk, round.time_ms)}
         | ({"box": round.box.corners} if round.box else {})
         for round in run.rounds
@@ -99,6 +99,9 @@ def _add_boxes(run: Run, items: list[Item]) -> None:
         item["boxes"] = [
             outline | {"disputed": outline["id"] in disputed} for outline in _outlines(pair.later)
         ]
+    for item, round in zip(items, run.rounds, strict=True):
+        if round.reason:
+            item["reason"] = round.reason
 
 
 def _add_links(run: Run, items: list[Item]) -> None:
@@ -123,12 +126,13 @@ def _add_candidates(run: Run, items: list[Item], user_id: int) -> None:
 
 
 def _add_votes(run: Run, items: list[Item]) -> None:
-    truth, votes = defaultdict(list), defaultdict(list)
+    truth: dict[int | None, list[int]] = defaultdict(list)
+    votes = defaultdict(list)
     boxes = [round.box_id for round in run.rounds]
     for box_id, label in Truth.objects.filter(box__in=boxes).values_list("box", "label__number"):
         truth[box_id].append(label)
     for answer in standing_answers().filter(round__in=run.rounds).select_related("user").order_by("pk"):
-        name = answer.user.get_username() + (" (set aside)" if vars(answer)["set_aside"] else "")
+        name = answer.user.get_username() + (" (set aside)" if answer.set_aside else "")
         votes[answer.round_id].append(
             {"name": name, "stage": answer.stage, "yes": [], "no": [], "flag": "", "note": ""} | answer.body
         )

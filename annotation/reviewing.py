@@ -21,7 +21,7 @@ def run_for_box(project: Project, box_id: int) -> Run:
         keyframe__checked=True, keyframe__has_still=True, keyframe__status=Keyframe.Status.OPEN
     )
     box = viewable.filter(pk=box_id, movie__project=project).first()
-    movie = box and lock_movie(box.movie_id)
+    movie = lock_movie(box.movie_id) if box else None
     if box is None or movie is None:
         raise Http404("There is no such box, or its keyframe is not open for labelling.")
     box.refresh_from_db()

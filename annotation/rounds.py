@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -52,7 +53,7 @@ def open_action_rounds(movie: Movie, boxes: Sequence[Box]) -> list[Round]:
     )
 
 
-def standing_answers() -> QuerySet[Answer]:
+def standing_answers() -> QuerySet[Any]:
     """Counted answers that no correction has replaced, marked `set_aside` where their author is."""
     aside = SetAside.objects.filter(project=OuterRef("round__project"), user=OuterRef("user"))
     return Answer.objects.filter(counted=True, correction=None).annotate(set_aside=Exists(aside))
@@ -60,14 +61,15 @@ def standing_answers() -> QuerySet[Answer]:
 
 def cases_of(rounds: Sequence[Round]) -> dict[int, Case]:
     revisions = {round.pk: round.box.revision for round in rounds if round.box}
-    ballots = defaultdict(list)
+    ballots, answer_ids = defaultdict(list), defaultdict(list)
     answers = standing_answers().filter(round__in=revisions).order_by("pk")
-    for round_id, user, stage, body, revision, set_aside in answers.values_list(
-        "round", "user", "stage", "body", "revision", "set_aside"
+    for pk, round_id, user, stage, body, revision, set_aside in answers.values_list(
+        "pk", "round", "user", "stage", "body", "revision", "set_aside"
     ):
         flag = body.get("flag", "")
         if flag != Flag.CONTENT:
             yes, no = frozenset(body.get("yes", ())), frozenset(body.get("no", ()))
+            answer_ids[round_id].append(pk)
             ballots[round_id].append(
                 Ballot(user, stage, yes, no, flag, set_aside, revision < revisions[round_id])
             )
@@ -77,6 +79,8 @@ def cases_of(rounds: Sequence[Round]) -> dict[int, Case]:
             frozenset(round.suggested),
             round.needs_proposals,
             None if round.given is None else frozenset(round.given),
+            round.doubt,
+            bisect(answer_ids[round.pk], round.doubted_after),
         )
         for round in rounds
     }

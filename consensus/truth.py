@@ -9,9 +9,10 @@ def store_truth(promoted: Mapping[int, Mapping[int, str]]) -> None:
     """`promoted` gives, for each box id, all its label ids and their sources."""
     missing = {(box, label, source) for box, labels in promoted.items() for label, source in labels.items()}
     surplus = []
-    for pk, *row in Truth.objects.filter(box__in=promoted).values_list("pk", "box", "label", "source"):
-        if tuple(row) in missing:
-            missing.remove(tuple(row))
+    stored = Truth.objects.filter(box__in=promoted).values_list("pk", "box", "label", "source")
+    for pk, box, label, source in stored:
+        if (box, label, source) in missing:
+            missing.remove((box, label, source))
         else:
             surplus.append(pk)
     if surplus:

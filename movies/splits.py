@@ -33,7 +33,7 @@ def seeded_splits(movies: Iterable[Movie], seed: int) -> dict[int, Split]:
 
     total = sum(map(len, order))
     sizes = dict.fromkeys(SHARES, 0)
-    splits = {}
+    splits: dict[int, Split] = {}
     for position, members in enumerate(order):
         empty = [split for split in SHARES if not sizes[split]]
         choices = empty if len(order) - position <= len(empty) else list(SHARES)

@@ -82,7 +82,7 @@ def assign_splits(project: Project, splits: Mapping[int, Split]) -> None:
         ):
             raise BadInput(f"The group “{movie.group}” cannot be in two splits.")
     for movie in movies:
-        split = splits.get(movie.pk) or by_group.get(movie.group, movie.split)
+        split = splits.get(movie.pk) or by_group.get(movie.group, Split(movie.split))
         if split != movie.split:
             Movie.objects.filter(pk=movie.pk).update(split=split)
             if project.preset_for(split) != project.preset_for(movie.split):

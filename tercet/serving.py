@@ -12,7 +12,7 @@ def refuse_busy_port(host: str, port: int) -> None:
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
         raise BadInput(
             f"Cannot listen on {host} port {port}: {cause}. Choose another with --port."
         ) from error
