@@ -71,8 +71,6 @@ def calibrated_threshold(project: Project, model: str, default: float) -> float:
 
 def threshold_for(movie: Movie, model: str, default: float) -> Threshold:
     """Set when a model first sees a movie, so that one movie is proposed alike throughout."""
-    return Threshold.objects.get_or_create(
-        movie=movie,
-        model=model,
-        defaults={"default": default, "value": lambda: calibrated_threshold(movie.project, model, default)},
-    )[0]
+    return movie.thresholds.filter(model=model).first() or movie.thresholds.create(
+        model=model, default=default, value=calibrated_threshold(movie.project, model, default)
+    )

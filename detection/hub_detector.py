@@ -54,7 +54,8 @@ def load(source: str) -> tuple[Any, Any]:
         except OSError:
             return read(source, local_files_only=False)
     except Exception as error:  # The hub, the configuration and the weights each raise kinds of their own.
-        raise BadInput(f"The proposer “{source}” cannot be loaded: {str(error).splitlines()[0]}") from error
+        cause = str(error).strip().partition("\n")[0]
+        raise BadInput(f"The proposer “{source}” cannot be loaded: {cause}") from error
 
 
 def read(source: str, local_files_only: bool) -> tuple[Any, Any]:

@@ -1,3 +1,4 @@
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,12 +20,13 @@ HEADLINE = ("metric", "score", "current_score")
 class RunForm(forms.ModelForm):
     settings = forms.JSONField(
         required=False,
+        initial=dict,
         widget=forms.TextInput(attrs={"size": 60}),
         help_text=format_html_join(
             " ",
-            "Empty takes the defaults, which for a {} are <code>{}</code>.",
+            "A {}'s defaults are <code>{}</code>.",
             [
-                (kind, str(trainer.completed({})).replace("'", '"'))
+                (kind, json.dumps(trainer.completed({})))
                 for kind, trainer in TRAINERS.items()
                 if trainer.settings
             ],

@@ -96,7 +96,8 @@ def fine_tune(
             for one in boxes
         ]
         with fast_precision(device):
-            loss = sum(model(list(to_pixels(crops, (CROP, CROP), device)), targets).values())
+            losses = model(list(to_pixels(crops, (CROP, CROP), device)), targets)
+        loss = torch.stack(list(losses.values())).sum()
         if not loss.isfinite():
             raise BadInput(f"Training diverged at step {step + 1}. Try another seed.")
         optimiser.zero_grad()
