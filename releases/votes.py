@@ -12,18 +12,16 @@ from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA
 from projects.models import Project
 
 # One row for each answer.
-SCHEMA = pl.Schema(
-    {
-        **KEYFRAME_SCHEMA,
-        **dict.fromkeys(BOX, pl.Float64),
-        "person_id": pl.Int64,
-        **dict.fromkeys(["annotator", "stage", "preset", "status"], pl.String),
-        **dict.fromkeys(["yes", "no"], pl.String),  # label ids, with spaces between
-        "flag": pl.String,
-        "other": pl.Boolean,
-        "note": pl.String,
-    }
-)
+SCHEMA: dict[str, Any] = {
+    **KEYFRAME_SCHEMA,
+    **dict.fromkeys(BOX, pl.Float64),
+    "person_id": pl.Int64,
+    **dict.fromkeys(["annotator", "stage", "preset", "status"], pl.String),
+    **dict.fromkeys(["yes", "no"], pl.String),  # label ids, with spaces between
+    "flag": pl.String,
+    "other": pl.Boolean,
+    "note": pl.String,
+}
 
 
 def pseudonym(project: Project, user_id: int) -> str:

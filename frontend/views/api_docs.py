@@ -69,7 +69,7 @@ def _bodies(title: str, body: Schema | None) -> Iterator[dict[str, Any]]:
 
 
 def _resolved(shape: Schema) -> Schema:
-    target = shape.get("allOf", shape.get("oneOf", [shape]))[0].get("$ref", "").rpartition("/")[2]
+    target = shape.get("allOf", [shape])[0].get("$ref", "").rpartition("/")[2]
     return _openapi()["components"]["schemas"][target] | shape if target else shape
 
 

@@ -40,7 +40,8 @@ class Frames:
     def estimate(self) -> Estimate:
         """From the size of a few frames, spread evenly over all of them."""
         step = self.count / SAMPLES
-        place, sizes = step / 2, []
+        place = step / 2
+        sizes: list[int] = []
         for stretch in self._stretches:
             length = stretch.length - self._trainer.first_frame
             while place < length:

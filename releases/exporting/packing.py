@@ -69,8 +69,9 @@ def save_folder(folder: Path, files: Iterable[File]) -> None:
 
 
 def _check_free(folder: Path, name: str) -> None:
-    nearest = next((folder / path for path in (name, *Path(name).parents) if (folder / path).exists()), None)
-    if nearest and (nearest == folder / name or not nearest.is_dir()):
+    target = folder / name
+    nearest = next(path for path in (target, *target.parents) if path.exists())
+    if nearest == target or not nearest.is_dir():
         raise BadInput(f"{nearest} is in the way. Move it, or export to another folder.")
 
 
