@@ -103,7 +103,9 @@ def _refuse_repeat(project: Project, path: Path, sha256: str) -> None:
 
 def _movie_named_for(project: Project, path: Path, placement: Placement) -> Movie:
     stem = video_id(path.name)
-    if waiting := project.movies.select_for_update().filter(name=stem, sha256="").first():
+    # Labels may also name a video by its whole file name, or by a stem that `video_id` would shorten.
+    awaited = project.movies.filter(name__in=[stem, path.stem, video_id(f"{path.name}.mp4")], sha256="")
+    if waiting := awaited.select_for_update().order_by("name").first():
         waiting.group = placement.group or waiting.group
         if placement.split and placement.split != waiting.split:
             raise BadInput(f"The labels imported for {stem} are in the {waiting.split} split.")

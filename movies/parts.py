@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db.models import QuerySet
 
 from movies.files import part_name, source_path, still_name
 from movies.models import Keyframe, Movie, Part
@@ -26,6 +27,27 @@ def remaining_parts(movie: Movie) -> Iterator["cutting.Part"]:
         for still in part.stills:
             default_storage.save(still_name(movie.pk, still.time_ms), ContentFile(still.jpeg))
         yield part
+
+
+def lacking_stills(movie: Movie) -> QuerySet[Keyframe]:
+    """Keyframes off the grid that were imported after their part had been cut."""
+    return movie.keyframes.filter(
+        checked=True, has_still=False, time_ms__gte=movie.cut_from_ms, time_ms__lt=movie.cut_to_ms
+    )
+
+
+def late_stills(movie: Movie) -> Iterator[int]:
+    """Cuts the stills that are lacking, writing each before yielding its time."""
+    from movies.cutting import CutPlan, stills
+
+    lacking = set(lacking_stills(movie).values_list("time_ms", flat=True))
+    if not lacking:
+        return
+    plan = CutPlan(movie.interval_ms, movie.segment_ms, (min(lacking), max(lacking) + 1), tuple(lacking))
+    for still in stills(source_path(movie), plan):
+        if still.time_ms in lacking:
+            default_storage.save(still_name(movie.pk, still.time_ms), ContentFile(still.jpeg))
+            yield still.time_ms
 
 
 def record_part(movie: Movie, part: "cutting.Part") -> None:

@@ -26,6 +26,8 @@ class Stretch:
     links_in_queue: set[int]
     # Releasing a stretch piecemeal, around keyframes that await the linker, would break up its runs.
     linker_busy: bool
+    # Those on which everyone's labels were imported as ground truth, and so wait for no links.
+    imported: set[int]
 
     def shown(self, time: int) -> bool:
         keyframe = self.keyframes.get(time)
@@ -49,7 +51,11 @@ class Stretch:
 
     def ready(self, time: int) -> bool:
         keyframe = self.keyframes[time]
-        if not (keyframe.status == OPEN and keyframe.checked and self.links_done(time)):
+        if not (keyframe.status == OPEN and keyframe.checked):
+            return False
+        if time in self.imported:
+            return True
+        if not self.links_done(time):
             return False
         # Where tracklets start, wait for their first links, or each would begin with a run of one keyframe.
         return keyframe.ready or keyframe.links_verified or self.links_done(time + self.step)
@@ -76,6 +82,7 @@ def advance(movie: Movie, times: Iterable[int]) -> None:
         boxes,
         links_in_queue={round.time_ms for round in rounds if round.stage == Stage.LINKS},
         linker_busy=movie.keyframes.filter(checked=True, linked=False, has_still=True).exists(),
+        imported=_imported_truth(boxes, rounds),
     )
 
     changed = [keyframe for keyframe in current if keyframe.ready != stretch.ready(keyframe.time_ms)]
@@ -91,6 +98,16 @@ def _with_neighbours(times: Iterable[int], step: int) -> set[int]:
     return {time + offset for time in times for offset in (-step, 0, step)}
 
 
+def _imported_truth(boxes: dict[int, list[Box]], rounds: Sequence[Round]) -> set[int]:
+    """An imported box that is not ground truth has its round from the start."""
+    asked = {round.box_id for round in rounds if round.kind == Round.Kind.ACTIONS and round.given is None}
+    return {
+        time
+        for time, people in boxes.items()
+        if people and all(box.origin == Box.Origin.IMPORT and box.pk not in asked for box in people)
+    }
+
+
 def _keyframe_rounds(
     movie: Movie, stretch: Stretch, current: Sequence[Keyframe], rounds: Sequence[Round]
 ) -> None:
@@ -100,9 +117,10 @@ def _keyframe_rounds(
     for keyframe in current:
         for kind, needs in ((Round.Kind.BOXES, stretch.needs_boxes), (Round.Kind.LINKS, stretch.needs_links)):
             round = existing.get((keyframe.time_ms, kind))
-            fields: dict[str, Any] = {"stage": Stage.SETTLED, "wanted": 0, "rank": None}
+            fields: dict[str, Any] = {"stage": Stage.SETTLED, "wanted": 0, "rank": None, "reason": ""}
             if needs(keyframe.time_ms):
-                rank = Rank.REOPENED if keyframe.time_ms in started else Rank[kind.upper()]
+                reopened = keyframe.time_ms in started or (round and round.reason)
+                rank = Rank.REOPENED if reopened else Rank[kind.upper()]
                 fields = {"stage": kind, "wanted": 1, "rank": rank}
             if round:
                 changes.append((round, fields))

@@ -15,7 +15,7 @@ def project_counts(project: Project) -> dict[str, Any]:
         "keyframes": Keyframe.objects.filter(movie__project=project).count(),
         "boxes": boxes.count(),
         "links": boxes.exclude(link_score=None).count(),
-        "labels": Truth.objects.filter(label__project=project).count(),
+        "labels": Truth.objects.filter(box__movie__project=project).count(),
     }
 
 

@@ -5,6 +5,8 @@ from django.db import models
 from django.utils import timezone
 
 SHORTCUTS = "1234567890qwertyasdfg"
+# Starts the slug of a project that holds an import until it is published. No URL or form allows it.
+HIDDEN = "~"
 
 
 class Preset(models.TextChoices):
@@ -18,6 +20,11 @@ class Role(models.TextChoices):
     ANNOTATOR = "annotator"
     REVIEWER = "reviewer"
     RESEARCHER = "researcher"
+
+
+class ShownProjects(models.Manager["Project"]):
+    def get_queryset(self) -> models.QuerySet["Project"]:
+        return super().get_queryset().exclude(slug__startswith=HIDDEN)
 
 
 class Project(models.Model):
@@ -55,6 +62,9 @@ class Project(models.Model):
         help_text="The share of tasks that are gold questions, once a reviewer has set some.",
     )
     created = models.DateTimeField(auto_now_add=True)
+
+    objects = ShownProjects()
+    with_hidden = models.Manager["Project"]()
 
     class Meta:
         ordering = ["slug"]

@@ -4,7 +4,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from django.urls import path, re_path
+from django.urls import include, path, re_path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics
@@ -140,4 +140,5 @@ urlpatterns = [
     path("releases/<str:name>", release),
     path("releases/<str:name>/datasheet", Datasheet.as_view(), name="datasheet"),
     path("releases/<str:name>/changes", changes),
+    path("", include("releases.importing.api")),
 ]

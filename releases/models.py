@@ -4,8 +4,10 @@ from django.db import models, transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
+from formats.errors import BadInput
 from jobs.models import Job
 from projects.models import Project
+from releases.importing.models import Import as Import
 
 MIN_EXAMPLES = 25
 
@@ -52,6 +54,10 @@ class Release(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def check_frozen(self) -> None:
+        if not self.sha256:
+            raise BadInput(f"The release {self} is not frozen yet.")
 
     @property
     def file_name(self) -> str:

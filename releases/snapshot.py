@@ -90,7 +90,7 @@ def _pieces(movies: Sequence[MovieEntry], sizes: dict[int, int]) -> Iterator[lis
         yield piece
 
 
-def _table(rows: QuerySet, **columns: tuple[str, type[pl.DataType]]) -> pl.DataFrame:
+def table_of(rows: QuerySet, **columns: tuple[str, type[pl.DataType]]) -> pl.DataFrame:
     """Each keyword names a column, and gives its field and type."""
     values = list(rows.values_list(*(field for field, _ in columns.values())))
     return pl.DataFrame(values, {name: kind for name, (_, kind) in columns.items()}, orient="row")
@@ -116,14 +116,14 @@ def _labels(movie_ids: Collection[int]) -> pl.DataFrame:
 
 def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows of these movies' settled keyframes, and their other keyframes."""
-    keyframes = _table(
+    keyframes = table_of(
         with_reasons(Keyframe.objects.filter(movie__in=names)),
         keyframe_id=("pk", pl.Int64),
         video_id=("movie", pl.Int64),
         time_ms=("time_ms", pl.Int64),
         left_out=("left_out", pl.String),
     ).with_columns(pl.col("video_id").replace_strict(names, return_dtype=pl.String))
-    boxes = _table(
+    boxes = table_of(
         Box.objects.present().filter(movie__in=names),
         box_id=("pk", pl.Int64),
         keyframe_id=("keyframe", pl.Int64),

@@ -1,14 +1,13 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Case, OuterRef, QuerySet, Subquery, TextField, Value, When
-from django.db.models.functions import Coalesce
+from django.db.models import QuerySet
 
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
-from jobs.models import Job
 from projects.models import Project
 from releases.freezing import freeze, name_release
+from releases.importing.tasks import run_import as run_import
 from releases.models import Release
 
 
@@ -28,14 +27,4 @@ def start_release(project: Project, **fields: Any) -> Release:
 
 def releases_with_state(project: Project) -> QuerySet:
     """Adds `state`, which is freezing, frozen or failed, and `error`."""
-    stopped = freeze_release.jobs().filter(
-        subject=OuterRef("pk"), state__in=[Job.State.FAILED, Job.State.CANCELLED]
-    )
-    return project.releases.annotate(cause=Subquery(stopped.values("error"))).annotate(
-        error=Coalesce("cause", Value(""), output_field=TextField()),
-        state=Case(
-            When(frozen__isnull=False, then=Value("frozen")),
-            When(cause__isnull=False, then=Value("failed")),
-            default=Value("freezing"),
-        ),
-    )
+    return freeze_release.with_state(project.releases.all(), "freezing", "frozen")

@@ -6,12 +6,13 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from formats.errors import BadInput
+from projects.models import HIDDEN
 
 ASKED = "asked"
 
@@ -20,6 +21,10 @@ class CarefulAdmin(admin.ModelAdmin):
     # Chosen when adding, and never changed.
     fixed_fields: Sequence[str] = ()
     show_facets = admin.ShowFacets.NEVER
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        rows = super().get_queryset(request)
+        return rows.exclude(project__slug__startswith=HIDDEN) if hasattr(self.model, "project") else rows
 
     def get_readonly_fields(self, request: HttpRequest, obj: Model | None = None) -> Any:
         return [*self.readonly_fields, *(self.fixed_fields if obj else ())]

@@ -10,7 +10,7 @@ from django.utils.html import format_html
 
 from frontend.admin_pages.careful import CarefulAdmin
 from pipeline.recounting import recount_later
-from projects.models import Label, LabelGroup
+from projects.models import Label, LabelGroup, Project
 from projects.vocabulary import NewLabel, add_labels
 
 
@@ -20,7 +20,11 @@ class GroupField(forms.ModelChoiceField):
 
 
 class LabelForm(forms.ModelForm):
-    group = GroupField(LabelGroup.objects.select_related("project").order_by("project", "pk"))
+    group = GroupField(
+        LabelGroup.objects.filter(project__in=Project.objects.all())
+        .select_related("project")
+        .order_by("project", "pk")
+    )
     is_retired = forms.BooleanField(
         label="Retired",
         required=False,

@@ -15,7 +15,10 @@ TABS: list[tuple[str, str, set[Right]]] = [
     ("Review", "review/", {Right.REVIEW}),
     ("Quality", "quality/", {Right.REVIEW}),
     ("Browse", "browse/", {Right.REVIEW, Right.RESEARCH}),
+    ("Statistics", "statistics/", {Right.RESEARCH}),
+    ("Import", "import/", {Right.MANAGE}),
     ("Export", "export/", {Right.RESEARCH}),
+    ("Scores", "scores/", {Right.RESEARCH}),
 ]
 
 

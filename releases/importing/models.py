@@ -1,0 +1,64 @@
+import shutil
+from pathlib import Path
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+
+from jobs.models import Job
+from movies.models import Split
+from projects.models import Project
+
+
+class Import(models.Model):
+    """Uploaded files, which a worker previews, and imports once that is confirmed."""
+
+    class Step(models.TextChoices):
+        PREVIEWING = "previewing"
+        PREVIEWED = "previewed"
+        IMPORTING = "importing"
+        IMPORTED = "imported"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
+    file_names = models.JSONField(editable=False)
+    proposals = models.BooleanField(default=False, help_text="The labels are to verify, not ground truth.")
+    split = models.CharField(
+        max_length=5,
+        choices=Split,
+        blank=True,
+        help_text="Without it, movies keep theirs, names like val.csv give it, and the rest is training.",
+    )
+    movie = models.CharField(
+        max_length=200, blank=True, help_text="Only if the files are for one movie, and do not name it."
+    )
+    replace = models.BooleanField(
+        "replace earlier imports",
+        default=False,
+        help_text="Where they differ. People's work is never replaced.",
+    )
+    step = models.CharField(max_length=10, choices=Step, default=Step.PREVIEWING, editable=False)
+    report = models.JSONField(null=True, editable=False)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        more = len(self.file_names) - 1
+        return self.file_names[0] + (f" and {more} more" if more else "")
+
+    @property
+    def folder(self) -> Path:
+        return Path(default_storage.path(f"imports/{self.pk}"))
+
+    def remove_files_on_commit(self) -> None:
+        folder = self.folder
+        transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+
+@receiver(post_delete, sender=Import)
+def _remove_what_it_owns(instance: Import, **_: Any) -> None:
+    Job.objects.filter(kind="run_import", subject=instance.pk).delete()
+    instance.remove_files_on_commit()

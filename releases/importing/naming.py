@@ -1,0 +1,112 @@
+"""Matches a file's labels and video ids with the project's."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from formats.annotations import Annotations
+from formats.errors import BadInput
+from formats.labelmap import LABEL_TYPES, read_label_map
+from formats.sampling import MovieShape
+from formats.table import refuse
+from formats.text import shown
+from movies.adding import video_id
+from movies.models import Movie
+from projects.models import Project
+from projects.vocabulary import NewLabel, ava_labels
+from releases.importing.report import named
+
+VALID_NAME = re.compile(r"(?!\.+$)[\w.-]{1,200}")
+
+
+class LabelNames:
+    """The project's vocabulary, and what the files add to it."""
+
+    def __init__(self, project: Project | None) -> None:
+        self.names = dict(project.labels.values_list("number", "name")) if project else {}
+        self.new: list[NewLabel] = []
+        self._numbers = {name.casefold(): number for number, name in self.names.items()}
+        # A new project that takes AVA's classes gets their groups and shortcuts too.
+        self._ava = {} if project else {(label.number, label.name): label for label in ava_labels()}
+
+    def read_map(self, path: Path) -> None:
+        for label in read_label_map(path):
+            number = self._numbers.get(label.name.casefold())
+            if number == label.id:
+                continue
+            if number is not None or label.id in self.names:
+                taken = label.id if number is None else number
+                raise BadInput(
+                    f"{path.name} has {shown(label.name)} as id {label.id}, but the vocabulary has "
+                    f"{shown(self.names[taken])} as id {taken}. Make them agree, or use a new project."
+                )
+            new = self._ava.get((label.id, label.name)) or NewLabel(label.name, number=label.id)
+            group = label.group.capitalize() if label.group in LABEL_TYPES else label.group
+            self._add(replace(new, group=group or new.group))
+
+    def numbered(self, path: Path, annotations: Annotations) -> pl.DataFrame:
+        """The rows, with the project's ids."""
+        action, rows = pl.col("action_id"), annotations.rows
+        if annotations.label_names:
+            numbers = {own: self._number_of(name) for own, name in annotations.label_names.items()}
+            return rows.with_columns(action.replace_strict(numbers, return_dtype=pl.Int64))
+        if rows["action_id"].count():
+            self.default_to_ava()
+            unknown = rows.filter(~action.is_in(list(self.names))).sort("line")
+            cause = "the action id {action_id} is not in the vocabulary. Import its label map with the file."
+            refuse(path, unknown, action.is_not_null(), cause)
+        return rows
+
+    def default_to_ava(self) -> None:
+        if not self.names:
+            for label in self._ava.values():
+                self._add(label)
+
+    def _number_of(self, name: str) -> int:
+        if name.casefold() not in self._numbers:
+            self._add(NewLabel(name, number=max(self.names, default=0) + 1))
+        return self._numbers[name.casefold()]
+
+    def _add(self, label: NewLabel) -> None:
+        assert label.number is not None
+        self.new.append(label)
+        self.names[label.number] = label.name
+        self._numbers[label.name.casefold()] = label.number
+
+
+class MovieNames:
+    """Gives each video id the name of its movie, or one that `tercet add` will find."""
+
+    def __init__(self, project: Project | None) -> None:
+        self.movies: dict[str, Movie] = {m.name: m for m in project.movies.all()} if project else {}
+        self._by_file = {movie.file_name: name for name, movie in self.movies.items()}
+        self._ids: dict[str, str] = {}
+
+    def name_of(self, given: str) -> str:
+        if given in self.movies:
+            return given
+        if given in self._by_file:
+            return self._by_file[given]
+        name = video_id(f"{given}.mp4")
+        return given if VALID_NAME.fullmatch(given) and name not in self.movies else name
+
+    def shape_of(self, given: str) -> MovieShape | None:
+        movie = self.movies.get(self.name_of(given))
+        return movie and MovieShape(movie.width, movie.height, movie.fps)
+
+    def renaming(self, path: Path, ids: Iterable[str]) -> dict[str, str]:
+        names = {given: self.name_of(given) for given in ids}
+        for given, name in names.items():
+            if self._ids.setdefault(name, given) != given:
+                raise BadInput(
+                    f"{path.name}: the video ids {named([self._ids[name], given])} would both be "
+                    f"the movie {shown(name)}. Rename one."
+                )
+        return names
+
+    def notes(self) -> list[str]:
+        altered = [f"{given} as {name}" for name, given in self._ids.items() if name != given]
+        return [f"Took these video ids for other names: {named(altered)}."] if altered else []

@@ -1,0 +1,86 @@
+"""What an import is asked to do, and what it changes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from formats.text import shown
+from releases.summary import counted
+
+MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Choices:
+    proposals: bool = False
+    split: str = ""
+    movie: str = ""
+    replace: bool = False
+
+
+@dataclass
+class Report:
+    """The same for a preview and for the import itself."""
+
+    files: list[str] = field(default_factory=list)
+    new_project: bool = False
+    new_labels: list[str] = field(default_factory=list)
+    new_movies: dict[str, int] = field(default_factory=dict)  # by split
+    moved_movies: dict[str, int] = field(default_factory=dict)  # by their new split
+    keyframes: int = 0
+    empty_keyframes: int = 0
+    excluded_keyframes: int = 0
+    replaced_keyframes: int = 0
+    boxes: int = 0
+    boxes_to_label: int = 0
+    labels: int = 0
+    proposals: int = 0
+    # Keyframes that are left alone.
+    unchanged: int = 0
+    worked_on: int = 0
+    conflicting: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    def changes(self) -> list[str]:
+        """Each completes "The import brings…". With none, it changes nothing."""
+        parts = (
+            (self.empty_keyframes, "with nobody in view"),
+            (self.replaced_keyframes, "in place of an earlier import"),
+        )
+        of_which = "".join(f", {count:,} {what}" for count, what in parts if count)
+        found = [
+            (self.new_project, "a new project"),
+            (self.new_labels, f"{counted(len(self.new_labels), 'new action')}: {named(self.new_labels)}"),
+            *(
+                (count, f"{counted(count, 'new movie')} in the {split} split, with video still to add")
+                for split, count in self.new_movies.items()
+            ),
+            *(
+                (count, f"{counted(count, 'movie')} moved to the {split} split")
+                for split, count in self.moved_movies.items()
+            ),
+            (self.keyframes, counted(self.keyframes, "keyframe") + of_which),
+            (self.boxes, counted(self.boxes, "box")),
+            (self.labels, f"{counted(self.labels, 'label')} as ground truth"),
+            (self.proposals, f"{counted(self.proposals, 'label')} for annotators to verify"),
+            (self.boxes_to_label, f"{counted(self.boxes_to_label, 'box')} for annotators to label"),
+            (self.excluded_keyframes, counted(self.excluded_keyframes, "excluded keyframe")),
+        ]
+        return [text for happens, text in found if happens]
+
+    def remarks(self) -> list[str]:
+        reasons = (
+            (self.unchanged, "that the project already has"),
+            (self.worked_on, "that people have confirmed or answered"),
+            (
+                self.conflicting,
+                "that an earlier import filled differently. Choose to replace those if need be",
+            ),
+        )
+        left_alone = [f"Left alone {counted(count, 'keyframe')} {why}." for count, why in reasons if count]
+        return left_alone + self.notes
+
+
+def named(names: Iterable[str]) -> str:
+    names = list(names)
+    more = f" and {len(names) - MOST_NAMED:,} more" if names[MOST_NAMED:] else ""
+    return ", ".join(map(shown, names[:MOST_NAMED])) + more

@@ -1,0 +1,96 @@
+"""Finds the files to import in what the user named: files, folders and zip archives."""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import BadZipFile, ZipFile
+
+from formats.errors import BadInput
+from movies.models import Split
+from releases.exporting.catalogue import SUMS, SUMS_HEADING
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".pbtxt", ".xml", ".json", ".pkl", ".pickle")
+COMPANIONS = (SUMS, "datasheet.md", "seqinfo.ini")
+MOST_GIGABYTES = 4
+MOST_ENTRIES = 1_000_000
+
+TABLE, EXCLUDED, EMPTY, UNLABELLED = "", "_excluded_timestamps", "_empty_keyframes", "_unlabelled_people"
+EXPORTED_NAME = re.compile(rf"({'|'.join(Split.values)})({EXCLUDED}|{EMPTY}|{UNLABELLED}|)\.csv")
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    # What its name says, where that is one that exports use.
+    split: str | None = None
+    role: str | None = None
+    from_export: bool = False
+
+
+@contextmanager
+def open_sources(paths: Sequence[Path]) -> Iterator[list[Source]]:
+    with TemporaryDirectory(prefix="tercet-import-") as scratch:
+        files: list[Path] = []
+        for number, path in enumerate(paths):
+            if path.is_dir():
+                files += _files_in(path, path.resolve().name)
+            elif path.suffix.lower() == ".zip":
+                files += _files_in(_unpacked(path, Path(scratch, str(number), path.stem)), path.name)
+            elif path.name not in COMPANIONS:
+                files.append(path)
+        if not files:
+            raise BadInput(f"{paths[0].name} holds no labels, boxes or label map.")
+        yield [_source(file) for file in dict.fromkeys(files)]
+
+
+def _files_in(folder: Path, name: str) -> list[Path]:
+    for top in (folder, *filter(Path.is_dir, folder.iterdir())):
+        if any(file.stem.isdigit() for file in top.glob("*/*/*.txt")):
+            return [top]  # boxes by frame, as CLASS/VIDEO/00001.txt
+    files = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.suffix.lower() in SUFFIXES
+        and file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+        and not (file.name == "det.txt" and (file.parents[1] / "gt/gt.txt").exists())
+    ]
+    if not files:
+        raise BadInput(f"{name} holds no file that can be imported: {', '.join(SUFFIXES)}.")
+    return files
+
+
+def _unpacked(path: Path, folder: Path) -> Path:
+    folder.mkdir(parents=True)
+    try:
+        with ZipFile(path) as archive:
+            wanted = [
+                e for e in archive.infolist() if e.filename.lower().endswith((*SUFFIXES, ".ini", "sums"))
+            ]
+            if len(wanted) > MOST_ENTRIES or sum(e.file_size for e in wanted) > MOST_GIGABYTES * 2**30:
+                raise BadInput(
+                    f"{path.name} unpacks to more than {MOST_GIGABYTES} GB or {MOST_ENTRIES:,} files. "
+                    "Import it in parts."
+                )
+            archive.extractall(folder, wanted)
+    except (BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
+        raise BadInput(f"{path.name} is damaged, has a password, or is not a zip archive.") from error
+    return folder
+
+
+def _source(path: Path) -> Source:
+    if match := EXPORTED_NAME.fullmatch(path.name):
+        return Source(path, match[1], match[2], _is_export(path.parent))
+    tracks = re.search(rf"/({'|'.join(Split.values)})/[^/]+/gt/gt\.txt$", path.absolute().as_posix())
+    return Source(path, tracks[1] if tracks and _is_export(path.absolute().parents[3]) else None)
+
+
+def _is_export(folder: Path) -> bool:
+    if not (folder / SUMS).is_file():
+        return False
+    with (folder / SUMS).open("rb") as sums:
+        return sums.read(len(SUMS_HEADING)) == SUMS_HEADING.encode()

@@ -1,0 +1,88 @@
+"""Imports that come through the page or the API."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import Case, F, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
+from django.db.models.functions import Coalesce
+
+from formats.errors import BadInput
+from jobs.attempts import Attempt
+from jobs.kinds import job_kind
+from jobs.models import Job
+from projects.models import Project
+from releases.importing.hiding import clear_import as clear_import
+from releases.importing.models import Import
+from releases.importing.opening import open_imported as open_imported
+from releases.importing.report import Choices, Report
+
+MOST_UPLOAD_MEGABYTES = 1000
+LONGEST_FILE_NAME = 255  # bytes, on every common file system
+
+
+@job_kind("Import", queue="labels")
+def run_import(attempt: Attempt, import_id: int) -> None:
+    from releases.importing.running import import_files, preview
+
+    row = Import.objects.filter(pk=import_id)
+    if not (upload := row.first()):
+        return
+
+    def reach(step: Import.Step, report: Report) -> None:
+        with attempt.writing():
+            row.update(step=step, report=asdict(report))
+            if step == Import.Step.IMPORTED:
+                upload.remove_files_on_commit()
+
+    paths = [upload.folder / name for name in upload.file_names]
+    asked = upload.project.slug, paths, Choices(upload.proposals, upload.split, upload.movie, upload.replace)
+    if upload.step == Import.Step.PREVIEWING:
+        reach(Import.Step.PREVIEWED, preview(*asked))
+    elif upload.step == Import.Step.IMPORTING:
+        import_files(*asked, attempt.report, lambda report: reach(Import.Step.IMPORTED, report))
+
+
+def start_import(project: Project, files: Sequence[UploadedFile], **choices: Any) -> Import:
+    names = [str(file.name) for file in files]
+    if len({name.casefold() for name in names}) < len(names):
+        raise BadInput("Two of the files have the same name. Put their folders in one zip archive.")
+    if any(len(name.encode()) > LONGEST_FILE_NAME for name in names):
+        raise BadInput("A file's name is too long. Shorten it.")
+    if sum(file.size or 0 for file in files) > MOST_UPLOAD_MEGABYTES * 2**20:
+        raise BadInput(f"The files are larger than {MOST_UPLOAD_MEGABYTES:,} MB. Use tercet import.")
+    upload = project.imports.create(file_names=names, **choices)
+    try:
+        upload.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name, file in zip(names, files, strict=True):
+            with (upload.folder / name).open("wb") as copy:
+                shutil.copyfileobj(file, copy)
+    except OSError:
+        upload.delete()
+        raise
+    run_import.enqueue(upload)
+    return upload
+
+
+@transaction.atomic
+def confirm_import(upload: Import) -> None:
+    """Confirming twice imports once."""
+    if upload.step == Import.Step.PREVIEWING:
+        raise BadInput("This import has no preview to confirm.")
+    Import.objects.filter(pk=upload.pk, step=Import.Step.PREVIEWED).update(step=Import.Step.IMPORTING)
+    run_import.enqueue(upload)
+
+
+def imports_with_state(project: Project) -> QuerySet:
+    """Adds `state`, which is its step or failed, `error` and `progress`."""
+    job = run_import.jobs().filter(subject=OuterRef("pk"))
+    stopped = job.filter(state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    unfinished = When(~Q(step=Import.Step.IMPORTED), cause__isnull=False, then=Value("failed"))
+    return project.imports.annotate(cause=Subquery(stopped.values("error"))).annotate(
+        error=Coalesce("cause", Value(""), output_field=TextField()),
+        progress=Coalesce(Subquery(job.values("progress")), 0.0),
+        state=Case(unfinished, default=F("step")),
+    )
