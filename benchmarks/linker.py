@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.tracks import Sequence, read_sequences
 from geometry.boxes import iou_matrix
 from linking.between import FramePicker
-from linking.linker import Linker, View, load_linker
+from linking.linker import Linker, View, fixed_evidence, load_linker, shared_visibility
 from linking.matching import Link, LinkCounts, match
 from movies.clips import proxy_frames
 from movies.cutting import CutPlan, Part, cut
@@ -59,7 +59,8 @@ def true_pairs(
 def ways_to_link(
     linker: Linker, before: View, after: View, between: list[np.ndarray]
 ) -> dict[str, list[Link]]:
-    evidence = linker.evidence(before, after, between)
+    looks = linker.looks(before.features, after.features, shared_visibility(before, after))
+    evidence = fixed_evidence(before, after, between) | {"personnet": looks}
     ways = {
         name: match(np.sum([odds for cue, odds in evidence.items() if cue not in cues], axis=0))
         for name, cues in LEFT_OUT.items()

@@ -39,6 +39,11 @@ class FramePicker:
         return self._shown
 
 
+def adjacent(earlier_ms: int, later_ms: int, interval_ms: int) -> bool:
+    """A longer gap stands for a keyframe with nobody on it."""
+    return later_ms - earlier_ms < 1.5 * interval_ms
+
+
 def seconds_spanned(between: int) -> float:
     """How long a span was, from the number of frames picked for it."""
     return ((between - 1) * STEP_MS if between > 1 else MAX_SPAN_MS) / 1000

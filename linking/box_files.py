@@ -1,6 +1,8 @@
 """Reads the boxes that `tercet track --boxes` is to link."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from formats.ava import read_ava
 from formats.errors import BadInput
 from formats.table import refuse
 from formats.text import shown
+from linking.between import adjacent
 
 MAX_PEOPLE = 300
 
@@ -20,12 +23,23 @@ MAX_PEOPLE = 300
 class GivenBoxes:
     video_id: str
     people: dict[int, NDArray[np.float64]]  # by time_ms, in order; (n, 5): x1, y1, x2, y2 and a score
+    other_rows: int  # about other videos
+
+    def notes(self, interval_ms: int) -> Iterator[str]:
+        """What would otherwise go unnoticed."""
+        if self.other_rows:
+            yield f"Left out {self.other_rows:,} rows whose video_id is not {shown(self.video_id)}."
+        if not self.people:
+            yield "The file has no boxes."
+        elif len(self.people) > 1 and not any(adjacent(*pair, interval_ms) for pair in pairwise(self.people)):
+            yield f"No keyframes are {interval_ms / 1000:g} s apart, so none are linked. See --interval."
 
 
 def read_boxes(path: Path, video: Path, duration_ms: int | None) -> GivenBoxes:
     """Rows that repeat a box, as AVA's do for each label, are one person. Given person ids are ignored."""
     rows = read_ava(path).rows
     video_id = _choose_video(path, rows["video_id"].unique(maintain_order=True).to_list(), video)
+    other_rows = rows.filter(pl.col("video_id") != video_id).height
     rows = (
         rows.filter(pl.col("video_id") == video_id)
         .unique(["time_ms", *BOX], keep="first", maintain_order=True)
@@ -39,9 +53,8 @@ def read_boxes(path: Path, video: Path, duration_ms: int | None) -> GivenBoxes:
         )
         refuse(path, rows, pl.col("time_ms") >= duration_ms, cause)
     keyframes = rows.sort("time_ms", maintain_order=True).partition_by("time_ms")
-    return GivenBoxes(
-        video_id, {boxes["time_ms"][0]: boxes.select(*BOX, "score").to_numpy() for boxes in keyframes}
-    )
+    people = {boxes["time_ms"][0]: boxes.select(*BOX, "score").to_numpy() for boxes in keyframes}
+    return GivenBoxes(video_id, people, other_rows)
 
 
 def _choose_video(path: Path, video_ids: list[str], video: Path) -> str:

@@ -20,8 +20,8 @@ def histograms(crops: Crops) -> NDArray[np.float64]:
         levels = cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV_FULL).astype(int) * BINS // 256
         bins = np.ravel_multi_index(tuple(levels.transpose(2, 0, 1)), BINS)
         row[:] = np.bincount((stripe * size + bins).ravel(), weights.ravel(), len(row))
-    counts = counts.reshape(-1, STRIPES, size)
-    return counts / counts.sum(axis=2, keepdims=True)
+    stripes = counts.reshape(-1, STRIPES, size)
+    return stripes / stripes.sum(axis=2, keepdims=True)
 
 
 def log_odds(before: NDArray[np.float64], after: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -14,6 +14,8 @@ from linking.matching import Link, match
 
 __all__ = ["Link", "Linker", "View", "load_linker"]
 
+HOPELESS = -6  # log odds that even identical crops cannot make up for
+
 
 @dataclass(eq=False)
 class View:
@@ -46,20 +48,22 @@ class Linker:
         """`between` comes from `FramePicker.between`. The caller leaves out pairs that span a shot cut."""
         if not len(before.boxes) or not len(after.boxes):
             return []
-        return match(np.sum(list(self.evidence(before, after, between).values()), axis=0))
+        other_odds = np.sum(list(fixed_evidence(before, after, between).values()), axis=0)
+        return self.decide(before.features, after.features, shared_visibility(before, after), other_odds)
 
-    def evidence(self, before: View, after: View, between: Sequence[np.ndarray]) -> dict[str, motion.Matrix]:
-        """Each cue's (n, m) log odds that two boxes hold one person. They add up."""
-        looks = self.looks(before.features, after.features, shared_visibility(before, after))
-        return {**fixed_evidence(before, after, between), "personnet": looks}
+    def decide(
+        self, before: Tensor, after: Tensor, visible: motion.Matrix, other_odds: motion.Matrix
+    ) -> list[Link]:
+        """PersonNet is the dearest cue, and in a crowd most pairs are past its help."""
+        return match(other_odds + self.looks(before, after, visible * (other_odds > HOPELESS)))
 
     def looks(self, before: Tensor, after: Tensor, visible: motion.Matrix) -> motion.Matrix:
         """PersonNet counts for half, as much of what it sees is colour, which is already counted."""
-        return visible * self.network.log_odds(before, after) / 2
+        return visible * self.network.log_odds(before, after, visible > 0) / 2
 
 
 def fixed_evidence(before: View, after: View, between: Sequence[np.ndarray]) -> dict[str, motion.Matrix]:
-    """The cues that training does not change."""
+    """Each cue's (n, m) log odds that two boxes hold one person, but for PersonNet's. They add up."""
     height, width = before.still.shape[:2]
     return {
         **motion.evidence(before.boxes, after.boxes, width / height, between),

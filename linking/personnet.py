@@ -19,6 +19,7 @@ CHANNELS, ROWS, COLUMNS = 128, 16, 8
 GROUPS = 8  # of channels, whose differences the head sees summed
 # Crops at this distance are as likely to be one person as two.
 EVEN_DISTANCE, ODDS_PER_DISTANCE = 0.27, 40
+PAIRS_AT_ONCE = 16
 IMAGENET_MEAN, IMAGENET_STD = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
 
 
@@ -79,7 +80,7 @@ class PersonNet(nn.Module):
         return torch.cat([functional.normalize(features + self.tied(features), dim=1), weights], dim=1)
 
     def forward(self, first: Tensor, second: Tensor) -> Tensor:
-        """Two batches of embedded crops, which broadcast, give (n,)."""
+        """Two batches of embedded crops give (n,)."""
         return (self._one_way(first, second) + self._one_way(second, first)) / 2
 
     def _one_way(self, first: Tensor, second: Tensor) -> Tensor:
@@ -95,10 +96,15 @@ class PersonNet(nn.Module):
         return ODDS_PER_DISTANCE * (EVEN_DISTANCE - distance) + correction
 
     @torch.no_grad()
-    def log_odds(self, before: Tensor, after: Tensor) -> NDArray[np.float64]:
-        """(n, m) for the described crops of two keyframes, a row at a time to keep a crowd's memory small."""
-        others = self.embed(after)
-        return torch.stack([self(one[None], others) for one in self.embed(before)]).double().numpy()
+    def log_odds(self, before: Tensor, after: Tensor, wanted: NDArray[np.bool_]) -> NDArray[np.float64]:
+        """(n, m) for the described crops of two keyframes, and 0 for pairs that are not wanted."""
+        before, after = self.embed(before), self.embed(after)
+        log_odds = np.zeros(wanted.shape)
+        rows, columns = np.nonzero(wanted)
+        for start in range(0, len(rows), PAIRS_AT_ONCE):
+            some = rows[start : start + PAIRS_AT_ONCE], columns[start : start + PAIRS_AT_ONCE]
+            log_odds[some] = self(before[some[0]], after[some[1]]).numpy()
+        return log_odds
 
 
 def load_personnet(weights: bytes | None) -> PersonNet:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formats.errors import BadInput
-from linking.between import FramePicker
+from linking.between import FramePicker, adjacent
 from linking.linker import Linker, View
 from movies import shots
 from movies.containers import MAX_DURATION_MS
@@ -63,7 +63,7 @@ def identify(
     before, before_ms, before_ids = None, 0, list[int]()
     for sighting in sightings:
         after, after_ms = View(sighting.picture, sighting.people[:, :4]), sighting.still.time_ms
-        carried = {}
+        carried: dict[int, int] = {}
         if (
             before
             and len(after.boxes)
@@ -76,11 +76,6 @@ def identify(
         ids = [carried[index] if index in carried else next(new_ids) for index in range(len(after.boxes))]
         yield sighting, ids
         before, before_ms, before_ids = after if ids else None, after_ms, ids
-
-
-def adjacent(earlier_ms: int, later_ms: int, interval_ms: int) -> bool:
-    """A longer gap stands for a keyframe with nobody on it."""
-    return later_ms - earlier_ms < 1.5 * interval_ms
 
 
 def _picture(still: Still) -> np.ndarray:

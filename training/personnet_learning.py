@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from formats.errors import BadInput
 from linking.linker import Linker, View, fixed_evidence, shared_visibility
-from linking.matching import LinkCounts, match
+from linking.matching import LinkCounts
 from linking.personnet import PersonNet
 
 BATCH, LEARNING_RATE = 32, 0.004
@@ -46,14 +46,17 @@ class KnownPair:
 def link_f1(linker: Linker, pairs: Sequence[KnownPair]) -> float:
     counts = LinkCounts()
     for pair in pairs:
-        log_odds = pair.other_odds + linker.looks(pair.before, pair.after, pair.visible)
-        counts += LinkCounts.of(match(log_odds), pair.same)
+        counts += LinkCounts.of(
+            linker.decide(pair.before, pair.after, pair.visible, pair.other_odds), pair.same
+        )
     return counts.f1
 
 
 def pair_accuracy(network: PersonNet, pairs: Sequence[KnownPair]) -> float:
     """How often PersonNet alone says rightly whether two crops in view are one person. Guessing gets 0.5."""
-    said = np.concatenate([network.log_odds(pair.before, pair.after)[pair.in_view] > 0 for pair in pairs])
+    said = np.concatenate(
+        [network.log_odds(pair.before, pair.after, pair.in_view)[pair.in_view] > 0 for pair in pairs]
+    )
     same = np.concatenate([pair.same[pair.in_view] for pair in pairs])
     return float(np.mean([np.mean(said[same == kind] == kind) for kind in np.unique(same)] or 0.5))
 

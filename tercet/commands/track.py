@@ -1,9 +1,9 @@
 import csv
 import os
 import sys
-from itertools import pairwise
+from io import TextIOWrapper
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import click
 
@@ -43,15 +43,14 @@ def command(video: Path, boxes: Path | None, interval: float, subject: str) -> N
     if given:
         video_id, total = given.video_id, len(given.people)
         sightings = tracking.given(video, given.people)
-        if total > 1 and not any(tracking.adjacent(*pair, interval_ms) for pair in pairwise(given.people)):
-            click.echo(
-                f"No keyframes are {interval:g} s apart, so none are linked. See --interval.", err=True
-            )
+        for note in given.notes(interval_ms):
+            click.echo(note, err=True)
     else:
         video_id, total = video.stem, -(-(duration_ms or 0) // interval_ms)
         sightings = tracking.proposed(video, interval_ms, _load_proposer(subject))
     identified = tracking.identify(video, sightings, load_linker(), interval_ms)
 
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     output = csv.writer(sys.stdout, lineterminator="\n")
     output.writerow(HEADER)
     for sighting, person_ids in tqdm(identified, total=total, unit="keyframe", disable=None, leave=False):

@@ -56,7 +56,9 @@ def test_its_own_output_is_read_back_whatever_ids_it_holds(track):
 
 def test_an_ava_file_gives_one_row_per_person_of_this_video(track):
     rows = rows_at([2, 1]) + rows_at([0], "another")
-    assert person_ids(track([f"{row},{label}" for row in rows for label in (12, 80)])) == [0, 1, 0, 1]
+    result = track([f"{row},{label}" for row in rows for label in (12, 80)])
+    assert person_ids(result) == [0, 1, 0, 1]
+    assert "Left out 4 rows" in result.stderr
 
 
 def test_keyframes_need_not_fall_on_whole_seconds(track):
@@ -108,7 +110,7 @@ def test_bad_boxes_are_refused_before_anything_is_printed(track, rows, cause):
 def test_a_lone_person_is_proposed_and_keeps_their_id_from_second_to_second(test_data):
     video = test_data / "videos" / "at-home.mp4"
     result = CliRunner().invoke(main, ["track", str(video)], env={"TERCET_PROPOSER": "detr"})
-    ids = {int(row["timestamp"]): row["person_id"] for row in csv.DictReader(StringIO(result.stdout))}
-    kept = [ids[second] == ids[second - 1] for second in ids if second - 1 in ids]
-    assert len(kept) >= 2
-    assert all(kept)
+    rows = csv.DictReader(StringIO(result.stdout))
+    on_his_feet = [row for row in rows if int(row["timestamp"]) >= 2]
+    assert [row["timestamp"] for row in on_his_feet] == list("23456")
+    assert len({row["person_id"] for row in on_his_feet}) == 1
