@@ -8,6 +8,8 @@ from detection.models import Box
 from movies.models import Keyframe, Movie
 from projects.models import Label, Project
 
+LONGEST_REASON = 200
+
 
 class Rank(models.IntegerChoices):
     """The order of the queue: later stages come first, so that started keyframes are finished."""
@@ -41,6 +43,8 @@ class Round(models.Model):
     given = models.JSONField(null=True, help_text="Imported ground truth, or a gold question's answer.")
     suggested = models.JSONField(default=list, help_text="Candidates that no annotator proposed.")
     needs_proposals = models.BooleanField(default=True)
+    doubt = models.CharField(max_length=LONGEST_REASON, default="", help_text="Why it was sent back.")
+    doubted_after = models.BigIntegerField(default=0, help_text="Only an answer with a higher id ends it.")
 
     # The rest is the voting rule's outcome, kept here for the queue.
     stage = models.CharField(max_length=10)
@@ -49,7 +53,7 @@ class Round(models.Model):
     questions = models.JSONField(default=dict)
     finished = models.TextField(default="")
     proposers = models.TextField(default="")
-    reason = models.CharField(max_length=200, default="")
+    reason = models.CharField(max_length=LONGEST_REASON, default="")
     rank = models.SmallIntegerField(choices=Rank, null=True, help_text="Empty while out of the queue.")
     position = models.BigIntegerField(default=0)
 

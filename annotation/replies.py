@@ -100,7 +100,7 @@ class Item(Serializer):
     before = EarlierKeyframe(required=False, help_text="For links.")
     links = ScoredLink(many=True, required=False, help_text="The linker's matches.")
     candidates = labels(required=False, help_text="For verify and review.")
-    reason = CharField(required=False, help_text="Why it needs a reviewer.")
+    reason = CharField(required=False, help_text="Why it needs a reviewer, or its boxes a recheck.")
     truth = labels(required=False, help_text="For review.")
     votes = Vote(many=True, required=False, help_text="For review.")
 

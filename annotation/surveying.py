@@ -59,7 +59,8 @@ def truth_cell(label_number: int | None, user_id: int | None) -> tuple[str, str]
 def _cases(movie: Movie) -> Iterator[tuple[Round, Case]]:
     rounds = movie.rounds.filter(kind=Round.Kind.ACTIONS, keyframe__status=OPEN)
     found = rounds.exclude(box__removed=Box.Removal.EDIT).select_related("box").order_by("time_ms")
-    read = list(found.only("movie", "given", "suggested", "needs_proposals", "box__revision"))
+    fields = ("movie", "given", "suggested", "needs_proposals", "doubt", "doubted_after", "box__revision")
+    read = list(found.only(*fields))
     for start in range(0, len(read), BATCH):
         batch = read[start : start + BATCH]
         cases = cases_of(batch)

@@ -68,6 +68,9 @@ class Case:
     suggested: frozenset[int] = frozenset()
     needs_proposals: bool = True
     imported: frozenset[int] | None = None
+    # Why it was sent back for review, and how many of the ballots had been given by then.
+    doubt: str = ""
+    doubted_at: int = 0
 
 
 @dataclass(frozen=True)

@@ -36,9 +36,21 @@ class Tally:
 
 
 def decide(rule: Rule, groups: Sequence[Group], case: Case) -> Outcome:
+    outcome = _count(rule, groups, case)
+    doubted = case.doubt and not _decision(case.ballots[case.doubted_at :])
+    if doubted and outcome.stage not in (Stage.BAD_BOX, Stage.NOT_PERSON):
+        return Outcome(Stage.REVIEW, 1, promoted=outcome.promoted, reason=case.doubt)
+    return outcome
+
+
+def _decision(ballots: Sequence[Ballot]) -> Ballot | None:
+    reviews = (b for b in reversed(ballots) if b.stage == Stage.REVIEW and not b.set_aside)
+    return next((b for b in reviews if not (b.flag == Flag.BAD_BOX and b.answered)), None)
+
+
+def _count(rule: Rule, groups: Sequence[Group], case: Case) -> Outcome:
     live = [ballot for ballot in case.ballots if not ballot.set_aside]
-    reviews = [b for b in live if b.stage == Stage.REVIEW and not (b.flag == Flag.BAD_BOX and b.answered)]
-    decision = reviews[-1] if reviews else None
+    decision = _decision(live)
     if decision and decision.flag:
         return Outcome(Stage(decision.flag))
 

@@ -30,7 +30,7 @@ export function outlines(sheet, selection, dragged) {
 }
 
 /** @param {BoxSheet} sheet @param {Drawn | undefined} selection */
-export function sidePanel({ frame: { boxes, flag }, offered }, selection) {
+export function sidePanel({ frame: { boxes, flag }, offered, job }, selection) {
   const unlessSelected = { disabled: !selection };
   const advice = selection
     ? "Drag the box or its edges. Arrow keys move it, and with Shift resize it."
@@ -40,6 +40,7 @@ export function sidePanel({ frame: { boxes, flag }, offered }, selection) {
     h("p", {}, advice),
     boxes.some((drawn) => drawn.disputed) &&
       h("p", { class: "warning" }, "Someone reported the box marked “!” as bad."),
+    job.item.reason && h("p", { class: "warning" }, job.item.reason),
     h(
       "div",
       { class: "stack" },
