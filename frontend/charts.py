@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from django.http import HttpResponse
 
 TOKENS = Path(__file__).parent / "static" / "css" / "tokens.css"
 LONGEST_LABEL = 42
+MOST_NAMES = 100
 POINTS_PER_INCH = 72
 PIXELS_PER_INCH = 96
 HEADERS = {
@@ -126,7 +128,59 @@ class Lines:
         _number(axes.yaxis, log=False, whole=False)
 
 
-Chart = Bars | Columns | Lines
+@dataclass(frozen=True)
+class Points:
+    """A named point for each x and y. Names are written in this order, where they cover no earlier one."""
+
+    names: Sequence[str]
+    x: Sequence[float]
+    y: Sequence[float]
+    x_axis: str
+    y_axis: str
+    log: tuple[bool, bool] = (False, False)
+    # The two ends of a dashed line to compare with.
+    guide: Sequence[tuple[float, float]] = ()
+    width: int = 640
+    height: int = 400
+
+    def draw(self, axes: Any) -> None:
+        scales = ["log" if log else "linear" for log in self.log]
+        axes.set(xlabel=self.x_axis, ylabel=self.y_axis, xscale=scales[0], yscale=scales[1])
+        if self.guide:
+            axes.plot(
+                *zip(*self.guide, strict=True), color=palette()["warn"], linestyle="dashed", linewidth=1
+            )
+        axes.scatter(self.x, self.y, 18, palette()["accent"], zorder=3)
+        axes.margins(0.08)
+        for axis, log in zip((axes.xaxis, axes.yaxis), self.log, strict=True):
+            _number(axis, log, whole=False)
+        axes.autoscale_view()
+        self._write_names(axes)
+
+    def _write_names(self, axes: Any) -> None:
+        """Sizes are shares of the plot, and estimates, since the browser chooses the font."""
+        points = list(zip(self.x, self.y, strict=True))
+        places = (axes.transData + axes.transAxes.inverted()).transform(points).tolist() if points else []
+        letter, line = 6.6 / (self.width - 70), 14 / (self.height - 50)
+        taken = [(x, x, y, line * 0.75) for x, y in places]
+        for name, point, (x, y) in islice(
+            zip(map(brief, self.names), points, places, strict=True), MOST_NAMES
+        ):
+            for side in (1, -1):
+                left, right = sorted((x + side * letter, x + side * letter * (len(name) + 2)))
+                covers = (
+                    left < end and start < right and abs(y - at) < reach for start, end, at, reach in taken
+                )
+                if left > 0 and right < 1 and not any(covers):
+                    taken.append((left, right, y, line))
+                    align = "left" if side > 0 else "right"
+                    axes.annotate(
+                        name, point, (side * 5, 0), textcoords="offset points", ha=align, va="center"
+                    )
+                    break
+
+
+Chart = Bars | Columns | Lines | Points
 
 
 def chart_response(chart: Chart) -> HttpResponse:
@@ -147,7 +201,7 @@ def to_svg(chart: Chart) -> bytes:
             figure = Figure(inches, layout="constrained")
             axes: Any = figure.subplots()
             chart.draw(axes)
-            if not isinstance(chart, Columns) and len(chart.series) > 1:
+            if isinstance(chart, Bars | Lines) and len(chart.series) > 1:
                 names = [_text(series.name) for series in chart.series]
                 figure.legend(axes.containers or axes.lines, names, loc="outside upper right", ncols=3)
             figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None, "Creator": None})
@@ -199,7 +253,13 @@ def _number(axis: Any, log: bool, whole: bool) -> None:
     axis.grid(True)
 
 
-def _text(text: str) -> str:
+def brief(name: str) -> str:
+    """A class's name, short enough for two to share a label. What is in brackets goes first."""
+    longest = LONGEST_LABEL // 2 - 2
+    return _text(name if len(name) <= longest else name.partition(" (")[0], longest)
+
+
+def _text(text: str, longest: int = LONGEST_LABEL) -> str:
     """One short line, without the characters that XML forbids."""
     line = "".join(character if character.isprintable() else " " for character in text)
-    return line if len(line) <= LONGEST_LABEL else f"{line[: LONGEST_LABEL - 1]}…"
+    return line if len(line) <= longest else f"{line[: longest - 1]}…"

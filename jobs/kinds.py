@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.db import models, transaction
+from django.db.models import Case, OuterRef, Q, Subquery, Value, When
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 
@@ -44,6 +46,20 @@ class JobKind:
 
     def jobs(self) -> models.QuerySet[Job]:
         return Job.objects.filter(kind=self.name)
+
+    def with_state(self, subjects: models.QuerySet, working: str, done: str) -> models.QuerySet:
+        """Adds `error`, and `state`: `done` once the field of that name is set, else `working` or failed."""
+        stopped = self.jobs().filter(
+            subject=OuterRef("pk"), state__in=[Job.State.FAILED, Job.State.CANCELLED]
+        )
+        return subjects.annotate(cause=Subquery(stopped.values("error"))).annotate(
+            error=Coalesce("cause", Value(""), output_field=models.TextField()),
+            state=Case(
+                When(Q((f"{done}__isnull", False)), then=Value(done)),
+                When(cause__isnull=False, then=Value("failed")),
+                default=Value(working),
+            ),
+        )
 
 
 def job_kind(title: str, *, queue: str, priority: int = 0) -> Callable[[Work], JobKind]:

@@ -12,7 +12,6 @@ import polars as pl
 from django.core.files.storage import default_storage
 
 from formats.annotations import KEYFRAME, KEYFRAME_SCHEMA, SCHEMA, Annotations
-from formats.errors import BadInput
 from projects.models import Project
 from releases.manifest import Manifest, MovieEntry
 from releases.models import MIN_EXAMPLES, Release
@@ -75,7 +74,6 @@ def open_dataset(
             write_snapshot(project, file, with_votes)
             yield Dataset(file, None)
         return
-    if not release.sha256:
-        raise BadInput(f"The release {release} is not frozen yet.")
+    release.check_frozen()
     with default_storage.open(release.file_name) as stored:
         yield Dataset(stored, release)

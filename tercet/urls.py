@@ -21,6 +21,7 @@ urlpatterns = [
     path("api/projects/<slug:slug>/", include("annotation.api")),
     path("api/projects/<slug:slug>/", include("pipeline.api")),
     path("api/projects/<slug:slug>/", include("releases.api")),
+    path("api/projects/<slug:slug>/", include("evaluation.api")),
     path("api/", include("pipeline.movies_api")),
     path("media/", include("movies.media")),
     path("", include("frontend.urls")),

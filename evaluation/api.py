@@ -1,0 +1,78 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics
+from rest_framework.decorators import api_view
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotation.serializers import read
+from evaluation import serializers
+from evaluation.describing import statistics_of
+from evaluation.models import Score
+from evaluation.uploads import MOST_BYTES, TOO_LARGE, scores_with_state, start_scoring
+from formats.errors import BadInput
+from projects.access import Right, project_for
+from releases.freezing import release_named
+from releases.serializers import PartQuery
+
+
+class Scores(generics.ListAPIView):
+    """The project's scores, newest first."""
+
+    serializer_class = serializers.ScoreSerializer
+    parser_classes = [MultiPartParser]
+    queryset = Score.objects.none()  # tells the schema the model
+
+    def get_queryset(self) -> QuerySet:
+        project = project_for(self.request.user, self.kwargs["slug"], Right.RESEARCH)
+        return scores_with_state(project).defer("measures", "curves")
+
+    @extend_schema(request=serializers.NewScore, responses={202: serializers.ScoreSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Has a worker score a detections file. Ask for the score until its state is scored or failed."""
+        project = project_for(request.user, slug, Right.RESEARCH)
+        if int(request.headers.get("Content-Length") or 0) > MOST_BYTES + 10_000:
+            raise BadInput(TOO_LARGE)
+        asked = read(serializers.NewScore, request.data)
+        release = release_named(project, asked.pop("release")) if "release" in asked else None
+        score = start_scoring(project, release=release, **asked)
+        return Response(self.serializer_class(self.get_queryset().get(pk=score.pk)).data, status=202)
+
+
+class OneScore(APIView):
+    @extend_schema(responses=serializers.ScoreDetail)
+    def get(self, request: Request, slug: str, score_id: int) -> Response:
+        """One score, with every measure and each class's precision-recall curve."""
+        scores = scores_with_state(project_for(request.user, slug, Right.RESEARCH))
+        return Response(serializers.ScoreDetail(get_object_or_404(scores, pk=score_id)).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, slug: str, score_id: int) -> Response:
+        """Deletes a score. What was sent back from it stays in the queue."""
+        get_object_or_404(project_for(request.user, slug, Right.RESEARCH).scores, pk=score_id).delete()
+        return Response(status=204)
+
+
+@extend_schema(parameters=[PartQuery], responses=serializers.StatisticsSerializer)
+@api_view(["GET"])
+def statistics(request: Request, slug: str) -> Response:
+    """The statistics of a release or the project. A worker computes large ones: ask until they are there."""
+    project, asked = project_for(request.user, slug, Right.RESEARCH), read(PartQuery, request.query_params)
+    release = release_named(project, asked["release"]) if "release" in asked else None
+    found, job = statistics_of(project, release, asked.get("split", ""))
+    progress = {"state": job.state, "error": job.error} if job else {"state": "done", "error": ""}
+    reply: Any = {"computed": found.computed, "figures": found.figures, **progress}
+    return Response(serializers.StatisticsSerializer(reply).data)
+
+
+urlpatterns = [
+    path("scores", Scores.as_view()),
+    path("scores/<int:score_id>", OneScore.as_view()),
+    path("statistics", statistics),
+]

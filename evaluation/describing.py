@@ -1,0 +1,77 @@
+"""Stored statistics: computed on the spot for a small dataset, and by a worker for a large one."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from consensus.models import Truth
+from evaluation.models import Statistics
+from jobs.attempts import Attempt
+from jobs.kinds import job_kind, retry
+from jobs.models import Job
+from movies.models import Keyframe
+from projects.models import Project
+from releases.models import Release
+
+# Keyframes, and labels.
+MOST_ROWS_INLINE = 10_000
+FRESH = timedelta(hours=1)
+
+
+def statistics_of(
+    project: Project, release: Release | None, split: str, again: bool = False
+) -> tuple[Statistics, Job | None]:
+    """What is stored, and the job that is replacing it or failed to. `again` does not wait for it to age."""
+    if release:
+        release.check_frozen()
+    statistics, _ = project.statistics.get_or_create(release=release, split=split)
+    if release and statistics.computed:
+        return statistics, None
+    if _is_small(project, release):
+        _compute(statistics)
+        return statistics, None
+    jobs = compute_statistics.jobs().filter(subject=statistics.pk)
+    job = jobs.first()
+    if job is None:
+        compute_statistics.enqueue(statistics)
+    elif again or (job.state == Job.State.DONE and job.changed < timezone.now() - FRESH):
+        retry(job)
+    unfinished = jobs.exclude(state=Job.State.DONE).first()
+    if unfinished is None:  # perhaps only just
+        statistics.refresh_from_db()
+    return statistics, unfinished
+
+
+@job_kind("Compute statistics", queue="labels", priority=-1)
+def compute_statistics(attempt: Attempt, statistics_id: int) -> None:
+    if statistics := Statistics.objects.filter(pk=statistics_id).first():
+        _compute(statistics, attempt.writing)
+
+
+def _compute(
+    statistics: Statistics, writing: Callable[[], AbstractContextManager] = transaction.atomic
+) -> None:
+    from evaluation.statistics import describe
+    from releases.dataset import open_dataset
+
+    statistics.computed = timezone.now()
+    with open_dataset(statistics.project, statistics.release) as dataset:
+        statistics.figures = describe(dataset.annotations(statistics.split or None))
+    with writing():
+        statistics.save(update_fields=["computed", "figures"])
+
+
+def _is_small(project: Project, release: Release | None) -> bool:
+    if release:
+        splits = release.summary["splits"].values()
+        return all(
+            sum(counts[rows] for counts in splits) <= MOST_ROWS_INLINE for rows in ("keyframes", "labels")
+        )
+    keyframes, labels = (
+        Keyframe.objects.filter(movie__project=project),
+        Truth.objects.filter(label__project=project),
+    )
+    return not (keyframes[MOST_ROWS_INLINE:].exists() or labels[MOST_ROWS_INLINE:].exists())

@@ -1,0 +1,90 @@
+from django.core.files.storage import default_storage
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+
+from detection.models import Corners
+from jobs.models import Job
+from movies.models import Movie, Split
+from projects.models import Project
+from releases.models import Release
+
+
+class Score(models.Model):
+    """Detections scored against one split of a release, or of the project as it stood."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="scores")
+    release = models.ForeignKey(Release, models.CASCADE, related_name="scores", null=True)
+    split = models.CharField(max_length=5, choices=Split)
+    name = models.CharField(max_length=200)
+    file_name = models.CharField(max_length=200, default="", help_text="Of an upload, as its owner knows it.")
+    upload = models.CharField(max_length=100, default="", help_text="In the media storage, until scored.")
+    bundle = models.CharField(max_length=10, default="", help_text="The format whose ids the upload uses.")
+    created = models.DateTimeField(auto_now_add=True)
+
+    scored = models.DateTimeField(null=True)
+    map = models.FloatField(null=True, help_text="Frame-mAP at IoU 0.5, from 0 to 1.")
+    measures = models.JSONField(default=dict)
+    curves = models.JSONField(default=dict, help_text="By class id, precision at each 1% of recall.")
+    mismatch = models.TextField(default="", help_text="Why no detection could count, if none could.")
+    notes = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Mistake(models.Model):
+    """A false alarm or a miss, kept as an example. It may be the ground truth that is wrong."""
+
+    score = models.ForeignKey(Score, models.CASCADE, related_name="mistakes")
+    movie = models.ForeignKey(Movie, models.SET_NULL, related_name="+", null=True)
+    video_id = models.CharField(max_length=200)
+    time_ms = models.PositiveIntegerField()
+    box = models.JSONField()
+    action_id = models.BigIntegerField()
+    confidence = models.FloatField(null=True, help_text="The detection's score. Empty for a miss.")
+    labels = models.JSONField(null=True, help_text="The true labels there. Empty if nobody has a box there.")
+    sent_back = models.BooleanField(default=False)
+
+    @property
+    def corners(self) -> Corners:
+        x1, y1, x2, y2 = self.box
+        return x1, y1, x2, y2
+
+
+class Statistics(models.Model):
+    """The latest statistics of a release or of the project, for one split or, if that is empty, for all."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="statistics")
+    release = models.ForeignKey(Release, models.CASCADE, related_name="statistics", null=True)
+    split = models.CharField(max_length=5, choices=Split, blank=True)
+    computed = models.DateTimeField(null=True)
+    figures = models.JSONField(null=True, help_text="As `tercet stats --json` prints them.")
+
+    class Meta:
+        verbose_name_plural = "statistics"
+        constraints = [
+            models.UniqueConstraint(fields=["release", "split"], name="statistics_once_per_release"),
+            models.UniqueConstraint(
+                fields=["project", "split"], condition=models.Q(release=None), name="live_statistics_once"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.release or self.project}, {self.split or 'all splits'}"
+
+
+@receiver(post_delete, sender=Score)
+def delete_job_and_upload(instance: Score, **_: object) -> None:
+    """A signal, because scores also go with their project, from an app that cannot import this one."""
+    Job.objects.filter(kind="score_upload", subject=instance.pk).delete()
+    if instance.upload:
+        transaction.on_commit(lambda: default_storage.delete(instance.upload))
+
+
+@receiver(post_delete, sender=Statistics)
+def delete_job(instance: Statistics, **_: object) -> None:
+    Job.objects.filter(kind="compute_statistics", subject=instance.pk).delete()

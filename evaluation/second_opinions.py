@@ -1,0 +1,73 @@
+"""Sending a model's mistakes back to people, and what has become of them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Q
+
+from annotation.models import Round
+from consensus.ballots import FINISHED
+from consensus.models import Truth
+from detection.models import Box
+from evaluation.models import Mistake
+from formats.errors import BadInput
+from movies.models import Keyframe
+from pipeline.sending_back import box_at, send_back
+
+
+@dataclass(frozen=True)
+class Present:
+    """The place of a mistake in the project as it stands."""
+
+    keyframe: Keyframe | None
+    box: Box | None
+    labels: list[int]
+    # For a reviewer, or for its keyframe's boxes to be checked.
+    waiting: bool
+
+
+@transaction.atomic
+def send_mistake_back(mistake: Mistake) -> Box | None:
+    """Returns the box that a reviewer will see, or None if the keyframe's boxes will be rechecked."""
+    if mistake.movie_id is None:
+        raise BadInput(f"The movie {mistake.video_id} has been deleted.")
+    name = (
+        mistake.score.project.labels.filter(number=mistake.action_id).values_list("name", flat=True).first()
+    )
+    why = f"A model missed “{name}” here."
+    if mistake.confidence is not None:
+        x1, _, x2, _ = mistake.corners
+        side = ("on the left", "in the middle", "on the right")[min(int((x1 + x2) / 2 * 3), 2)]
+        where = f"{side}, where nobody had a box" if mistake.labels is None else "here"
+        why = f"A model saw “{name}” {where} (score {mistake.confidence:.2f})."
+    box = send_back(mistake.movie_id, mistake.time_ms, mistake.corners, why)
+    Mistake.objects.filter(pk=mistake.pk).update(sent_back=True)
+    return box
+
+
+def present_state(mistakes: Sequence[Mistake]) -> list[Present]:
+    """For a page of them."""
+    places = Q(pk__in=[])
+    for mistake in mistakes:
+        if mistake.movie_id:
+            places |= Q(movie=mistake.movie_id, time_ms=mistake.time_ms)
+    keyframes = {
+        (keyframe.movie_id, keyframe.time_ms): keyframe for keyframe in Keyframe.objects.filter(places)
+    }
+    boxes, labels = defaultdict(list), defaultdict(list)
+    for box in Box.objects.present().filter(keyframe__in=keyframes.values()):
+        boxes[box.keyframe_id].append(box)
+    truth = Truth.objects.filter(box__keyframe__in=keyframes.values()).order_by("label__number")
+    for box_id, label in truth.values_list("box", "label__number"):
+        labels[box_id].append(label)
+    rounds = Round.objects.filter(keyframe__in=keyframes.values(), kind=Round.Kind.ACTIONS)
+    unsettled = set(rounds.exclude(stage__in=FINISHED).values_list("box", flat=True))
+    states = []
+    for mistake in mistakes:
+        keyframe = keyframes.get((mistake.movie_id or 0, mistake.time_ms))
+        there = box_at(boxes[keyframe.pk], mistake.corners) if keyframe else None
+        waiting = bool(keyframe and not keyframe.ready) or bool(there and there.pk in unsettled)
+        states.append(Present(keyframe, there, labels[there.pk] if there else [], waiting))
+    return states

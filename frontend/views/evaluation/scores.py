@@ -1,0 +1,177 @@
+from collections import defaultdict
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from evaluation.models import Score
+from evaluation.plain_text import LINKINGS
+from evaluation.uploads import BUNDLES, LIMITS, MOST_BYTES, TOO_LARGE, scores_with_state, start_scoring
+from formats.errors import BadInput
+from frontend.charts import Lines, Points, Series, chart_response
+from frontend.views.evaluation import mistakes
+from frontend.views.quality.sheets import Column, Sheet
+from frontend.views.releases import PAGE_SIZE, ReleaseField
+from movies.models import Split
+from projects.access import Right, project_for
+from projects.models import Project
+
+
+class ScoreForm(forms.Form):
+    file = forms.FileField(
+        label="Detections file",
+        help_text=f"A CSV of video id, second, x1, y1, x2, y2, action id and score. Up to {LIMITS}.",
+        widget=forms.FileInput({"data-most-bytes": MOST_BYTES, "data-too-large": TOO_LARGE}),
+    )
+    bundle = forms.ChoiceField(
+        label="Its video ids, seconds and action ids are",
+        required=False,
+        choices=[("", "The project’s own"), *BUNDLES.items()],
+        help_text="A trainer’s bundle shifts them. Tercet can shift them back, given the bundle’s release.",
+    )
+    split = forms.ChoiceField(choices=Split.choices)
+    name = forms.CharField(max_length=200, required=False, help_text="Without one, the file’s.")
+
+    def __init__(self, project: Project, **options: Any) -> None:
+        splits = set(project.movies.values_list("split", flat=True).distinct())
+        usual = next((split for split in (Split.VAL, Split.TEST) if split in splits), Split.TRAIN)
+        latest = project.releases.frozen().values_list("name", flat=True).first()
+        super().__init__(initial={"split": usual, "release": latest}, **options)
+        self.fields["release"] = ReleaseField(project, label="Ground truth")
+        self.order_fields(["file", "release", "split", "bundle"])
+
+
+def score_list(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.RESEARCH)
+    sent = {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
+    form = ScoreForm(project, **sent)
+    if form.is_valid():
+        try:
+            return redirect("score", slug, start_scoring(project, **form.cleaned_data).pk)
+        except BadInput as error:
+            form.add_error(None, str(error))
+    scores = scores_with_state(project).defer("measures", "curves")
+    page = Paginator(scores, PAGE_SIZE).get_page(request.GET.get("page"))
+    scoring = any(score.state == "scoring" for score in page)
+    context = {"project": project, "form": form, "page": page, "scoring": scoring}
+    return render(request, "evaluation/scores.html", context)
+
+
+def score_page(request: HttpRequest, slug: str, score_id: int) -> HttpResponse:
+    score = _score(request, slug, score_id)
+    context: dict[str, Any] = {"project": score.project, "score": score}
+    if score.scored and not score.mismatch:
+        classes = _best_first(score)
+        video = defaultdict(list)
+        for row in score.measures.get("video", ()):
+            video[LINKINGS[row["linking"]]].append(row)
+        context |= {
+            "video": dict(video),
+            "sheet": _sheet(score),
+            "trained": any(row["training_examples"] for row in classes),
+            "curves": [row | {"outline": _outline(score.curves[str(row["id"])])} for row in classes],
+            **mistakes.worst(score),
+        }
+    return render(request, "evaluation/score.html", context)
+
+
+def class_page(request: HttpRequest, slug: str, score_id: int, action_id: int) -> HttpResponse:
+    score = _score(request, slug, score_id)
+    row, curve = _class(score, action_id), score.curves[str(action_id)]
+    video = [
+        {"title": f"Video AP at IoU {tubes['iou']}, {LINKINGS[tubes['linking']]}", **entry}
+        for tubes in score.measures.get("video", ())
+        for entry in tubes["classes"]
+        if entry["id"] == action_id
+    ]
+    points = [(f"{recall}%", curve[recall]) for recall in range(0, len(curve), 10)]
+    context = {
+        "project": score.project,
+        "score": score,
+        "class": row,
+        "video": video,
+        "sheet": Sheet(
+            "curve", "Precision and recall", [Column("Recall", ""), Column("Precision", ".1%")], points
+        ),
+        **mistakes.of_class(score, action_id),
+    }
+    return render(request, "evaluation/class.html", context)
+
+
+def download(request: HttpRequest, slug: str, score_id: int) -> HttpResponse:
+    return _sheet(_score(request, slug, score_id)).download(slug)
+
+
+def examples_chart(request: HttpRequest, slug: str, score_id: int) -> HttpResponse:
+    rows = [row for row in _best_first(_score(request, slug, score_id)) if row["training_examples"]]
+    names, examples = [row["name"] for row in rows], [row["training_examples"] for row in rows]
+    precisions = [100 * row["ap"] for row in rows]
+    axes = "Training examples", "AP, %"
+    return chart_response(Points(names, examples, precisions, *axes, log=(bool(rows), False), width=1100))
+
+
+def curve_chart(request: HttpRequest, slug: str, score_id: int, action_id: int) -> HttpResponse:
+    score = _score(request, slug, score_id)
+    name = _class(score, action_id)["name"]
+    precisions = [100 * precision for precision in score.curves[str(action_id)]]
+    series = [Series(name, precisions)]
+    return chart_response(
+        Lines(range(len(precisions)), series, "Recall, %", "Precision, %", (0, 102), 560, 380)
+    )
+
+
+@require_POST
+def delete(request: HttpRequest, slug: str, score_id: int) -> HttpResponse:
+    score = _score(request, slug, score_id)
+    score.delete()
+    messages.success(request, f"Deleted “{score}”.")
+    return redirect("scores", slug)
+
+
+def _score(request: HttpRequest, slug: str, score_id: int) -> Score:
+    return get_object_or_404(scores_with_state(project_for(request.user, slug, Right.RESEARCH)), pk=score_id)
+
+
+def _best_first(score: Score) -> list[dict[str, Any]]:
+    return sorted(score.measures.get("classes", ()), key=lambda row: -row["ap"])
+
+
+def _class(score: Score, action_id: int) -> dict[str, Any]:
+    for row in _best_first(score):
+        if row["id"] == action_id:
+            return row
+    raise Http404("That class was not scored.")
+
+
+def _sheet(score: Score) -> Sheet:
+    classes = _best_first(score)
+    columns = [Column("Class", ""), Column("Id", "d"), Column("AP", ".1%")]
+    if "interval" in score.measures:
+        columns += [Column("Interval from", ".1%"), Column("Interval to", ".1%")]
+    columns += [Column("Support"), Column("Training examples")]
+    rows = [
+        (
+            row["name"],
+            row["id"],
+            row["ap"],
+            *row.get("interval", ()),
+            row["support"],
+            row["training_examples"],
+        )
+        for row in classes
+    ]
+    page = reverse("score", args=[score.project.slug, score.pk])
+    return Sheet(
+        f"score-{score.pk}", "AP by class", columns, rows, [f"{page}classes/{row['id']}/" for row in classes]
+    )
+
+
+def _outline(curve: list[float]) -> str:
+    """The area under a curve, as the points of an SVG polygon in a square of 100."""
+    points = " ".join(f"{recall},{100 - 100 * precision:.0f}" for recall, precision in enumerate(curve))
+    return f"0,100 {points} 100,100"

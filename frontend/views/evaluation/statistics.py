@@ -1,0 +1,81 @@
+from typing import Any
+
+from django import forms
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.http import urlencode
+
+from evaluation.describing import statistics_of
+from evaluation.plain_text import FEWEST_OCCURRENCES
+from frontend.charts import chart_response
+from frontend.views.evaluation.figures import Figure, Figures, makers
+from frontend.views.releases import ReleaseField
+from movies.models import Split
+from projects.access import Right, project_for
+from projects.models import Project
+
+
+class PartForm(forms.Form):
+    split = forms.ChoiceField(required=False, choices=[("", "All splits"), *Split.choices])
+    label = forms.IntegerField(required=False)
+
+    def __init__(self, project: Project, **options: Any) -> None:
+        super().__init__(**options)
+        self.fields["release"] = ReleaseField(project, label="Version")
+
+
+def page(request: HttpRequest, slug: str) -> HttpResponse:
+    project, form = _asked(request, slug)
+    release, split, label = (form.cleaned_data[name] for name in ("release", "split", "label"))
+    asked_at = timezone.now()
+    statistics, job = statistics_of(project, release, split, again=request.method == "POST")
+    if request.method == "POST":
+        return redirect(request.get_full_path())
+    figures = statistics.figures
+    context = {
+        "project": project,
+        "form": form,
+        "statistics": statistics,
+        "job": job,
+        "working": job and job.state in ("queued", "running"),
+        "may_be_old": job or (not release and statistics.computed and statistics.computed < asked_at),
+        "figures": figures,
+        "label": label,
+        "fewest": FEWEST_OCCURRENCES,
+        "query": urlencode(
+            {"release": release or "", "split": split, "label": "" if label is None else label}
+        ),
+    }
+    if figures:
+        context["sheets"] = {name: make(figures).sheet for name, make in makers(label).items()}
+    return render(request, "evaluation/statistics.html", context)
+
+
+def download(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    project, form = _asked(request, slug)
+    statistics, _ = statistics_of(project, form.cleaned_data["release"], form.cleaned_data["split"])
+    figure = _figure(statistics.figures, name, form)
+    return (figure.whole or figure.sheet).download(slug)
+
+
+def chart(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    """Of what the page has just stored."""
+    project, form = _asked(request, slug)
+    part = {name: form.cleaned_data[name] for name in ("release", "split")}
+    return chart_response(_figure(get_object_or_404(project.statistics, **part).figures, name, form).chart)
+
+
+def _asked(request: HttpRequest, slug: str) -> tuple[Project, PartForm]:
+    project = project_for(request.user, slug, Right.RESEARCH)
+    form = PartForm(project, data=request.GET)
+    if not form.is_valid():
+        raise Http404("There is no such release, split or class.")
+    return project, form
+
+
+def _figure(figures: Figures | None, name: str, form: PartForm) -> Figure:
+    make = makers(form.cleaned_data["label"]).get(name)
+    if figures is None or make is None:
+        raise Http404("There is no such table, or it has not been computed yet.")
+    return make(figures)
