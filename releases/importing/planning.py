@@ -21,8 +21,8 @@ from releases.importing.stored import last_submissions, stored_work
 from releases.summary import counted
 
 MOST_MOVIES = 500_000
-# Publishing rewrites each box that joins a movie the project has, while that movie's saves wait.
-MOST_JOINING_BOXES = 1_500_000
+# Publishing rewrites each box and keyframe that joins a movie of the project, while saves wait.
+MOST_JOINING = 1_500_000
 PIECE_MOVIES, PIECE_PEOPLE = 500, 50_000
 # Beside labels, which are from 0, what can be known of a person. Person ids count down from FIRST_ID.
 EXISTS, SETTLED, FIRST_ID = -1, -2, -3
@@ -70,14 +70,7 @@ def make_plan(project: Project, sources: Sequence[Source], choices: Choices) -> 
     pieces = [_plan_piece(part, known, choices.replace, report) for part in _parts(contents)]
     new = (split for piece in pieces for name, split in piece.splits.items() if name not in known)
     report.new_movies = dict(Counter(new))
-    if (
-        sum(p.people["video_id"].is_in(list(known.keys() & p.splits)).sum() for p in pieces)
-        > MOST_JOINING_BOXES
-    ):
-        raise BadInput(
-            f"One import can add {MOST_JOINING_BOXES:,} boxes to movies that the project already has. "
-            "Import the files in parts."
-        )
+    _limit_joining(pieces, known)
     report.notes += _beyond_footage(contents.people, known)
     return Plan(project, labels.new, label_ids, known, moves, submissions, pieces, report)
 
@@ -88,6 +81,18 @@ def _try_labels(project: Project | None, labels: list[NewLabel]) -> None:
         with transaction.atomic():
             add_labels(project or Project.objects.create(), labels)
             transaction.set_rollback(True)
+
+
+def _limit_joining(pieces: list[Piece], known: dict[str, Movie]) -> None:
+    rows = 0
+    for piece in pieces:
+        joins = pl.col("video_id").is_in([name for name in piece.splits if name in known])
+        rows += piece.keyframes.filter(joins).height + piece.people.filter(joins).height
+    if rows > MOST_JOINING:
+        raise BadInput(
+            f"One import can add {MOST_JOINING:,} boxes and keyframes to movies that the project "
+            "already has. Import the files in parts."
+        )
 
 
 def _moves(known: dict[str, Movie], splits: dict[str, str | None]) -> dict[int, str]:

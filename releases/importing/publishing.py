@@ -1,6 +1,6 @@
 """Hands what was staged to the real project. The caller makes it one transaction."""
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from annotation.summaries import outdate
 from formats.errors import BadInput
@@ -26,13 +26,12 @@ def publish(plan: Plan, hidden: Project) -> None:
 
     if not Project.objects.select_for_update(no_key=True).filter(pk=project.pk).exists():
         raise BadInput(CHANGED)
-    movies = {movie.name: movie for movie in project.movies.select_for_update().order_by("pk")}
-    same_movies = all(movies.get(name) == movie for name, movie in plan.known_movies.items())
+    named = project.movies.filter(Q(name__in=hidden.movies.values("name")) | Q(pk__in=plan.moves))
+    movies = {movie.name: movie for movie in named.select_for_update().order_by("pk")}
+    staged = {name for piece in plan.pieces for name in piece.splits}
+    same_movies = all(movies.get(name) == plan.known_movies.get(name) for name in staged)
     if not same_movies or not plan.label_ids.items() <= set(project.labels.values_list("number", "pk")):
         raise BadInput(CHANGED)
-    staged = {name for piece in plan.pieces for name in piece.splits}
-    if any(name in movies and name not in plan.known_movies for name in staged):
-        raise BadInput(CHANGED)  # its video was added meanwhile, perhaps to another split
 
     _move_labels(plan, hidden)
     for movie_id, split in plan.moves.items():

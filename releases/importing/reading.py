@@ -133,11 +133,17 @@ class Reader:
     def _people(self) -> pl.DataFrame:
         rows = pl.concat(self._rows).with_columns(PRINTED)
         self._rows.clear()
-        people = rows.group_by(PERSON, maintain_order=True).agg(
-            pl.col(BOX).first(),
-            pl.col("person_id").min(),
-            pl.col("settled").any(),
-            labels=pl.col("action_id").drop_nulls(),
+        # Not in the aggregation: there, or on its lists, this takes several times as long.
+        is_label = pl.col("action_id").is_not_null() & pl.struct(*PERSON, "action_id").is_first_distinct()
+        people = (
+            rows.with_columns(is_label=is_label)
+            .group_by(PERSON, maintain_order=True)
+            .agg(
+                pl.col(BOX).first(),
+                pl.col("person_id").min(),
+                pl.col("settled").any(),
+                labels=pl.col("action_id").filter("is_label"),
+            )
         )
         left, top, right, bottom = _thousandths
         visible = people.filter(left < right, top < bottom)
@@ -150,7 +156,7 @@ class Reader:
                 f"Unlinked {counted(repeats, 'box')} whose person id is also someone else's on that keyframe."
             )
             visible = visible.with_columns(pl.when(~is_repeat).then("person_id"))
-        return visible.with_columns(pl.col("labels").list.unique().list.sort())
+        return visible
 
 
 def _is_blank(source: Source) -> bool:

@@ -1,0 +1,68 @@
+"""Importing through the API and the page."""
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from releases.importing.models import Import
+from tests.releases.importing import LEFT, WALKING
+from tests.scenes import WALK, drain, truth
+
+API, PAGE = "/api/projects/lab/imports", "/p/lab/import/"
+
+
+def upload(rows=WALKING, name="labels.csv"):
+    return SimpleUploadedFile(name, "\n".join(rows).encode())
+
+
+def test_the_api_previews_and_imports_only_once_confirmed(project, cast, django_capture_on_commit_callbacks):
+    client = cast.admin.client
+    url = f"{API}/{client.post(API, {'files': [upload()], 'split': 'val'}).json()['id']}"
+    assert client.post(f"{url}/confirm").status_code == 400
+
+    drain("labels")
+    previewed = client.get(url).json()
+    assert (previewed["state"], previewed["report"]["labels"], truth()) == ("previewed", 3, {})
+
+    assert client.post(f"{url}/confirm").json()["state"] == "importing"
+    with django_capture_on_commit_callbacks(execute=True):
+        drain("labels")
+    client.post(f"{url}/confirm")
+    drain("labels")
+
+    assert client.get(API).json()["results"] == [{**previewed, "state": "imported"}]
+    assert (project.movies.get().split, truth()) == ("val", {0: [WALK], 1: [WALK], 2: [WALK]})
+    assert not Import.objects.get().folder.exists()
+
+
+def test_a_bad_upload_fails_with_its_name_and_line_and_can_be_discarded(
+    cast, django_capture_on_commit_callbacks
+):
+    client = cast.admin.client
+    url = f"{API}/{client.post(API, {'files': [upload([f'a,1,{LEFT},99,0'], 'mine.csv')]}).json()['id']}"
+    drain("labels")
+    failed, folder = client.get(url).json(), Import.objects.get().folder
+
+    assert failed["state"] == "failed"
+    assert failed["error"].startswith("mine.csv, line 1: the action id 99")
+    with django_capture_on_commit_callbacks(execute=True):
+        assert client.delete(url).status_code == 204
+    assert not folder.exists()
+
+
+def test_uploads_need_files_with_different_names(cast):
+    for files in ([], [upload(), upload()]):
+        assert cast.admin.client.post(API, {"files": files}).status_code == 400
+        assert b"errorlist" in cast.admin.client.post(PAGE, {"files": files, "proposals": 0}).content
+    assert not Import.objects.exists()
+
+
+@pytest.mark.parametrize("role", ["annotator", "researcher"])
+def test_only_admins_import(cast, role):
+    number = cast.admin.client.post(API, {"files": [upload()]}).json()["id"]
+    client = (cast.researcher if role == "researcher" else cast.annotators[0]).client
+
+    responses = [client.get(url) for url in (API, f"{API}/{number}", PAGE, f"{PAGE}{number}/")]
+    responses += [client.post(url) for url in (API, f"{API}/{number}/confirm", PAGE, f"{PAGE}{number}/")]
+    responses += [client.delete(f"{API}/{number}")]
+
+    assert {response.status_code for response in responses} == {403}
