@@ -62,7 +62,7 @@ def open_page(url: str, session: str) -> Iterator[Page]:
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.context.add_cookies([{"name": "sessionid", "value": session, "url": url}])
         page.goto(f"{url}/p/lab/label/")
-        page.wait_for_function("() => document.querySelector('.screen')")
+        page.locator(".screen").wait_for()
         yield page
 
 

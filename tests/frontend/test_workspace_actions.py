@@ -1,5 +1,7 @@
 """Proposing, verifying and reviewing, in a real browser against the real queue."""
 
+import re
+
 import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
@@ -227,7 +229,8 @@ def test_the_clip_follows_the_person_and_loops_the_keyframes_segment(alone, film
 
     work.press("p", *["ArrowRight"] * 3, *["."] * 5, "+", "m")
 
-    work.page.wait_for_function("() => document.querySelector('.large .box').style.left.startsWith('35')")
+    work.page.wait_for_function("() => !document.querySelector('video').muted")
+    expect(work.page.locator(".large .box")).to_have_attribute("style", re.compile("left: 35"))
     state = clip.evaluate("video => [video.currentTime, video.paused, video.playbackRate, video.muted]")
     assert state == [pytest.approx(3.5, abs=0.01), True, 1.5, False]
     work.press("p")

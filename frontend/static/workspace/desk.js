@@ -113,8 +113,7 @@ export class Desk {
     clearTimeout(slow);
     if (this.job !== job) return;
     this.#show(job);
-    // Once this task is painted, so that fetching the next one does not delay it.
-    if (!this.supply.wanted.box) requestAnimationFrame(() => setTimeout(() => this.supply.fill()));
+    if (!this.supply.wanted.box) afterPaint(() => this.supply.fill());
   }
 
   /** @param {Job} job */
@@ -173,15 +172,16 @@ export class Desk {
     this.#clear();
     const stale = this.#previous;
     this.#previous = job;
-    // Later, since tearing down a video would delay the next task's first frame.
-    if (stale) setTimeout(() => this.#dispose(stale), 100);
     if (!job.draft.corrects) this.#done += answers.length;
     const left = rounds.length - answers.length;
     say(left ? `Submitted ${count(answers.length, "keyframe")}; ${left} went back to the queue.` : "");
     this.supply.dry = null;
     this.#next();
     showOutbox(this.outbox);
-    this.outbox.flush();
+    afterPaint(() => {
+      this.outbox.flush();
+      if (stale) this.#dispose(stale);
+    });
   }
 
   /** @param {{message: string}} [receipt] */
@@ -242,4 +242,9 @@ export class Desk {
     this.supply.waiting.unshift(new Job({ ...draft, key: store.newKey() }, media));
     this.#next();
   }
+}
+
+/** Keeps work from delaying a task's first frame. A timer, since a hidden tab paints nothing. @param {() => void} work */
+function afterPaint(work) {
+  setTimeout(work, 50);
 }

@@ -37,7 +37,8 @@ export class Media {
   }
 
   close() {
-    this.#closing.abort();
+    // The default reason is an error whose stack would keep the next task alive, and so on for ever.
+    this.#closing.abort("closed");
     this.onChange = () => {};
     this.video.removeAttribute("src");
     this.video.load();

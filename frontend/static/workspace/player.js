@@ -100,9 +100,9 @@ export class Player {
   #tick = () => {
     this.#frame = requestAnimationFrame(this.#tick);
     const { video } = this;
-    if (video.readyState < video.HAVE_CURRENT_DATA) return;
     video.muted = !settings.sound;
     video.playbackRate = settings.speed;
+    if (video.readyState < video.HAVE_CURRENT_DATA) return;
     // The screen refreshes more often than most clips change, and redrawing for nothing drains a laptop.
     const shown = Math.floor(video.currentTime * Math.max(this.job.task.movie.fps, SLOWEST_REDRAW_HZ));
     if (shown !== this.#shown || video.ended) this.onFrame(this.time);
