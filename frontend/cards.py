@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.db.models import Q
 
@@ -31,7 +32,7 @@ class Card:
     def still(self) -> str:
         return still_url(self.movie.pk, self.time_ms)
 
-    @property
+    @cached_property
     def clip(self) -> Clip:
         return clip_over(self.movie, self.time_ms, self.time_ms)
 

@@ -29,41 +29,51 @@ def still_url(movie_id: int, time_ms: int) -> str:
 
 
 def clip_over(movie: Movie, first_ms: int, last_ms: int) -> Clip:
-    """The clip that holds the segments of the keyframes from `first_ms` to `last_ms`."""
-    return {
-        "url": f"/media/movies/{movie.pk}/{first_ms}-{last_ms}.mp4",
-        "start": max(first_ms - movie.segment_ms // 2, movie.cut_from_ms),
-        "end": min(last_ms + movie.segment_ms // 2, movie.cut_to_ms),
-    }
+    """The clip that holds the segments of the keyframes from `first_ms` to `last_ms`.
+
+    It keeps half an interval away from a flagged or excluded keyframe on either side.
+    """
+    start = max(first_ms - movie.segment_ms // 2, movie.cut_from_ms)
+    end = min(last_ms + movie.segment_ms // 2, movie.cut_to_ms)
+    withheld, margin = _withheld(movie, start, end), movie.interval_ms // 2
+    if not any(first_ms <= time <= last_ms for time in withheld):  # otherwise it is for an admin to judge
+        start = max([start, *(min(time + margin, first_ms) for time in withheld if time < first_ms)])
+        end = min([end, *(max(time - margin, last_ms + 1) for time in withheld if time > last_ms)])
+    return {"url": f"/media/movies/{movie.pk}/{start}-{end}.mp4", "start": start, "end": end}
 
 
-def _keyframe(request: Request, movie_id: int, time_ms: int) -> Keyframe:
-    keyframes = Keyframe.objects.filter(movie__project__in=visible_projects(request.user), has_still=True)
-    if not request.user.is_superuser:
-        keyframes = keyframes.filter(status=Keyframe.Status.OPEN)
-    return get_object_or_404(keyframes.select_related("movie"), movie=movie_id, time_ms=time_ms)
+def _withheld(movie: Movie, start_ms: int, end_ms: int) -> list[int]:
+    within = movie.keyframes.filter(time_ms__gte=start_ms, time_ms__lt=end_ms)
+    return list(within.exclude(status=Keyframe.Status.OPEN).values_list("time_ms", flat=True))
+
+
+def _movie(request: Request, movie_id: int) -> Movie:
+    return get_object_or_404(Movie, pk=movie_id, project__in=visible_projects(request.user))
 
 
 @api_view(["GET"])
 @schema(None)
 def still(request: Request, movie_id: int, time_ms: int) -> HttpResponse:
-    _keyframe(request, movie_id, time_ms)
+    keyframe = get_object_or_404(_movie(request, movie_id).keyframes, time_ms=time_ms, has_still=True)
+    if keyframe.status != Keyframe.Status.OPEN and not request.user.is_superuser:
+        raise Http404
     with default_storage.open(still_name(movie_id, time_ms)) as file:
         return HttpResponse(file.read(), content_type="image/jpeg", headers=PRIVATE)
 
 
 @api_view(["GET"])
 @schema(None)
-def clip(request: Request, movie_id: int, first_ms: int, last_ms: int) -> HttpResponse:
+def clip(request: Request, movie_id: int, start_ms: int, end_ms: int) -> HttpResponse:
     from movies import clips
 
-    movie = _keyframe(request, movie_id, first_ms).movie
-    if not 0 <= last_ms - first_ms <= MOST_KEYFRAMES * movie.interval_ms:
+    movie = _movie(request, movie_id)
+    longest = MOST_KEYFRAMES * movie.interval_ms + movie.segment_ms
+    if not movie.cut_from_ms <= start_ms < end_ms <= min(movie.cut_to_ms, start_ms + longest):
         raise Http404
-    span = clip_over(movie, first_ms, last_ms)
-    with open_parts(movie, span["start"], span["end"]) as parts:
-        video = clips.clip(parts, span["start"], span["end"])
-    return _ranged(request, video)
+    if not request.user.is_superuser and _withheld(movie, start_ms, end_ms):
+        raise Http404
+    with open_parts(movie, start_ms, end_ms) as parts:
+        return _ranged(request, clips.clip(parts, start_ms, end_ms))
 
 
 def _ranged(request: Request, video: bytes) -> HttpResponse:
@@ -80,5 +90,5 @@ def _ranged(request: Request, video: bytes) -> HttpResponse:
 
 urlpatterns = [
     path("movies/<int:movie_id>/<int:time_ms>.jpg", still),
-    path("movies/<int:movie_id>/<int:first_ms>-<int:last_ms>.mp4", clip),
+    path("movies/<int:movie_id>/<int:start_ms>-<int:end_ms>.mp4", clip),
 ]

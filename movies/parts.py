@@ -1,4 +1,7 @@
-"""Stores a movie's parts and keyframes as they are cut."""
+"""Stores a movie's parts and keyframes as they are cut.
+
+Files are written under the movie's lock, so that none can follow the movie's deletion.
+"""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -15,18 +18,14 @@ if TYPE_CHECKING:
 
 
 def remaining_parts(movie: Movie) -> Iterator["cutting.Part"]:
-    """Cuts what is not yet stored, writing each part's files before yielding it."""
+    """Cuts what is not yet stored."""
     from movies.cutting import CutPlan, cut
 
     imported = tuple(
         movie.keyframes.filter(checked=True).order_by("time_ms").values_list("time_ms", flat=True)
     )
     plan = CutPlan(movie.interval_ms, movie.segment_ms, movie.window, imported)
-    for part in cut(source_path(movie), plan, first_part=movie.parts.count()):
-        default_storage.save(part_name(movie.pk, part.index), ContentFile(part.proxy))
-        for still in part.stills:
-            default_storage.save(still_name(movie.pk, still.time_ms), ContentFile(still.jpeg))
-        yield part
+    yield from cut(source_path(movie), plan, first_part=movie.parts.count())
 
 
 def lacking_stills(movie: Movie) -> QuerySet[Keyframe]:
@@ -36,21 +35,25 @@ def lacking_stills(movie: Movie) -> QuerySet[Keyframe]:
     )
 
 
-def late_stills(movie: Movie) -> Iterator[int]:
-    """Cuts the stills that are lacking, writing each before yielding its time."""
+def late_stills(movie: Movie) -> Iterator["cutting.Still"]:
+    """Cuts the stills that are lacking."""
     from movies.cutting import CutPlan, stills
 
     lacking = set(lacking_stills(movie).values_list("time_ms", flat=True))
     if not lacking:
         return
     plan = CutPlan(movie.interval_ms, movie.segment_ms, (min(lacking), max(lacking) + 1), tuple(lacking))
-    for still in stills(source_path(movie), plan):
-        if still.time_ms in lacking:
-            default_storage.save(still_name(movie.pk, still.time_ms), ContentFile(still.jpeg))
-            yield still.time_ms
+    yield from (still for still in stills(source_path(movie), plan) if still.time_ms in lacking)
+
+
+def write_still(movie: Movie, still: "cutting.Still") -> None:
+    default_storage.save(still_name(movie.pk, still.time_ms), ContentFile(still.jpeg))
 
 
 def record_part(movie: Movie, part: "cutting.Part") -> None:
+    default_storage.save(part_name(movie.pk, part.index), ContentFile(part.proxy))
+    for still in part.stills:
+        write_still(movie, still)
     Part.objects.create(movie=movie, index=part.index, start_ms=part.start_ms, end_ms=part.end_ms)
     Keyframe.objects.bulk_create(
         (Keyframe(movie=movie, time_ms=s.time_ms, has_still=True, shot_cut=s.shot_cut) for s in part.stills),

@@ -3,12 +3,13 @@ import io
 import pytest
 from django.test import Client
 
-from movies.decoding import frames_at
+from movies.cutting import cut
+from movies.decoding import frames, frames_at
 from movies.files import source_path
-from pipeline.intake import delete_movie
+from pipeline.intake import add_movie, delete_movie
 from projects.creating import create_project
 from projects.tokens import create_api_token
-from tests.scenes import STAND, Person, cut_movie, place_people
+from tests.scenes import STAND, Person, cut_movie, drain, place_people
 from tests.videos import make_video, read_number
 
 
@@ -66,5 +67,37 @@ def test_a_clip_can_be_read_in_ranges(cast, movie):
 def test_deleting_a_movie_removes_its_footage(movie, django_capture_on_commit_callbacks):
     with django_capture_on_commit_callbacks(execute=True):
         delete_movie(movie.pk)
+
+    assert not source_path(movie).parent.exists()
+
+
+def test_clips_stop_short_of_a_flagged_keyframe_and_only_admins_can_span_it(cast, movie):
+    person = cast.annotators[0]
+    whole = person.next()
+
+    person.send(whole, lambda item: {"flag": "content"} if item["time"] in (3000, 8000) else None)
+
+    person.do(STAND)
+    clip = person.next()["clip"]
+    assert (clip["start"], clip["end"]) == (3500, 7500)
+    shown = [read_number(frame.rgb()) for frame in frames(io.BytesIO(person.client.get(clip["url"]).content))]
+    assert shown == list(range(35, 75))
+    spanning = whole["clip"]["url"]
+    assert [caller.client.get(spanning).status_code for caller in (person, cast.admin)] == [404, 200]
+
+
+def test_a_movie_deleted_while_it_is_being_cut_leaves_no_files(
+    project, tmp_path, monkeypatch, django_capture_on_commit_callbacks
+):
+    movie = add_movie(project, make_video(tmp_path / "short.mp4", 1))
+
+    def cut_and_lose_the_movie(*arguments, **options):
+        for part in cut(*arguments, **options):
+            with django_capture_on_commit_callbacks(execute=True):
+                delete_movie(movie.pk)
+            yield part
+
+    monkeypatch.setattr("movies.cutting.cut", cut_and_lose_the_movie)
+    drain("media")
 
     assert not source_path(movie).parent.exists()
