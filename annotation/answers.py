@@ -5,9 +5,11 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import Enum
 from typing import Any
 
+from django.db.models import Q
 from django.utils import timezone
 from rest_framework.exceptions import APIException
 
@@ -15,6 +17,7 @@ from annotation.checking import checked_body
 from annotation.describing import revisions
 from annotation.models import Answer, Lease, Round, Submission, people
 from annotation.protocols import protocol_of
+from annotation.rounds import outcome_if_box_stands
 from annotation.tickets import Ticket
 from annotation.vocabulary import Vocabulary
 from consensus.ballots import FINISHED, Flag, Stage
@@ -57,7 +60,7 @@ def record(movie: Movie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocab
     verdicts: Counter[Verdict] = Counter()
     for answer, revision in zip(answers, revisions(movie, rounds), strict=True):
         previous = corrected.get(answer.round_id)
-        verdict = _judge(answer, revision, previous, holders[answer.round_id], ticket)
+        verdict = _judge(movie, answer, revision, previous, holders[answer.round_id], ticket)
         verdicts[verdict] += 1
         answer.counted = verdict == Verdict.COUNTS
         answer.supersedes = previous if answer.counted else None
@@ -129,11 +132,13 @@ def _lease_holders(ticket: Ticket, rounds: Sequence[Round]) -> dict[int, list[in
 
 
 def _judge(
-    answer: Answer, revision: int, previous: Answer | None, holders: list[int], ticket: Ticket
+    movie: Movie, answer: Answer, revision: int, previous: Answer | None, holders: list[int], ticket: Ticket
 ) -> Verdict:
-    round = answer.round
-    if answer.body.get("flag") == Flag.CONTENT or round.kind == Round.Kind.GOLD:
+    round, mine, leased = answer.round, people([ticket.user]), ticket.user in holders
+    if answer.body.get("flag") == Flag.CONTENT:
         return Verdict.COUNTS
+    if round.kind == Round.Kind.GOLD:
+        return Verdict.COUNTS if previous or mine not in round.finished else Verdict.REPEAT
     if round.box and round.box.removed == Box.Removal.EDIT:
         return Verdict.CHANGED
 
@@ -144,16 +149,20 @@ def _judge(
             return _unless_repeat(answer, Verdict.CHANGED)
         if previous and round.answers.filter(counted=True, pk__gt=previous.pk).exists():
             return Verdict.CHANGED
+        # The round may have been answered and then reopened, for a reason that this task never showed.
+        meanwhile = Q(counted=True, submission__received__gt=datetime.fromtimestamp(ticket.issued, UTC))
+        if not (previous or leased) and round.answers.filter(meanwhile).exists():
+            return _unless_repeat(answer, Verdict.LATE)
     if corrects or ticket.chosen:
         return Verdict.COUNTS
     if ticket.stage == Stage.REVIEW:
         return _unless_repeat(answer, Verdict.LATE) if round.stage in FINISHED else Verdict.COUNTS
-    leased = ticket.user in holders
-    if round.stage == Stage.BAD_BOX:
-        # The recheck may leave the box as it is, and then their work still holds.
-        return Verdict.COUNTS if leased or previous else _unless_repeat(answer, Verdict.CHANGED)
-    free = round.wanted > (0 if leased else len(holders))
-    if round.stage == ticket.stage and free and people([ticket.user]) not in round.finished:
+
+    stage, wanted, finished = round.stage, round.wanted, round.finished
+    if stage == Stage.BAD_BOX:
+        outcome = outcome_if_box_stands(movie, round)
+        stage, wanted, finished = outcome.stage, outcome.wanted, people(outcome.finished)
+    if stage == ticket.stage and wanted > (0 if leased else len(holders)) and mine not in finished:
         return Verdict.COUNTS
     return _unless_repeat(answer, Verdict.LATE)
 

@@ -22,6 +22,8 @@ Item = dict[str, Any]
 
 def describe(run: Run, user_id: int, chosen: bool = False) -> dict[str, Any]:
     movie, first, last = run.movie, run.rounds[0], run.rounds[-1]
+    # Before the boxes: an edit in between then leaves the ticket stale, and never the other way round.
+    judged = revisions(movie, run.rounds)
     items: list[Item] = [
         {"round": round.pk, "time": round.time_ms, "still": still_url(movie.pk, round.time_ms)}
         | ({"box": round.box.corners} if round.box else {})
@@ -39,7 +41,7 @@ def describe(run: Run, user_id: int, chosen: bool = False) -> dict[str, Any]:
     adds = run.stage == Stage.VERIFY and (may_add(movie, first) or _gold_may_add(run))
     questions = [
         Question(round.pk, revision, item.get("candidates", []))
-        for round, revision, item in zip(run.rounds, revisions(movie, run.rounds), items, strict=True)
+        for round, revision, item in zip(run.rounds, judged, items, strict=True)
     ]
     ticket = Ticket(
         str(run.task), user_id, movie.project_id, movie.pk, run.stage, time.time(), questions, adds, chosen

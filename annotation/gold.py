@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from django.db.models import Count, QuerySet
 
-from annotation.models import Answer, Rank, Round, people
+from annotation.models import Answer, Round, people
 from annotation.protocols import protocol_of
 from annotation.rounds import new_round, update_rounds
 from annotation.vocabulary import Vocabulary
@@ -16,14 +16,17 @@ from movies.models import Movie
 DECOYS = 2
 
 
-def set_gold(movie: Movie, decisions: Sequence[Answer], vocabulary: Vocabulary) -> None:
-    """Makes the gold questions that a reviewer asked for, and keeps existing ones equal to the decision."""
+def set_gold(movie: Movie, decisions: Sequence[Answer], vocabulary: Vocabulary) -> list[int]:
+    """Makes the gold questions that a reviewer asked for, and keeps existing ones equal to the decision.
+
+    Returns their times. They enter the queue when those keyframes are advanced.
+    """
     labelled = [decision for decision in decisions if "flag" not in decision.body]
     golden = Round.objects.filter(kind=Round.Kind.GOLD, box__in=[d.round.box_id for d in labelled])
     existing = {round.box_id: round for round in golden}
     chosen = [d for d in labelled if d.body.get("gold") or d.round.box_id in existing]
     if not chosen:
-        return
+        return []
     # One stage and one set of decoys for the whole run, which is how real tasks look.
     dice = random.Random(chosen[0].round_id)
     verifies = protocol_of(movie).rule.voters > 1 and dice.random() < 2 / 3
@@ -38,14 +41,14 @@ def set_gold(movie: Movie, decisions: Sequence[Answer], vocabulary: Vocabulary) 
             source.box,
             stage=stage,
             finished=people([decision.user_id]),
-            rank=Rank.GOLD,
         )
         if round.stage == Stage.SETTLED and decision.body.get("gold"):  # it had been withdrawn
-            round.stage, round.rank = stage, Rank.GOLD
+            round.stage = stage
         round.given = truth
         round.suggested = sorted({*decoys, *round.suggested}.difference(truth))
         round.questions = {str(label): [] for label in [*truth, *round.suggested]}
         round.save()
+    return [decision.round.time_ms for decision in chosen]
 
 
 def _decoys(

@@ -20,11 +20,12 @@ def run_for_box(project: Project, box_id: int) -> Run:
     viewable = Box.objects.present().filter(
         keyframe__checked=True, keyframe__has_still=True, keyframe__status=Keyframe.Status.OPEN
     )
-    box = viewable.filter(pk=box_id, movie__project=project).first()
-    movie = lock_movie(box.movie_id) if box else None
+    asked = viewable.filter(pk=box_id, movie__project=project)
+    movie_id = asked.values_list("movie", flat=True).first()
+    movie = lock_movie(movie_id) if movie_id else None
+    box = asked.first()  # under the lock
     if box is None or movie is None:
         raise Http404("There is no such box, or its keyframe is not open for labelling.")
-    box.refresh_from_db()
     span = (box.time_ms, box.time_ms + LONGEST_RUN * movie.interval_ms)
     tracklet = viewable.filter(movie=movie, person=box.person, time_ms__range=span)
     without_round = tracklet.exclude(rounds__kind=Round.Kind.ACTIONS).select_related("keyframe")

@@ -5,6 +5,7 @@ import zlib
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -101,6 +102,7 @@ def recount(movie: Movie, rounds: Sequence[Round], vocabulary: Vocabulary | None
         else:
             outcome = decide(rule, vocabulary.groups, cases[round.pk])
         promoted[round.box.pk] = {vocabulary.ids[label]: source for label, source in outcome.promoted.items()}
+        askable = round.keyframe.ready and round.keyframe.has_still and not round.box.removed
         fields = {
             "stage": outcome.stage,
             "wanted": outcome.wanted,
@@ -108,12 +110,19 @@ def recount(movie: Movie, rounds: Sequence[Round], vocabulary: Vocabulary | None
             "finished": people(outcome.finished),
             "proposers": people(outcome.proposers),
             "reason": outcome.reason,
-            "rank": _rank(outcome) if round.keyframe.ready and round.keyframe.has_still else None,
+            "rank": _rank(outcome) if askable else None,
             "position": position_of(movie, round.keyframe, round.kind),
         }
         changes.append((round, fields))
     update_rounds(changes)
     store_truth(promoted)
+
+
+def outcome_if_box_stands(movie: Movie, round: Round) -> Outcome:
+    """Where a round that is flagged for a bad box will be, should the recheck leave the box as it is."""
+    case = cases_of([round])[round.pk]
+    rechecked = replace(case, ballots=[replace(ballot, answered=True) for ballot in case.ballots])
+    return decide(protocol_of(movie).rule, vocabulary_of(movie.project_id).groups, rechecked)
 
 
 def _rank(outcome: Outcome) -> Rank | None:

@@ -94,4 +94,6 @@ class Keyframe(models.Model):
 
 
 def lock_movie(movie_id: int) -> Movie | None:
-    return Movie.objects.select_for_update(of=("self",)).select_related("project").filter(pk=movie_id).first()
+    # A full lock would also block inserting rows that point at the movie, and deadlock with whoever does.
+    locked = Movie.objects.select_for_update(of=("self",), no_key=True)
+    return locked.select_related("project").filter(pk=movie_id).first()

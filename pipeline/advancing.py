@@ -3,11 +3,13 @@
 Callers hold the movie's lock.
 """
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from annotation.models import Rank, Round
+from annotation.protocols import LONGEST_RUN
 from annotation.rounds import new_round, open_action_rounds, recount, update_rounds
 from consensus.ballots import Stage
 from detection.models import Box
@@ -24,8 +26,8 @@ class Stretch:
     keyframes: dict[int, Keyframe]
     boxes: dict[int, list[Box]]
     links_in_queue: set[int]
-    # Releasing a stretch piecemeal, around keyframes that await the linker, would break up its runs.
-    linker_busy: bool
+    # The times, in order, of checked keyframes that await the linker.
+    unlinked: list[int]
     # Those on which everyone's labels were imported as ground truth, and so wait for no links.
     imported: set[int]
 
@@ -47,7 +49,12 @@ class Stretch:
         if self.links_done(time) or not self.keyframes[time].linked:
             return False
         both_checked = self.keyframes[time].checked and self.keyframes[time - self.step].checked
-        return both_checked and (time in self.links_in_queue or not self.linker_busy)
+        return both_checked and (time in self.links_in_queue or not self.linker_near(time))
+
+    def linker_near(self, time: int) -> bool:
+        """Releasing a stretch piecemeal, around keyframes that await the linker, would break up its runs."""
+        first, last = within_a_run([time], self.step)
+        return bisect_left(self.unlinked, first) < bisect_right(self.unlinked, last)
 
     def ready(self, time: int) -> bool:
         keyframe = self.keyframes[time]
@@ -76,12 +83,14 @@ def advance(movie: Movie, times: Iterable[int]) -> None:
     rounds = list(Round.objects.filter(keyframe__in=current).select_related("box"))
     for round in rounds:
         round.keyframe = keyframes[round.time_ms]
+    around = movie.keyframes.filter(time_ms__range=within_a_run(affected, movie.interval_ms))
+    unlinked = around.filter(checked=True, linked=False, has_still=True).order_by("time_ms")
     stretch = Stretch(
         movie.interval_ms,
         keyframes,
         boxes,
         links_in_queue={round.time_ms for round in rounds if round.stage == Stage.LINKS},
-        linker_busy=movie.keyframes.filter(checked=True, linked=False, has_still=True).exists(),
+        unlinked=list(unlinked.values_list("time_ms", flat=True)),
         imported=_imported_truth(boxes, rounds),
     )
 
@@ -92,6 +101,10 @@ def advance(movie: Movie, times: Iterable[int]) -> None:
         Keyframe.objects.filter(pk__in=[k.pk for k in changed if k.ready == ready]).update(ready=ready)
     _keyframe_rounds(movie, stretch, current, rounds)
     _box_rounds(movie, [box for k in current if k.ready for box in boxes[k.time_ms]], rounds)
+
+
+def within_a_run(times: Collection[int], step: int) -> tuple[int, int]:
+    return min(times) - LONGEST_RUN * step, max(times) + LONGEST_RUN * step
 
 
 def _with_neighbours(times: Iterable[int], step: int) -> set[int]:

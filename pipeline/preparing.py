@@ -1,20 +1,18 @@
 """The jobs that get a movie ready for annotators: cutting, proposing boxes and linking them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from django.db.models import Q
-
 from annotation.summaries import outdate
-from detection.models import Box
+from consensus.ballots import Stage
 from detection.proposing import awaiting_boxes, find_candidates, proposer_of, store_proposals
 from jobs.attempts import Attempt, Superseded
 from jobs.kinds import job_kind
 from linking.relinking import awaiting_links, find_links
 from linking.tracklets import Pair, pair_at, suggest_links
 from movies.models import Keyframe, Movie, lock_movie
-from movies.parts import late_stills, record_part, remaining_parts, share_cut
-from pipeline.advancing import advance
+from movies.parts import late_stills, record_part, remaining_parts, share_cut, write_still
+from pipeline.advancing import advance, within_a_run
 
 # Keyframes per turn on the models queue. Short turns let a relink that someone is waiting for go next.
 STRETCH = 10
@@ -54,10 +52,11 @@ def cut_movie(attempt: Attempt, movie_id: int) -> None:
             movie.duration_ms = movie.cut_to_ms  # headers can be wrong, or silent
         movie.save(update_fields=["fully_cut", "duration_ms"])
         propose_boxes.enqueue(movie)
-    for time_ms in late_stills(movie):
+    for still in late_stills(movie):
         with changing(attempt, movie_id) as movie:
-            movie.keyframes.filter(time_ms=time_ms).update(has_still=True)
-            advance(movie, [time_ms])
+            write_still(movie, still)
+            movie.keyframes.filter(time_ms=still.time_ms).update(has_still=True)
+            advance(movie, [still.time_ms])
             link_people.enqueue(movie)
 
 
@@ -89,12 +88,16 @@ def link_people(attempt: Attempt, movie_id: int) -> bool:
                 suggest_links(movie, pair, links)
                 linked.append(pair.time_ms)
         movie.keyframes.filter(time_ms__in=linked).update(linked=True)
-        held_up = Q(ready=False)
-        if not awaiting_links(movie).exists():  # imported ground truth is ready before its links are
-            held_up |= Q(links_verified=False, boxes__origin=Box.Origin.IMPORT)
-        waiting = movie.keyframes.filter(held_up, checked=True, status=Keyframe.Status.OPEN)
-        advance(movie, waiting.exclude(rounds__stage="links").values_list("time_ms", flat=True))
+        if linked:
+            advance(movie, _held_up_by(movie, linked))
     return awaiting_links(movie).exists()
+
+
+def _held_up_by(movie: Movie, linked: list[int]) -> Iterable[int]:
+    """The keyframes whose links may have been kept out of the queue until these were linked."""
+    near = movie.keyframes.filter(time_ms__range=within_a_run(linked, movie.interval_ms))
+    waiting = near.filter(checked=True, linked=True, links_verified=False, status=Keyframe.Status.OPEN)
+    return waiting.exclude(rounds__stage=Stage.LINKS).values_list("time_ms", flat=True)
 
 
 def _box_ids(pair: Pair) -> list[int]:

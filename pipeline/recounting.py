@@ -9,7 +9,7 @@ from annotation.rounds import open_action_rounds, update_rounds
 from consensus.ballots import Stage
 from formats.errors import BadInput
 from jobs.attempts import Attempt
-from jobs.kinds import job_kind
+from jobs.kinds import job_kind, retry
 from movies.models import Movie, Split
 from pipeline.models import Revisit
 from pipeline.preparing import changing, movie_for
@@ -47,8 +47,8 @@ def recount_movie(attempt: Attempt, movie_id: int) -> None:
 @transaction.atomic
 def recount_later(movies: Iterable[Movie]) -> None:
     """Call it after changing a preset, a group's limits or a movie's split."""
-    for movie in movies:
-        recount_movie.enqueue(movie)
+    for movie in sorted(movies, key=lambda movie: movie.pk):  # everyone locks jobs in one order
+        retry(recount_movie.enqueue(movie))  # cancelling the last recount does not cancel this one
 
 
 @transaction.atomic
@@ -72,7 +72,7 @@ def set_aside(project: Project, user_id: int, aside: bool = True) -> None:
 @transaction.atomic
 def assign_splits(project: Project, splits: Mapping[int, Split]) -> None:
     """Moves movies, by id, and the rest of their groups with them."""
-    movies = list(project.movies.select_for_update().order_by("pk"))
+    movies = list(project.movies.select_for_update(no_key=True).order_by("pk"))
     by_group: dict[str, Split] = {}
     for movie in movies:
         if (
@@ -86,4 +86,4 @@ def assign_splits(project: Project, splits: Mapping[int, Split]) -> None:
         if split != movie.split:
             Movie.objects.filter(pk=movie.pk).update(split=split)
             if project.preset_for(split) != project.preset_for(movie.split):
-                recount_movie.enqueue(movie)
+                recount_later([movie])

@@ -38,10 +38,11 @@ def submit(ticket: Ticket, sent: dict[str, Any]) -> dict[str, Any]:
         _take_links(movie, answers)
     else:
         mark_answered([answer for answer in answers if answer.round.kind == Round.Kind.GOLD])
-        voted = [answer.round for answer in answers if answer.round.kind == Round.Kind.ACTIONS]
+        # A content flag is no vote, but as a correction it takes one back.
+        voted = [answer.round for answer in recorded.counted if answer.round.kind == Round.Kind.ACTIONS]
         count_votes(movie, voted, vocabulary)
     if ticket.stage == Stage.REVIEW:
-        set_gold(movie, answers, vocabulary)
+        advance(movie, set_gold(movie, answers, vocabulary))
     if times := [a.round.time_ms for a in flagged if a.round.keyframe.status == Keyframe.Status.OPEN]:
         set_status(movie, times, Keyframe.Status.FLAGGED)
     return recorded.receipt
@@ -58,6 +59,9 @@ def _take_boxes(movie: Movie, answers: Sequence[Answer]) -> None:
     disputed = Round.objects.filter(keyframe__in=keyframes, stage=Stage.BAD_BOX)
     Box.objects.filter(pk__in=disputed.values("box")).update(revision=F("revision") + 1)
     keyframes.update(checked=True)
+    # The votes that waited behind the flag may remove the box.
+    voted = Round.objects.filter(keyframe__in=keyframes, kind=Round.Kind.ACTIONS)
+    count_votes(movie, list(voted.select_related("box", "keyframe")))
     advance(movie, [answer.round.time_ms for answer in answers])
 
 

@@ -2,7 +2,8 @@ import pytest
 
 from annotation.models import Round
 from annotation.rounds import settled
-from pipeline.recounting import ask_again, set_aside
+from jobs.kinds import cancel
+from pipeline.recounting import ask_again, recount_movie, set_aside
 from projects.vocabulary import NewLabel, add_labels
 from tests.scenes import (
     LEFT,
@@ -14,6 +15,7 @@ from tests.scenes import (
     drain,
     finish,
     place_people,
+    seeing,
     truth,
     use_preset,
 )
@@ -46,6 +48,37 @@ def test_answers_to_gold_are_never_votes_and_nobody_is_asked_twice(cast, gold):
 
     assert truth() == before
     assert [person.next() for person in [*cast.annotators, cast.admin]] == [None] * 4
+
+
+def test_a_gold_answer_sent_twice_counts_once(cast, gold):
+    person = cast.annotators[0]
+    task = person.do(SIT)
+
+    assert person.send(task, seeing(task, [STAND])).json()["counted"] == 0
+
+
+def test_a_gold_question_is_not_asked_on_a_keyframe_that_was_flagged_meanwhile(project, cast):
+    movie = place_people(bare_movie(project, 1))
+    project.gold_share = 1
+    project.save()
+    review = cast.admin.next(box=movie.boxes.get().pk)
+    cast.annotators[0].send(cast.annotators[0].next(), {"flag": "content"})
+
+    cast.admin.send(review, {"yes": [STAND], "gold": True})
+
+    assert cast.annotators[1].next() is None
+
+
+def test_a_cancelled_recount_does_not_swallow_the_next_decision(project, cast):
+    use_preset(project, "solo")
+    movie = place_people(bare_movie(project, 1))
+    cast.annotators[0].do(STAND)
+    cancel(recount_movie.enqueue(movie))
+
+    set_aside(project, cast.annotators[0].user.pk)
+    drain("labels")
+
+    assert truth() == {}
 
 
 def test_correcting_the_ground_truth_corrects_the_gold_question(cast, gold):

@@ -3,14 +3,16 @@
 import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
+from threading import Barrier, Event
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from annotation.models import Answer, Round
 from jobs.attempts import claim
-from pipeline.recounting import recount_later
+from jobs.models import Job
+from pipeline.preparing import changing
+from pipeline.recounting import ask_again, recount_later
 from tests.scenes import LEFT, RIGHT, STAND, Person, bare_movie, place_people, truth, use_preset
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -67,3 +69,24 @@ def test_each_job_is_claimed_by_one_worker(project):
     claimed = [attempt.job_id for attempt in at_once(lambda _: claim("labels"), range(6)) if attempt]
 
     assert len(claimed) == len(set(claimed)) == 4
+
+
+def test_asking_again_during_a_recount_does_not_deadlock(project):
+    movie = place_people(bare_movie(project, 1))
+    recount_later([movie])
+    attempt, locked, asked = claim("labels"), Event(), Event()
+
+    def recount():
+        with changing(attempt, movie.pk):
+            locked.set()
+            asked.wait(0 if connection.vendor == "sqlite" else 10)  # which has one writer at a time
+
+    def ask():
+        locked.wait()
+        with transaction.atomic():
+            ask_again(project.labels.get(number=STAND), [movie])
+            asked.set()
+
+    at_once(lambda work: work(), [recount, ask])
+
+    assert Job.objects.get(pk=attempt.job_id).again

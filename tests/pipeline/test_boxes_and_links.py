@@ -5,8 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotation.rounds import settled
+from jobs.attempts import claim
+from jobs.running import run
 from linking.tracklets import pairs_at, verify_links
-from movies.models import Keyframe
+from movies.models import Keyframe, lock_movie
+from pipeline.advancing import advance
+from pipeline.preparing import link_people
 from pipeline.reopening import set_status
 from projects.models import Project
 from tests.scenes import LEFT, RIGHT, STAND, bare_movie, finish, place_people, relink, truth, use_preset
@@ -222,3 +226,77 @@ def test_flagged_content_leaves_the_queue_until_an_admin_puts_it_back(project, c
     relink(monkeypatch)
     finish(cast.annotators, STAND)
     assert (settled_seconds(), tracklets(movie)) == ([0, 1, 2, 3], [[0, 1, 2, 3]])
+
+
+def test_a_quorum_for_not_a_person_that_waited_behind_a_recheck_removes_the_box(project, cast):
+    movie = place_people(bare_movie(project, 1))
+    tasks = [person.next() for person in cast.annotators]
+    for person, task, name in zip(cast.annotators, tasks, ["bad_box", *["not_person"] * 2], strict=True):
+        person.send(task, {"flag": name})
+
+    cast.admin.do(expect="boxes")
+
+    assert (tracklets(movie), settled_seconds()) == ([], [0])
+
+
+def test_nobody_proposes_twice_while_a_box_awaits_its_recheck(project, cast):
+    first, second, _ = cast.annotators
+    place_people(bare_movie(project, 1))
+    given_back, held = first.next(), first.next()
+    flag(second, "bad_box", 0)
+
+    receipts = [first.send(task, {"yes": [STAND]}).json() for task in (given_back, held)]
+
+    assert [receipt["counted"] for receipt in receipts] == [1, 0]
+
+
+def test_a_late_check_of_boxes_does_not_pass_for_the_recheck(project, cast):
+    slow, quick, _ = cast.annotators
+    place_people(bare_movie(project, 1), stage="boxes")
+    late = slow.next()
+    slow.post("tasks/release", tasks=[late["id"]])
+    quick.do(expect="boxes")
+    flag(quick, "bad_box", 0)
+
+    assert slow.send(late, lambda item: {"boxes": item["boxes"]}).json()["counted"] == 0
+    assert quick.next()["items"][0]["boxes"][0]["disputed"]
+
+
+def test_changing_not_a_person_into_a_content_flag_brings_the_box_back(project, cast):
+    use_preset(project, "solo")
+    person, key = cast.annotators[0], str(uuid.uuid4())
+    movie = place_people(bare_movie(project, 1))
+    task = person.next()
+    person.send(task, {"flag": "not_person"}, key=key)
+
+    person.send(task, {"flag": "content"}, corrects=key)
+
+    assert tracklets(movie) == [[0]]
+
+
+def test_a_removed_box_is_not_offered_before_a_recount_brings_it_back(project, cast):
+    use_preset(project, "solo")
+    movie = place_people(bare_movie(project, 1))
+    flag(cast.annotators[0], "not_person", 0)
+    Project.objects.update(preset="standard")
+
+    advance(lock_movie(movie.pk), [0])
+
+    assert not project.rounds.exclude(rank=None).exists()
+
+
+def test_links_are_checked_while_the_linker_is_still_far_from_the_end(project, cast, monkeypatch):
+    movie = place_people(bare_movie(project, 200), stage="links")
+    project.rounds.all().delete()
+    movie.keyframes.update(linked=False)
+    link_people.enqueue(movie)
+    monkeypatch.setattr("pipeline.preparing.find_links", unmatched)
+
+    for _ in range(6):
+        run(claim("models"))
+
+    assert len(cast.annotators[0].do(expect="links")["items"]) == 29
+
+
+def unmatched(movie, keyframes):
+    return [(pair, {}) for pair in pairs_at(movie, [keyframe.time_ms for keyframe in keyframes])]
