@@ -17,19 +17,28 @@ def ids(**options: Any) -> serializers.IntegerField:
     return serializers.IntegerField(min_value=0, max_value=2**63 - 1, **options)
 
 
+class ShortList(serializers.ListField):
+    """Checks its length before its items, of which one request can hold a million."""
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        if isinstance(data, list) and len(data) > (self.max_length or 0):
+            self.fail("max_length", max_length=self.max_length)
+        return super().to_internal_value(data)
+
+
 class Tasks(serializers.Serializer):
-    tasks = serializers.ListField(child=serializers.UUIDField(), max_length=500)
+    tasks = ShortList(child=serializers.UUIDField(), max_length=500)
 
 
 class TaskRequest(serializers.Serializer):
-    holding = serializers.ListField(child=serializers.UUIDField(), max_length=500, default=list)
+    holding = ShortList(child=serializers.UUIDField(), max_length=500, default=list)
     review = serializers.BooleanField(default=False)
     box = ids(allow_null=True, default=None)
 
 
 class DrawnBox(serializers.Serializer):
     id = ids(allow_null=True, default=None)
-    box = serializers.ListField(child=serializers.FloatField(), min_length=4, max_length=4)
+    box = ShortList(child=serializers.FloatField(), min_length=4, max_length=4)
 
     def validate_box(self, box: list[float]) -> list[float]:
         x1, y1, x2, y2 = box
@@ -50,13 +59,13 @@ class Answer(serializers.Serializer):
     flag = serializers.ChoiceField(
         [flag.value for flag in Flag], required=False, allow_blank=True, allow_null=True
     )
-    yes = serializers.ListField(child=ids(), max_length=MOST_LABELS, required=False)
-    no = serializers.ListField(child=ids(), max_length=MOST_LABELS, required=False)
+    yes = ShortList(child=ids(), max_length=MOST_LABELS, required=False)
+    no = ShortList(child=ids(), max_length=MOST_LABELS, required=False)
     other = serializers.BooleanField(required=False)
     note = serializers.CharField(max_length=500, required=False, allow_blank=True)
     gold = serializers.BooleanField(required=False)
-    boxes = serializers.ListField(child=DrawnBox(), max_length=MOST_BOXES, required=False)
-    links = serializers.ListField(child=Link(), max_length=MOST_BOXES, required=False)
+    boxes = ShortList(child=DrawnBox(), max_length=MOST_BOXES, required=False)
+    links = ShortList(child=Link(), max_length=MOST_BOXES, required=False)
 
 
 class Submission(serializers.Serializer):
@@ -64,7 +73,7 @@ class Submission(serializers.Serializer):
     ticket = serializers.CharField(max_length=100_000)
     seconds = serializers.FloatField(min_value=0, default=0)
     corrects = serializers.UUIDField(allow_null=True, default=None)
-    answers = serializers.ListField(child=Answer(), min_length=1, max_length=LONGEST_RUN)
+    answers = ShortList(child=Answer(), min_length=1, max_length=LONGEST_RUN)
 
     def validate_seconds(self, seconds: float) -> float:
         if not math.isfinite(seconds):

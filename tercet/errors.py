@@ -1,6 +1,7 @@
 """Gives every API error the one shape {"detail": "…"}."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig
@@ -15,7 +16,11 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, BadInput):
         return Response({"detail": str(error)}, status=400)
     if isinstance(error, ValidationError):
-        return Response({"detail": " ".join(list(_complaints(error.detail))[:5])}, status=400)
+        # A complaint may quote the request, which can be long, and can hold half of a surrogate pair.
+        detail = " ".join(complaint[:300] for complaint in islice(_complaints(error.detail), 5))
+        return Response({"detail": detail.encode(errors="replace").decode()}, status=400)
+    if isinstance(error, RecursionError):
+        return Response({"detail": "The request is nested too deeply."}, status=400)
     if isinstance(error, RequestDataTooBig):
         return Response({"detail": "The request is too large."}, status=413)
     return exception_handler(error, context)

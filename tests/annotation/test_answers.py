@@ -225,3 +225,24 @@ def test_answers_for_a_deleted_movie_get_a_message(cast, movie):
     delete_movie(movie.pk)
 
     assert "deleted" in cast.annotators[1].send(task, {"yes": [STAND]}).json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("answers", "status", "cause"),
+    [
+        (r'[{"round": 1, "note": "\u0000"}]', 400, "Null characters"),
+        (r'[{"round": 1, "note": "\ud800"}]', 400, "Surrogate characters"),
+        (r'[{"round": 1, "flag": "\ud800"}]', 400, "not a valid choice"),
+        ('[{"round": 1e999}]', 400, "valid integer"),
+        ("[" * 100_000, 400, "nested too deeply"),
+        (f"[{'{},' * 500_000}{{}}]", 400, "no more than 30 elements"),
+        (f"[{'0,' * 2_000_000}0]", 413, "too large"),
+    ],
+    ids=["nul", "surrogate", "quoted surrogate", "infinite", "deep", "long", "large"],
+)
+def test_odd_json_is_refused_with_its_cause(cast, answers, status, cause):
+    person = cast.annotators[0]
+
+    response = person.client.post(f"{person.api}/answers", f'{{"answers": {answers}}}', "application/json")
+
+    assert (response.status_code, cause in response.json()["detail"]) == (status, True)
