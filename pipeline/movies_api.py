@@ -80,6 +80,7 @@ class Movies(generics.GenericAPIView):
     @extend_schema(request=NewMovieSerializer, responses={201: MovieSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Makes a movie of a complete upload. A file that the project already has gives 409."""
+        project_for(request.user, slug, Right.MANAGE)
         upload = _upload(request, slug, read(NewMovieSerializer, request.data)["upload"])
         try:
             return _described(uploads.finish(upload), status=201)

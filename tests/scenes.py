@@ -120,6 +120,9 @@ class Person:
             Membership.objects.create(project=project, user=self.user, role=role)
         self.api = f"/api/projects/{project.slug}"
         self.client = Client()
+        self.sign_in()
+
+    def sign_in(self):
         self.client.force_login(self.user, "django.contrib.auth.backends.ModelBackend")
 
     def post(self, route, **body):
