@@ -25,7 +25,7 @@ from releases.votes import votes_in
 
 MANIFEST = "manifest.json"
 ROWS, EXCLUDED, VOTES = "rows", "excluded", "votes"
-PIECE_KEYFRAMES = 4000
+PIECE_KEYFRAMES = 12_000
 PIECE_MOVIES = 500
 
 

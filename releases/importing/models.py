@@ -15,12 +15,6 @@ from projects.models import Project
 class Import(models.Model):
     """Uploaded files, which a worker previews, and imports once that is confirmed."""
 
-    class Step(models.TextChoices):
-        PREVIEWING = "previewing"
-        PREVIEWED = "previewed"
-        IMPORTING = "importing"
-        IMPORTED = "imported"
-
     project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
     file_names = models.JSONField(editable=False)
     proposals = models.BooleanField(default=False, help_text="The labels are to verify, not ground truth.")
@@ -38,8 +32,9 @@ class Import(models.Model):
         default=False,
         help_text="Where they differ. People's work is never replaced.",
     )
-    step = models.CharField(max_length=10, choices=Step, default=Step.PREVIEWING, editable=False)
     report = models.JSONField(null=True, editable=False)
+    confirmed = models.BooleanField(default=False, editable=False)
+    imported = models.DateTimeField(null=True, editable=False)
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:

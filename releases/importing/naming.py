@@ -28,6 +28,7 @@ class LabelNames:
     def __init__(self, project: Project | None) -> None:
         self.names = dict(project.labels.values_list("number", "name")) if project else {}
         self.new: list[NewLabel] = []
+        self.notes: list[str] = []
         self._numbers = {name.casefold(): number for number, name in self.names.items()}
         # A new project that takes AVA's classes gets their groups and shortcuts too.
         self._ava = {} if project else {(label.number, label.name): label for label in ava_labels()}
@@ -61,7 +62,8 @@ class LabelNames:
         return rows
 
     def default_to_ava(self) -> None:
-        if not self.names:
+        if self._ava and not self.names:
+            self.notes.append("No label map came with the files, so the project takes AVA's classes and ids.")
             for label in self._ava.values():
                 self._add(label)
 

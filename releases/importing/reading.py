@@ -45,7 +45,8 @@ class Reader:
         self._sampling = Sampling(movies.shape_of, interval_ms)
         self._splits: dict[str, str | None] = {}
         self._rows = [pl.DataFrame(schema={**SCHEMA, "settled": pl.Boolean}).drop("score")]
-        self._empty, self._excluded, self._unsettled = ([pl.DataFrame(schema=KEYFRAME_SCHEMA)] for _ in "abc")
+        none = pl.DataFrame(schema=KEYFRAME_SCHEMA)
+        self._empty, self._excluded, self._unsettled = [none], [none], [none]
 
     def read(self, sources: Sequence[Source]) -> Contents:
         found = [(source, recognise(source.path)) for source in sources if not _is_blank(source)]
@@ -61,7 +62,7 @@ class Reader:
             elif kind != Format.LABEL_MAP:
                 self._read_boxes(source)
         self._labels.default_to_ava()
-        self._report.notes += self._movies.notes()
+        self._report.notes += self._labels.notes + self._movies.notes()
 
         people = self._people()
         empty = pl.concat(self._empty).unique().join(people, on=KEYFRAME, how="anti")

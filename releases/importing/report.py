@@ -41,7 +41,7 @@ class Report:
     notes: list[str] = field(default_factory=list)
 
     def changes(self) -> list[str]:
-        """Each completes "The import brings…". With none, it changes nothing."""
+        """What the import adds, a phrase for each kind. With none, it changes nothing."""
         parts = (
             (self.empty_keyframes, "with nobody in view"),
             (self.replaced_keyframes, "in place of an earlier import"),
@@ -73,7 +73,7 @@ class Report:
             (self.worked_on, "that people have confirmed or answered"),
             (
                 self.conflicting,
-                "that an earlier import filled differently. Choose to replace those if need be",
+                "that an earlier import filled differently, since replacing was not chosen",
             ),
         )
         left_alone = [f"Left alone {counted(count, 'keyframe')} {why}." for count, why in reasons if count]

@@ -7,13 +7,12 @@ from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
-from django.db.models import Case, F, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
-from django.db.models.functions import Coalesce
+from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Value, When
+from django.utils import timezone
 
 from formats.errors import BadInput
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
-from jobs.models import Job
 from projects.models import Project
 from releases.importing.hiding import clear_import as clear_import
 from releases.importing.models import Import
@@ -28,22 +27,22 @@ LONGEST_FILE_NAME = 255  # bytes, on every common file system
 def run_import(attempt: Attempt, import_id: int) -> None:
     from releases.importing.running import import_files, preview
 
-    row = Import.objects.filter(pk=import_id)
+    row = Import.objects.filter(pk=import_id, imported=None)
     if not (upload := row.first()):
         return
 
-    def reach(step: Import.Step, report: Report) -> None:
+    def record(report: Report) -> None:
         with attempt.writing():
-            row.update(step=step, report=asdict(report))
-            if step == Import.Step.IMPORTED:
+            row.update(report=asdict(report), imported=timezone.now() if upload.confirmed else None)
+            if upload.confirmed:
                 upload.remove_files_on_commit()
 
     paths = [upload.folder / name for name in upload.file_names]
     asked = upload.project.slug, paths, Choices(upload.proposals, upload.split, upload.movie, upload.replace)
-    if upload.step == Import.Step.PREVIEWING:
-        reach(Import.Step.PREVIEWED, preview(*asked))
-    elif upload.step == Import.Step.IMPORTING:
-        import_files(*asked, attempt.report, lambda report: reach(Import.Step.IMPORTED, report))
+    if upload.confirmed:
+        import_files(*asked, attempt.report, record)
+    else:
+        record(preview(*asked))
 
 
 def start_import(project: Project, files: Sequence[UploadedFile], **choices: Any) -> Import:
@@ -70,19 +69,20 @@ def start_import(project: Project, files: Sequence[UploadedFile], **choices: Any
 @transaction.atomic
 def confirm_import(upload: Import) -> None:
     """Confirming twice imports once."""
-    if upload.step == Import.Step.PREVIEWING:
+    if not upload.report:
         raise BadInput("This import has no preview to confirm.")
-    Import.objects.filter(pk=upload.pk, step=Import.Step.PREVIEWED).update(step=Import.Step.IMPORTING)
+    Import.objects.filter(pk=upload.pk).update(confirmed=True)
     run_import.enqueue(upload)
 
 
 def imports_with_state(project: Project) -> QuerySet:
-    """Adds `state`, which is its step or failed, `error` and `progress`."""
-    job = run_import.jobs().filter(subject=OuterRef("pk"))
-    stopped = job.filter(state__in=[Job.State.FAILED, Job.State.CANCELLED])
-    unfinished = When(~Q(step=Import.Step.IMPORTED), cause__isnull=False, then=Value("failed"))
-    return project.imports.annotate(cause=Subquery(stopped.values("error"))).annotate(
-        error=Coalesce("cause", Value(""), output_field=TextField()),
-        progress=Coalesce(Subquery(job.values("progress")), 0.0),
-        state=Case(unfinished, default=F("step")),
+    """Adds `state`, which is previewing, previewed, importing, imported or failed, `error` and `progress`."""
+    progress = run_import.jobs().filter(subject=OuterRef("pk")).values("progress")
+    return run_import.with_state(project.imports.all(), "previewing", "imported").annotate(
+        progress=Subquery(progress),
+        state=Case(
+            When(state="previewing", confirmed=True, then=Value("importing")),
+            When(state="previewing", report__isnull=False, then=Value("previewed")),
+            default=F("state"),
+        ),
     )
