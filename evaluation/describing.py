@@ -72,6 +72,6 @@ def _is_small(project: Project, release: Release | None) -> bool:
         )
     keyframes, labels = (
         Keyframe.objects.filter(movie__project=project),
-        Truth.objects.filter(label__project=project),
+        Truth.objects.filter(box__movie__project=project),
     )
     return not (keyframes[MOST_ROWS_INLINE:].exists() or labels[MOST_ROWS_INLINE:].exists())

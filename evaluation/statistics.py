@@ -52,7 +52,8 @@ def _classes(labels: pl.DataFrame, names: Mapping[int, str]) -> list[dict[str, A
         row = {"id": action_id, "name": names.get(action_id, str(action_id)), "labels": part.height}
         for side in ("width", "height"):
             row[f"mean_{side}"] = part[side].mean()
-            row[f"{side}s"] = np.histogram(part[side].round(9).clip(0, 1), SIZE_BINS, (0, 1))[0].tolist()
+            tenths = (part[side] * SIZE_BINS).round(9).clip(0, SIZE_BINS - 1).cast(pl.Int64)
+            row[f"{side}s"] = np.bincount(tenths, minlength=SIZE_BINS).tolist()
         classes.append(row)
     return sorted(classes, key=lambda row: (-row["labels"], row["id"]))
 

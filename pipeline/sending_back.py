@@ -32,7 +32,7 @@ def send_back(movie_id: int, time_ms: int, corners: Corners, why: str) -> Box | 
     Where nobody has a box there, the keyframe goes back to the boxes step.
     """
     movie = lock_movie(movie_id)
-    shown = Keyframe.objects.filter(status=Keyframe.Status.OPEN, has_still=True)
+    shown = Keyframe.objects.filter(status=Keyframe.Status.OPEN, has_still=True, proposed=True)
     keyframe = shown.filter(movie=movie_id, time_ms=time_ms).first()
     if movie is None or keyframe is None:
         raise BadInput("Nobody can look at that keyframe: it has no footage, or was flagged or excluded.")

@@ -5,10 +5,14 @@ from pathlib import Path
 import pytest
 
 from evaluation.models import Mistake, Score
+from evaluation.scoring import store_score
+from formats.ava import read_detections
 from jobs.models import Job
+from releases.dataset import open_dataset
 from releases.freezing import name_release
 from tests.evaluation.plain_files import save, tercet, tercet_json
 from tests.evaluation.uploading import DETECTIONS, MAP, scored, upload
+from tests.frontend.quality_pages import text_of
 from tests.releases import helpers
 from tests.scenes import LEFT, SIT, STAND, drain
 
@@ -154,3 +158,20 @@ def test_large_statistics_are_computed_by_a_worker_and_kept(release, project, ca
     assert ask("") == ("queued", 10)
     drain("labels")
     assert (ask(""), ask("release=v1&split=val")) == (("done", 8), ("done", 4))
+
+
+def test_people_found_with_no_action_are_scored_as_actors_only(release, cast):
+    score = scored(cast.researcher, [("yard", second, *LEFT, "", 0.9) for second in (0, 1)])
+
+    assert (score["map"], score["measures"]["actors"]["ap"], score["mismatch"]) == (0, 0.5, "")
+    assert "only toward actor detection" in text_of(cast.researcher, f"scores/{score['id']}/")
+
+
+def test_detections_in_memory_are_stored_like_an_upload(release, project, cast, tmp_path):
+    score = Score(project=project, release=release, split="val", name="run 1")
+
+    with open_dataset(project, release) as dataset:
+        store_score(score, dataset, read_detections(save(tmp_path / "found.csv", DETECTIONS)))
+
+    assert "58.3%" in text_of(cast.researcher, "scores/")
+    assert score.mistakes.count() == 3

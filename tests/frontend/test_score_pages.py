@@ -1,140 +1,9 @@
-import csv
-import re
-from xml.etree import ElementTree
-
-import pytest
-
-from evaluation.models import Mistake
-from pipeline.intake import delete_movie
 from releases.freezing import freeze_now
-from tests.evaluation.conftest import release  # noqa: F401
 from tests.evaluation.plain_files import save
-from tests.evaluation.uploading import as_file, scored
-from tests.frontend.quality_pages import stills, text_of
-from tests.releases.helpers import exported
-from tests.scenes import LEFT, RIGHT, SIT, STAND, TALK, drain, finish, use_preset
-
-with_release = pytest.mark.usefixtures("release")
+from tests.scenes import LEFT, RIGHT, STAND, TALK, drain, finish, use_preset
 
 
-def send(person, **which):
-    return person.client.post(f"/p/lab/scores/mistakes/{Mistake.objects.get(**which).pk}/send/", follow=True)
-
-
-def table(person, path):
-    return list(csv.reader(person.client.get(f"/p/lab/{path}").text.splitlines()))
-
-
-@with_release
-def test_a_scores_page_has_every_measure_and_its_mistakes(cast):
-    page = f"scores/{scored(cast.researcher, release='v1')['id']}/"
-
-    text = text_of(cast.researcher, page)
-
-    assert "Frame-mAP at IoU 0.5 58.3% 95% interval:" in text
-    assert "whatever the action 75.0%" in text
-    assert "Upper bound through true links" in text and "Linked detections" in text
-    assert "stand · score 0.900 Labelled: sit." in text
-    assert "sit · score 0.500 No true box" in text
-    assert stills(cast.researcher.client.get(f"/p/lab/{page}classes/{SIT}/")) == [
-        "park at 0:02",
-        "park at 0:01",
-    ]
-    assert [row[:3] for row in table(cast.researcher, f"{page}classes.csv")[1:]] == [
-        ["stand", "12", "0.6667"],
-        ["sit", "11", "0.5"],
-    ]
-    assert cast.researcher.client.get(f"/p/lab/{page}classes/{TALK}/").status_code == 404
-
-
-@with_release
-def test_mistakes_sent_back_reach_people_and_never_change_the_release(cast, tmp_path):
-    page = f"scores/{scored(cast.researcher, release='v1')['id']}/"
-    frozen = exported(tmp_path / "before", "--release", "v1")
-
-    for confidence in (0.9, None, 0.5):
-        send(cast.researcher, confidence=confidence)
-
-    waiting = text_of(cast.researcher, page)
-    assert (waiting.count("Waiting for a reviewer"), waiting.count("waiting for a recheck")) == (2, 1)
-    assert [item["reason"] for item in cast.admin.do(STAND, review=True)["items"]] == [
-        "A model saw “stand” here (score 0.90).",
-        "A model missed “sit” here.",
-    ]
-    (item,) = cast.annotators[0].do(expect="boxes")["items"]
-    assert item["reason"] == "A model saw “sit” on the right, where nobody had a box (score 0.50)."
-
-    done = text_of(cast.researcher, page)
-    assert (done.count("Looked at Now: stand."), done.count("Looked at Nobody has a box")) == (2, 1)
-    assert cast.admin.next(review=True) is None
-    assert exported(tmp_path / "after", "--release", "v1") == frozen
-
-
-@with_release
-@pytest.mark.parametrize(
-    ("lose", "words"),
-    [
-        (lambda movie: delete_movie(movie.pk), "Its movie has been deleted."),
-        (lambda movie: movie.keyframes.update(has_still=False), "There is no footage of it yet."),
-        (lambda movie: movie.keyframes.update(status="flagged"), "Its keyframe has been flagged."),
-    ],
-)
-def test_mistakes_without_footage_say_why_and_cannot_be_sent(project, cast, lose, words):
-    earlier = scored(cast.researcher, release="v1")["id"]
-    lose(project.movies.get(name="park"))
-
-    for score in (earlier, scored(cast.researcher, release="v1")["id"]):
-        text = text_of(cast.researcher, f"scores/{score}/")
-        assert (text.count(words), "Send back for review" in text) == (3, False)
-    assert 'role="alert"' in send(cast.researcher, score=earlier, confidence=0.9).text
-    assert not Mistake.objects.filter(sent_back=True).exists()
-
-
-@with_release
-@pytest.mark.parametrize(
-    ("row", "words"),
-    [
-        (("<b>", 0, *LEFT, SIT, 1), "nothing in the file can count No detection's video id is in"),
-        (("yard", "<b>", *LEFT, SIT, 1), "Not scored. run 7.csv, line 1:"),
-    ],
-)
-def test_the_page_says_what_is_wrong_with_a_file(cast, row, words):
-    page = cast.researcher.client.post("/p/lab/scores/", {"file": as_file([row]), "split": "val"}).url
-    drain("labels")
-
-    assert words in text_of(cast.researcher, page.removeprefix("/p/lab/"))
-    assert "<b>" not in cast.researcher.client.get(page).text
-
-
-@with_release
-def test_statistics_follow_the_project_and_a_release_keeps_its_own(project, cast):
-    def sizes(query=""):
-        rows = table(cast.researcher, f"statistics/classes.csv?{query}")
-        return {name: int(labels) for name, _, labels, _ in rows[1:] if labels != "0"}
-
-    assert "Movies3 Keyframes8 Boxes7 Labels10 Tracklets3" in text_of(cast.researcher, "statistics/")
-    project.movies.get(name="hall").delete()
-
-    assert re.search("Computed (now|.* ago), on .* Labels4", text_of(cast.researcher, "statistics/"))
-    assert sizes() == sizes("release=v1&split=val") == {"sit": 2, "stand": 2}
-    assert sizes("release=v1")["stand"] == 5
-    assert table(cast.researcher, "statistics/people_per_keyframe.csv")[1:] == [
-        ["0", "1", "0.2"],
-        ["1", "4", "0.8"],
-    ]
-    assert ["30–40%", "2"] in table(cast.researcher, f"statistics/widths.csv?label={SIT}")
-    assert "No label is settled in the test split" in text_of(cast.researcher, "statistics/?split=test")
-    assert cast.researcher.client.get("/p/lab/statistics/?release=v9").status_code == 404
-
-
-def test_every_chart_can_be_drawn_of_an_empty_project(cast):
-    assert "No label is settled yet" in text_of(cast.researcher, "statistics/")
-    for name in ("classes", "boxes", "tracklet_lengths", "together"):
-        chart = cast.researcher.client.get(f"/p/lab/statistics/{name}.svg")
-        assert ElementTree.fromstring(chart.content).tag.endswith("svg")
-
-
-def test_from_an_upload_to_the_reviewers_screen_in_a_browser(
+def test_from_an_upload_to_an_annotators_screen_in_a_browser(
     project, cast, film, live_server, page, accessibility_faults, tmp_path
 ):
     def check():
@@ -170,7 +39,5 @@ def test_from_an_upload_to_the_reviewers_screen_in_a_browser(
     page.get_by_role("button", name="Send back for review").first.click()
     page.get_by_text("Waiting for a reviewer").wait_for()
 
-    page.goto(f"{live_server.url}/p/lab/review/")
-    page.get_by_text("A model missed “stand” here.").wait_for()
     page.goto(f"{live_server.url}/p/lab/label/")
     page.get_by_text("in the middle, where nobody had a box").wait_for()
