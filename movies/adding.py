@@ -4,9 +4,11 @@ import hashlib
 import itertools
 import re
 import shutil
+import time
 import unicodedata
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +26,9 @@ from projects.models import Project
 
 if TYPE_CHECKING:
     from movies.probing import VideoInfo
+
+# A copy that has not grown for this long was left by a process that was killed.
+ABANDONED_SECONDS = 24 * 3600
 
 
 class AlreadyAdded(BadInput):
@@ -74,26 +79,35 @@ def store_movie(
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     _refuse_repeat(project, path, sha256)
 
-    # Copied before the transaction and renamed inside it: a long copy must not block annotators' saves.
-    incoming = Path(default_storage.path(f"incoming/{uuid.uuid4()}"))
-    incoming.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        (shutil.move if move else shutil.copyfile)(path, incoming)
-        with transaction.atomic():
-            Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-            _refuse_repeat(project, path, sha256)
-            movie = _movie_named_for(project, path, placement)
-            movie.file_name, movie.sha256 = path.name.encode(errors="replace").decode()[:255], sha256
-            movie.width, movie.height = info.width, info.height
-            movie.fps, movie.duration_ms = info.fps, info.duration_ms
-            movie.window_start_ms, movie.window_end_ms = placement.window or (None, None)
-            movie.save()
-            then(movie)
-            source_path(movie).parent.mkdir(parents=True, exist_ok=True)
-            incoming.replace(source_path(movie))
-    finally:
-        incoming.unlink(missing_ok=True)
+    with nullcontext(path) if move else _copied(path) as incoming, transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        _refuse_repeat(project, path, sha256)
+        movie = _movie_named_for(project, path, placement)
+        movie.file_name, movie.sha256 = path.name.encode(errors="replace").decode()[:255], sha256
+        movie.width, movie.height = info.width, info.height
+        movie.fps, movie.duration_ms = info.fps, info.duration_ms
+        movie.window_start_ms, movie.window_end_ms = placement.window or (None, None)
+        movie.save()
+        then(movie)
+        source_path(movie).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(incoming, source_path(movie))
     return movie
+
+
+@contextmanager
+def _copied(path: Path) -> Iterator[Path]:
+    """A copy in the storage, which a transaction need only rename: copying would block annotators' saves."""
+    folder = Path(default_storage.path("incoming"))
+    folder.mkdir(parents=True, exist_ok=True)
+    for other in folder.iterdir():
+        with suppress(FileNotFoundError):
+            if other.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+                other.unlink()
+    copy = folder / str(uuid.uuid4())
+    try:
+        yield shutil.copyfile(path, copy)
+    finally:
+        copy.unlink(missing_ok=True)
 
 
 def _refuse_repeat(project: Project, path: Path, sha256: str) -> None:
