@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from consensus.ballots import Ballot, Case, Flag, Group, Outcome, Rule, Stage, broken_limit
 
@@ -54,7 +55,7 @@ def _count(rule: Rule, groups: Sequence[Group], case: Case) -> Outcome:
     if decision and decision.flag:
         return Outcome(Stage(decision.flag))
 
-    since_decision = live[live.index(decision) :] if decision else live
+    since_decision = takewhile(lambda ballot: ballot is not decision, reversed(live))
     if any(ballot.flag == Flag.BAD_BOX and not ballot.answered for ballot in since_decision):
         if sum(ballot.flag == Flag.BAD_BOX and ballot.answered for ballot in live) < MOST_RECHECKS:
             return Outcome(Stage.BAD_BOX)

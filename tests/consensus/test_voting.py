@@ -88,3 +88,13 @@ def test_two_votes_that_differ_under_solo_go_to_a_reviewer():
     ballots = [ballot(0, Stage.PROPOSE, frozenset({4})), ballot(1, Stage.VERIFY, frozenset(), [4])]
 
     assert decide(SOLO, [], Case(ballots)).stage == Stage.REVIEW
+
+
+def test_a_reviewer_who_stands_by_a_decision_overrules_a_flag_raised_since():
+    flags = [
+        Ballot(0, Stage.PROPOSE, flag=Flag.BAD_BOX, answered=answered) for answered in (True, True, False)
+    ]
+    first, again = (Ballot(9, Stage.REVIEW, yes=frozenset({4})) for _ in range(2))
+
+    assert decide(STANDARD, [], Case([first, *flags])).stage == Stage.REVIEW
+    assert decide(STANDARD, [], Case([first, *flags, again])).stage == Stage.SETTLED
