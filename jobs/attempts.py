@@ -1,6 +1,6 @@
 """One try at a job: claiming it, holding its lease, and ending it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -76,6 +76,8 @@ def claim(queue: str) -> Attempt | None:
     return None
 
 
-def recover_abandoned() -> None:
+def recover_abandoned(alive: Collection[Attempt] = ()) -> None:
+    """A lease also runs out while a laptop sleeps, so a worker names the attempts that it knows are alive."""
     for job in Job.objects.filter(state=Job.State.RUNNING, lease_ends__lt=timezone.now()):
-        Attempt(job.pk, job.attempt).crashed()
+        if (attempt := Attempt(job.pk, job.attempt)) not in alive:
+            attempt.crashed()

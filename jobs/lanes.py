@@ -18,6 +18,9 @@ SWEEP_SECONDS = 5
 HEARTBEAT_SECONDS = 3
 IDLE_SECONDS = 900  # how long a loaded model stays in memory without work
 
+# What all of this process's lanes are running.
+_watched: set[Attempt] = set()
+
 
 class Lane(Thread):
     def __init__(self, queue: str, start_django: Callable[[], None]) -> None:
@@ -37,7 +40,7 @@ class Lane(Thread):
         while not self._stopping:
             self._alarm.clear()
             try:
-                recover_abandoned()
+                recover_abandoned(_watched)
                 while not self._stopping and (attempt := claim(self._queue)):
                     self._watch(attempt)
                     self._last_busy = time.monotonic()
@@ -53,6 +56,7 @@ class Lane(Thread):
         connection.close()
 
     def _watch(self, attempt: Attempt) -> None:
+        _watched.add(attempt)
         try:
             self._child = self._child or Child(self._start_django)
             self._child.begin(attempt)
@@ -72,6 +76,8 @@ class Lane(Thread):
         except (EOFError, OSError):
             self._drop_child()
             attempt.crashed()
+        finally:
+            _watched.remove(attempt)
 
     def _drop_child(self) -> None:
         if self._child:

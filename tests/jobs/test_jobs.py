@@ -19,9 +19,9 @@ def rename_project(attempt, project_id):
         Project.objects.filter(pk=project_id).update(name="renamed")
 
 
-def abandon():
+def abandon(alive=()):
     Job.objects.update(lease_ends=timezone.now() - timedelta(seconds=1))
-    recover_abandoned()
+    recover_abandoned(alive)
 
 
 def test_a_failed_job_shows_its_cause_and_can_be_retried(project):
@@ -71,3 +71,12 @@ def test_a_job_that_keeps_killing_its_worker_fails_visibly(project):
     job = Job.objects.get()
     assert (job.state, job.attempt) == ("failed", 3)
     assert "died" in job.error
+
+
+def test_a_worker_that_wakes_from_sleep_carries_on_with_its_job(project):
+    rename_project.enqueue(project)
+    attempt = claim("labels")
+
+    abandon(alive={attempt})
+
+    assert attempt.heartbeat()
