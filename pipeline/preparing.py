@@ -82,10 +82,14 @@ def link_people(attempt: Attempt, movie_id: int) -> bool:
     found = list(find_links(movie, list(awaiting_links(movie)[:STRETCH])))
     with changing(attempt, movie_id) as movie:
         linked = []
+        ends = [seen.time_ms - step for seen, _ in found for step in (0, movie.interval_ms)]
+        flagged = movie.keyframes.filter(time_ms__in=ends).exclude(status=Keyframe.Status.OPEN)
+        # Nobody will be asked about these links, so they must not stand.
+        unasked = {keyframe.time_ms + step for keyframe in flagged for step in (0, movie.interval_ms)}
         for seen, links in found:
             pair = pair_at(movie, seen.time_ms)
             if _box_ids(pair) == _box_ids(seen):  # otherwise it was edited meanwhile, and comes round again
-                suggest_links(movie, pair, links)
+                suggest_links(movie, pair, {} if pair.time_ms in unasked else links)
                 linked.append(pair.time_ms)
         movie.keyframes.filter(time_ms__in=linked).update(linked=True)
         if linked:

@@ -300,3 +300,16 @@ def test_links_are_checked_while_the_linker_is_still_far_from_the_end(project, c
 
 def unmatched(movie, keyframes):
     return [(pair, {}) for pair in pairs_at(movie, [keyframe.time_ms for keyframe in keyframes])]
+
+
+def test_no_unverified_link_runs_through_a_keyframe_flagged_while_the_linker_worked(project, monkeypatch):
+    movie = place_people(bare_movie(project, 3), stage="boxes")
+    movie.keyframes.update(linked=False)
+    found = [(pair, pair.links()) for pair in pairs_at(movie, [0, 1000, 2000])]
+    monkeypatch.setattr("pipeline.preparing.find_links", lambda *_: found)
+    link_people.enqueue(movie)
+
+    set_status(movie, [1000], Keyframe.Status.FLAGGED)
+    run(claim("models"))
+
+    assert tracklets(movie) == [[0], [1], [2]]
