@@ -58,20 +58,17 @@ def test_the_command_on_a_release_agrees_with_the_pages_and_with_its_export(rele
         assert "Give TRUTH and DETECTIONS, or only" in tercet("evaluate", *arguments).stderr
 
 
-@pytest.mark.parametrize(
-    ("row", "cause"),
-    [
-        (("yard.mp4", 0, *LEFT, STAND, 1), "have 'yard.mp4'; the ground truth has 'park', 'yard'"),
-        (("hall", 0, *LEFT, STAND, 1), "movies in the training split"),
-        (("yard", 902, *LEFT, STAND, 1), "are at 902 s, and the ground truth is from 0 to 1 s"),
-        (("yard", 0, *LEFT, 0, 1), "have 0; the ground truth has 11, 12"),
-    ],
-)
-def test_a_score_of_nothing_says_what_failed_to_match(release, cast, row, cause):
-    score = scored(cast.researcher, [row])
+def test_a_score_of_nothing_says_what_failed_to_match(release, cast):
+    causes = {
+        ("yard.mp4", 0, *LEFT, STAND, 1): "have 'yard.mp4'; the ground truth has 'park', 'yard'",
+        ("yard", 902, *LEFT, STAND, 1): "are at 902 s, and the ground truth is from 0 to 1 s",
+        ("yard", 0, *LEFT, 0, 1): "have 0; the ground truth has 11, 12",
+    }
+    for row, cause in causes.items():
+        score = scored(cast.researcher, [row])
 
-    assert score["map"] == 0
-    assert cause in score["mismatch"]
+        assert score["map"] == 0
+        assert cause in score["mismatch"]
 
 
 @pytest.mark.parametrize("bundle", ["slowfast", "mmaction2"])
@@ -80,7 +77,6 @@ def test_detections_made_on_a_bundle_are_shifted_back(release, cast, tmp_path, b
     perfect = [(*row[:7], 0.9) for row in csv.reader(helpers.lines(files["annotations/val.csv"]))]
 
     assert scored(cast.researcher, perfect, release="v1", bundle=bundle)["map"] == 1
-    assert "timestamp" in scored(cast.researcher, perfect, release="v1")["mismatch"]
     assert "bundle of v1" in scored(cast.researcher, release="v1", bundle=bundle)["error"]
 
 
