@@ -19,7 +19,7 @@ class FilesInput(forms.FileInput):
 
 
 class ImportForm(forms.ModelForm):
-    files = forms.Field(
+    files = forms.Field(  # type: ignore[assignment]
         widget=FilesInput,
         help_text=f"Add a label map if the ids are your own. Up to {MOST_UPLOAD_MEGABYTES:,} MB.",
     )
@@ -27,7 +27,6 @@ class ImportForm(forms.ModelForm):
         label="The labels are",
         choices=[(0, "Ground truth: they count at once"), (1, "Proposals: annotators verify each one")],
         coerce=int,
-        initial=0,
         widget=forms.RadioSelect,
     )
     split = forms.ChoiceField(
@@ -43,8 +42,7 @@ class ImportForm(forms.ModelForm):
 
 def imports(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.MANAGE)
-    sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-    form = ImportForm(*sent, initial={"proposals": 0})
+    form = ImportForm(request.POST or None, request.FILES or None, initial={"proposals": 0})
     if form.is_valid():
         try:
             return redirect("import", slug, start_import(project, **form.cleaned_data).pk)

@@ -97,7 +97,7 @@ class MovieNames:
 
     def shape_of(self, given: str) -> MovieShape | None:
         movie = self.movies.get(self.name_of(given))
-        return movie and MovieShape(movie.width, movie.height, movie.fps)
+        return MovieShape(movie.width, movie.height, movie.fps) if movie else None
 
     def renaming(self, path: Path, ids: Iterable[str]) -> dict[str, str]:
         names = {given: self.name_of(given) for given in ids}

@@ -124,7 +124,7 @@ def _insert(model: type[Model], rows: pl.DataFrame) -> None:
     defaults = {
         field.column: field.get_db_prep_save(field.get_default(), connection)
         for field in model._meta.concrete_fields
-        if not (field.column in rows or field.primary_key or field.null)
+        if not (field.column in rows.columns or field.primary_key or field.null)
     }
     columns = [connection.ops.quote_name(str(name)) for name in (*rows.columns, *defaults)]
     target, rest = f"{model._meta.db_table} ({', '.join(columns)})", tuple(defaults.values())
