@@ -111,7 +111,7 @@ export class Desk {
     const slow = setTimeout(() => this.job === job && showMessage("Loading the next task…"), 150);
     await job.ready;
     clearTimeout(slow);
-    if (this.job !== job) return;
+    if (this.job !== job || this.screen) return;
     this.#show(job);
     if (!this.supply.wanted.box) afterPaint(() => this.supply.fill());
   }

@@ -18,7 +18,9 @@ const SYMBOLS = {
 
 /** @param {KeyboardEvent} event The key as the keymap spells it. */
 export function keyName(event) {
-  const key = event.key === " " ? "Space" : event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  // On a layout with another alphabet, a letter is known by where it is.
+  const typed = /^[^ -~]$/.test(event.key) ? (event.code.match(/^Key(.)$/)?.[1] ?? event.key) : event.key;
+  const key = typed === " " ? "Space" : typed.length === 1 ? typed.toLowerCase() : typed;
   // Many layouts need Shift for digits and punctuation, so it counts only with letters and named keys.
   const shift = event.shiftKey && /^[a-z]/i.test(key);
   return `${event.ctrlKey || event.metaKey ? "Control+" : ""}${event.altKey ? "Alt+" : ""}${shift ? "Shift+" : ""}${key}`;

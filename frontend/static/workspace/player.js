@@ -102,7 +102,7 @@ export class Player {
     const { video } = this;
     video.muted = !settings.sound;
     video.playbackRate = settings.speed;
-    if (video.readyState < video.HAVE_CURRENT_DATA) return;
+    if (video.readyState < video.HAVE_METADATA) return;
     // The screen refreshes more often than most clips change, and redrawing for nothing drains a laptop.
     const shown = Math.floor(video.currentTime * Math.max(this.job.task.movie.fps, SLOWEST_REDRAW_HZ));
     if (shown !== this.#shown || video.ended) this.onFrame(this.time);

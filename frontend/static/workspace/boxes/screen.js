@@ -2,7 +2,7 @@
 /** @import {Job} from "../job.js" */
 /** @import {Drawn} from "./sheet.js" */
 import { h, patch } from "../dom.js";
-import { area, clamp, shifted, size } from "../geometry.js";
+import { area, centre, clamp, shifted, size } from "../geometry.js";
 import { button, cluster } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Peek } from "../peek.js";
@@ -196,6 +196,7 @@ export class BoxScreen {
       (sign, axis) => sign * step * Math.min(span[axis], 1),
     );
     this.#selected.box = change(this.#selected.box, offset);
+    this.picture.look(centre(this.#selected.box), span);
   }
 
   /** Selects the smallest box under the pointer; clicking again reaches those behind it. @param {number[]} point */
