@@ -23,19 +23,26 @@ Propose = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
 
 
 def judge(found: np.ndarray, truth: Truth) -> np.ndarray:
-    """Right boxes, wrong boxes and people. A box on someone less than half visible is neither."""
+    """Right boxes, wrong boxes, boxes on what the sequence marks as ignored, and people.
+
+    A box on someone less than half visible is none of these.
+    """
     counted = truth.visibility >= 0.5
     iou = iou_matrix(found[:, :4], np.concatenate([truth.boxes, truth.distractors]))
     counted = np.pad(counted, (0, len(truth.distractors)))
     worth = (iou >= 0.5) * (iou + counted)
     boxes, people = linear_sum_assignment(worth, maximize=True)
     matched = people[worth[boxes, people] > 0]
-    return np.array([counted[matched].sum(), len(found) - len(matched), counted.sum()])
+    ignored = (matched >= len(truth.boxes)).sum()
+    return np.array([counted[matched].sum(), len(found) - len(matched), ignored, counted.sum()])
 
 
-def figures(right: float, wrong: float, people: float, keyframes: float, seconds: float) -> dict[str, float]:
+def figures(
+    right: float, wrong: float, ignored: float, people: float, keyframes: float, seconds: float
+) -> dict[str, float]:
     return {
         "precision": right / max(1, right + wrong),
+        "precision_if_ignored_are_wrong": right / max(1, right + wrong + ignored),
         "recall": right / people,
         "seconds_per_keyframe": seconds / keyframes,
     }
@@ -135,10 +142,10 @@ def main(as_json: bool) -> None:
             )
         )
         return
-    click.echo(f"{'DETR':22}precision  recall  CPU s/keyframe")
+    click.echo(f"{'DETR':22}precision  if ignored are wrong  recall  CPU s/keyframe")
     for way, rows in detr.items():
         for name, row in rows.items():
-            click.echo("{:8}{:14}{:9.3f}{:8.3f}{:16.2f}".format(way, name, *row.values()))
+            click.echo("{:8}{:14}{:9.3f}{:22.3f}{:8.3f}{:16.2f}".format(way, name, *row.values()))
     click.echo("Faster R-CNN: {tercet:.2f} CPU s/keyframe, stock {stock:.2f}".format(**faster_rcnn))
     click.echo(
         "Speed-up on {}: DETR {detr:.1f}x, Faster R-CNN {faster_rcnn:.1f}x".format(hardware, **speedups)

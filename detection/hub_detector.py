@@ -23,7 +23,7 @@ class HubDetector:
         # Any other detector runs as its own preprocessing says: some were trained at a single size.
         self.resizable = self.model.config.model_type == "detr"
         # DETR's softmax is far surer of itself than the sigmoids of later detectors.
-        self.threshold = {"detr": 0.96, "yolos": 0.9}.get(self.model.config.model_type, 0.5)
+        self.threshold = {"detr": 0.97, "yolos": 0.9}.get(self.model.config.model_type, 0.5)
         if self.resizable:
             prepare(self.model, self.device, OUTPUT_LAYERS)
         else:

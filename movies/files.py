@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 from django.core.files.storage import default_storage
 
@@ -45,7 +45,7 @@ def read_still(movie_id: int, time_ms: int) -> "NDArray[np.uint8]":
 
 
 @contextmanager
-def open_parts(movie: Movie, start_ms: int, end_ms: int) -> Iterator[list[tuple[int, BinaryIO]]]:
+def open_parts(movie: Movie, start_ms: int, end_ms: int) -> Iterator[list[tuple[int, Any]]]:
     """The proxy over a span, as `movies.clips` takes it."""
     parts = movie.parts.filter(start_ms__lte=end_ms, end_ms__gt=start_ms).order_by("index")
     with ExitStack() as stack:

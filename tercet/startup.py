@@ -1,11 +1,25 @@
 """Brings Django up for a command, the site or a job's process."""
 
+import gc
 import importlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import django
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Importing and migrating make many objects and little garbage; looking for it adds a fifth."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_collector_paused()
 def start_django() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tercet.settings")
     importlib.import_module("tercet.celery")
@@ -25,7 +39,7 @@ def open_database() -> None:
     from formats.errors import BadInput
 
     try:
-        with FileLock(settings.DATA_FOLDER / "migrate.lock"):
+        with FileLock(settings.DATA_FOLDER / "migrate.lock"), _collector_paused():
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0, skip_checks=True)

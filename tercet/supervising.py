@@ -1,5 +1,6 @@
 """Runs the site and a worker side by side, and stops them together."""
 
+import importlib
 import multiprocessing
 import os
 import signal
@@ -9,35 +10,38 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 
 from formats.errors import BadInput
 from jobs.child import exit_with_parent
 from tercet.serving import serve
-from tercet.startup import start_django
 from tercet.working import work
+
+SPAWN = multiprocessing.get_context("spawn")
 
 
 class Running:
     def __init__(self, host: str, port: int) -> None:
         self._address = ({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
-        context = multiprocessing.get_context("spawn")
-        self._gates, self._processes = [], []
-        for name, job in (("site", partial(serve, host, port)), ("worker", work)):
-            theirs, ours = context.Pipe(duplex=False)
-            self._gates.append(ours)
-            self._processes.append(context.Process(name=name, target=_run, args=(job, theirs)))
-            self._processes[-1].start()
+        self._processes: list[BaseProcess] = []
+        theirs, self._gate = SPAWN.Pipe(duplex=False)
+        self._start("site", partial(_serve_when_told, host, port, theirs))
 
-    def begin(self) -> None:
-        """Until now the two have only been loading, while the database was brought up to date."""
-        for gate in self._gates:
-            gate.send(True)
+    def _start(self, name: str, job: Callable[[], None]) -> None:
+        self._processes.append(SPAWN.Process(name=name, target=_run, args=(job,)))
+        self._processes[-1].start()
 
-    def wait_for_site(self) -> None:
+    def open_site(self) -> None:
+        """Until now it has only been loading, while the database was brought up to date."""
+        self._gate.send(True)
+
+    def start_worker(self) -> None:
+        """Waits for the site first, so that the two do not compete for the first page."""
         while True:
             with suppress(OSError), socket.create_connection(self._address, timeout=1):
-                return
+                break
             self.wait(0.02)
+        self._start("worker", work)
 
     def wait(self, seconds: float | None = None) -> None:
         ended = wait([process.sentinel for process in self._processes], seconds)
@@ -67,10 +71,15 @@ def site_and_worker(host: str, port: int) -> Iterator[Running]:
         running.stop()
 
 
-def _run(job: Callable[[], None], gate: Connection) -> None:
+def _run(job: Callable[[], None]) -> None:
     if hasattr(os, "setpgrp"):
         os.setpgrp()  # Ctrl-C then reaches only the supervisor, which stops things in order
     exit_with_parent()
-    start_django()
-    gate.recv()
     job()
+
+
+def _serve_when_told(host: str, port: int, gate: Connection) -> None:
+    for module in ("tercet.wsgi", "tercet.urls", "granian"):
+        importlib.import_module(module)
+    gate.recv()
+    serve(host, port)

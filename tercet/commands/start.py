@@ -23,9 +23,9 @@ def command(videos: tuple[Path, ...], host: str, port: int) -> None:
         from tercet.adding import add_videos
 
         found = find_videos(videos)
-        running.begin()
+        running.open_site()
         if found:
             add_videos("default", found)
-        running.wait_for_site()
+        running.start_worker()
         click.echo(welcome(host, port))
         running.wait()

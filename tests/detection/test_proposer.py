@@ -49,12 +49,12 @@ def test_an_empty_room_gets_no_boxes_and_its_visitor_one(detr, test_data):
 
 def test_nine_in_ten_pedestrians_are_found_with_nine_in_ten_boxes_right(detr, test_data):
     """A quarter of the keyframes; benchmarks.proposer takes them all."""
-    counts = np.zeros(3)
+    counts = np.zeros(4)
     for sequence in read_sequences(test_data):
         found = detr.propose(sequence.stills()[::4])
         for boxes, frame in zip(found, sequence.keyframes()[::4], strict=True):
             counts += judge(boxes, sequence.truth(frame))
-    right, wrong, people = counts
+    right, wrong, _, people = counts
     assert right / (right + wrong) >= 0.9
     assert right / people >= 0.9
 
