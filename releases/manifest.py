@@ -11,6 +11,7 @@ class LabelEntry:
     group: str
     definition: str
     retired: bool
+    movies_not_asked: int = 0
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ import polars as pl
 from django.db import connection
 from django.db.models import Aggregate, Count, QuerySet, TextField
 
+from annotation.late_labels import movies_not_asked
 from consensus.models import Truth
 from detection.models import Box
 from formats.annotations import BOX, KEYFRAME, SCHEMA
@@ -159,13 +160,21 @@ def _count(counts: Counts, movies: int, rows: pl.DataFrame, excluded: pl.DataFra
 
 
 def _manifest(project: Project, movies: list[MovieEntry], counts: dict[str, Counts]) -> Manifest:
+    not_asked = movies_not_asked(project)
     return Manifest(
         project=project.name,
         subject=project.subject,
         presets={split: project.preset_for(split) for split in counts},
         groups=[GroupEntry(group.name, group.required, group.limit) for group in project.groups.all()],
         labels=[
-            LabelEntry(label.number, label.name, label.group.name, label.definition, bool(label.retired))
+            LabelEntry(
+                label.number,
+                label.name,
+                label.group.name,
+                label.definition,
+                bool(label.retired),
+                not_asked.get(label.number, 0),
+            )
             for label in project.labels.select_related("group")
         ],
         movies=movies,

@@ -64,8 +64,16 @@ def _class_warnings(manifest: Manifest, examples: dict[int, dict[str, int]]) -> 
         yield f"No examples in any split: {named(unused)}."
     if retired := [label for label in used if label.retired]:
         yield f"Retired, so not asked about on later work: {named(retired)}."
+    yield from late_label_warnings(manifest)
     if 0 in examples:
         yield CLASS_ZERO
+
+
+def late_label_warnings(manifest: Manifest) -> Iterator[str]:
+    """No export format can tell "not asked" from "no"."""
+    if late := [label for label in manifest.labels if label.movies_not_asked]:
+        movies = counted(max(label.movies_not_asked for label in late), "movie")
+        yield f"Added after work began on {movies}, and not asked there, so it looks absent: {named(late)}."
 
 
 def named(entries: Sequence[LabelEntry] | Sequence[MovieEntry]) -> str:

@@ -1,4 +1,4 @@
-"""Which movies a helper model learns from, and which it is scored on."""
+"""Which movies a proposer or linker learns from, and which it is scored on."""
 
 import hashlib
 from collections.abc import Collection, Iterable

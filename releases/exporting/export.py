@@ -17,7 +17,7 @@ from releases.exporting.bundles import Bundle
 from releases.exporting.catalogue import FORMATS, SUMS, SUMS_HEADING, File, Format
 from releases.exporting.frames import Frames
 from releases.models import Release
-from releases.summary import contents
+from releases.summary import contents, late_label_warnings
 
 READ_BYTES = 2**20
 
@@ -64,6 +64,7 @@ def open_export(
             where = f" in the {Split(split).label} split" if split else ""
             raise BadInput(f"There is nothing to export: {release or project} has no movies{where}.")
         notes = contents([dataset.manifest.counts[name] for name in splits])
+        notes += late_label_warnings(dataset.manifest)
         frames = None
         if chosen.is_bundle:
             bundle = Bundle(dataset, splits, maker.TRAINER)
