@@ -8,6 +8,7 @@ import tempfile
 os.environ["TERCET_DATA"] = tempfile.mkdtemp(prefix="tercet-tests-")
 atexit.register(shutil.rmtree, os.environ["TERCET_DATA"], ignore_errors=True)
 os.environ["TERCET_PROPOSER"] = "detr"
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side, and torch's idle threads spin
 os.environ["DATABASE_URL"] = os.environ.get("TERCET_TEST_DATABASE_URL", "")  # never anyone's real site
 for name in ("REDIS_URL", "TERCET_URL"):
     os.environ.pop(name, None)

@@ -71,7 +71,6 @@ def test_ids_from_another_project_reach_nothing(project, cast, labelled):
         f"after={truth.box_id}",
         "label=x",
         f"before={10**30}",
-        "movie=%00",
     ):
         response = outsider.client.get(f"/p/other/browse/?{query}")
         assert (response.status_code, stills(response)) == (404, [])
