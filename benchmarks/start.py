@@ -40,7 +40,7 @@ def measure(video: Path) -> dict[str, float]:
         began = time.monotonic()
         with running("start", video) as site:
             site.admin_link()
-            while Job.objects.exclude(state=Job.State.DONE).exists():
+            while not Movie.objects.exists() or Job.objects.exclude(state=Job.State.DONE).exists():
                 if failed := Job.objects.filter(state=Job.State.FAILED).first():
                     raise click.ClickException(failed.error)
                 time.sleep(POLL_SECONDS if "first_task_seconds" not in figures else 1)

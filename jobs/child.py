@@ -11,12 +11,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from jobs.attempts import Attempt
 
+# Annotators' requests come before any job. Cutting runs far ahead of the models, so it gives way to them.
+NICENESS = {"models": 3, "labels": 3, "media": 12, "training": 19}
+
 
 class Child:
-    def __init__(self, start_django: Callable[[], None]) -> None:
+    def __init__(self, queue: str, start_django: Callable[[], None]) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(start_django, theirs))
+        self._process = context.Process(target=_serve, args=(queue, start_django, theirs))
         self._process.start()
         theirs.close()
 
@@ -33,10 +36,10 @@ class Child:
         self._pipe.close()
 
 
-def _serve(start_django: Callable[[], None], pipe: Connection) -> None:
+def _serve(queue: str, start_django: Callable[[], None], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the worker gives the job back first
     if hasattr(os, "nice"):
-        os.nice(5)  # annotators' requests come before any job
+        os.nice(NICENESS[queue])
     exit_with_parent()
     start_django()
 

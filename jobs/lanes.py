@@ -58,7 +58,7 @@ class Lane(Thread):
     def _watch(self, attempt: Attempt) -> None:
         _watched.add(attempt)
         try:
-            self._child = self._child or Child(self._start_django)
+            self._child = self._child or Child(self._queue, self._start_django)
             self._child.begin(attempt)
             last_beat = time.monotonic()
             while not self._child.finished(within=0.2):

@@ -4,11 +4,11 @@ import importlib
 import multiprocessing
 import os
 import signal
-import socket
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
+from http.client import HTTPConnection
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
@@ -38,7 +38,9 @@ class Running:
     def start_worker(self) -> None:
         """Waits for the site first, so that the two do not compete for the first page."""
         while True:
-            with suppress(OSError), socket.create_connection(self._address, timeout=1):
+            with suppress(OSError), closing(HTTPConnection(*self._address)) as site:
+                site.request("GET", "/healthz", headers={"Host": "localhost"})
+                site.getresponse()
                 break
             self.wait(0.02)
         self._start("worker", work)

@@ -20,12 +20,15 @@ def command(videos: tuple[Path, ...], host: str, port: int) -> None:
         open_database()
 
         from movies.folders import find_videos
+        from projects.creating import DEFAULT, project_named
         from tercet.adding import add_videos
 
         found = find_videos(videos)
         running.open_site()
         if found:
-            add_videos("default", found)
+            project_named(DEFAULT, create_default=True)  # the first admin is asked how it will be labelled
         running.start_worker()
         click.echo(welcome(host, port))
+        if found:
+            add_videos(DEFAULT, found)
         running.wait()

@@ -28,7 +28,7 @@ def test_ctrl_c_stops_everything_and_the_next_start_carries_on(own_site, tmp_pat
     video = make_video(tmp_path / "long.mp4", 900, fps=5)
 
     with running("start", video, env=env) as site:
-        status_when(env, lambda status: status["projects"][0]["keyframes"])
+        status_when(env, lambda status: any(project["keyframes"] for project in status["projects"]))
     interrupted = status_when(env, bool)
 
     assert site.process.returncode == 0
