@@ -79,6 +79,17 @@ def test_a_vocabulary_with_no_required_group_takes_no_label_as_an_answer(project
     assert bodies("propose") == [{"yes": []}, {"yes": [project.labels.get(name="<b>groom</b>").number]}]
 
 
+def test_a_label_is_found_with_or_without_its_accents(project, alone, film, open_workspace):
+    add_labels(project, [NewLabel("Écrire", "Person-object"), NewLabel("bañarse", "Person-object")])
+    film(1)
+    work = open_workspace(alone)
+
+    work.toggle("ecr")
+    work.toggle("bañ")
+
+    assert set(work.chosen()) == {"Écrire", "bañarse"}
+
+
 def test_flags_and_other_action_reach_the_server(alone, film, open_workspace):
     film(4)
     work = open_workspace(alone)

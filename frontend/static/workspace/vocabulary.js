@@ -1,6 +1,9 @@
 /** @import {Group, Label, Task} from "./types.js" */
 import { call, persist } from "./api.js";
 
+/** @param {string} text Without capitals or accents, which nobody should have to type to find a label. */
+const plain = (text) => text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "");
+
 class Vocabulary {
   /** @type {Group[]} */
   groups = [];
@@ -45,13 +48,13 @@ class Vocabulary {
 
   /** @param {string} text Names that start with it, then those with a word that does, then any that hold it. */
   find(text) {
-    const query = text.trim().toLowerCase();
+    const query = plain(text.trim());
     /** @param {string} name */
     const rank = (name) =>
       name.startsWith(query) ? 0 : name.split(/[ /(]/).some((word) => word.startsWith(query)) ? 1 : 2;
     return this.offered
-      .filter((label) => label.name.toLowerCase().includes(query))
-      .sort((a, b) => rank(a.name.toLowerCase()) - rank(b.name.toLowerCase()));
+      .filter((label) => plain(label.name).includes(query))
+      .sort((a, b) => rank(plain(a.name)) - rank(plain(b.name)));
   }
 }
 
