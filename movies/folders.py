@@ -1,6 +1,7 @@
 """Finds the videos among files and folders, and where each should go."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -92,10 +93,14 @@ def placed_by_list(found: Sequence[Found], listing: Path) -> list[Found]:
             *(Column(name, required=False) for name in ("split", "group", "window")),
         ],
     )
+    if rows.is_empty():
+        raise BadInput(f"{listing.name} lists no videos.")
     by_name: dict[str, list[Found]] = {}
     for video in found:
         tails = ("/".join(video.path.parts[-depth:]) for depth in range(1, len(video.path.parts) + 1))
-        for name in {name.casefold() for name in (*tails, video.path.stem, video_id(video.path.name))}:
+        names = (*tails, video.path.stem, video_id(video.path.name))
+        # macOS may spell a file's accents differently from the list.
+        for name in {unicodedata.normalize("NFC", name).casefold() for name in names}:
             by_name.setdefault(name, []).append(video)
 
     placed: dict[Path, Found] = {}

@@ -14,7 +14,7 @@ def footage(tmp_path):
     folder = tmp_path / "footage"
     (folder / "day two").mkdir(parents=True)
     make_video(folder / "short.mp4", 1)
-    make_video(folder / "Café, long.MP4", 5)
+    make_video(folder / "Cafe\u0301, long.MP4", 5)
     make_video(folder / "day two" / "upright.mkv", 2, size=(96, 160))
     (folder / "notes.txt").write_text("not a video")
     (folder / "._short.mp4").write_text("left by macOS")
@@ -108,6 +108,7 @@ def test_a_list_gives_splits_groups_and_windows(tercet, footage, tmp_path):
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
+        ("", "lists no videos"),
         ("missing.mp4,train,", "line 2: none of the videos"),
         ("short.mp4,holdout,", "line 2: the split “holdout”"),
         ("short.mp4,train,a\nupright.mkv,test,a", "two splits"),
