@@ -42,7 +42,8 @@ class LabelNames:
                 taken = label.id if number is None else number
                 raise BadInput(
                     f"{path.name} has {shown(label.name)} as id {label.id}, but the vocabulary has "
-                    f"{shown(self.names[taken])} as id {taken}. Make them agree, or use a new project."
+                    f"{shown(self.names[taken])} as id {taken}. Make them agree, or choose {path.name} "
+                    "as the vocabulary's file, in a new project or under Vocabulary › Replace it all."
                 )
             new = self._ava.get((label.id, label.name)) or NewLabel(label.name, number=label.id)
             group = label.group.capitalize() if label.group in LABEL_TYPES else label.group

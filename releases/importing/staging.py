@@ -79,7 +79,9 @@ def _keyframe_rows(keyframes: pl.DataFrame, people: pl.DataFrame) -> pl.DataFram
 
 def _box_rows(people: pl.DataFrame) -> pl.DataFrame:
     identified, time = pl.col("person_id").is_not_null(), pl.col("time_ms")
-    follows = time - time.shift().over("movie_id", "person") == pl.col("step")
+    # A link spans the movie's interval, even where the file has keyframes in between.
+    step = pl.col("step")
+    follows = time - time.shift().over("movie_id", "person", time % step) == step
     return people.select(
         *("keyframe_id", "movie_id", "time_ms", *BOX, "person"),
         origin=_text(Box.Origin.IMPORT),

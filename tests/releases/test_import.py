@@ -51,6 +51,16 @@ def test_ava_rows_become_ground_truth_with_their_person_ids_and_links(project, t
     assert site_counts()["jobs"] == {"queued": 0, "running": 0, "failed": 0}
 
 
+def test_keyframes_closer_than_the_interval_still_give_links(project, tmp_path):
+    imported(written(tmp_path, "a.csv", [f"hall,{second},{LEFT},14,7" for second in (0, 0.5, 1, 1.5, 2)]))
+
+    assert links() == [(1000, 7), (1500, 7), (2000, 7)]
+
+
+def test_a_label_map_that_clashes_says_how_to_make_it_the_vocabulary(project, tmp_path):
+    assert "choose map.pbtxt as the vocabulary's file" in refusal(written(tmp_path, "map.pbtxt", OWN_MAP))
+
+
 def test_a_preview_says_what_the_import_then_does_and_changes_nothing(db, tmp_path):
     files = written(tmp_path, "a.csv", [f"cage,1,{LEFT},0,1"]), written(tmp_path, "map.pbtxt", OWN_MAP)
 
