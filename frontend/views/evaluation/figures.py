@@ -88,7 +88,7 @@ def pairs(figures: Figures, key: str) -> Figure:
         "npmi_same_person": ("transitions", "What a person does next", ("First", "Then"), "→"),
         "npmi_different_people": ("together", "What people do together", ("One person", "Another"), "↔"),
     }[key]
-    columns = [Column(titles[0], ""), Column(titles[1], ""), Column("NPMI", ".2f"), Column("Pairs")]
+    columns = [Column(titles[0], ""), Column(titles[1], ""), Column("NPMI", "z.2f"), Column("Pairs")]
     rows = [(pair["first"], pair["second"], pair["npmi"], pair["count"]) for pair in figures[key]]
     top = [row for row in rows if row[3] >= FEWEST_OCCURRENCES][:PAIRS_SHOWN]
     labels = [f"{brief(first)} {sign} {brief(second)}" for first, second, _, _ in top]
