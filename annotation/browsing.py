@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 from annotation.models import Answer, Round, Submission
 from annotation.summaries import behind
 from annotation.surveying import truth_cell
+from consensus.ballots import Stage
 from consensus.models import Truth
 from detection.models import Box
 from movies.models import Keyframe, Movie
@@ -74,7 +75,10 @@ def _worth_searching(movies: set[int], selection: Selection) -> set[int]:
 
 def _matching(selection: Selection) -> Q:
     truth = Truth.objects.filter(box=OuterRef("pk"))
-    matches = Q(Exists(truth.filter(label=selection.label) if selection.label else truth))
+    settled = Round.objects.filter(box=OuterRef("pk"), kind=Round.Kind.ACTIONS, stage=Stage.SETTLED)
+    matches = Q(
+        Exists(truth.filter(label=selection.label)) if selection.label else Exists(truth) | Exists(settled)
+    )
     if selection.annotator:
         answers = Answer.objects.filter(round=OuterRef("pk"), user=selection.annotator, counted=True)
         rounds = Round.objects.filter(Exists(answers), box=OuterRef("pk"), kind=Round.Kind.ACTIONS)

@@ -137,6 +137,9 @@ def _truth(movie: Movie, answered_by: dict[int | None, set[int]]) -> Table:
     shown = Truth.objects.filter(box__movie=movie, box__removed="", box__keyframe__status=OPEN)
     for box, label in shown.values_list("box", "label__number"):
         labels[box].append(label)
+    settled = movie.rounds.filter(kind=Round.Kind.ACTIONS, stage=Stage.SETTLED)
+    for box in settled.filter(box__removed="", keyframe__status=OPEN).values_list("box", flat=True):
+        labels.setdefault(box, [])  # doing none of the actions is ground truth too
     table = new_table()
     alike = Counter(
         (frozenset(numbers), frozenset(answered_by.get(box, ()))) for box, numbers in labels.items()

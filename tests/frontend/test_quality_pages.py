@@ -263,3 +263,15 @@ def test_figures_that_are_behind_update_themselves(project, page, visit, monkeyp
 
     expect(page.get_by_role("row", name="Propose 3 100%")).to_be_visible(timeout=20_000)
     expect(page.get_by_text("These figures are behind")).to_have_count(0)
+
+
+def test_someone_settled_with_no_label_can_be_found_and_corrected(project, cast):
+    use_preset(project, "solo")
+    project.groups.update(required=False)
+    place_people(bare_movie(project, 1), [LEFT, RIGHT])
+    cast.annotators[0].do()
+
+    page = cast.admin.client.get("/p/lab/browse/")
+
+    assert len(stills(page)) == 1
+    assert "None of the actions" in page.text and "Correct" in page.text
