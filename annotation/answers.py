@@ -10,13 +10,13 @@ from enum import Enum
 from typing import Any
 
 from django.db.models import Q
-from django.utils import timezone
 from rest_framework.exceptions import APIException
 
 from annotation.checking import checked_body
 from annotation.describing import revisions
 from annotation.models import Answer, Lease, Round, Submission, people
 from annotation.protocols import protocol_of
+from annotation.queue import live_leases
 from annotation.rounds import outcome_if_box_stands
 from annotation.tickets import Ticket
 from annotation.vocabulary import Vocabulary
@@ -124,7 +124,7 @@ def _corrected(ticket: Ticket, key: Any) -> dict[int, Answer]:
 
 
 def _lease_holders(ticket: Ticket, rounds: Sequence[Round]) -> dict[int, list[int]]:
-    live = Lease.objects.filter(round__in=rounds, stage=ticket.stage, skipped=False, ends__gt=timezone.now())
+    live = live_leases().filter(round__in=rounds, stage=ticket.stage)
     holders = defaultdict(list)
     for round_id, user_id in live.values_list("round", "user"):
         holders[round_id].append(user_id)

@@ -1,9 +1,10 @@
 from dataclasses import dataclass
 
 from consensus.ballots import Rule
+from movies.media import MOST_KEYFRAMES
 from movies.models import Movie
 
-LONGEST_RUN = 30
+LONGEST_RUN = MOST_KEYFRAMES  # a run plays as one clip
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class Run:
 
 def lease_work(project: Project, user_id: int) -> Run | None:
     mine = people([user_id])
-    others = _live_leases().filter(round=OuterRef("pk"), stage=OuterRef("stage"))
+    others = live_leases().filter(round=OuterRef("pk"), stage=OuterRef("stage"))
     taken = Subquery(others.values("round").annotate(count=Count("pk")).values("count"))
     unanswered = _never_leased(project, user_id).exclude(finished__contains=mine)
     if random.random() < project.gold_share and (run := _lease(unanswered.filter(rank=Rank.GOLD), user_id)):
@@ -46,7 +46,7 @@ def lease_work(project: Project, user_id: int) -> Run | None:
 
 
 def lease_review(project: Project, user_id: int) -> Run | None:
-    held = Exists(_live_leases().filter(round=OuterRef("pk"), stage=Stage.REVIEW))
+    held = Exists(live_leases().filter(round=OuterRef("pk"), stage=Stage.REVIEW))
     return _lease(
         _never_leased(project, user_id).filter(needs_reviewer(project), ~held), user_id, Stage.REVIEW
     )
@@ -63,14 +63,14 @@ def release(user_id: int, tasks: Sequence[uuid.UUID]) -> None:
 
 def renew(user_id: int, tasks: Sequence[uuid.UUID]) -> None:
     """A lease that has run out stays out: its slot may be someone else's by now."""
-    _live_leases().filter(user=user_id, task__in=tasks).update(ends=timezone.now() + LEASE)
+    live_leases().filter(user=user_id, task__in=tasks).update(ends=timezone.now() + LEASE)
 
 
 def skip(user_id: int, tasks: Sequence[uuid.UUID]) -> None:
     Lease.objects.filter(user=user_id, task__in=tasks).update(skipped=True, ends=timezone.now() + SKIP)
 
 
-def _live_leases() -> QuerySet[Lease]:
+def live_leases() -> QuerySet[Lease]:
     return Lease.objects.filter(skipped=False, ends__gt=timezone.now())
 
 

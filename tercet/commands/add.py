@@ -15,7 +15,7 @@ from tercet import options
 @click.option(
     "--list",
     "listing",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=options.FILE,
     help="Only the videos in this CSV, with its columns file, split, group and window.",
 )
 @click.option("--min-seconds", type=click.FloatRange(0), help="Leave out shorter videos.")

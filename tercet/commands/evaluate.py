@@ -4,21 +4,22 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tercet import options
 from tercet.options import SPLITS
 
 if TYPE_CHECKING:
     from formats.annotations import Annotations
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-
 
 @click.command()
-@click.argument("files", type=FILE, nargs=-1, metavar="[TRUTH] DETECTIONS")
+@click.argument("files", type=options.FILE, nargs=-1, metavar="[TRUTH] DETECTIONS")
 @click.option("--project", "slug", help="Take the truth from this project, in place of TRUTH.")
 @click.option("--release", "release_name", help="And from this release of it. Without it, as it stands.")
 @click.option("--split", type=SPLITS, help="The project's split to score on. Default: val.")
-@click.option("--labels", type=FILE, metavar="MAP", help="Label map of the classes to score. Default: all.")
-@click.option("--exclude", type=FILE, help="Keyframes to leave out, as video_id,timestamp.")
+@click.option(
+    "--labels", type=options.FILE, metavar="MAP", help="Label map of the classes to score. Default: all."
+)
+@click.option("--exclude", type=options.FILE, help="Keyframes to leave out, as video_id,timestamp.")
 @click.option("--video", is_flag=True, help="Also video-mAP, for which TRUTH needs person ids.")
 @click.option("--actors", is_flag=True, help="Also the AP of finding people, whatever they do.")
 @click.option("--intervals", is_flag=True, help="Also 95% confidence intervals, by resampling movies.")

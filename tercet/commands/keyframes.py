@@ -3,18 +3,13 @@ from pathlib import Path
 import click
 
 from movies.windows import parse_window
+from tercet import options
 
 
 @click.command()
-@click.argument("video", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("video", type=options.FILE)
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option(
-    "--interval",
-    type=click.FloatRange(0.001, 86_400),
-    default=1.0,
-    show_default=True,
-    help="Seconds between keyframes.",
-)
+@options.interval
 @click.option("--window", metavar="15:00-30:00", help="Only keyframes whose 3-second segment fits in this.")
 def command(video: Path, folder: Path, interval: float, window: str | None) -> None:
     """Write the stills that annotators would see: 0000.jpg, 0001.jpg, … by second."""

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import click
 
-from tercet.commands.evaluate import FILE
+from tercet import options
 
 
 @click.command()
-@click.argument("truth", type=FILE)
-@click.option("--labels", type=FILE, metavar="MAP", help="Label map that names the classes.")
+@click.argument("truth", type=options.FILE)
+@click.option("--labels", type=options.FILE, metavar="MAP", help="Label map that names the classes.")
 @click.option(
     "--json", "as_json", is_flag=True, help="Print JSON, with whole distributions, in place of tables."
 )

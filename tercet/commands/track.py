@@ -7,23 +7,18 @@ from typing import TYPE_CHECKING, cast
 
 import click
 
+from tercet import options
+
 if TYPE_CHECKING:
     from detection.proposer import Proposer
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 HEADER = ["video_id", "timestamp", "x1", "y1", "x2", "y2", "score", "person_id"]
 
 
 @click.command()
-@click.argument("video", type=FILE)
-@click.option("--boxes", type=FILE, metavar="CSV", help="Link these boxes, and propose none.")
-@click.option(
-    "--interval",
-    type=click.FloatRange(0.001, 86_400),
-    default=1.0,
-    show_default=True,
-    help="Seconds between keyframes.",
-)
+@click.argument("video", type=options.FILE)
+@click.option("--boxes", type=options.FILE, metavar="CSV", help="Link these boxes, and propose none.")
+@options.interval
 @click.option("--subject", default="person", show_default=True, help="The class that the proposer looks for.")
 def command(video: Path, boxes: Path | None, interval: float, subject: str) -> None:
     """Propose and link people, and print their boxes and ids as CSV."""
