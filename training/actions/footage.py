@@ -1,0 +1,88 @@
+"""What every recipe learns from and is run on: a movie's frames, and the people on its keyframes."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from formats.errors import BadInput
+from movies.decoding import Frame, frames
+
+
+@dataclass(frozen=True)
+class Example:
+    """One keyframe. It may have nobody on it."""
+
+    time_ms: int
+    boxes: np.ndarray  # (n, 4) float32: x1, y1, x2, y2 in 0..1
+    people: np.ndarray  # (n,) int64: tracklets, unique within the movie
+    scores: np.ndarray  # (n,) float32: the proposer's confidence, or 1 for a confirmed box
+    labels: np.ndarray | None = None  # (n, classes) bool, where they are known
+
+
+class Source(Protocol):
+    """Sources are sent to other processes and read from several threads, so they hold no open file."""
+
+    def frames(self, start_ms: int, end_ms: int, short_side: int | None) -> Iterator[Frame]:
+        """Every frame on screen in [start_ms, end_ms), shrunk to `short_side` but never enlarged."""
+
+    def cached(self, name: str, make: Callable[[], bytes]) -> bytes:
+        """What `make` gave before under this file name, or else what it gives now."""
+
+
+@dataclass(frozen=True)
+class FileSource:
+    """A video file that is in no project. Nothing of it is kept."""
+
+    path: Path
+
+    def frames(self, start_ms: int, end_ms: int, short_side: int | None) -> Iterator[Frame]:
+        return frames(self.path, start_ms, end_ms, short_side)
+
+    def cached(self, name: str, make: Callable[[], bytes]) -> bytes:
+        return make()
+
+
+@dataclass(frozen=True)
+class Footage:
+    name: str
+    source: Source
+    # The stretch that has frames.
+    start_ms: int
+    end_ms: int
+    interval_ms: int
+    examples: Sequence[Example]  # in order of time
+
+    def frames_at(self, times_ms: Sequence[int], short_side: int | None) -> Iterator[np.ndarray]:
+        """The (H, W, 3) RGB frame on screen at each rising time, in one pass. Past an end, the end's."""
+        times = [min(max(int(time), self.start_ms), self.end_ms - 1) for time in times_ms]
+        if not times:
+            return
+        decoded = self.source.frames(times[0], times[-1] + 1, short_side)
+        frame = next(decoded, None)
+        if frame is None:
+            raise BadInput(f"The movie {self.name} has no picture at {times[0] / 1000:g} s.")
+        picture = None
+        for time in times:
+            while frame.end_ms <= time and (following := next(decoded, None)):
+                frame, picture = following, None
+            picture = frame.rgb() if picture is None else picture
+            yield picture
+
+    def follow(self, person: int, times_ms: Sequence[int]) -> np.ndarray:
+        """(T, 4): a person's box at any times, moving evenly between keyframes and still beyond them."""
+        times, corners = self._tracklets[person]
+        return np.column_stack([np.interp(times_ms, times, side) for side in corners]).astype(np.float32)
+
+    @cached_property
+    def _tracklets(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        rows = defaultdict(list)
+        for example in self.examples:
+            for person, box in zip(example.people.tolist(), example.boxes.tolist(), strict=True):
+                rows[person].append([example.time_ms, *box])
+        columns = {person: np.array(seen).T.copy() for person, seen in rows.items()}
+        return {person: (table[0], table[1:]) for person, table in columns.items()}
