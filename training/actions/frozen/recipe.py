@@ -1,0 +1,28 @@
+"""The default recipe's settings, and what it costs."""
+
+from training.actions.recipe import Recipe, Values, Work, loop_settings
+from training.settings import Setting
+
+FRAME_WORK = 4.5  # of the default backbone
+HEAD_WORK = 0.02
+
+
+def work(values: Values) -> Work:
+    return Work(once=FRAME_WORK * (values["frames"] + 1), each_epoch=HEAD_WORK)
+
+
+RECIPE = Recipe(
+    name="frozen",
+    title="Frozen backbone",
+    summary="A small head on a pretrained model's features. It needs no GPU, and retrains quickly.",
+    model="training.actions.frozen.model.FrozenModel",
+    settings={
+        "backbone": Setting(
+            "microsoft/xclip-base-patch32", "An image or video model: a Hugging Face name, or a folder."
+        ),
+        "frames": Setting(4, "Frames of each person that the backbone sees in a second.", (1, 32)),
+        **loop_settings(epochs=10, batch_size=64, learning_rate=1e-3),
+    },
+    work=work,
+    refits=True,
+)
