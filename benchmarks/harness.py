@@ -9,10 +9,14 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -33,6 +37,34 @@ def scratch_site(database_url: str = "") -> Iterator[Path]:
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def wait_until(condition: Callable[[], T | None], what: str, seconds: float = 300) -> T:
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited {seconds:.0f} s for {what}.")
+        time.sleep(0.05)
+    return result
+
+
+def family(pid: int) -> list[int]:
+    """A living process and all that descend from it, parents first."""
+    table = subprocess.check_output(["ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "stat="], text=True)
+    children, found = defaultdict(list), []
+    for own, parent, state in map(str.split, table.splitlines()):
+        if not state.startswith("Z"):
+            children[int(parent)].append(int(own))
+            found += [pid] * (int(own) == pid)
+    for member in found:
+        found += children[member]
+    return found
+
+
+def signal_all(pids: Iterable[int], number: int) -> None:
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
 
 
 @dataclass(frozen=True)
