@@ -1,0 +1,63 @@
+"""The AVA paper's detector and its 2D baseline, as the web process knows them."""
+
+from formats.errors import BadInput
+from training.actions.paper.sizes import CHANNELS, STRIDE, TRUNKS, baseline_work, i3d_work, streams
+from training.actions.recipe import Recipe, Values, loop_settings
+from training.settings import Setting
+
+SHARED = {
+    "streams": Setting("rgb+flow", "What actions are told from.", choices=("rgb+flow", "rgb", "flow")),
+    "frame_step_ms": Setting(40, "Time between frames. Keep it at a frame's length or more.", (1, 1000)),
+    "input_height": Setting(320, f"Pictures are stretched to this. A multiple of {STRIDE}.", (64, 1024)),
+    "input_width": Setting(400, f"Pictures are stretched to this. A multiple of {STRIDE}.", (64, 1024)),
+    "trunk": Setting("resnet50", "The ResNet, pretrained on ImageNet.", choices=tuple(TRUNKS)),
+    "width": Setting(1.0, "The share of their channels that the layers outside the ResNet keep.", (0.05, 1)),
+    "mirror": Setting(False, "Also learn from mirror images. Not for classes that tell left from right."),
+}
+
+
+def check_size(values: Values) -> None:
+    if values["input_height"] % STRIDE or values["input_width"] % STRIDE:
+        raise BadInput(f"The settings input_height and input_width must be multiples of {STRIDE}.")
+
+
+def check_i3d(values: Values) -> None:
+    check_size(values)
+    for stream in CHANNELS:
+        if values[f"{stream}_weights"] and stream not in streams(values):
+            raise BadInput(f"The setting {stream}_weights names a file, but streams leaves {stream} out.")
+        if values[f"{stream}_weights"] and values["width"] != 1:
+            raise BadInput("Kinetics weights fit only the whole I3D. Set width to 1.")
+
+
+I3D = Recipe(
+    name="i3d",
+    title="The paper's detector",
+    summary="Region proposals on the keyframe, classified by RGB and flow I3D. At full size it needs a GPU.",
+    model="training.actions.paper.detectors.I3dDetector",
+    settings={
+        "frames": Setting(40, "Frames in each stream, centred on the keyframe.", (1, 128)),
+        **SHARED,
+        "rgb_weights": Setting("", "The path of Kinetics weights on the worker, such as rgb_imagenet.pt."),
+        "flow_weights": Setting("", "The path of Kinetics weights on the worker, such as flow_imagenet.pt."),
+        "follow_tracklet": Setting(
+            False, "The RoI moves with the person. The project's proposer and linker then find the people."
+        ),
+        **loop_settings(epochs=5, batch_size=2, learning_rate=3e-4),
+    },
+    work=i3d_work,
+    check=check_i3d,
+)
+BASELINE_2D = Recipe(
+    name="2d",
+    title="The paper's 2D baseline",
+    summary="Faster R-CNN on one RGB frame and five stacked flow frames. At full size it needs a GPU.",
+    model="training.actions.paper.detectors.BaselineDetector",
+    settings={
+        "frames": Setting(5, "Flow frames in the stack, centred on the keyframe.", (1, 32)),
+        **SHARED,
+        **loop_settings(epochs=5, batch_size=8, learning_rate=3e-4),
+    },
+    work=baseline_work,
+    check=check_size,
+)
