@@ -1,0 +1,164 @@
+"""The paper's two detectors. They find people alike, and differ in the features that tell their actions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torchvision.ops import box_iou
+
+from training.actions.footage import Footage
+from training.actions.model import ActionModel, Found, Inputs, Reader
+from training.actions.paper.clips import ClipReader
+from training.actions.paper.finder import SAME_PERSON_IOU, Finder
+from training.actions.paper.i3d import I3d
+from training.actions.paper.pooling import pool_tubes
+from training.actions.paper.resnet import ResNet
+from training.actions.paper.sizes import ACTION_GRID, CHANNELS, HIDDEN, TRUNKS, narrowed, streams
+from training.actions.recipe import Spec
+
+PROPOSALS_PER_PERSON = 4  # whose actions are learnt beside the true box's
+PRETRAINED_SHARE = 0.1  # of the learning rate
+
+
+class Detector(ActionModel):
+    clips: list[str]  # the streams that read more than the keyframe
+
+    def __init__(self, spec: Spec, finds_people: bool) -> None:
+        super().__init__(spec)
+        self.finds_people = finds_people
+        self.pretrained: list[nn.Module] = []
+        if finds_people:
+            self.trunk, self.finder = ResNet(spec.settings["trunk"]), Finder(spec.settings)
+            self.pretrained.append(self.trunk)
+
+    def add_head(self, channels: int) -> None:
+        pooled, hidden = channels * ACTION_GRID**2, narrowed(HIDDEN, self.spec.settings["width"])
+        self.head = nn.Sequential(
+            nn.Flatten(),
+            nn.LayerNorm(pooled),
+            nn.Linear(pooled, hidden),
+            nn.ReLU(),
+            nn.Linear(hidden, len(self.spec.classes)),
+        )
+
+    def stream_features(self, batch: list[Inputs], keyframes: Tensor | None) -> list[Tensor]:
+        """Each stream's (B, C, T, H/16, W/16), given the trunk's features of the keyframes."""
+        raise NotImplementedError
+
+    def reader(self, footage: Footage) -> Reader:
+        return ClipReader(footage, self.spec.settings, self.clips, follows=not self.finds_people)
+
+    def begin(self, keyframes: Sequence[tuple[Reader, int]]) -> None:
+        for network in self.pretrained:
+            if isinstance(network, ResNet):
+                network.load_imagenet()
+
+    def train(self, mode: bool = True) -> Self:
+        """Pretrained batch norm keeps its statistics: a few keyframes are too few to estimate them."""
+        super().train(mode)
+        for network in self.pretrained:
+            network.eval()
+        return self
+
+    def optimiser(self) -> torch.optim.Optimizer:
+        rate = self.spec.settings["learning_rate"]
+        known = {weights for network in self.pretrained for weights in network.parameters()}
+        learning = [weights for weights in self.parameters() if weights.requires_grad]
+        groups = [
+            {"params": [weights for weights in learning if weights not in known]},
+            {"params": [weights for weights in learning if weights in known], "lr": rate * PRETRAINED_SHARE},
+        ]
+        return torch.optim.AdamW(groups, rate, fused=True)
+
+    def forward(self, batch: list[Inputs]) -> Tensor:
+        keyframes = self._keyframe_features(batch)
+        if keyframes is None:
+            loss, taught = 0, [(one["tubes"], one["labels"]) for one in batch]
+        else:
+            loss, proposals = self.finder.learn(keyframes, [one["boxes"] for one in batch])
+            taught = [_with_proposals(one, boxes) for one, boxes in zip(batch, proposals, strict=True)]
+        tubes, labels = zip(*taught, strict=True)
+        return loss + self.outputs.loss(torch.cat(self._logits(batch, keyframes, tubes)), torch.cat(labels))
+
+    def classify(self, batch: list[Inputs]) -> list[np.ndarray]:
+        logits = self._logits(batch, self._keyframe_features(batch), [one["tubes"] for one in batch])
+        return [self.outputs.probabilities(one).numpy(force=True) for one in logits]
+
+    def detect(self, batch: list[Inputs]) -> list[Found]:
+        """An action's score is the chance of a person, times the chance that they are doing it."""
+        keyframes = self.trunk(stacked(batch, "keyframe"))
+        people = self.finder.find(keyframes)
+        logits = self._logits(batch, keyframes, [boxes[:, None] for boxes, _ in people])
+        return [
+            Found(
+                boxes.numpy(force=True), (self.outputs.probabilities(one) * sure[:, None]).numpy(force=True)
+            )
+            for (boxes, sure), one in zip(people, logits, strict=True)
+        ]
+
+    def _keyframe_features(self, batch: list[Inputs]) -> Tensor | None:
+        return self.trunk(stacked(batch, "keyframe")) if self.finds_people else None
+
+    def _logits(self, batch: list[Inputs], keyframes: Tensor | None, tubes: Sequence[Tensor]) -> list[Tensor]:
+        fused = torch.stack(self.stream_features(batch, keyframes)).mean(0)
+        pooled = [pool_tubes(clip, own, ACTION_GRID) for clip, own in zip(fused, tubes, strict=True)]
+        return list(self.head(torch.cat(pooled)).split([len(own) for own in tubes]))
+
+
+class I3dDetector(Detector):
+    def __init__(self, spec: Spec) -> None:
+        # A region proposal has no tracklet to follow, so with that option people come from outside.
+        super().__init__(spec, finds_people=not spec.settings["follow_tracklet"])
+        self.clips = streams(spec.settings)
+        networks = {stream: I3d(stream, spec.settings["width"]) for stream in self.clips}
+        self.i3d = nn.ModuleDict(networks)
+        self.pretrained += [networks[stream] for stream in self.clips if spec.settings[f"{stream}_weights"]]
+        self.add_head(networks[self.clips[0]].channels)
+
+    def begin(self, keyframes: Sequence[tuple[Reader, int]]) -> None:
+        for network in self.pretrained:
+            if isinstance(network, I3d):
+                network.load_kinetics(Path(self.spec.settings[f"{network.stream}_weights"]))
+        super().begin(keyframes)
+
+    def stream_features(self, batch: list[Inputs], keyframes: Tensor | None) -> list[Tensor]:
+        return [network(stacked(batch, stream)) for stream, network in self.i3d.items()]
+
+
+class BaselineDetector(Detector):
+    """Its RGB stream is the trunk that proposes regions."""
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec, finds_people=True)
+        self.clips = [stream for stream in streams(spec.settings) if stream == "flow"]
+        if self.clips:
+            self.flow = ResNet(spec.settings["trunk"], CHANNELS["flow"] * spec.settings["frames"])
+            self.pretrained.append(self.flow)
+        self.add_head(TRUNKS[spec.settings["trunk"]].channels)
+
+    def stream_features(self, batch: list[Inputs], keyframes: Tensor | None) -> list[Tensor]:
+        assert keyframes is not None
+        maps = [
+            keyframes if stream == "rgb" else self.flow(stacked(batch, "flow").flatten(1, 2))
+            for stream in streams(self.spec.settings)
+        ]
+        return [one[:, :, None] for one in maps]
+
+
+def stacked(batch: list[Inputs], name: str) -> Tensor:
+    """Bytes become -1..1."""
+    return torch.stack([one[name] for one in batch]) / 127.5 - 1
+
+
+def _with_proposals(inputs: Inputs, proposals: Tensor) -> tuple[Tensor, Tensor]:
+    """Tubes and labels for the true boxes, and for the best proposals that cover each."""
+    if not len(inputs["boxes"]):
+        return inputs["tubes"], inputs["labels"]
+    overlap, person = box_iou(proposals, inputs["boxes"]).max(1)
+    covers = nn.functional.one_hot(person, len(inputs["boxes"])) * (overlap >= SAME_PERSON_IOU)[:, None]
+    chosen = (covers * (covers.cumsum(0) <= PROPOSALS_PER_PERSON)).any(1)
+    tubes = torch.cat([inputs["tubes"], proposals[chosen, None]])
+    return tubes, torch.cat([inputs["labels"], inputs["labels"][person[chosen]]])
