@@ -42,6 +42,8 @@ class Round(models.Model):
 
     given = models.JSONField(null=True, help_text="Imported ground truth, or a gold question's answer.")
     suggested = models.JSONField(default=list, help_text="Candidates that no annotator proposed.")
+    hints = models.JSONField(null=True, help_text="A model's candidates. Empty until it has looked.")
+    rare = models.BooleanField(default=False, db_default=False, help_text="A model expects a rare class.")
     needs_proposals = models.BooleanField(default=True)
     doubt = models.CharField(max_length=LONGEST_REASON, default="", help_text="Why it was sent back.")
     doubted_after = models.BigIntegerField(default=0, help_text="Only an answer with a higher id ends it.")

@@ -21,6 +21,8 @@ from consensus.voting import decide
 from detection.models import Box
 from movies.models import Keyframe, Movie
 
+RARE_LEAD = 1 << 62  # ahead of every other position of the same rank
+
 
 def new_round(movie: Movie, keyframe: Keyframe, kind: str, box: Box | None = None, **fields: Any) -> Round:
     """Unsaved, and out of the queue until it is recounted."""
@@ -36,11 +38,12 @@ def new_round(movie: Movie, keyframe: Keyframe, kind: str, box: Box | None = Non
     )
 
 
-def position_of(movie: Movie, keyframe: Keyframe, kind: str) -> int:
+def position_of(movie: Movie, keyframe: Keyframe, kind: str, rare: bool = False) -> int:
+    lead = RARE_LEAD if rare else 0
     if kind in (Round.Kind.ACTIONS, Round.Kind.GOLD) and not protocol_of(movie).along_tracklets:
         # Shuffled by keyframe rather than by box, so that everyone on a keyframe is done together.
-        return zlib.crc32(f"{movie.name} {keyframe.time_ms}".encode())
-    return movie.pk << 32 | keyframe.time_ms
+        return zlib.crc32(f"{movie.name} {keyframe.time_ms}".encode()) - lead
+    return (movie.pk << 32 | keyframe.time_ms) - lead
 
 
 def open_action_rounds(movie: Movie, boxes: Sequence[Box]) -> list[Round]:
@@ -82,6 +85,7 @@ def cases_of(rounds: Sequence[Round]) -> dict[int, Case]:
             None if round.given is None else frozenset(round.given),
             round.doubt,
             bisect(answer_ids[round.pk], round.doubted_after),
+            frozenset(round.hints or ()),
         )
         for round in rounds
     }
@@ -111,7 +115,7 @@ def recount(movie: Movie, rounds: Sequence[Round], vocabulary: Vocabulary | None
             "proposers": people(outcome.proposers),
             "reason": outcome.reason,
             "rank": _rank(outcome) if askable else None,
-            "position": position_of(movie, round.keyframe, round.kind),
+            "position": position_of(movie, round.keyframe, round.kind, round.rare),
         }
         changes.append((round, fields))
     update_rounds(changes)

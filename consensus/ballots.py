@@ -71,6 +71,8 @@ class Case:
     # Why it was sent back for review, and how many of the ballots had been given by then.
     doubt: str = ""
     doubted_at: int = 0
+    # A model's candidates. Unlike `suggested`, the proposers could have chosen them.
+    hints: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)

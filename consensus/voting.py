@@ -78,6 +78,7 @@ def _count(rule: Rule, groups: Sequence[Group], case: Case) -> Outcome:
         return Outcome(Stage.PROPOSE, rule.proposers - len(proposals), finished=finished, proposers=proposers)
 
     candidates = case.suggested.union(
+        case.hints,
         *(ballot.yes for ballot in proposals),
         *(ballot.yes | ballot.no for ballot in _answers(case, Stage.VERIFY) if not ballot.set_aside),
     )

@@ -1,6 +1,7 @@
 from django.core.validators import RegexValidator
 from django.db import models
 
+from movies.storage.models import Removal as Removal
 from projects.models import Project
 
 
@@ -36,6 +37,9 @@ class Movie(models.Model):
     cut_from_ms = models.PositiveIntegerField(default=0)
     cut_to_ms = models.PositiveIntegerField(default=0)
     fully_cut = models.BooleanField(default=False)
+    hinted = models.BooleanField(
+        default=False, db_default=False, editable=False, help_text="A model has suggested labels in it."
+    )
     added = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -43,6 +47,10 @@ class Movie(models.Model):
             models.UniqueConstraint(fields=["project", "name"], name="one_movie_per_name"),
             models.UniqueConstraint(
                 fields=["project", "sha256"], condition=~models.Q(sha256=""), name="one_movie_per_file"
+            ),
+            models.CheckConstraint(
+                condition=models.Q(hinted=False) | models.Q(split=Split.TRAIN),
+                name="hinted_stays_in_training",
             ),
         ]
 

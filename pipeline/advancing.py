@@ -13,7 +13,8 @@ from annotation.protocols import LONGEST_RUN
 from annotation.rounds import new_round, open_action_rounds, recount, update_rounds
 from consensus.ballots import Stage
 from detection.models import Box
-from movies.models import Keyframe, Movie
+from jobs.kinds import kind_named
+from movies.models import Keyframe, Movie, Split
 
 OPEN = Keyframe.Status.OPEN
 
@@ -146,7 +147,11 @@ def _keyframe_rounds(
 def _box_rounds(movie: Movie, ready_boxes: Sequence[Box], rounds: Sequence[Round]) -> None:
     actions = [round for round in rounds if round.kind == Round.Kind.ACTIONS]
     asked = {round.box_id for round in actions}
-    recount(movie, actions + open_action_rounds(movie, [box for box in ready_boxes if box.pk not in asked]))
+    actions += open_action_rounds(movie, [box for box in ready_boxes if box.pk not in asked])
+    recount(movie, actions)
+    unseen = any(round.hints is None and round.rank == Rank.PROPOSE for round in actions)
+    if unseen and movie.split == Split.TRAIN and movie.project.action_model:
+        kind_named("suggest_labels").enqueue(movie)  # by name, since training is a layer above
     update_rounds(
         (round, {"rank": Rank.GOLD if round.keyframe.ready and not round.box.removed else None})
         for round in rounds

@@ -11,6 +11,7 @@ from formats.errors import BadInput
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind, retry
 from movies.models import Movie, Split
+from movies.splits import check_move
 from pipeline.models import Revisit
 from pipeline.preparing import changing, movie_for
 from pipeline.reopening import count_votes
@@ -84,6 +85,7 @@ def assign_splits(project: Project, splits: Mapping[int, Split]) -> None:
     for movie in movies:
         split = splits.get(movie.pk) or by_group.get(movie.group, Split(movie.split))
         if split != movie.split:
+            check_move(movie, split)
             Movie.objects.filter(pk=movie.pk).update(split=split)
             if project.preset_for(split) != project.preset_for(movie.split):
                 recount_later([movie])

@@ -19,7 +19,7 @@ def vocabulary_in_use(project: Project) -> bool:
     return (
         Truth.objects.filter(label__project=project).exists()
         or Answer.objects.filter(round__in=rounds).exists()
-        or rounds.filter(Q(given__isnull=False) | ~Q(suggested=[])).exists()
+        or rounds.filter(Q(given__isnull=False) | ~Q(suggested=[]) | Q(hints__isnull=False)).exists()
     )
 
 

@@ -56,6 +56,14 @@ class Project(models.Model):
     )
     proposer_note = models.CharField(max_length=500, blank=True, editable=False)
     linker_weights = models.CharField(max_length=300, blank=True, editable=False)
+    action_model = models.CharField(
+        max_length=300,
+        blank=True,
+        editable=False,
+        db_default="",
+        help_text="The weights that suggest labels.",
+    )
+    rare_first = models.BooleanField(default=False, db_default=False, editable=False)
     gold_share = models.FloatField(
         default=0.05,
         validators=[MinValueValidator(0), MaxValueValidator(1)],
@@ -115,6 +123,32 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class AuditEntry(models.Model):
+    """Names people and things as text, so that it outlasts them."""
+
+    class Through(models.TextChoices):
+        PAGE = "page"
+        ADMIN = "admin"
+        API = "api", "API"
+        SHELL = "shell"
+
+    when = models.DateTimeField(default=timezone.now)
+    who = models.CharField(max_length=150)
+    through = models.CharField(max_length=10, choices=Through)
+    address = models.CharField(max_length=255, help_text="The client's, or for the shell the machine's name.")
+    action = models.CharField(max_length=200)
+    project = models.CharField(max_length=200, blank=True)
+    details = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name = "audit entry"
+        verbose_name_plural = "audit trail"
+
+    def __str__(self) -> str:
+        return f"{self.who}: {self.action}"
 
 
 class LabelGroup(models.Model):

@@ -3,8 +3,10 @@ from django.db import models, transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
+from evaluation.models import Score
 from jobs.models import Job
 from projects.models import Project
+from releases.models import Release
 
 
 class Run(models.Model):
@@ -13,25 +15,40 @@ class Run(models.Model):
     class Kind(models.TextChoices):
         PROPOSER = "proposer", "Proposer: fine-tune Faster R-CNN on confirmed boxes"
         LINKER = "linker", "Linker: train PersonNet on verified links"
+        ACTIONS = "actions", "Actions: train a recipe on a release"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
     kind = models.CharField(max_length=20, choices=Kind)
+    release = models.ForeignKey(Release, models.RESTRICT, related_name="runs", null=True, blank=True)
+    recipe = models.CharField(max_length=20, blank=True)
     settings = models.JSONField(default=dict, blank=True, help_text="Empty takes the defaults.")
     seed = models.PositiveIntegerField(default=0)
     code_version = models.CharField(max_length=100, editable=False)
     weights = models.CharField(max_length=300, editable=False, help_text="Set once it has finished.")
     scores = models.JSONField(default=dict, editable=False)
+    # Its evaluation on the validation split, with detected and with true boxes.
+    score = models.ForeignKey(Score, models.SET_NULL, related_name="+", null=True, editable=False)
+    true_box_score = models.ForeignKey(Score, models.SET_NULL, related_name="+", null=True, editable=False)
+    stage = models.CharField(max_length=100, editable=False, default="")
+    seconds_left = models.FloatField(null=True, editable=False, help_text="Of this stage.")
+    curves = models.JSONField(default=dict, editable=False, help_text="`loss` and `tuning_map`, by epoch.")
+    log = models.TextField(editable=False, default="")
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         verbose_name = "training run"
 
     def __str__(self) -> str:
-        return f"{self.kind} run {self.pk} of {self.project}"
+        return f"{self.recipe or self.kind} run {self.pk} of {self.project}"
 
     @property
     def job(self) -> Job | None:
         return Job.objects.filter(kind="train_model", subject=self.pk).first()
+
+    @property
+    def checkpoint(self) -> str:
+        """In the media storage, until the run has finished."""
+        return f"checkpoints/{self.pk}"
 
 
 @receiver(post_delete, sender=Run)
