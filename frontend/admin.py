@@ -4,10 +4,10 @@ from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth.models import Group, User
 
-from frontend.admin_pages import jobs, movies, people, projects, vocabulary
+from frontend.admin_pages import audit, jobs, movies, people, projects, vocabulary
 from jobs.models import Job
 from movies.models import Movie
-from projects.models import Invitation, Label, LabelGroup, Membership, Project
+from projects.models import AuditEntry, Invitation, Label, LabelGroup, Membership, Project
 
 admin.site.site_title = admin.site.site_header = "Tercet admin"
 admin.site.index_title = "Admin"
@@ -19,6 +19,7 @@ admin.site.register(Label, vocabulary.LabelAdmin)
 admin.site.register(LabelGroup, vocabulary.LabelGroupAdmin)
 admin.site.register(Membership, people.MembershipAdmin)
 admin.site.register(Invitation, people.InvitationAdmin)
+admin.site.register(AuditEntry, audit.AuditAdmin)
 admin.site.register(Job, jobs.JobAdmin)
 admin.site.unregister([User, Group])  # importing UserAdmin registered them
 admin.site.register(User, people.AccountAdmin)

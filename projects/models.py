@@ -60,6 +60,7 @@ class Project(models.Model):
         max_length=300,
         blank=True,
         editable=False,
+        default="",
         db_default="",
         help_text="The weights that suggest labels.",
     )

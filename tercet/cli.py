@@ -8,6 +8,7 @@ import click
 
 from formats.errors import BadInput
 from tercet import commands
+from tercet.auditing.commands import audited
 
 
 class Commands(click.Group):
@@ -21,9 +22,14 @@ class Commands(click.Group):
                 return command
         return None
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["words"] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with audited(ctx.meta["words"], ctx.meta):
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of our output goes away
         except (BadInput, OSError) as error:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from django.core.exceptions import RequestDataTooBig
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -19,10 +20,14 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
         # A complaint may quote the request, which can be long, and can hold half of a surrogate pair.
         detail = " ".join(complaint[:300] for complaint in islice(_complaints(error.detail), 5))
         return Response({"detail": detail.encode(errors="replace").decode()}, status=400)
-    if isinstance(error, RecursionError):
-        return Response({"detail": "The request is nested too deeply."}, status=400)
     if isinstance(error, RequestDataTooBig):
-        return Response({"detail": "The request is too large."}, status=413)
+        limit = f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 10**6:g} MB"
+        return Response({"detail": f"The request is too large. The limit is {limit}."}, status=413)
+    if isinstance(error, (TooManyFieldsSent, TooManyFilesSent)):
+        limit = (
+            f"{settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields and {settings.DATA_UPLOAD_MAX_NUMBER_FILES}"
+        )
+        return Response({"detail": f"A request may have at most {limit} files."}, status=413)
     return exception_handler(error, context)
 
 

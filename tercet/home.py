@@ -8,6 +8,10 @@ from pathlib import Path
 
 import platformdirs
 
+from formats.errors import BadInput
+
+SHORTEST_KEY = 50
+
 
 def data_folder() -> Path:
     folder = Path(os.environ.get("TERCET_DATA") or platformdirs.user_data_dir("tercet")).expanduser()
@@ -16,6 +20,13 @@ def data_folder() -> Path:
 
 
 def secret_key(folder: Path) -> str:
+    if given := os.environ.get("TERCET_SECRET_KEY"):
+        if len(given) < SHORTEST_KEY or len(set(given)) < 5:
+            raise BadInput(
+                f"TERCET_SECRET_KEY needs at least {SHORTEST_KEY} random characters. "
+                "Make one with: openssl rand -hex 32"
+            )
+        return given
     path = folder / "secret-key"
     if not path.exists():
         # Linking a finished file means that two first starts agree on one key.

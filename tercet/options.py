@@ -8,7 +8,14 @@ host = click.option(
     "--host", default="127.0.0.1", show_default=True, help="Use 0.0.0.0 to let other machines in."
 )
 port = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
-project = click.option("--project", "slug", default="default", show_default=True, help="The project's slug.")
+project = click.option(
+    "--project",
+    "slug",
+    default="default",
+    show_default=True,
+    help="The project's slug.",
+    callback=lambda context, _, slug: context.meta.setdefault("project", slug),  # for the audit trail
+)
 interval = click.option(
     "--interval",
     type=click.FloatRange(0.001, 86_400),

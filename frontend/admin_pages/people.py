@@ -8,10 +8,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
+from annotation.leaving import give_back_lost_work
 from frontend.admin_pages.careful import CarefulAdmin
 from frontend.forms.accounts import NewAccountForm
 from projects.addresses import shareable
-from projects.models import Invitation
+from projects.models import Invitation, Membership
 from projects.passwords import reset_link
 
 
@@ -20,7 +21,7 @@ class AccountForm(forms.ModelForm):
         labels = {"is_superuser": "Admin"}
         help_texts = {
             "username": "",
-            "is_active": "Clear this to shut someone out, API tokens included. Their answers are kept.",
+            "is_active": "Clear this to shut someone out and delete their API tokens. Their answers stay.",
             "is_superuser": "Admins manage every project and every account.",
         }
 
@@ -50,6 +51,12 @@ class AccountAdmin(UserAdmin):
     def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
         obj.is_staff = obj.is_superuser
         obj.save()
+        give_back_lost_work(obj)
+        if not obj.is_active:
+            obj.api_tokens.all().delete()
+        was_admin = form.initial.get("is_superuser") and form.initial.get("is_active")
+        if was_admin and not (obj.is_superuser and obj.is_active) and Invitation.objects.all().delete()[0]:
+            self.message_user(request, f"Open invitations were withdrawn, since {obj} may have kept a link.")
 
     def render_change_form(
         self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
@@ -66,6 +73,18 @@ class MembershipAdmin(CarefulAdmin):
     list_filter = ["project", "role"]
     search_fields = ["user__username"]
     ordering = ["project", "user__username"]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        give_back_lost_work(obj.user)
+
+    def delete_model(self, request: HttpRequest, obj: Membership) -> None:
+        obj.delete()
+        give_back_lost_work(obj.user)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Membership]) -> None:
+        for member in queryset:
+            self.delete_model(request, member)
 
 
 class InvitationAdmin(CarefulAdmin):

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
+from annotation.leaving import give_back_lost_work
 from formats.errors import BadInput
 from frontend.forms.accounts import NewAccountForm
 from frontend.views.accounts import PASSWORD_BACKEND
@@ -37,7 +38,9 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         invitations.accept(invitation, user)
     except BadInput:
         return _spent(request, first)
-    if not visitor:
+    if visitor:
+        give_back_lost_work(user)  # their role may have changed
+    else:
         login(request, user, PASSWORD_BACKEND)
     if invitation.project:
         return redirect("project", invitation.project.slug)

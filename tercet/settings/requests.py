@@ -1,27 +1,60 @@
 """Who may ask for what, and how a request is answered."""
 
+from ipaddress import ip_network
 from urllib.parse import urlsplit
 
+from formats.errors import BadInput
 from tercet import home
-from tercet.settings.environment import DATA_FOLDER, SITE_URL
+from tercet.settings.environment import DATA_FOLDER, SITE_URL, env
 
 SECRET_KEY = home.secret_key(DATA_FOLDER)
-ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname, "localhost", "127.0.0.1", "[::1]"] if SITE_URL else ["*"]
+
+site = urlsplit(SITE_URL)
+if SITE_URL and (site.scheme not in ("http", "https") or not site.hostname or site.path):
+    raise BadInput(f"TERCET_URL must look like https://tercet.example.org, with no path. It is “{SITE_URL}”.")
+site_host = f"[{site.hostname}]" if "[" in site.netloc else site.hostname
+# Without TERCET_URL, tercet.guards.addresses allows only IP addresses and local names.
+ALLOWED_HOSTS = [site_host, "localhost", "127.0.0.1", "[::1]"] if SITE_URL else ["*"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
+
+https = site.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = https
+SECURE_SSL_HOST = site.netloc
+SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+# Under a year, so browsers' makers will not preload the name, and a lab can go back.
+SECURE_HSTS_SECONDS = 30 * 86_400 if https else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = https
+
+# Tercet speaks no TLS itself, so an https address means that there is a proxy.
+proxies = env.str("TERCET_PROXY", "") or ("127.0.0.1, ::1" if https else "")
+try:
+    PROXIES = [ip_network(text, strict=False) for text in proxies.replace(",", " ").split()]
+except ValueError as error:
+    raise BadInput(f"TERCET_PROXY must list IP addresses or networks: {error}.") from None
+
+rate = env.str("TERCET_RATE_LIMIT", "") or "200"
+if not rate.isdecimal() or not int(rate):
+    raise BadInput(f"TERCET_RATE_LIMIT must be a number of requests a second. It is “{rate}”.")
+RATE_LIMIT = int(rate)
+DATA_UPLOAD_MAX_MEMORY_SIZE = 2_500_000  # JSON, and a form without its files
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # one tick box for each movie
 
 MIDDLEWARE = [
+    "tercet.guards.policy.content_security_policy",
+    "tercet.guards.addresses.believe_the_proxy",
     "django.middleware.security.SecurityMiddleware",
-    "tercet.middleware.content_security_policy",
-    "tercet.middleware.no_nul_in_addresses",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "tercet.guards.addresses.check_the_address",
+    "tercet.guards.rate.RateLimit",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "tercet.guards.bodies.SizeLimit",
+    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "tercet.auditing.requests.audit_trail",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -47,7 +80,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["tercet.guards.parsing.ShallowJson"],
     "EXCEPTION_HANDLER": "tercet.errors.explain",
     "DEFAULT_PAGINATION_CLASS": "tercet.paging.Pages",
     "DEFAULT_SCHEMA_CLASS": "tercet.openapi.Schema",
@@ -59,7 +92,8 @@ SPECTACULAR_SETTINGS = {
         "A token has its owner's rights. Times are milliseconds, boxes are normalised to the picture, "
         "and lists come in pages of 100.\n\n"
         'An error is {"detail": "…"}: 400 for bad input, 401 without a valid token, 403 for the wrong role, '
-        "and 404 for what does not exist or is someone else's."
+        "404 for what does not exist or is someone else's, 413 for too large a body, and 429 for too many "
+        "requests."
     ),
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,

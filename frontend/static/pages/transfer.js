@@ -4,7 +4,7 @@ const PIECE_BYTES = 8 * 2 ** 20;
 const SAMPLE_BYTES = 2 ** 16;
 const STALL_MS = 60_000;
 const LONGEST_PAUSE_MS = 15_000;
-const UNREACHABLE = [0, 502, 503, 504];
+const UNREACHABLE = [0, 429, 502, 503, 504];
 
 export class Refusal extends Error {
   /** @param {string} message @param {number} status */

@@ -1,0 +1,54 @@
+"""Refuses a body that is too large before any of it is read."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+
+from evaluation import uploads as detections
+from pipeline import uploads as videos
+from projects.access import Right, project_for
+from releases.importing.tasks import MOST_UPLOAD_MEGABYTES
+from tercet.guards.refusing import refuse
+
+MOST_MEGABYTES = 5
+
+IMPORT = (
+    Right.MANAGE,
+    MOST_UPLOAD_MEGABYTES * 2**20,
+    f"The files are larger than {MOST_UPLOAD_MEGABYTES:,} MB. Use tercet import.",
+)
+DETECTIONS = Right.RESEARCH, detections.MOST_BYTES, detections.TOO_LARGE
+VIDEO = Right.MANAGE, videos.MOST_BYTES, f"A video may be at most {videos.MOST_BYTES // videos.GB} GB."
+# The only requests that may be larger: who may send them, the limit, and the refusal.
+LARGE = {
+    "POST p/<slug:slug>/import/": IMPORT,
+    "POST api/projects/<slug:slug>/imports": IMPORT,
+    "POST p/<slug:slug>/scores/": DETECTIONS,
+    "POST api/projects/<slug:slug>/scores": DETECTIONS,
+    "PUT api/projects/<slug:slug>/uploads/<uuid:upload_id>": VIDEO,
+}
+FORM_BYTES = 2**16  # what a form adds to its files
+
+
+class SizeLimit(MiddlewareMixin):
+    """Goes before the CSRF check, which writes every file of a form to disk, whoever sent it."""
+
+    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
+        length = int(request.META.get("CONTENT_LENGTH") or 0)
+        if length <= MOST_MEGABYTES * 2**20:
+            return None
+        assert request.resolver_match
+        allowance = LARGE.get(f"{request.method} {request.resolver_match.route}")
+        if allowance is None:
+            return _too_large(request, f"This request may be at most {MOST_MEGABYTES} MB.")
+        right, most_bytes, refusal = allowance
+        if length > most_bytes + FORM_BYTES:
+            return _too_large(request, refusal)
+        if request.user.is_authenticated:  # with a token there is no CSRF check, and the view asks first
+            project_for(request.user, kwargs["slug"], right)
+        return None
+
+
+def _too_large(request: HttpRequest, detail: str) -> HttpResponse:
+    return refuse(request, 413, "That is too large", detail)
