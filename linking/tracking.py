@@ -1,6 +1,6 @@
 """Gives the people in a video file ids that last from keyframe to keyframe, with no database."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count, islice
 from pathlib import Path
@@ -16,7 +16,7 @@ from linking.linker import Linker, View
 from movies import shots
 from movies.containers import MAX_DURATION_MS
 from movies.cutting import CutPlan, Still, stills
-from movies.decoding import frames
+from movies.decoding import Frame
 
 if TYPE_CHECKING:
     from detection.proposer import Proposer
@@ -33,11 +33,15 @@ class Sighting:
     people: NDArray[np.float64]
 
 
-def proposed(video: Path, interval_ms: int, proposer: "Proposer") -> Iterator[Sighting]:
+def proposed(
+    video: Path, interval_ms: int, proposer: "Proposer", threshold: float | None = None
+) -> Iterator[Sighting]:
     remaining = stills(video, CutPlan(interval_ms))
     while batch := list(islice(remaining, PROPOSER_BATCH)):
         pictures = [_picture(still) for still in batch]
-        for still, picture, people in zip(batch, pictures, proposer.propose(pictures), strict=True):
+        for still, picture, people in zip(
+            batch, pictures, proposer.propose(pictures, threshold), strict=True
+        ):
             yield Sighting(still, picture, people.round(3))
 
 
@@ -55,7 +59,10 @@ def given(video: Path, people: dict[int, NDArray[np.float64]]) -> Iterator[Sight
 
 
 def identify(
-    video: Path, sightings: Iterable[Sighting], linker: Linker, interval_ms: int
+    frames_from: Callable[[int], Iterator[Frame]],
+    sightings: Iterable[Sighting],
+    linker: Linker,
+    interval_ms: int,
 ) -> Iterator[tuple[Sighting, list[int]]]:
     """Each keyframe with its people's ids, which count from 0."""
     new_ids = count()
@@ -70,7 +77,7 @@ def identify(
             and adjacent(before_ms, after_ms, interval_ms)
             and not sighting.still.shot_cut
         ):
-            picker = picker or FramePicker(frames(video, before_ms))
+            picker = picker or FramePicker(frames_from(before_ms))
             links = linker.link(before, after, picker.between(before_ms, after_ms))
             carried = {link.after: before_ids[link.before] for link in links}
         ids = [carried[index] if index in carried else next(new_ids) for index in range(len(after.boxes))]

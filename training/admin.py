@@ -11,6 +11,7 @@ from formats.errors import BadInput
 from jobs.kinds import cancel, retry
 from training.models import Run
 from training.runs import TRAINERS, check_run, in_use, switch_to
+from training.settings import completed
 from training.tasks import start_run
 
 CHOSEN = ["project", "kind", "settings", "seed"]
@@ -26,7 +27,7 @@ class RunForm(forms.ModelForm):
             " ",
             "A {}'s defaults are <code>{}</code>.",
             [
-                (kind, json.dumps(trainer.completed({})))
+                (kind, json.dumps(completed(trainer.settings, {})))
                 for kind, trainer in TRAINERS.items()
                 if trainer.settings
             ],

@@ -1,10 +1,8 @@
-from django.core.files.storage import default_storage
-from django.db import models, transaction
-from django.db.models.signals import post_delete
-from django.dispatch import receiver
+from django.db import models
 
 from evaluation.models import Score
 from jobs.models import Job
+from pipeline.belongings import goes_with
 from projects.models import Project
 from releases.models import Release
 
@@ -30,9 +28,10 @@ class Run(models.Model):
     score = models.ForeignKey(Score, models.SET_NULL, related_name="+", null=True, editable=False)
     true_box_score = models.ForeignKey(Score, models.SET_NULL, related_name="+", null=True, editable=False)
     stage = models.CharField(max_length=100, editable=False, default="")
-    seconds_left = models.FloatField(null=True, editable=False, help_text="Of this stage.")
+    seconds_left = models.FloatField(null=True, editable=False)
     curves = models.JSONField(default=dict, editable=False, help_text="`loss` and `tuning_map`, by epoch.")
     log = models.TextField(editable=False, default="")
+    checkpoint = models.CharField(max_length=300, editable=False, default="", help_text="Until it finishes.")
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -46,15 +45,8 @@ class Run(models.Model):
         return Job.objects.filter(kind="train_model", subject=self.pk).first()
 
     @property
-    def checkpoint(self) -> str:
-        """In the media storage, until the run has finished."""
+    def checkpoint_folder(self) -> str:
         return f"checkpoints/{self.pk}"
 
 
-@receiver(post_delete, sender=Run)
-def delete_job_and_weights(instance: Run, **_: object) -> None:
-    """A signal, because runs also go with their project, from an app that cannot import this one."""
-    if job := instance.job:
-        job.delete()
-    if instance.weights:
-        transaction.on_commit(lambda: default_storage.delete(instance.weights))
+goes_with(Run, job="train_model", files=lambda run: [run.weights, f"{run.checkpoint_folder}/"])

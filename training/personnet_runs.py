@@ -10,8 +10,10 @@ from linking.relinking import stored_linker, with_footage
 from linking.tracklets import pairs_at
 from movies.models import Keyframe, Movie
 from training.holding_out import hold_out
+from training.journal import Journal
 from training.models import Run
 from training.proposer_runs import checked_keyframes
+from training.settings import Setting
 from training.trainers import Report, Trained, Trainer
 
 if TYPE_CHECKING:
@@ -65,14 +67,14 @@ def known_pairs(movies: list[Movie], most_boxes: int, seed: int, report: Report)
     return known
 
 
-def train(run: Run, report: Report) -> Trained:
+def train(run: Run, journal: Journal) -> Trained:
     import safetensors.torch
 
     from linking.linker import Linker
     from training.personnet_learning import learn, link_f1, pair_accuracy
 
     def stage(start: float, end: float) -> Report:
-        return lambda share: report(start + share * (end - start))
+        return lambda share: journal.attempt.report(start + share * (end - start))
 
     learning, held_out = divide_movies(run)
     lessons = known_pairs(learning, MOST_LEARNED, run.seed, stage(0, 0.4))
@@ -92,5 +94,9 @@ def train(run: Run, report: Report) -> Trained:
 
 
 TRAINER = Trainer(
-    train, "linker_weights", {"steps": (500, 1, 100_000)}, check=divide_movies, switches_if_better=True
+    train,
+    "linker_weights",
+    {"steps": Setting(500, "Batches to learn from.", (1, 100_000))},
+    check=divide_movies,
+    switches_if_better=True,
 )

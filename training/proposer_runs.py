@@ -13,8 +13,10 @@ from formats.errors import BadInput
 from movies.files import read_still
 from movies.models import Keyframe, Movie
 from training.holding_out import hold_out
+from training.journal import Journal
 from training.models import Run
-from training.trainers import Report, Trained, Trainer
+from training.settings import Setting
+from training.trainers import Trained, Trainer
 
 if TYPE_CHECKING:
     from training.proposer_learning import Example
@@ -54,12 +56,13 @@ def examples_in(movies: list[Movie], most: int, seed: int) -> list["Example"]:
     ]
 
 
-def train(run: Run, report: Report) -> Trained:
+def train(run: Run, journal: Journal) -> Trained:
     from detection.faster_rcnn import FasterRcnnDetector, checkpoint_bytes
     from detection.proposer import Proposer
     from training.proposer_learning import fine_tune, starting_point
     from training.proposer_scoring import score_proposer
 
+    report = journal.attempt.report
     learning, held_out = divide_movies(run)
     lessons, tests = (
         examples_in(learning, MOST_LEARNED, run.seed),
@@ -88,4 +91,6 @@ def train(run: Run, report: Report) -> Trained:
     return Trained(checkpoint_bytes(checkpoint), "AP", score.ap, current, details)
 
 
-TRAINER = Trainer(train, "proposer", {"steps": (1000, 1, 1_000_000)}, check=divide_movies)
+TRAINER = Trainer(
+    train, "proposer", {"steps": Setting(1000, "Batches to learn from.", (1, 1_000_000))}, check=divide_movies
+)

@@ -1,41 +1,70 @@
 """Finishing a run, and switching a project to its model."""
 
+import hashlib
 from importlib.metadata import version
+from pathlib import Path
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from detection.proposing import TRAINED
 from formats.errors import BadInput
+from movies.storage.removals import remove
 from projects.models import Project
 from training import personnet_runs, proposer_runs
+from training.action_checks import examine
+from training.journal import Journal
 from training.models import Run
+from training.settings import completed
+from training.suggesting import suggest_with
 from training.trainers import Trained, Trainer
+
+
+def _train_actions(run: Run, journal: Journal) -> Trained:
+    from training.action_runs import train  # it imports torch
+
+    return train(run, journal)
+
 
 TRAINERS: dict[str, Trainer] = {
     Run.Kind.PROPOSER: proposer_runs.TRAINER,
     Run.Kind.LINKER: personnet_runs.TRAINER,
+    Run.Kind.ACTIONS: Trainer(_train_actions, "action_model"),
 }
 
 
-def check_run(run: Run) -> None:
-    """Fills in the default settings, and refuses a run that could only fail."""
-    trainer = TRAINERS[run.kind]
-    run.settings = trainer.completed(run.settings)
-    trainer.check(run)
+def check_run(run: Run, anyway: bool = False) -> None:
+    """Fills in the default settings. Refuses a run that could only fail or, unless `anyway`, take days."""
+    if run.kind == Run.Kind.ACTIONS:
+        findings = examine(run)
+        if findings.errors or (findings.too_long and not anyway):
+            raise BadInput(" ".join(findings.errors) or findings.estimate)
+    else:
+        run.release, run.recipe = None, ""
+        run.settings = completed(TRAINERS[run.kind].settings, run.settings)
+        TRAINERS[run.kind].check(run)
+
+
+def code_version() -> str:
+    """The release number alone would not tell one checkout from the next, so a hash of the code joins it."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return f"tercet {version('tercet')} (training code {digest.hexdigest()[:10]}), torch {version('torch')}"
 
 
 def record_result(run: Run, trained: Trained) -> None:
     name = f"{TRAINED}{run.pk}.safetensors"
     run.weights = default_storage.save(name, ContentFile(trained.weights))
-    run.code_version = f"tercet {version('tercet')}, torch {version('torch')}"
+    run.stage, run.seconds_left, run.checkpoint = "", None, ""
     run.scores = {
         "metric": trained.metric,
         "score": trained.score,
         "current_score": trained.current_score,
         **trained.details,
     }
-    run.save(update_fields=["weights", "code_version", "scores"])
+    run.save(update_fields=["weights", "scores", "stage", "seconds_left", "checkpoint", "log"])
+    remove(f"{run.checkpoint_folder}/")
     if TRAINERS[run.kind].switches_if_better and trained.score > (trained.current_score or 0):
         switch_to(run)
 
@@ -47,4 +76,7 @@ def in_use(run: Run) -> bool:
 def switch_to(run: Run) -> None:
     if not run.weights:
         raise BadInput(f"The {run} has not finished, so there is no model to switch to.")
-    Project.objects.filter(pk=run.project_id).update(**{TRAINERS[run.kind].project_field: run.weights})
+    if run.kind == Run.Kind.ACTIONS:
+        suggest_with(run, run.project.rare_first)
+    else:
+        Project.objects.filter(pk=run.project_id).update(**{TRAINERS[run.kind].project_field: run.weights})

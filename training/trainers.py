@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from formats.errors import BadInput
+from training.journal import Journal
 from training.models import Run
+from training.settings import Setting
 
 Report = Callable[[float], None]
 
@@ -23,23 +24,10 @@ class Trained:
 
 @dataclass(frozen=True)
 class Trainer:
-    train: Callable[[Run, Report], Trained]
+    train: Callable[[Run, Journal], Trained]
     # The field of Project that names the weights in use.
     project_field: str
-    # Each setting's default, least and greatest value.
-    settings: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
+    settings: Mapping[str, Setting] = field(default_factory=dict)
     # Raises BadInput if the project has too little to learn from. Runs in the web process.
     check: Callable[[Run], object] = lambda run: None
     switches_if_better: bool = False
-
-    def completed(self, given: object) -> dict[str, float]:
-        """The given settings, checked, over the defaults."""
-        if not isinstance(given, dict) or given.keys() - self.settings.keys():
-            raise BadInput(f"This kind of run has these settings: {', '.join(self.settings) or 'none'}.")
-        chosen = {}
-        for name, (default, least, greatest) in self.settings.items():
-            value = chosen[name] = given.get(name, default)
-            if type(value) not in (int, type(default)) or not least <= value <= greatest:
-                number = "a whole number" if isinstance(default, int) else "a number"
-                raise BadInput(f"The setting {name} must be {number} from {least:g} to {greatest:g}.")
-        return chosen

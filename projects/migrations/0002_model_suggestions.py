@@ -13,7 +13,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name='project',
             name='action_model',
-            field=models.CharField(blank=True, db_default='', editable=False, help_text='The weights that suggest labels.', max_length=300),
+            field=models.CharField(blank=True, db_default='', default='', editable=False, help_text='The weights that suggest labels.', max_length=300),
         ),
         migrations.AddField(
             model_name='project',

@@ -1,6 +1,7 @@
 import csv
 import os
 import sys
+from functools import partial
 from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -25,6 +26,7 @@ def command(video: Path, boxes: Path | None, interval: float, subject: str) -> N
     from tqdm import tqdm
 
     from linking.box_files import read_boxes
+    from movies.decoding import frames
     from movies.probing import probe
 
     interval_ms = round(interval * 1000)
@@ -43,7 +45,7 @@ def command(video: Path, boxes: Path | None, interval: float, subject: str) -> N
     else:
         video_id, total = video.stem, -(-(duration_ms or 0) // interval_ms)
         sightings = tracking.proposed(video, interval_ms, _load_proposer(subject))
-    identified = tracking.identify(video, sightings, load_linker(), interval_ms)
+    identified = tracking.identify(partial(frames, video), sightings, load_linker(), interval_ms)
 
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     output = csv.writer(sys.stdout, lineterminator="\n")

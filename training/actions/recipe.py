@@ -36,6 +36,7 @@ def loop_settings(epochs: int, batch_size: int, learning_rate: float) -> dict[st
         "epochs": Setting(epochs, "Passes over the training keyframes.", (1, 1000)),
         "batch_size": Setting(batch_size, "Keyframes in each step, over all GPUs.", (1, 4096)),
         "learning_rate": Setting(learning_rate, "The peak, after a short warm-up.", (1e-7, 1)),
+        "processes": Setting(0, "How many share each step. 0 takes one for each GPU.", (0, 64)),
     }
 
 

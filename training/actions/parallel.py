@@ -1,0 +1,101 @@
+"""Shares a loop's steps among processes, one for each GPU. The caller is the first of them."""
+
+import multiprocessing
+import os
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+from torch import distributed
+
+from jobs.child import exit_with_parent
+from training.actions.batches import device_of
+from training.actions.checkpoints import Checkpoint
+from training.actions.footage import Footage
+from training.actions.loop import Keyframes, Loop
+from training.actions.model import ActionModel, Reader
+from training.actions.recipe import Spec
+
+PATIENCE = timedelta(hours=6)  # the others wait while the first scores the tuning movies
+
+
+def keyframes_of(movies: Sequence[Footage], readers: Sequence[Reader]) -> Keyframes:
+    pairs = zip(movies, readers, strict=True)
+    return [(reader, index) for movie, reader in pairs for index in range(len(movie.examples))]
+
+
+def processes_for(model: ActionModel) -> int:
+    wanted, gpus = model.spec.settings["processes"], torch.cuda.device_count()
+    return min(wanted or gpus, gpus) if gpus else wanted or 1
+
+
+@contextmanager
+def others_helping(
+    model: ActionModel, movies: Sequence[Footage], seed: int, start: Checkpoint
+) -> Iterator[None]:
+    if (processes := processes_for(model)) == 1:
+        yield
+        return
+    spawn, device = multiprocessing.get_context("spawn"), device_of(model).type
+    with TemporaryDirectory() as folder:
+        meeting = Path(folder, "meeting").as_uri()
+        ready, announce = spawn.Pipe(duplex=False)
+        work = (processes, meeting, device, announce, type(model), model.spec, movies, seed, start.to_bytes())
+        others = [spawn.Process(target=_help, args=(rank, *work)) for rank in range(1, processes)]
+        try:
+            for other in others:
+                other.start()
+            for _ in others:  # meeting a process that has died would take all of PATIENCE
+                if wait([ready, *(other.sentinel for other in others)]) != [ready]:
+                    raise OSError("A training process stopped before its first step. See the worker's log.")
+                ready.recv()
+            with _group(0, processes, meeting, device):
+                yield
+        finally:
+            for other in others:
+                if other.pid:
+                    other.kill()
+                    other.join()
+
+
+def _help(
+    rank: int,
+    processes: int,
+    meeting: str,
+    device: str,
+    announce: Connection,
+    kind: type[ActionModel],
+    spec: Spec,
+    movies: Sequence[Footage],
+    seed: int,
+    start: bytes,
+) -> None:
+    exit_with_parent()
+    if device == "cuda":
+        torch.cuda.set_device(rank)
+    model = kind(spec).to(device)
+    keyframes = keyframes_of(movies, [model.reader(movie) for movie in movies])
+    loop = Loop(model, keyframes, seed, Checkpoint.from_bytes(start))
+    announce.send(rank)
+    with _group(rank, processes, meeting, device):
+        for _ in loop.steps():
+            pass
+
+
+@contextmanager
+def _group(rank: int, processes: int, meeting: str, device: str) -> Iterator[None]:
+    # Left alone, both backends would listen on the machine's public address.
+    loopback = socket.if_indextoname(1)
+    os.environ.update(GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)
+    backend = "nccl" if device == "cuda" else "gloo"
+    distributed.init_process_group(backend, meeting, PATIENCE, processes, rank)
+    try:
+        yield
+        distributed.barrier()
+    finally:
+        distributed.destroy_process_group()

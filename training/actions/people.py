@@ -1,0 +1,35 @@
+"""The people that a proposer and a linker find, for models that do not find their own."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from detection.proposer import LIKELY, Proposer
+from linking.tracking import Sighting, identify
+from movies.containers import MAX_DURATION_MS
+from training.actions.footage import Example, Source
+
+if TYPE_CHECKING:
+    from linking.linker import Linker
+
+
+def least_score(proposer: Proposer) -> float:
+    """Lower than for annotators: a doubtful box costs them time, but here it only ranks lower."""
+    return LIKELY * proposer.threshold
+
+
+def find_people(
+    source: Source, sightings: Iterable[Sighting], linker: "Linker", interval_ms: int
+) -> list[Example]:
+    identified = identify(
+        lambda start_ms: source.frames(start_ms, MAX_DURATION_MS, None), sightings, linker, interval_ms
+    )
+    return [example_of(sighting.still.time_ms, sighting.people, ids) for sighting, ids in identified]
+
+
+def example_of(time_ms: int, people: ArrayLike, ids: Iterable[int]) -> Example:
+    """`people` is (n, 5): corners and a score."""
+    rows = np.asarray(people, np.float32).reshape(-1, 5)
+    return Example(time_ms, rows[:, :4], np.fromiter(ids, np.int64), rows[:, 4])

@@ -1,0 +1,109 @@
+"""A project's movies as footage: with a release's labels, or with the people that its proposer finds."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from django.core.files.storage import default_storage, storages
+
+from detection.proposing import proposer_name, proposer_of
+from formats.annotations import BOX
+from linking.relinking import stored_linker
+from linking.tracking import PROPOSER_BATCH, Sighting
+from movies.cutting import Still
+from movies.files import folder_name, part_name, read_still
+from movies.models import Keyframe, Movie
+from releases.dataset import Dataset
+from training.actions.footage import Example, Footage
+from training.actions.model import ActionModel
+from training.actions.people import example_of, find_people, least_score
+from training.actions.proxy import ProxySource
+from training.actions.recipe import Spec
+from training.actions.weights import load_model
+
+if TYPE_CHECKING:
+    from detection.proposer import Proposer
+
+
+@lru_cache(maxsize=1)
+def stored_model(weights_name: str) -> ActionModel:
+    with default_storage.open(weights_name) as file:
+        return load_model(file.read())
+
+
+def source_of(movie: Movie, caching: bool = True) -> ProxySource:
+    parts = movie.parts.order_by("index").values_list("start_ms", "end_ms", "index")
+    named = [(start_ms, end_ms, part_name(movie.pk, index)) for start_ms, end_ms, index in parts]
+    return ProxySource(storages["default"], named, f"{folder_name(movie.pk)}/cache" if caching else "")
+
+
+def footage_of(movie: Movie, examples: Sequence[Example], caching: bool = True) -> Footage:
+    source = source_of(movie, caching)
+    return Footage(movie.name, source, movie.cut_from_ms, movie.cut_to_ms, movie.interval_ms, examples)
+
+
+def labelled_examples(dataset: Dataset, split: str, spec: Spec) -> dict[str, list[Example]]:
+    """By the movie's name in the dataset."""
+    columns = {entry.id: column for column, entry in enumerate(spec.classes)}
+    column = pl.col("action_id").replace_strict(columns, default=None, return_dtype=pl.Int64)
+    return {
+        name: _examples(rows, len(columns))
+        for batch in dataset.batches(split)
+        for (name,), rows in batch.with_columns(column=column).group_by("video_id", maintain_order=True)
+    }
+
+
+def _examples(rows: pl.DataFrame, classes: int) -> list[Example]:
+    """`rows` are one movie's, in order of time, with each box's together."""
+    boxed = rows.drop_nulls("box_id").with_columns(row=pl.col("box_id").rle_id())
+    people, labelled = boxed.unique("row", maintain_order=True), boxed.drop_nulls("column")
+    labels = np.zeros((people.height, classes), bool)
+    labels[labelled["row"].to_numpy(), labelled["column"].to_numpy()] = True
+    boxes = people.select(BOX).to_numpy(order="c").astype(np.float32)
+    ids, scores = people["person_id"].to_numpy(writable=True), np.ones(people.height, np.float32)
+    times = rows["time_ms"].unique(maintain_order=True).to_list()
+    starts = np.searchsorted(people["time_ms"].to_numpy(), [*times, times[-1] + 1])
+    spans = map(slice, starts, starts[1:])
+    return [
+        Example(time_ms, boxes[span], ids[span], scores[span], labels[span])
+        for time_ms, span in zip(times, spans, strict=True)
+    ]
+
+
+def proposed_footage(
+    movie: Movie, times_ms: Sequence[int] | None = None, report: Callable[[float], None] = lambda share: None
+) -> Footage:
+    """What the project's proposer and linker find on these keyframes, or on all, uncorrected."""
+    project, wanted = movie.project, None if times_ms is None else set(times_ms)
+    with_stills = movie.keyframes.filter(has_still=True).order_by("time_ms")
+    keyframes = [keyframe for keyframe in with_stills if wanted is None or keyframe.time_ms in wanted]
+    source = source_of(movie)
+
+    def find() -> bytes:
+        sightings = _sightings(keyframes, proposer_of(project), report)
+        examples = find_people(source, sightings, stored_linker(project.linker_weights), movie.interval_ms)
+        rows = [
+            (e.time_ms, np.column_stack([e.boxes, e.scores]).tolist(), e.people.tolist()) for e in examples
+        ]
+        return json.dumps(rows).encode()
+
+    proposer = proposer_name(project) or proposer_of(project).name
+    key = (proposer, project.subject, project.linker_weights, [keyframe.time_ms for keyframe in keyframes])
+    found = source.cached(f"people-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}", find)
+    return footage_of(movie, [example_of(*row) for row in json.loads(found)])
+
+
+def _sightings(
+    keyframes: Sequence[Keyframe], proposer: "Proposer", report: Callable[[float], None]
+) -> Iterator[Sighting]:
+    for start in range(0, len(keyframes), PROPOSER_BATCH):
+        report(start / len(keyframes))
+        batch = keyframes[start : start + PROPOSER_BATCH]
+        pictures = [read_still(keyframe.movie_id, keyframe.time_ms) for keyframe in batch]
+        found = proposer.propose(pictures, least_score(proposer))
+        for keyframe, picture, people in zip(batch, pictures, found, strict=True):
+            yield Sighting(Still(keyframe.time_ms, b"", keyframe.shot_cut), picture, people.round(3))
