@@ -8,15 +8,19 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum
 from typing import Any
+from uuid import UUID
 
+from django.db import IntegrityError
 from django.db.models import Q
+from django.utils import timezone
 from rest_framework.exceptions import APIException
 
 from annotation.checking import checked_body
 from annotation.describing import revisions
-from annotation.models import Answer, Lease, Round, Submission, people
+from annotation.models import Answer, Round, Submission, people
 from annotation.protocols import protocol_of
-from annotation.queue import live_leases
+from annotation.queue import end_leases, live_leases
+from annotation.reading import rounds_to_count
 from annotation.rounds import outcome_if_box_stands
 from annotation.tickets import Ticket
 from annotation.vocabulary import Vocabulary
@@ -24,6 +28,7 @@ from consensus.ballots import FINISHED, Flag, Stage
 from detection.models import Box
 from formats.errors import BadInput
 from movies.models import Movie
+from projects import sql
 
 LONGEST_SECONDS = 3600
 
@@ -40,15 +45,30 @@ class Verdict(Enum):
     REPEAT = "You had already answered. To change an answer, send it as a correction."
 
 
+@dataclass
+class NewAnswer:
+    """A row of Answer, without the cost of a model instance."""
+
+    round: Round
+    user_id: int
+    stage: str
+    body: dict[str, Any]
+    revision: int
+    counted: bool = False
+    supersedes_id: int | None = None
+
+
 @dataclass(frozen=True)
 class Recorded:
     receipt: dict[str, Any]
-    counted: list[Answer]
+    counted: list[NewAnswer]
 
 
 def record(movie: Movie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocabulary) -> Recorded:
     digest = hashlib.sha256(json.dumps([ticket.task, sent["answers"]], sort_keys=True).encode()).hexdigest()
-    if earlier := Submission.objects.filter(user=ticket.user, key=sent["key"]).first():
+    leased = end_leases(ticket.user, ticket.task)
+    # Submitting ends a task's leases, so while there were some this is no retry.
+    if not leased and (earlier := Submission.objects.filter(user=ticket.user, key=sent["key"]).first()):
         if earlier.digest != digest:
             raise KeyReused
         return Recorded(earlier.receipt, [])
@@ -56,14 +76,14 @@ def record(movie: Movie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocab
     answers = _checked_answers(ticket, sent["answers"], vocabulary)
     rounds = [answer.round for answer in answers]
     corrected = _corrected(ticket, sent["corrects"]) if sent["corrects"] else {}
-    holders = _lease_holders(ticket, rounds)
+    holders = _lease_holders(ticket, rounds, leased)
     verdicts: Counter[Verdict] = Counter()
     for answer, revision in zip(answers, revisions(movie, rounds), strict=True):
-        previous = corrected.get(answer.round_id)
-        verdict = _judge(movie, answer, revision, previous, holders[answer.round_id], ticket)
+        previous = corrected.get(answer.round.pk)
+        verdict = _judge(movie, answer, revision, previous, holders[answer.round.pk], ticket)
         verdicts[verdict] += 1
         answer.counted = verdict == Verdict.COUNTS
-        answer.supersedes = previous if answer.counted else None
+        answer.supersedes_id = previous.pk if previous and answer.counted else None
 
     counted = verdicts.pop(Verdict.COUNTS, 0)
     reasons = " ".join(verdict.value for verdict in verdicts)
@@ -74,36 +94,47 @@ def record(movie: Movie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocab
         if verdicts
         else "",
     }
-    submission = Submission.objects.create(
-        key=sent["key"],
-        user_id=ticket.user,
-        project_id=movie.project_id,
-        movie=movie,
-        task=ticket.task,
-        stage=ticket.stage,
-        preset=protocol_of(movie).rule.name,
-        size=len(answers),
-        seconds=min(sent["seconds"], LONGEST_SECONDS),
-        digest=digest,
-        receipt=receipt,
-    )
-    for answer in answers:
-        answer.submission = submission
-    Answer.objects.bulk_create(answers)
-    Lease.objects.filter(user=ticket.user, task=ticket.task).delete()
+    submission = {
+        "key": sent["key"],
+        "user_id": ticket.user,
+        "project_id": movie.project_id,
+        "movie_id": movie.pk,
+        "task": UUID(ticket.task),
+        "stage": ticket.stage,
+        "preset": protocol_of(movie).rule.name,
+        "size": len(answers),
+        "seconds": min(sent["seconds"], LONGEST_SECONDS),
+        "digest": digest,
+        "receipt": receipt,
+        "received": timezone.now(),
+    }
+    _store(submission, answers)
     return Recorded(receipt, [answer for answer in answers if answer.counted])
 
 
-def _checked_answers(ticket: Ticket, sent: Sequence[dict[str, Any]], vocabulary: Vocabulary) -> list[Answer]:
+def _store(submission: dict[str, Any], answers: Sequence[NewAnswer]) -> None:
+    try:
+        (submission_id,) = sql.insert(Submission, [submission])
+    except IntegrityError as error:  # by another task
+        raise KeyReused from error
+    rows = [{**vars(answer), "submission_id": submission_id} for answer in answers]
+    for row in rows:
+        row["round_id"] = row.pop("round").pk
+    sql.insert(Answer, rows)
+
+
+def _checked_answers(
+    ticket: Ticket, sent: Sequence[dict[str, Any]], vocabulary: Vocabulary
+) -> list[NewAnswer]:
     questions = {question.round: question for question in ticket.questions}
-    rounds = Round.objects.select_related("box", "keyframe").in_bulk(list(questions))
+    rounds = rounds_to_count(list(questions))
     answers = []
     for answer in sent:
         question = questions.pop(answer["round"], None)
         if question is None or question.round not in rounds:
             raise BadInput(f"Round {answer['round']} is not in this task, or is answered twice.")
         answers.append(
-            Answer(
+            NewAnswer(
                 round=rounds[question.round],
                 user_id=ticket.user,
                 stage=ticket.stage,
@@ -123,16 +154,23 @@ def _corrected(ticket: Ticket, key: Any) -> dict[int, Answer]:
     return {answer.round_id: answer for answer in own.order_by("pk")}
 
 
-def _lease_holders(ticket: Ticket, rounds: Sequence[Round]) -> dict[int, list[int]]:
-    live = live_leases().filter(round__in=rounds, stage=ticket.stage)
-    holders = defaultdict(list)
-    for round_id, user_id in live.values_list("round", "user"):
-        holders[round_id].append(user_id)
+def _lease_holders(ticket: Ticket, rounds: Sequence[Round], leased: set[int]) -> dict[int, list[int]]:
+    """Where the caller held a slot, it does not matter who else does."""
+    holders = defaultdict(list, {round_id: [ticket.user] for round_id in leased})
+    if others := [round for round in rounds if round.pk not in leased]:
+        live = live_leases().filter(round__in=others, stage=ticket.stage)
+        for round_id, user_id in live.values_list("round", "user"):
+            holders[round_id].append(user_id)
     return holders
 
 
 def _judge(
-    movie: Movie, answer: Answer, revision: int, previous: Answer | None, holders: list[int], ticket: Ticket
+    movie: Movie,
+    answer: NewAnswer,
+    revision: int,
+    previous: Answer | None,
+    holders: list[int],
+    ticket: Ticket,
 ) -> Verdict:
     round, mine, leased = answer.round, people([ticket.user]), ticket.user in holders
     if answer.body.get("flag") == Flag.CONTENT:
@@ -167,6 +205,6 @@ def _judge(
     return _unless_repeat(answer, Verdict.LATE)
 
 
-def _unless_repeat(answer: Answer, verdict: Verdict) -> Verdict:
+def _unless_repeat(answer: NewAnswer, verdict: Verdict) -> Verdict:
     repeat = answer.round.answers.filter(user=answer.user_id, stage=answer.stage, counted=True).exists()
     return Verdict.REPEAT if repeat else verdict

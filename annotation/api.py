@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from annotation import queue, replies, serializers
 from annotation.describing import describe
 from annotation.models import Rank
-from annotation.reviewing import run_for_box
+from annotation.reviewing import lease_review, run_for_box
 from annotation.team import needs_reviewer
 from annotation.vocabulary import describe_vocabulary
 from jobs.models import Job
@@ -36,12 +36,15 @@ def next_task(request: Request, slug: str) -> Response:
     user_id: Any = request.user.pk
     if chosen:
         return Response({"task": describe(run_for_box(project, asked["box"]), user_id, chosen=True)})
+    if not asked["review"] and (run := queue.lease_work(project, user_id, asked["holding"])):
+        return Response({"task": describe(run, user_id)})
     if project.set_aside.filter(user=user_id).exists():
         return _nothing("Your answers in this project are set aside for now. Ask an admin.")
+    if not asked["review"]:
+        return _why_no_work(project)
     queue.release_all_but(project, user_id, asked["holding"])
-    if run := (queue.lease_review if asked["review"] else queue.lease_work)(project, user_id):
-        return Response({"task": describe(run, user_id)})
-    return _nothing("Nothing needs a reviewer.") if asked["review"] else _why_no_work(project)
+    run = lease_review(project, user_id)
+    return Response({"task": describe(run, user_id)}) if run else _nothing("Nothing needs a reviewer.")
 
 
 def _nothing(reason: str, soon: bool = False) -> Response:

@@ -5,23 +5,24 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from annotation.models import Answer, Round
+from annotation.models import Round
 from annotation.protocols import protocol_of
 from annotation.queue import Run, may_add
 from annotation.rounds import standing_answers
+from annotation.surroundings import surroundings_of
 from annotation.tickets import Question, Ticket
 from consensus.ballots import Stage
 from consensus.models import Truth
 from detection.models import Box
 from linking.tracklets import pairs_at
-from movies.media import clip_over, still_url
+from movies.media import still_url
 from movies.models import Movie
 
 Item = dict[str, Any]
 
 
 def describe(run: Run, user_id: int, chosen: bool = False) -> dict[str, Any]:
-    movie, first, last = run.movie, run.rounds[0], run.rounds[-1]
+    movie, first = run.movie, run.rounds[0]
     # Before the boxes: an edit in between then leaves the ticket stale, and never the other way round.
     judged = revisions(movie, run.rounds)
     items: list[Item] = [
@@ -46,7 +47,7 @@ def describe(run: Run, user_id: int, chosen: bool = False) -> dict[str, Any]:
     ticket = Ticket(
         str(run.task), user_id, movie.project_id, movie.pk, run.stage, time.time(), questions, adds, chosen
     )
-    clip = clip_over(movie, first.time_ms - (run.stage == Stage.LINKS) * movie.interval_ms, last.time_ms)
+    around = surroundings_of(run, user_id)
     carry_over = first.box is None or run.stage == Stage.REVIEW or protocol_of(movie).along_tracklets
     return {
         "id": ticket.task,
@@ -61,12 +62,12 @@ def describe(run: Run, user_id: int, chosen: bool = False) -> dict[str, Any]:
         },
         "interval": movie.interval_ms,
         "segment": movie.segment_ms,
-        "clip": clip,
+        "clip": around.clip,
         "person": first.box.person if first.box else None,
         "carry_over": carry_over,
-        "carried": _carried(run, user_id) if carry_over else None,
+        "carried": around.carried if carry_over else None,
         "may_add": adds,
-        "track": _track(movie, first.box, clip["start"], clip["end"]) if first.box else [],
+        "track": around.track,
         "items": items,
     }
 
@@ -74,7 +75,9 @@ def describe(run: Run, user_id: int, chosen: bool = False) -> dict[str, Any]:
 def revisions(movie: Movie, rounds: Sequence[Round]) -> list[int]:
     """Of what each answer judges: a box, a keyframe's boxes, or for links those of both keyframes."""
     before = [round.time_ms - movie.interval_ms for round in rounds if round.kind == Round.Kind.LINKS]
-    earlier = dict(movie.keyframes.filter(time_ms__in=before).values_list("time_ms", "revision"))
+    earlier = {}
+    if before:
+        earlier = dict(movie.keyframes.filter(time_ms__in=before).values_list("time_ms", "revision"))
     return [
         round.box.revision
         if round.box
@@ -145,27 +148,3 @@ def _add_votes(run: Run, items: list[Item]) -> None:
         item["truth"] = sorted(truth[round.box_id])
         item["candidates"] = sorted(mentioned.union(item["truth"], round.suggested))
         item["votes"] = votes[round.pk]
-
-
-def _carried(run: Run, user_id: int) -> dict[str, list[int]] | None:
-    first = run.rounds[0]
-    if first.box is None or run.stage == Stage.REVIEW:
-        return None
-    own = Answer.objects.filter(
-        round__movie=run.movie,
-        round__time_ms=first.time_ms - run.movie.interval_ms,
-        round__box__person=first.box.person,
-        round__box__removed="",
-        user=user_id,
-        stage=run.stage,
-    )
-    body = own.order_by("pk").values_list("body", flat=True).last()
-    return {"yes": body["yes"], "no": body.get("no", [])} if body and "flag" not in body else None
-
-
-def _track(movie: Movie, box: Box, start_ms: int, end_ms: int) -> list[Item]:
-    span = (start_ms - movie.interval_ms, end_ms + movie.interval_ms)
-    rows = movie.boxes.present().filter(person=box.person, time_ms__range=span).order_by("time_ms")
-    return [
-        {"time": at, "box": corners} for at, *corners in rows.values_list("time_ms", "x1", "y1", "x2", "y2")
-    ]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from django.db.models import Count, QuerySet
 
-from annotation.models import Answer, Round, people
+from annotation.answers import NewAnswer
+from annotation.models import Round, people
 from annotation.protocols import protocol_of
 from annotation.rounds import new_round, update_rounds
 from annotation.vocabulary import Vocabulary
@@ -16,7 +17,7 @@ from movies.models import Movie
 DECOYS = 2
 
 
-def set_gold(movie: Movie, decisions: Sequence[Answer], vocabulary: Vocabulary) -> list[int]:
+def set_gold(movie: Movie, decisions: Sequence[NewAnswer], vocabulary: Vocabulary) -> list[int]:
     """Makes the gold questions that a reviewer asked for, and keeps existing ones equal to the decision.
 
     Returns their times. They enter the queue when those keyframes are advanced.
@@ -28,7 +29,7 @@ def set_gold(movie: Movie, decisions: Sequence[Answer], vocabulary: Vocabulary) 
     if not chosen:
         return []
     # One stage and one set of decoys for the whole run, which is how real tasks look.
-    dice = random.Random(chosen[0].round_id)
+    dice = random.Random(chosen[0].round.pk)
     verifies = protocol_of(movie).rule.voters > 1 and dice.random() < 2 / 3
     stage = Stage.VERIFY if verifies else Stage.PROPOSE
     decoys = _decoys(movie, chosen, vocabulary, dice)
@@ -52,7 +53,7 @@ def set_gold(movie: Movie, decisions: Sequence[Answer], vocabulary: Vocabulary) 
 
 
 def _decoys(
-    movie: Movie, decisions: Sequence[Answer], vocabulary: Vocabulary, dice: random.Random
+    movie: Movie, decisions: Sequence[NewAnswer], vocabulary: Vocabulary, dice: random.Random
 ) -> list[int]:
     """Plausible wrong candidates: what was wrongly proposed here, then the commonest labels."""
     true = {label for decision in decisions for label in decision.body["yes"]}
@@ -67,7 +68,7 @@ def _decoys(
     return dice.sample(likeliest, min(dice.randint(1, DECOYS), len(likeliest)))
 
 
-def mark_answered(answers: Sequence[Answer]) -> None:
+def mark_answered(answers: Sequence[NewAnswer]) -> None:
     update_rounds(
         (answer.round, {"finished": answer.round.finished + people([answer.user_id])})
         for answer in answers

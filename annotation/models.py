@@ -59,6 +59,9 @@ class Round(models.Model):
     rank = models.SmallIntegerField(choices=Rank, null=True, help_text="Empty while out of the queue.")
     position = models.BigIntegerField(default=0)
 
+    # False if it was read together with the fact that its box has no ground truth.
+    may_have_truth = True
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["box", "kind"], name="one_round_per_box"),

@@ -2,26 +2,24 @@
 
 import random
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from annotation.models import Lease, Rank, Round, people
+from annotation import picking
+from annotation.models import Lease, Rank, Round
 from annotation.protocols import LONGEST_RUN, protocol_of
-from annotation.team import labellers, needs_reviewer
 from consensus.ballots import Stage
-from movies.models import Movie, lock_movie
+from movies.models import Movie
+from projects import sql
 from projects.models import Project
 
 LEASE = timedelta(minutes=20)
 SKIP = timedelta(hours=8)
-# How long verification is kept for someone who did not propose, on a team that has such a person.
-HEAD_START = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -32,29 +30,40 @@ class Run:
     rounds: list[Round]
 
 
-def lease_work(project: Project, user_id: int) -> Run | None:
-    mine = people([user_id])
-    others = live_leases().filter(round=OuterRef("pk"), stage=OuterRef("stage"))
-    taken = Subquery(others.values("round").annotate(count=Count("pk")).values("count"))
-    unanswered = _never_leased(project, user_id).exclude(finished__contains=mine)
-    if random.random() < project.gold_share and (run := _lease(unanswered.filter(rank=Rank.GOLD), user_id)):
-        return run
-    available = (
-        unanswered.filter(rank__lte=Rank.BOXES).alias(taken=Coalesce(taken, 0)).filter(wanted__gt=F("taken"))
-    )
-    return _lease(available, user_id, prefer_others_in=project)
+def lease_work(project: Project, user_id: int, holding: Sequence[uuid.UUID] = ()) -> Run | None:
+    """The user's leases on tasks other than `holding` go back to the queue first."""
+    picker = picking.Picker(project, user_id, holding, gold=random.random() < project.gold_share)
+    run = _lease_next(picker)
+    if run is None and release_all_but(project, user_id, holding):
+        run = _lease_next(picker)
+    return run
 
 
-def lease_review(project: Project, user_id: int) -> Run | None:
-    held = Exists(live_leases().filter(round=OuterRef("pk"), stage=Stage.REVIEW))
-    return _lease(
-        _never_leased(project, user_id).filter(needs_reviewer(project), ~held), user_id, Stage.REVIEW
-    )
+def _lease_next(picker: picking.Picker) -> Run | None:
+    while True:
+        with transaction.atomic():
+            locked = picker.lock_first()
+            if locked is None:
+                return None
+            movie, first = locked
+            # Read again under the lock. Someone else may have got there first.
+            rounds = run_from(movie, first, picker.like(first, last_of_run(movie, first)))
+            if not rounds and (following := picker.first()) and following.movie_id == movie.pk:
+                rounds = run_from(movie, following, picker.like(following, last_of_run(movie, following)))
+            if rounds:
+                return lease(movie, rounds[0].stage, rounds, picker.user_id)
 
 
-def release_all_but(project: Project, user_id: int, holding: Sequence[uuid.UUID]) -> None:
+def lease(movie: Movie, stage: str, rounds: list[Round], user_id: int) -> Run:
+    run = Run(uuid.uuid4(), movie, stage, rounds)
+    terms = {"user_id": user_id, "task": run.task, "stage": stage, "ends": timezone.now() + LEASE}
+    sql.insert(Lease, [{"round_id": round.pk, "skipped": False, **terms} for round in rounds])
+    return run
+
+
+def release_all_but(project: Project, user_id: int, holding: Sequence[uuid.UUID]) -> int:
     over = Q(skipped=False) & ~Q(task__in=holding) | Q(skipped=True, ends__lte=timezone.now())
-    Lease.objects.filter(over, user=user_id, round__project=project).delete()
+    return Lease.objects.filter(over, user=user_id, round__project=project).delete()[0]
 
 
 def release(user_id: int, tasks: Sequence[uuid.UUID]) -> None:
@@ -70,59 +79,33 @@ def skip(user_id: int, tasks: Sequence[uuid.UUID]) -> None:
     Lease.objects.filter(user=user_id, task__in=tasks).update(skipped=True, ends=timezone.now() + SKIP)
 
 
+def end_leases(user_id: int, task: str) -> set[int]:
+    """Returns the rounds on which they still held a slot."""
+    ended = sql.run(
+        """DELETE FROM annotation_lease WHERE user_id = %(user)s AND task = %(task)s
+        RETURNING round_id, NOT skipped AND ends > %(now)s""",
+        user=user_id,
+        task=uuid.UUID(task),
+        now=timezone.now(),
+    )
+    return {round_id for round_id, live in ended if live}
+
+
 def live_leases() -> QuerySet[Lease]:
     return Lease.objects.filter(skipped=False, ends__gt=timezone.now())
 
 
-def _never_leased(project: Project, user_id: int) -> QuerySet[Round]:
-    mine = Lease.objects.filter(round=OuterRef("pk"), user=user_id)
-    return Round.objects.filter(~Exists(mine), project=project)
+def last_of_run(movie: Movie, first: Round) -> int:
+    """The latest time that a run from this round may reach."""
+    single = first.box_id and first.rank != Rank.REVIEW and not protocol_of(movie).along_tracklets
+    return first.time_ms + (0 if single else LONGEST_RUN - 1) * movie.interval_ms
 
 
-def _lease(
-    available: QuerySet[Round], user_id: int, stage: str = "", prefer_others_in: Project | None = None
-) -> Run | None:
-    ordered = available.select_related("box").order_by("rank", "position", "pk")
-    while True:
-        with transaction.atomic():
-            first = ordered.first()
-            if first is None:
-                return None
-            if prefer_others_in and _better_left_to_others(prefer_others_in, first, user_id):
-                fresh = Q(rank=Rank.VERIFY, proposers__contains=people([user_id]))
-                first = ordered.exclude(fresh, since__gt=timezone.now() - HEAD_START).first() or first
-            movie = lock_movie(first.movie_id)
-            # Read again under the lock. If someone else got there first, start over.
-            if movie and (rounds := run_from(movie, first, available)):
-                run = Run(uuid.uuid4(), movie, stage or first.stage, rounds)
-                ends = timezone.now() + LEASE
-                Lease.objects.bulk_create(
-                    Lease(round=round, user_id=user_id, task=run.task, stage=run.stage, ends=ends)
-                    for round in rounds
-                )
-                return run
-
-
-def _better_left_to_others(project: Project, round: Round, user_id: int) -> bool:
-    if round.rank != Rank.VERIFY or people([user_id]) not in round.proposers:
-        return False
-    return any(people([other]) not in round.proposers + round.finished for other in labellers(project))
-
-
-def run_from(movie: Movie, first: Round, available: QuerySet[Round], any_stage: bool = False) -> list[Round]:
-    """The rounds like `first` on consecutive keyframes, following its person if it has one."""
-    single = (
-        first.box and first.rank != Rank.REVIEW and not any_stage and not protocol_of(movie).along_tracklets
-    )
-    last_ms = first.time_ms + (0 if single else LONGEST_RUN - 1) * movie.interval_ms
-    nearby = available.filter(movie=movie, kind=first.kind, time_ms__range=(first.time_ms, last_ms))
-    if first.box:
-        nearby = nearby.filter(box__person=first.box.person, box__removed="")
-    if not any_stage:
-        nearby = nearby.filter(stage=first.stage)
-    by_time = {round.time_ms: round for round in nearby.select_related("box", "keyframe")}
+def run_from(movie: Movie, first: Round, alike: Iterable[Round], any_stage: bool = False) -> list[Round]:
+    """Those of the rounds that are on consecutive keyframes from `first`, and can be asked as one task."""
+    by_time = {round.time_ms: round for round in alike}
     run: list[Round] = []
-    while round := by_time.get(first.time_ms + len(run) * movie.interval_ms):
+    while len(run) < LONGEST_RUN and (round := by_time.get(first.time_ms + len(run) * movie.interval_ms)):
         if run and not any_stage and may_add(movie, round) != may_add(movie, run[0]):
             break
         run.append(round)
@@ -131,6 +114,7 @@ def run_from(movie: Movie, first: Round, available: QuerySet[Round], any_stage: 
 
 def may_add(movie: Movie, round: Round) -> bool:
     """Where one person proposes, the first verifier may add what they missed."""
+    if not (round.stage == Stage.VERIFY and round.finished == round.proposers != ""):
+        return False
     rule = protocol_of(movie).rule
-    unverified = round.stage == Stage.VERIFY and round.finished == round.proposers != ""
-    return rule.proposals_vote and rule.voters > 1 and unverified
+    return rule.proposals_vote and rule.voters > 1

@@ -1,18 +1,41 @@
-"""Lets a reviewer open any person's labels, settled or not."""
+"""Gives a reviewer what consensus could not settle, or any person's labels, settled or not."""
 
 import uuid
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.http import Http404
 
-from annotation.models import Round
+from annotation.models import Lease, Round
 from annotation.protocols import LONGEST_RUN
-from annotation.queue import Run, run_from
+from annotation.queue import Run, last_of_run, lease, live_leases, run_from
 from annotation.rounds import open_action_rounds, recount
+from annotation.team import needs_reviewer
 from consensus.ballots import Stage
 from detection.models import Box
 from movies.models import Keyframe, lock_movie
 from projects.models import Project
+
+
+def lease_review(project: Project, user_id: int) -> Run | None:
+    mine = Exists(Lease.objects.filter(round=OuterRef("pk"), user=user_id))
+    held = Exists(live_leases().filter(round=OuterRef("pk"), stage=Stage.REVIEW))
+    available = project.rounds.filter(needs_reviewer(project), ~mine, ~held).select_related("box", "keyframe")
+    while first := available.order_by("rank", "position", "pk").first():
+        assert first.box
+        with transaction.atomic():
+            if movie := lock_movie(first.movie_id):
+                # Read again under the lock. If someone else got there first, start over.
+                alike = available.filter(
+                    movie=movie,
+                    time_ms__range=(first.time_ms, last_of_run(movie, first)),
+                    stage=first.stage,
+                    box__person=first.box.person,
+                    box__removed="",
+                )
+                if rounds := run_from(movie, first, alike):
+                    return lease(movie, Stage.REVIEW, rounds, user_id)
+    return None
 
 
 @transaction.atomic
@@ -30,7 +53,6 @@ def run_for_box(project: Project, box_id: int) -> Run:
     tracklet = viewable.filter(movie=movie, person=box.person, time_ms__range=span)
     without_round = tracklet.exclude(rounds__kind=Round.Kind.ACTIONS).select_related("keyframe")
     recount(movie, open_action_rounds(movie, list(without_round)))
-    rounds = Round.objects.filter(box__in=tracklet, kind=Round.Kind.ACTIONS)
-    return Run(
-        uuid.uuid4(), movie, Stage.REVIEW, run_from(movie, rounds.get(box=box), rounds, any_stage=True)
-    )
+    rounds = Round.objects.filter(box__in=tracklet, kind=Round.Kind.ACTIONS).select_related("box", "keyframe")
+    run = run_from(movie, rounds.get(box=box), rounds, any_stage=True)
+    return Run(uuid.uuid4(), movie, Stage.REVIEW, run)

@@ -6,6 +6,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -20,8 +21,13 @@ from consensus.truth import store_truth
 from consensus.voting import decide
 from detection.models import Box
 from movies.models import Keyframe, Movie
+from projects import sql
 
 RARE_LEAD = 1 << 62  # ahead of every other position of the same rank
+COUNTED = """
+    SELECT id, round_id, user_id, stage, body, revision,
+        user_id IN (SELECT user_id FROM annotation_setaside WHERE project_id = %(project)s), supersedes_id
+    FROM annotation_answer WHERE round_id IN %(rounds)s AND counted ORDER BY id"""
 
 
 def new_round(movie: Movie, keyframe: Keyframe, kind: str, box: Box | None = None, **fields: Any) -> Round:
@@ -64,22 +70,19 @@ def standing_answers() -> QuerySet[Any]:
 
 
 def cases_of(rounds: Sequence[Round]) -> dict[int, Case]:
+    """The rounds are of one project."""
     revisions = {round.pk: round.box.revision for round in rounds if round.box}
     ballots, answer_ids = defaultdict(list), defaultdict(list)
-    answers = standing_answers().filter(round__in=revisions).order_by("pk")
-    for pk, round_id, user, stage, body, revision, set_aside in answers.values_list(
-        "pk", "round", "user", "stage", "body", "revision", "set_aside"
-    ):
-        flag = body.get("flag", "")
-        if flag != Flag.CONTENT:
-            yes, no = frozenset(body.get("yes", ())), frozenset(body.get("no", ()))
+    answers = sql.run(COUNTED, rounds=list(revisions), project=rounds[0].project_id) if rounds else []
+    corrected = {answer[-1] for answer in answers}
+    for pk, round_id, user, stage, body, revision, set_aside, _ in answers:
+        ballot = _ballot(user, stage, body, bool(set_aside), revision < revisions[round_id])
+        if ballot.flag != Flag.CONTENT and pk not in corrected:
             answer_ids[round_id].append(pk)
-            ballots[round_id].append(
-                Ballot(user, stage, yes, no, flag, set_aside, revision < revisions[round_id])
-            )
+            ballots[round_id].append(ballot)
     return {
         round.pk: Case(
-            ballots[round.pk],
+            tuple(ballots[round.pk]),
             frozenset(round.suggested),
             round.needs_proposals,
             None if round.given is None else frozenset(round.given),
@@ -91,12 +94,19 @@ def cases_of(rounds: Sequence[Round]) -> dict[int, Case]:
     }
 
 
+@lru_cache(maxsize=1000)  # along a run, most answers are the same as the one before
+def _ballot(user: int, stage: str, body: str, set_aside: bool, answered: bool) -> Ballot:
+    given = json.loads(body)
+    yes, no = frozenset(given.get("yes", ())), frozenset(given.get("no", ()))
+    return Ballot(user, stage, yes, no, given.get("flag", ""), set_aside, answered)
+
+
 def recount(movie: Movie, rounds: Sequence[Round], vocabulary: Vocabulary | None = None) -> None:
     """Applies the voting rule to action rounds, read with their box and keyframe, and stores ground truth."""
     if not rounds:
         return
     vocabulary = vocabulary or vocabulary_of(movie.project_id)
-    rule = protocol_of(movie).rule
+    outcome_of = cache(partial(decide, protocol_of(movie).rule, vocabulary.groups))
     cases = cases_of(rounds)
     promoted, changes = {}, []
     for round in rounds:
@@ -104,8 +114,10 @@ def recount(movie: Movie, rounds: Sequence[Round], vocabulary: Vocabulary | None
         if round.box.removed == Box.Removal.EDIT:
             outcome = Outcome(Stage.SETTLED)
         else:
-            outcome = decide(rule, vocabulary.groups, cases[round.pk])
-        promoted[round.box.pk] = {vocabulary.ids[label]: source for label, source in outcome.promoted.items()}
+            outcome = outcome_of(cases[round.pk])
+        if outcome.promoted or round.may_have_truth:
+            round.may_have_truth = True
+            promoted[round.box.pk] = {vocabulary.ids[label]: by for label, by in outcome.promoted.items()}
         askable = round.keyframe.ready and round.keyframe.has_still and not round.box.removed
         fields = {
             "stage": outcome.stage,
@@ -136,17 +148,18 @@ def _rank(outcome: Outcome) -> Rank | None:
 
 
 def update_rounds(changes: Iterable[tuple[Round, dict[str, Any]]]) -> None:
-    """Rounds along a run mostly change alike, so this takes one statement for each distinct change."""
-    alike = defaultdict(list)
+    """Writes only the rounds and columns that differ, in one statement for all that name the same fields."""
+    now, rows, differing = timezone.now(), defaultdict(list), set()
     for round, fields in changes:
         if changed := {name: value for name, value in fields.items() if getattr(round, name) != value}:
+            if "stage" in changed:
+                changed["since"] = now
             vars(round).update(changed)
-            alike[json.dumps(changed)].append(round.pk)
-    for change, round_ids in alike.items():
-        fields = json.loads(change)
-        if "stage" in fields:
-            fields["since"] = timezone.now()
-        Round.objects.filter(pk__in=round_ids).update(**fields)
+            differing.update(changed)
+            rows[(*fields, "since") if "stage" in fields else tuple(fields)].append(round)
+    for named, rounds in rows.items():
+        columns = ["id", *(name for name in named if name in differing)]
+        sql.update(Round, [{name: getattr(round, name) for name in columns} for round in rounds])
 
 
 def settled(keyframes: QuerySet[Keyframe]) -> QuerySet[Keyframe]:

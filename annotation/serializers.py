@@ -1,6 +1,8 @@
 """The shape of what the workspace sends. What the values may be is in `checking`."""
 
 import math
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from rest_framework import serializers
@@ -9,12 +11,13 @@ from annotation.protocols import LONGEST_RUN
 from consensus.ballots import Flag
 from projects.vocabulary import MOST_LABELS
 
+LARGEST_ID = 2**63 - 1
 MOST_BOXES = 300
 SMALLEST_SIDE = 0.002  # exports print three decimals
 
 
 def ids(**options: Any) -> serializers.IntegerField:
-    return serializers.IntegerField(min_value=0, max_value=2**63 - 1, **options)
+    return serializers.IntegerField(min_value=0, max_value=LARGEST_ID, **options)
 
 
 class ShortList(serializers.ListField):
@@ -24,6 +27,15 @@ class ShortList(serializers.ListField):
         if isinstance(data, list) and len(data) > (self.max_length or 0):
             self.fail("max_length", max_length=self.max_length)
         return super().to_internal_value(data)
+
+
+class Labels(ShortList):
+    def __init__(self) -> None:
+        super().__init__(child=ids(), max_length=MOST_LABELS, required=False)
+
+    def run_child_validation(self, data: list[Any]) -> list[Any]:
+        plain = all(type(label) is int and 0 <= label <= LARGEST_ID for label in data)
+        return data if plain else super().run_child_validation(data)
 
 
 class Tasks(serializers.Serializer):
@@ -59,13 +71,21 @@ class Answer(serializers.Serializer):
     flag = serializers.ChoiceField(
         [flag.value for flag in Flag], required=False, allow_blank=True, allow_null=True
     )
-    yes = ShortList(child=ids(), max_length=MOST_LABELS, required=False)
-    no = ShortList(child=ids(), max_length=MOST_LABELS, required=False)
+    yes = Labels()
+    no = Labels()
     other = serializers.BooleanField(required=False)
     note = serializers.CharField(max_length=500, required=False, allow_blank=True)
     gold = serializers.BooleanField(required=False)
     boxes = ShortList(child=DrawnBox(), max_length=MOST_BOXES, required=False)
     links = ShortList(child=Link(), max_length=MOST_BOXES, required=False)
+
+    def run_validation(self, data: Any = None) -> Any:
+        """An answer has few of these fields, and looking for the others takes longer than checking those."""
+        if isinstance(data, dict) and "round" in data:
+            fields = self.fields.fields
+            with suppress(serializers.ValidationError):
+                return {name: fields[name].run_validation(data[name]) for name in data if name in fields}
+        return super().run_validation(data)  # which says what is wrong
 
 
 class Submission(serializers.Serializer):
@@ -82,6 +102,12 @@ class Submission(serializers.Serializer):
 
 
 def read(shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
-    serializer = shape(data=data)
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
+    if data is None:
+        raise serializers.ValidationError("No data provided.")
+    return dict(_reader(shape).run_validation(data))
+
+
+@cache
+def _reader(shape: type[serializers.Serializer]) -> serializers.Serializer:
+    """A new one would copy all its fields. It keeps nothing of what it reads."""
+    return shape()

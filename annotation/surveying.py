@@ -60,7 +60,7 @@ def _cases(movie: Movie) -> Iterator[tuple[Round, Case]]:
     rounds = movie.rounds.filter(kind=Round.Kind.ACTIONS, keyframe__status=OPEN)
     found = rounds.exclude(box__removed=Box.Removal.EDIT).select_related("box").order_by("time_ms")
     fields = ("movie", "given", "suggested", "needs_proposals", "doubt", "doubted_after", "box__revision")
-    read = list(found.only(*fields, "hints"))
+    read = list(found.only(*fields, "hints", "project"))
     for start in range(0, len(read), BATCH):
         batch = read[start : start + BATCH]
         cases = cases_of(batch)

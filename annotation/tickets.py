@@ -1,6 +1,6 @@
 """A signed record of what a task asked, so that an answer can be checked after its lease is gone."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from django.core import signing
 
@@ -30,7 +30,8 @@ class Ticket:
     chosen: bool = False
 
     def signed(self) -> str:
-        return signing.dumps(asdict(self), salt=SALT, compress=True)
+        fields = {**vars(self), "questions": [vars(question) for question in self.questions]}
+        return signing.dumps(fields, salt=SALT, compress=True)
 
 
 def read_ticket(signed: str, user_id: int, project_id: int) -> Ticket:

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from annotation.models import Example
 from consensus.ballots import Group
 from movies.media import clip_over, still_url
 from movies.models import Keyframe
-from projects.models import Label, Project
+from projects import sql
+from projects.models import Project
 
 
 @dataclass(frozen=True)
@@ -21,17 +23,25 @@ class Vocabulary:
     retired: dict[int, datetime]
 
 
+LABELS = """
+    SELECT l.id, l.number, l.name, l.retired, g.name, g.required, g."limit"
+    FROM projects_label l JOIN projects_labelgroup g ON g.id = l.group_id
+    WHERE l.project_id = %(project)s ORDER BY l.number"""
+
+
 def vocabulary_of(project_id: int) -> Vocabulary:
+    return _vocabulary(tuple(sql.run(LABELS, project=project_id)))
+
+
+@lru_cache(maxsize=32)
+def _vocabulary(rows: tuple[tuple[Any, ...], ...]) -> Vocabulary:
     members = defaultdict(set)
     ids, names, retired = {}, {}, {}
-    rows = Label.objects.filter(project=project_id).values_list(
-        "pk", "number", "name", "retired", "group__name", "group__required", "group__limit"
-    )
     for pk, number, name, retired_at, group, required, limit in rows:
         ids[number], names[number] = pk, name
         members[group, required, limit].add(number)
         if retired_at:
-            retired[number] = retired_at
+            retired[number] = retired_at.replace(tzinfo=UTC)  # SQLite gives no zone
     groups = [
         Group(name, frozenset(labels), required and not labels <= retired.keys(), limit)
         for (name, required, limit), labels in members.items()

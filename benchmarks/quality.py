@@ -5,7 +5,6 @@ import statistics
 import time
 from collections.abc import Callable
 from typing import Any
-from unittest.mock import patch
 
 import click
 
@@ -19,24 +18,6 @@ def median_seconds(work: Callable[..., object], *arguments: object) -> float:
         work(*arguments)
         times.append(time.perf_counter() - began)
     return round(statistics.median(times), 3)
-
-
-def build(movies: int) -> None:
-    from django.db import transaction
-
-    from annotation.summaries import refresh
-    from annotation.surveying import survey
-    from benchmarks.simulated_project import copy_movie, simulate_movie
-    from projects.creating import create_project
-
-    with transaction.atomic():
-        project = create_project("lab")
-        movie = simulate_movie(project)
-        copy_movie(movies - 1)
-    # Copies of a movie have the same counts, so one survey stands for all.
-    with patch("annotation.summaries.survey", return_value=survey(movie)):
-        for movie_id in project.movies.values_list("pk", flat=True):
-            refresh(movie_id)
 
 
 def measure() -> dict[str, Any]:
@@ -88,9 +69,11 @@ def main(movies: int, database: str, as_json: bool) -> None:
     with scratch_site(database):
         from django.contrib.auth.models import User
 
+        from benchmarks.simulated_project import build
+
         if User.objects.exists():
             raise click.ClickException("That database is in use. Give an empty one.")
-        build(movies)
+        build("lab", movies)
         figures = measure()
     if as_json:
         click.echo(json.dumps(figures))

@@ -8,7 +8,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from annotation.describing import describe
-from annotation.queue import lease_review, lease_work
+from annotation.queue import lease_work
+from annotation.reviewing import lease_review
 from annotation.tickets import read_ticket
 from annotation.vocabulary import describe_vocabulary
 from benchmarks.annotators import Annotator, Group, Tracklet

@@ -3,32 +3,77 @@
 import random
 import uuid
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from unittest.mock import patch
 
 from django.contrib.auth.models import User
 from django.core.management.color import no_style
-from django.db import connection, models
+from django.db import connection, models, transaction
 
 from annotation.models import Answer, Round, Submission
 from annotation.rounds import open_action_rounds, recount
+from annotation.summaries import refresh
+from annotation.surveying import survey
 from consensus.models import Truth
 from detection.models import Box
 from movies.models import Keyframe, Movie
+from projects.creating import create_project
 from projects.models import Membership, Project, Role
 
 KEYFRAMES = 897
+FINISHED_KEYFRAMES = 807
 ANNOTATORS = 30
 NOTES = ("juggling", "stretching", "tying a shoelace", "")
 COPIED = (Movie, Keyframe, Box, Round, Submission, Answer, Truth)
 
 
-def simulate_movie(project: Project) -> Movie:
+def build(slug: str, movies: int, leave_started: bool = True) -> None:
+    """Fills an empty database. With `leave_started`, some of the unfinished work has proposals."""
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        with _references_checked_last():
+            project = create_project(slug)
+            movie = simulate_movie(project, leave_started)
+            copy_movie(movies - 1)
+        # Copies of a movie have the same counts, so one survey stands for all.
+        with patch("annotation.summaries.survey", return_value=survey(movie)):
+            for movie_id in project.movies.values_list("pk", flat=True):
+                refresh(movie_id)
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM ANALYZE")  # as its autovacuum would have; nothing analyses a user's SQLite
+
+
+@contextmanager
+def _references_checked_last() -> Iterator[None]:
+    """PostgreSQL checks a new foreign key over a whole table far faster than it checks each new row."""
+    keys = []
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute(
+                "SELECT conrelid::regclass::text, conname, pg_get_constraintdef(oid) FROM pg_constraint "
+                "WHERE contype = 'f' AND conrelid::regclass::text = ANY(%s)",
+                [[model._meta.db_table for model in COPIED]],
+            )
+            keys = cursor.fetchall()
+        for table, name, _ in keys:
+            cursor.execute(f'ALTER TABLE {table} DROP CONSTRAINT "{name}"')
+        yield
+        if keys:
+            cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+            cursor.execute("ANALYZE")
+        for table, name, definition in keys:
+            cursor.execute(f'ALTER TABLE {table} ADD CONSTRAINT "{name}" {definition}')
+
+
+def simulate_movie(project: Project, leave_started: bool) -> Movie:
     """Annotators of varying care work under the standard preset, and leave the last tenth unfinished."""
     dice = random.Random(0)
     team = [User.objects.create(username=f"simulated{number:02}") for number in range(ANNOTATORS)]
     Membership.objects.bulk_create(Membership(project=project, user=u, role=Role.ANNOTATOR) for u in team)
-    movie = Movie.objects.create(
-        project=project, name="simulated", interval_ms=1000, segment_ms=3000, width=640, height=360
-    )
+    video = {"sha256": "simulated", "width": 640, "height": 360, "fps": 25, "duration_ms": KEYFRAMES * 1000}
+    cut = {"interval_ms": 1000, "segment_ms": 3000, "cut_to_ms": KEYFRAMES * 1000, "fully_cut": True}
+    movie = Movie.objects.create(project=project, name="simulated", **video, **cut)
     done = dict.fromkeys(("has_still", "proposed", "checked", "linked", "links_verified", "ready"), True)
     keyframes = Keyframe.objects.bulk_create(
         Keyframe(movie=movie, time_ms=second * 1000, **done) for second in range(KEYFRAMES)
@@ -42,7 +87,9 @@ def simulate_movie(project: Project) -> Movie:
         )
         rounds = open_action_rounds(movie, boxes)
         answers = _answers(dice, groups, dice.sample(team, 6))
-        for user, stage, body in answers[: dice.randint(0, 3)] if start > 0.9 * KEYFRAMES else answers:
+        if start > FINISHED_KEYFRAMES:
+            answers = answers[: dice.randint(0, 3) * leave_started]
+        for user, stage, body in answers:
             _submit(rounds, user, stage, body, dice.uniform(1.5, 4))
         recount(movie, rounds)
     return movie
@@ -106,7 +153,7 @@ def copy_movie(copies: int) -> None:
                     column, target = quoted(field.column), model if field.primary_key else field.related_model
                     values[column] = f"{column} + {copy * sizes[target]}" if target in sizes else column
                 if model is Movie:
-                    values[quoted("name")] = f"'simulated-{copy:03}'"
+                    values[quoted("name")] = values[quoted("sha256")] = f"'simulated-{copy:03}'"
                 if model is Submission:
                     sqlite = connection.vendor == "sqlite"
                     values[quoted("key")] = "lower(hex(randomblob(16)))" if sqlite else "gen_random_uuid()"
@@ -117,5 +164,3 @@ def copy_movie(copies: int) -> None:
                 )
         for statement in connection.ops.sequence_reset_sql(no_style(), COPIED):
             cursor.execute(statement)
-        if connection.vendor == "postgresql":
-            cursor.execute("ANALYZE")  # as its autovacuum would have; nothing analyses a user's SQLite

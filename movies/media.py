@@ -28,14 +28,16 @@ def still_url(movie_id: int, time_ms: int) -> str:
     return f"/media/movies/{movie_id}/{time_ms}.jpg"
 
 
-def clip_over(movie: Movie, first_ms: int, last_ms: int) -> Clip:
+def clip_over(movie: Movie, first_ms: int, last_ms: int, barred: list[int] | None = None) -> Clip:
     """The clip that holds the segments of the keyframes from `first_ms` to `last_ms`.
 
-    It keeps half an interval away from a flagged or excluded keyframe on either side.
+    It keeps half an interval away from a flagged or excluded keyframe on either side. A caller that has
+    read the times of those nearby gives them as `barred`.
     """
     start = max(first_ms - movie.segment_ms // 2, movie.cut_from_ms)
     end = min(last_ms + movie.segment_ms // 2, movie.cut_to_ms)
-    withheld, margin = _withheld(movie, start, end), movie.interval_ms // 2
+    withheld = _withheld(movie, start, end) if barred is None else [t for t in barred if start <= t < end]
+    margin = movie.interval_ms // 2
     if not any(first_ms <= time <= last_ms for time in withheld):  # otherwise it is for an admin to judge
         start = max([start, *(min(time + margin, first_ms) for time in withheld if time < first_ms)])
         end = min([end, *(max(time - margin, last_ms + 1) for time in withheld if time > last_ms)])

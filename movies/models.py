@@ -2,6 +2,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 
 from movies.storage.models import Removal as Removal
+from projects import sql
 from projects.models import Project
 
 
@@ -101,7 +102,16 @@ class Keyframe(models.Model):
         return f"{self.movie} at {self.time_ms / 1000:g} s"
 
 
+MOVIE, PROJECT = sql.Columns(Movie, "m"), sql.Columns(Project, "p")
+# A full lock would also block inserting rows that point at the movie, and deadlock with whoever does.
+LOCK_MOVIE = f"""SELECT {MOVIE}, {PROJECT} FROM movies_movie m JOIN projects_project p ON p.id = m.project_id
+    WHERE m.id = %(movie)s FOR NO KEY UPDATE OF m"""
+
+
 def lock_movie(movie_id: int) -> Movie | None:
-    # A full lock would also block inserting rows that point at the movie, and deadlock with whoever does.
-    locked = Movie.objects.select_for_update(of=("self",), no_key=True)
-    return locked.select_related("project").filter(pk=movie_id).first()
+    """Until the caller's transaction ends."""
+    for row in map(iter, sql.run(LOCK_MOVIE, movie=movie_id)):
+        movie = MOVIE.take(row)
+        movie.project = PROJECT.take(row)
+        return movie
+    return None

@@ -6,9 +6,9 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F
 
-from annotation.answers import record
+from annotation.answers import NewAnswer, record
 from annotation.gold import mark_answered, set_gold
-from annotation.models import Answer, Round
+from annotation.models import Round
 from annotation.tickets import Ticket
 from annotation.vocabulary import vocabulary_of
 from consensus.ballots import Flag, Stage
@@ -30,7 +30,7 @@ def submit(ticket: Ticket, sent: dict[str, Any]) -> dict[str, Any]:
     vocabulary = vocabulary_of(movie.project_id)
     recorded = record(movie, ticket, sent, vocabulary)
     flagged = [answer for answer in recorded.counted if answer.body.get("flag") == Flag.CONTENT]
-    answers = [answer for answer in recorded.counted if answer not in flagged]
+    answers = [answer for answer in recorded.counted if answer.body.get("flag") != Flag.CONTENT]
 
     if ticket.stage == Stage.BOXES:
         _take_boxes(movie, answers)
@@ -48,7 +48,7 @@ def submit(ticket: Ticket, sent: dict[str, Any]) -> dict[str, Any]:
     return recorded.receipt
 
 
-def _take_boxes(movie: Movie, answers: Sequence[Answer]) -> None:
+def _take_boxes(movie: Movie, answers: Sequence[NewAnswer]) -> None:
     keyframes = Keyframe.objects.filter(pk__in=[answer.round.keyframe_id for answer in answers])
     for answer in answers:
         drawn = [(box["id"], tuple(box["box"])) for box in answer.body["boxes"]]
@@ -65,7 +65,7 @@ def _take_boxes(movie: Movie, answers: Sequence[Answer]) -> None:
     advance(movie, [answer.round.time_ms for answer in answers])
 
 
-def _take_links(movie: Movie, answers: Sequence[Answer]) -> None:
+def _take_links(movie: Movie, answers: Sequence[NewAnswer]) -> None:
     for answer in answers:
         verify_links(
             movie, answer.round.time_ms, [(link["from"], link["to"]) for link in answer.body["links"]]

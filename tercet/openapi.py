@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
 
@@ -19,6 +20,10 @@ class Schema(AutoSchema):
             content = {"application/json": {"schema": ERROR}}
             operation["responses"]["4XX"] = {"description": "Refused, with the cause.", "content": content}
         return operation
+
+
+class QuickSessionScheme(SessionScheme):
+    target_class = "projects.sessions.QuickSessionAuthentication"
 
 
 class BearerScheme(OpenApiAuthenticationExtension):

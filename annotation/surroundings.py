@@ -1,0 +1,57 @@
+"""What a task shows around its rounds, read in one statement."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.queue import Run
+from consensus.ballots import Stage
+from movies.media import Clip, clip_over
+from movies.models import Keyframe
+from projects import sql
+
+# Adding 0 keeps SQLite from reading all of a user's answers by their index.
+NEARBY = """
+    SELECT k.time_ms, k.status, CASE WHEN k.time_ms = %(before)s THEN (
+        SELECT a.body FROM annotation_round r JOIN annotation_answer a ON a.round_id = r.id
+        WHERE r.box_id = b.id AND a.user_id + 0 = %(user)s AND a.stage = %(stage)s ORDER BY a.id DESC LIMIT 1
+    ) END, b.x1, b.y1, b.x2, b.y2
+    FROM movies_keyframe k LEFT JOIN detection_box b
+        ON b.movie_id = k.movie_id AND b.person = %(person)s AND b.time_ms = k.time_ms AND b.removed = ''
+    WHERE k.movie_id = %(movie)s AND k.time_ms BETWEEN %(start)s AND %(end)s ORDER BY k.time_ms"""
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    clip: Clip
+    # The person's boxes over the clip.
+    track: list[dict[str, Any]]
+    # The user's own last answer about the person, on the keyframe before the run.
+    carried: dict[str, list[int]] | None
+
+
+def surroundings_of(run: Run, user_id: int) -> Surroundings:
+    movie, first, step = run.movie, run.rounds[0], run.movie.interval_ms
+    first_ms, last_ms = first.time_ms - (run.stage == Stage.LINKS) * step, run.rounds[-1].time_ms
+    reach = movie.segment_ms // 2 + step
+    rows = sql.run(
+        NEARBY,
+        movie=movie.pk,
+        start=first_ms - reach,
+        end=last_ms + reach,
+        person=first.box.person if first.box else None,
+        before=first.time_ms - step,
+        user=user_id,
+        stage=run.stage,
+    )
+    barred = [time for time, status, *_ in rows if status != Keyframe.Status.OPEN]
+    clip = clip_over(movie, first_ms, last_ms, barred)
+    track = [
+        {"time": time, "box": corners}
+        for time, _, _, *corners in rows
+        if corners[0] is not None and clip["start"] - step <= time <= clip["end"] + step
+    ]
+    body = next((json.loads(body) for _, _, body, *_ in rows if body), None)
+    if body is None or "flag" in body or run.stage == Stage.REVIEW:
+        return Surroundings(clip, track, None)
+    return Surroundings(clip, track, {"yes": body["yes"], "no": body.get("no", [])})

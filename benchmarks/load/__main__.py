@@ -1,0 +1,107 @@
+"""Annotators fetch tasks and submit them over HTTP, in a simulated project of AVA's size.
+
+The figures at the top are for the first kind of --tasks. See docs/load.md.
+"""
+
+import json
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+import click
+
+from benchmarks.harness import running, scratch_site
+from benchmarks.load.database import claim
+
+SLUG = "lab"
+KINDS = ("runs", "single", "longest")
+
+
+def open_project(movies: int) -> Any:
+    from benchmarks.simulated_project import build
+    from projects.models import Project
+
+    if not Project.objects.exists():
+        click.echo(f"Building {movies} movies.", err=True)
+        build(SLUG, movies, leave_started=False)
+    project = Project.objects.get(slug=SLUG)
+    if (found := project.movies.count()) != movies:
+        raise click.ClickException(f"That database has {found} movies. Say --movies {found}.")
+    return project
+
+
+def measure_cycles(project: Any, url: str, tasks: str, team: int, pace: float, cycles: int) -> dict[str, Any]:
+    from benchmarks.load.crowd import Crowd
+    from benchmarks.load.work import replace_work
+
+    replace_work(project, cycles // 3 + team, tasks)
+    begun = count()
+    return Crowd(project, url, team, pace).work(over=lambda: next(begun) >= cycles)
+
+
+def lines(figures: dict[str, Any], indent: str = "") -> Iterator[str]:
+    for name, value in figures.items():
+        if isinstance(value, dict):
+            yield from (indent + name, *lines(value, indent + "  "))
+        else:
+            yield f"{indent + name:56}{value:>12}"
+
+
+@click.command(help=__doc__)
+@click.option("--movies", type=click.IntRange(1), default=437, show_default=True)
+@click.option(
+    "--database",
+    default="",
+    help="The URL of an empty database, PostgreSQL or SQLite. It is left full, and can be given again.",
+)
+@click.option("--annotators", type=click.IntRange(3, 1000), default=8, show_default=True)
+@click.option("--pace", type=click.FloatRange(0), default=0, help="Seconds that a task takes, on average.")
+@click.option("--cycles", type=click.IntRange(1, 20_000), default=1500, show_default=True)
+@click.option(
+    "--tasks",
+    type=click.Choice(KINDS),
+    multiple=True,
+    default=KINDS[:2],
+    show_default=True,
+    help="Runs of 1 to 30 keyframes, single keyframes, or always 30.",
+)
+@click.option("--pages", is_flag=True, help="Also time every page.")
+@click.option("--chores", is_flag=True, help="Also save during an export, a release and two imports.")
+@click.option("--json", "as_json", is_flag=True)
+def main(
+    movies: int,
+    database: str,
+    annotators: int,
+    pace: float,
+    cycles: int,
+    tasks: tuple[str, ...],
+    pages: bool,
+    chores: bool,
+    as_json: bool,
+) -> None:
+    if database:
+        claim(database)
+    with scratch_site(database) as folder:
+        from django.db import connection
+
+        from benchmarks.load.chores import save_during_chores
+        from benchmarks.load.pages import time_pages
+        from pipeline.status import project_counts
+
+        project = open_project(movies)
+        counts = project_counts(project)
+        figures = {"database": connection.vendor, "annotators": annotators, "pace_s": pace, "tasks": tasks[0]}
+        figures |= {name: counts[name] for name in ("movies", "keyframes", "labels")}
+        with running("serve", env={"DJANGO_SETTINGS_MODULE": "benchmarks.load.metered"}) as site:
+            for kind in dict.fromkeys(tasks):
+                measured = measure_cycles(project, site.url, kind, annotators, pace, cycles)
+                figures |= measured if kind == tasks[0] else {f"{kind}_tasks": measured}
+            if pages:
+                figures |= time_pages(project, site.url)
+            if chores:
+                figures |= save_during_chores(project, site.url, folder, movies, annotators)
+    click.echo(json.dumps(figures) if as_json else "\n".join(lines(figures)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""Checks a browser's session, its user and their role in one statement, where Django would take three."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+from rest_framework.authentication import SessionAuthentication
+from rest_framework.request import Request
+
+from projects import sql
+from projects.models import Project
+
+MOST_REMEMBERED = 10_000
+USER = sql.Columns(User, "u", "username", "is_active", "is_staff", "is_superuser")
+PROJECT = sql.Columns(Project, "p")
+STILL_SIGNED_IN = f"""
+    SELECT {USER}, {PROJECT},
+        (SELECT role FROM projects_membership WHERE project_id = p.id AND user_id = u.id)
+    FROM auth_user u LEFT JOIN projects_project p ON p.slug = %(slug)s
+    WHERE u.id = %(user)s AND u.password = %(password)s AND u.is_active
+    AND EXISTS (SELECT 1 FROM django_session WHERE session_key = %(key)s AND expire_date > %(now)s)"""
+
+# By session key, the user and the password hash with which Django last accepted it.
+_accepted: dict[str, tuple[int, str]] = {}
+
+
+class QuickSessionAuthentication(SessionAuthentication):
+    """Django checks a session's first request. Later ones need only show that what it relied on still holds.
+
+    No right is remembered: signing out, a new password or a lost role takes effect on the next request.
+    """
+
+    def authenticate(self, request: Request) -> tuple[Any, None] | None:
+        key = request._request.session.session_key
+        if key and (user := _still_signed_in(key, (request.parser_context or {})["kwargs"].get("slug", ""))):
+            request._request.session.accessed = True  # so that the reply varies by cookie
+            self.enforce_csrf(request)
+            return user, None
+        found = super().authenticate(request)
+        if key and found:
+            if len(_accepted) >= MOST_REMEMBERED:
+                _accepted.clear()
+            _accepted[key] = found[0].pk, found[0].password
+        return found
+
+
+def _still_signed_in(key: str, slug: str) -> User | None:
+    if not (accepted := _accepted.get(key)):
+        return None
+    user_id, password = accepted
+    rows = sql.run(STILL_SIGNED_IN, key=key, user=user_id, password=password, slug=slug, now=timezone.now())
+    if not rows:
+        return None
+    row = iter(rows[0])
+    user: Any = USER.take(row)
+    project: Any = PROJECT.take(row)
+    project.role = next(row)
+    user.asked_project = project  # for `access.project_for`
+    return user

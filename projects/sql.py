@@ -1,0 +1,121 @@
+"""Plain SQL for the statements behind every task, where building a queryset costs more than running it.
+
+Statements take named parameters, and run on both databases. `IN %(ids)s` takes a list of integers.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from functools import cache, cached_property
+from itertools import islice
+from typing import Any, Generic, TypeVar
+from uuid import UUID
+
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.models import BooleanField, Model
+from django.db.models.base import ModelState
+
+M = TypeVar("M", bound=Model)
+Row = Mapping[str, Any]
+
+
+def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
+    """Returns the rows, if it gives any. JSON comes as text."""
+    database = connections[DEFAULT_DB_ALIAS]
+    text, names = _in_dialect(statement, database.vendor)
+    with database.cursor() as cursor:
+        cursor.execute(text, [_plain(values[name]) for name in names])
+        return cursor.fetchall() if "SELECT" in text[:12] or "RETURNING" in text else []
+
+
+def insert(model: type[Model], rows: Sequence[Row]) -> list[int]:
+    """Rows give the same columns, and every one that needs a value. Returns the ids, in no order."""
+    return [pk for (pk,) in run(_insertion(model, tuple(rows[0])), rows=_as_json(rows))] if rows else []
+
+
+def update(model: type[Model], rows: Sequence[Row]) -> None:
+    """Gives each row its own values, in one statement. Rows give the same columns, `id` among them."""
+    if rows:
+        run(_change(model, tuple(rows[0])), rows=_as_json(rows), ids=[row["id"] for row in rows])
+
+
+class Columns(Generic[M]):
+    """A model's part of a SELECT list, with all its fields unless some are named. Others load on demand."""
+
+    def __init__(self, model: type[M], alias: str, *names: str) -> None:
+        self.model, self.alias = model, alias
+        wanted = [f for f in model._meta.concrete_fields if f.primary_key or f.name in names or not names]
+        self.fields = wanted
+        self.names = [field.attname for field in wanted]
+
+    def __str__(self) -> str:
+        return ", ".join(f'{self.alias}."{field.column}"' for field in self.fields)
+
+    def take(self, row: Iterator[Any]) -> M:
+        """Reads its columns from a row. After an outer join that found nothing, the `pk` is None."""
+        instance = self.model.__new__(self.model)
+        values = instance.__dict__
+        values.update(zip(self.names, islice(row, len(self.names)), strict=True))
+        for name, convert, column in self._converters:
+            if values[name] is not None:
+                values[name] = convert(values[name], column, connection)
+        instance._state = ModelState()
+        instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+        return instance
+
+    @cached_property
+    def _converters(self) -> list[tuple[str, Any, Any]]:
+        """Both drivers give booleans already."""
+        columns = {f.attname: f.get_col(self.alias) for f in self.fields if not isinstance(f, BooleanField)}
+        return [
+            (name, convert, column)
+            for name, column in columns.items()
+            for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection)
+        ]
+
+
+@cache
+def _in_dialect(statement: str, vendor: str) -> tuple[str, list[str]]:
+    if vendor == "sqlite":  # where a transaction locks everything
+        statement = re.sub(r"FOR NO KEY UPDATE OF \w+", "", statement)
+        statement = re.sub(r"IN (%\(\w+\)s)", r"IN (SELECT value FROM json_each(\1))", statement)
+    else:
+        statement = re.sub(r"IN (%\(\w+\)s)", r"= ANY(translate(\1, '[]', '{}')::bigint[])", statement)
+    return re.sub(r"%\(\w+\)s", "%s", statement.strip()), re.findall(r"%\((\w+)\)s", statement)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return json.dumps(value)
+    return _as_text(value) if isinstance(value, datetime | UUID) else value
+
+
+def _as_text(value: datetime | UUID) -> str:
+    return value.hex if isinstance(value, UUID) else str(connection.ops.adapt_datetimefield_value(value))
+
+
+def _as_json(rows: Sequence[Row]) -> str:
+    return json.dumps(rows, default=cache(_as_text))
+
+
+def _sent_rows(model: type[Model], columns: Sequence[str]) -> str:
+    """The parameter `rows` as a table."""
+    if connection.vendor == "sqlite":
+        fields = ", ".join(f"json_extract(value, '$.{name}') AS \"{name}\"" for name in columns)
+        return f"(SELECT {fields} FROM json_each(%(rows)s)) AS sent"
+    return f"json_populate_recordset(NULL::{model._meta.db_table}, %(rows)s) AS sent"
+
+
+@cache
+def _insertion(model: type[Model], columns: tuple[str, ...]) -> str:
+    listed, table = ", ".join(f'"{name}"' for name in columns), model._meta.db_table
+    return f"INSERT INTO {table} ({listed}) SELECT {listed} FROM {_sent_rows(model, columns)} RETURNING id"
+
+
+@cache
+def _change(model: type[Model], columns: tuple[str, ...]) -> str:
+    changes = ", ".join(f'"{name}" = sent."{name}"' for name in columns if name != "id")
+    # The second condition tells PostgreSQL how few rows there are.
+    which = "t.id = sent.id" if connection.vendor == "sqlite" else "t.id = sent.id AND t.id IN %(ids)s"
+    return f"UPDATE {model._meta.db_table} AS t SET {changes} FROM {_sent_rows(model, columns)} WHERE {which}"
