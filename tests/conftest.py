@@ -1,9 +1,12 @@
+import gc
 import os
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+from tests.services import postgres_server, redis_server, s3_server  # noqa: F401 (fixtures)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -46,6 +49,24 @@ def own_site(tmp_path):
         "DATABASE_URL": "",
         "DJANGO_SETTINGS_MODULE": "tercet.settings",
     }
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "database: uses the test database; set by itself")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker("database")
+    yield
+    # Those that start real processes are the longest, and at the end would leave the other cores idle.
+    items.sort(key=lambda item: "own_site" not in item.fixturenames)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks through all of torch and transformers
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,12 +5,23 @@ import os
 import shutil
 import tempfile
 
+from tests.services import database_url
+
 os.environ["TERCET_DATA"] = tempfile.mkdtemp(prefix="tercet-tests-")
 atexit.register(shutil.rmtree, os.environ["TERCET_DATA"], ignore_errors=True)
 os.environ["TERCET_PROPOSER"] = "detr"
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side, and torch's idle threads spin
-os.environ["DATABASE_URL"] = os.environ.get("TERCET_TEST_DATABASE_URL", "")  # never anyone's real site
-for name in ("REDIS_URL", "TERCET_URL"):
+os.environ["DATABASE_URL"] = database_url()  # never anyone's real site
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+for name in (
+    "REDIS_URL",
+    "TERCET_URL",
+    "TERCET_LOG",
+    "TERCET_BUCKET",
+    "TERCET_SECRET_KEY",
+    "TERCET_PROXY",
+    "TERCET_RATE_LIMIT",
+):
     os.environ.pop(name, None)
 
 import tercet.celery  # noqa: E402, F401

@@ -3,11 +3,15 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.frontend.driver import Workspace
 from tests.scenes import LEFT, cut_movie, place_people
 from tests.videos import make_video
+
+# Only a failing test waits this long. A passing one on a busy machine must never come near it.
+PATIENCE_MS = 60_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +36,7 @@ def new_page(browser):
 
     def open_page():
         context = browser.new_context(viewport={"width": 1280, "height": 720})
-        context.set_default_timeout(20_000)
+        context.set_default_timeout(PATIENCE_MS)
         context.on("page", watch)
         contexts.append(context)
         return context.new_page()

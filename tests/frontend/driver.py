@@ -2,23 +2,26 @@
 
 from playwright.sync_api import expect
 
+# A submitted task stays in view for a moment.
+CURRENT = ":not([aria-busy], [data-stage=busy])"
+
 
 class Workspace:
     """Wraps a signed-in page. Each stage's method does one whole task and waits until it is saved."""
 
     def __init__(self, page, url=None):
         self.page = page
-        self.screen = page.locator(".screen")
+        self.screen = page.locator(f".screen{CURRENT}")
         self.main_button = page.locator(".prompt .primary")
         if url:
             page.goto(url)
 
     def stage(self):
         """Waits for a task and names its stage, or gives "idle" when the queue has nothing."""
-        return self.page.locator("[data-stage]:not([data-stage=busy])").get_attribute("data-stage")
+        return self.page.locator(f"[data-stage]{CURRENT}").get_attribute("data-stage")
 
     def wait_for(self, stage):
-        self.page.locator(f"[data-stage={stage}]").wait_for()
+        self.page.locator(f"[data-stage={stage}]{CURRENT}").wait_for()
 
     def press(self, *keys):
         for key in keys:
@@ -51,7 +54,7 @@ class Workspace:
             self.press("ArrowRight")
 
     def wait_for_stills(self):
-        self.page.locator("[data-loaded=true]").wait_for()
+        self.page.locator(f"[data-loaded=true]{CURRENT}").wait_for()
 
     def wait_until_stopped(self):
         self.page.locator("[data-playing=false]").wait_for()
@@ -84,14 +87,13 @@ class Workspace:
 
     def verify(self, labels):
         """Says yes to the candidates named in `labels`, which is as for `propose`, and no to the rest."""
-        for index, time in enumerate(self.keyframes()):
+        self.wait_for_stills()
+        # Seen first, or an answer would set the run playing and the next key might land on a later keyframe.
+        self.press("Home", *["ArrowRight"] * (self.length() - 1))
+        for time in self.keyframes():
             wanted = labels(time) if callable(labels) else labels
             for name in self.page.locator(".question .name").all_inner_texts():
                 while self.page.locator(".question.highlighted .name").inner_text() != name:
                     self.press("ArrowDown")
                 self.press("j" if name in wanted else "k")
-            # The last answer sets the run playing.
-            if self.screen.get_attribute("data-playing") == "true":
-                self.press("Space")
-            self.press(*["ArrowLeft"] * (self.position() - index))
         self.submit()

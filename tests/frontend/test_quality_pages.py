@@ -261,7 +261,7 @@ def test_figures_that_are_behind_update_themselves(project, page, visit, monkeyp
 
     drain("labels")
 
-    expect(page.get_by_role("row", name="Propose 3 100%")).to_be_visible(timeout=20_000)
+    expect(page.get_by_role("row", name="Propose 3 100%")).to_be_visible()
     expect(page.get_by_text("These figures are behind")).to_have_count(0)
 
 

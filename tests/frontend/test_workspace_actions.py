@@ -12,6 +12,20 @@ from projects.vocabulary import NewLabel, add_labels
 from tests.scenes import CARRY, LEFT, RIGHT, SIT, STAND, TALK, WALK, finish, truth, use_preset
 
 SWIM = 13
+COUNT_INTERRUPTED_SEEKS = """(keys) => {
+    const { get, set } = Object.getOwnPropertyDescriptor(HTMLMediaElement.prototype, "currentTime");
+    let interrupted = 0;
+    Object.defineProperty(document.querySelector("video"), "currentTime", {
+        get,
+        set(time) { interrupted += this.seeking; set.call(this, time); },
+    });
+    for (const key of keys) document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    return interrupted;
+}"""
+FREEZE_UNTIL_LOADED_AGAIN = """(video) => {
+    video.playbackRate = 0;
+    Object.defineProperty(video, "playbackRate", { set() {} });
+}"""
 
 
 @pytest.fixture
@@ -35,6 +49,31 @@ def test_a_label_holds_from_where_it_is_marked_until_it_is_changed(alone, film, 
 
     assert truth() == {0: [STAND, TALK], 1: [STAND, CARRY, TALK], 2: [WALK, CARRY], 3: [WALK, CARRY]}
     work.wait_for("idle")
+
+
+def test_quick_steps_never_interrupt_a_seek_and_end_on_the_last_one(alone, film, open_workspace):
+    film(4)
+    work = open_workspace(alone)
+    work.press("p")
+    work.page.wait_for_function("() => document.querySelector('video').readyState > 1")
+
+    keys = ["ArrowRight", "ArrowRight", "ArrowLeft", "ArrowRight", "ArrowRight"]
+    assert work.page.evaluate(COUNT_INTERRUPTED_SEEKS, keys) == 0
+
+    work.page.wait_for_function("() => document.querySelector('video').currentTime == 3")
+
+
+def test_a_clip_that_freezes_starts_again_by_itself(alone, film, open_workspace):
+    film(2)
+    work = open_workspace(alone)
+    work.page.wait_for_function("() => document.querySelector('video').currentTime > 0")
+    work.page.locator("video").evaluate(FREEZE_UNTIL_LOADED_AGAIN)
+
+    work.press("1", "Home", "Enter")
+    work.wait_until_stopped()
+    work.submit()
+
+    assert truth() == {0: [STAND], 1: [STAND]}
 
 
 def test_only_keyframes_that_were_on_screen_are_submitted(alone, film, open_workspace):
@@ -119,6 +158,7 @@ def test_undo_reopens_the_last_answer_and_the_correction_supersedes_it(alone, fi
     film(1, [LEFT, RIGHT])
     work = open_workspace(alone)
     work.propose(["sit"])
+    work.wait_for_stills()
     work.press("3")
 
     work.press("Shift+U")
@@ -240,7 +280,9 @@ def test_the_clip_follows_the_person_and_loops_the_keyframes_segment(alone, film
 
     work.press("p", *["ArrowRight"] * 3, *["."] * 5, "+", "m")
 
-    work.page.wait_for_function("() => !document.querySelector('video').muted")
+    work.page.wait_for_function(
+        "(video) => !video.muted && video.currentTime > 3.45", arg=clip.element_handle()
+    )
     expect(work.page.locator(".large .box")).to_have_attribute("style", re.compile("left: 35"))
     state = clip.evaluate("video => [video.currentTime, video.paused, video.playbackRate, video.muted]")
     assert state == [pytest.approx(3.5, abs=0.01), True, 1.5, False]

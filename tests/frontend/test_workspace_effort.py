@@ -12,13 +12,18 @@ from benchmarks.keystrokes import keystrokes
 from tests.scenes import CARRY, LISTEN, SIT, STAND, TALK, WALK, WATCH, use_preset
 
 READ, SWIM = 48, 13  # these have no shortcut
-COUNT_KEYS = "window.pressed = 0; addEventListener('keydown', () => window.pressed++, true)"
-# The clip is still playing when a step back is due, so that key is pressed from inside the page, in time.
-REACH_KEYFRAME = """async ([keyframe, key]) => {
-    while (document.querySelector(".keyframe[aria-current=true]").dataset.argument != keyframe) {
-        await new Promise(requestAnimationFrame);
+# Keys are due while the clip plays. Only from inside the page do they land on their keyframe on any machine.
+PRESS_AT_KEYFRAMES = """async (strokes) => {
+    for (const [keyframe, name] of strokes) {
+        while (document.querySelector(".keyframe[aria-current=true]").dataset.argument != keyframe) {
+            if (!document.querySelector("[data-playing=true]")) throw Error(`Stopped short of ${keyframe}`);
+            await new Promise(requestAnimationFrame);
+        }
+        const key = name == "Space" ? " " : name;
+        const event = new KeyboardEvent("keydown", { key, bubbles: true, cancelable: true });
+        const typed = document.activeElement.dispatchEvent(event) && key.length == 1;
+        if (typed) document.execCommand("insertText", false, key);
     }
-    if (key) document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
 }"""
 
 PROPOSED = [{STAND, READ}, {STAND, READ}, {SIT, READ, TALK}, {SIT, READ, TALK}, {SIT, READ, TALK}]
@@ -49,18 +54,14 @@ def test_the_counted_keys_give_the_wanted_answers(
     me, wanted = cast.annotators[2], WANTED[case][:seconds]
     plan = keystrokes(me.next(), describe_vocabulary(project), wanted)
     work = open_workspace(me)
-    work.page.evaluate(COUNT_KEYS)
+    work.press("+", "+", "+")
 
-    for stroke in plan:
-        in_page = stroke.key == "ArrowLeft"
-        work.page.evaluate(REACH_KEYFRAME, [stroke.keyframe, in_page and stroke.key])
-        if not in_page:
-            work.press(stroke.key)
+    work.page.evaluate(PRESS_AT_KEYFRAMES, [(stroke.keyframe, stroke.key) for stroke in plan])
     work.wait_for("idle")
 
     stored = Answer.objects.filter(submission=project.submissions.latest("pk")).order_by("round__time_ms")
     assert [set(answer.body["yes"]) for answer in stored] == wanted
-    assert work.page.evaluate("pressed") == len(plan) == count
+    assert len(plan) == count
 
 
 def test_the_benchmark_replays_a_file_under_each_preset(tmp_path):

@@ -10,7 +10,7 @@ from django.db import connection
 from playwright.sync_api import expect
 
 from annotation.models import Answer, Lease
-from benchmarks.harness import free_port, running
+from benchmarks.harness import free_port, running, wait_until
 from tests.frontend.driver import Workspace
 from tests.scenes import LEFT, PASSWORD, RIGHT, SIT, STAND, TALK, truth, use_preset
 
@@ -62,7 +62,7 @@ def test_work_goes_on_without_a_network_and_is_sent_when_it_returns(work):
     work.page.context.set_offline(True)
 
     work.press("1", "Enter")
-    expect(work.main_button).to_be_disabled()
+    work.wait_for("propose")
     work.press("2", "Enter")
     expect_unsent(work, "2 answers unsent")
     work.page.context.set_offline(False)
@@ -89,10 +89,7 @@ def test_leaving_gives_back_the_task_that_was_never_shown(work, cast):
 
     work.page.goto(work.page.url.replace("p/lab/label/", "healthz"))
 
-    for _ in range(100):
-        if Lease.objects.count() == 1:
-            break
-        work.page.wait_for_timeout(50)
+    wait_until(lambda: Lease.objects.count() == 1, "the lease to be given back", 60)
     assert cast.annotators[1].next()["stage"] == "propose"
 
 
@@ -102,6 +99,13 @@ def test_an_answer_whose_receipt_is_lost_is_stored_once(work):
         route.abort()
 
     work.page.route("**/answers", lose_the_receipt, times=1)
+    work.propose(["stand"])
+
+    assert (truth(), Answer.objects.count()) == ({0: [STAND]}, 1)
+
+
+def test_an_answer_waits_out_a_rate_limit_and_is_stored_once(work):
+    work.page.route("**/answers", lambda route: route.fulfill(status=429, json={}), times=2)
     work.propose(["stand"])
 
     assert (truth(), Answer.objects.count()) == ({0: [STAND]}, 1)
@@ -139,6 +143,7 @@ def test_an_expired_login_keeps_the_answer_and_the_draft_until_signing_in_again(
 
     work.press("1", "Enter")
     expect(work.page.get_by_role("alert")).to_contain_text("You have been signed out. 1 answer kept")
+    work.wait_for("propose")
     work.press("2")
     work.page.get_by_role("link", name="Sign in").click()
     sign_in(work.page, me)

@@ -80,7 +80,7 @@ function send(route, body, options) {
  */
 async function rejoin() {
   const response = await fetch(location.href, { cache: "no-store", signal: AbortSignal.timeout(TIMEOUT_MS) });
-  if (response.status >= 500) return "offline";
+  if (response.status >= 500 || response.status === 429) return "offline";
   if (response.redirected) return "signedOut";
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").body.dataset;
   if (fresh.user !== page.user || !fresh.csrf) return "otherUser";

@@ -154,6 +154,8 @@ export class Desk {
     const { job } = this;
     if (job) job.media.onChange = () => {};
     this.screen?.close();
+    // It stays in view until the next is ready, but no longer takes keys.
+    this.screen?.element.setAttribute("aria-busy", "true");
     this.job = this.screen = null;
     return job;
   }

@@ -2,6 +2,7 @@
 /** @import {Job} from "./job.js" */
 import { clamp } from "./geometry.js";
 import { button, cluster } from "./keys.js";
+import { Playhead } from "./playhead.js";
 
 const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 3];
 const SLOWEST_REDRAW_HZ = 20;
@@ -15,18 +16,20 @@ export class Player {
   #looped = false;
   #frame = 0;
   #shown = -1;
+  #playhead;
 
   /** @param {Job} job @param {(time: number) => void} onFrame Given the time in the movie, on every frame. */
   constructor(job, onFrame) {
     this.job = job;
     this.video = job.media.video;
+    this.#playhead = new Playhead(this.video);
     this.onFrame = onFrame;
     document.addEventListener("visibilitychange", this.#holdStill);
     this.#frame = requestAnimationFrame(this.#tick);
   }
 
   get time() {
-    return this.job.task.clip.start + this.video.currentTime * 1000;
+    return this.job.task.clip.start + this.#playhead.seconds * 1000;
   }
 
   /** The current keyframe's segment, as far as the clip has it. */
@@ -91,20 +94,24 @@ export class Player {
 
   /** @param {number} time */
   #seek(time) {
-    this.video.currentTime = (time - this.job.task.clip.start) / 1000;
+    this.#playhead.seconds = (time - this.job.task.clip.start) / 1000;
   }
 
   // A hidden tab gets no frames, and what it played would pass for seen.
-  #holdStill = () => this.video.pause();
+  #holdStill = () => {
+    this.video.pause();
+    this.#playhead.rest();
+  };
 
   #tick = () => {
     this.#frame = requestAnimationFrame(this.#tick);
     const { video } = this;
     video.muted = !settings.sound;
     video.playbackRate = settings.speed;
+    this.#playhead.update(!this.paused);
     if (video.readyState < video.HAVE_METADATA) return;
     // The screen refreshes more often than most clips change, and redrawing for nothing drains a laptop.
-    const shown = Math.floor(video.currentTime * Math.max(this.job.task.movie.fps, SLOWEST_REDRAW_HZ));
+    const shown = Math.floor(this.#playhead.seconds * Math.max(this.job.task.movie.fps, SLOWEST_REDRAW_HZ));
     if (shown !== this.#shown || video.ended) this.onFrame(this.time);
     this.#shown = shown;
     const [start, end] = this.segment;
