@@ -2,17 +2,18 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
 from detection.corrections import threshold_for
 from detection.models import Box, Candidates, unused_person
 from movies.files import read_still
 from movies.models import Keyframe, Movie
+from movies.storage.files import local_copy
 from projects.models import Project
 
 if TYPE_CHECKING:
@@ -46,8 +47,8 @@ def proposer_of(project: Project) -> "Proposer":
 def _load(name: str, subject: str) -> "Proposer":
     from detection.proposer import load_proposer
 
-    source = default_storage.path(name) if name.startswith(TRAINED) else name
-    return replace(load_proposer(source, subject), name=name)
+    with local_copy(name) if name.startswith(TRAINED) else nullcontext(name) as source:
+        return replace(load_proposer(str(source), subject), name=name)
 
 
 def _choose_default(project: Project) -> "Proposer":

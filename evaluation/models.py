@@ -1,11 +1,8 @@
-from django.core.files.storage import default_storage
-from django.db import models, transaction
-from django.db.models.signals import post_delete
-from django.dispatch import receiver
+from django.db import models
 
 from detection.models import Corners
-from jobs.models import Job
 from movies.models import Movie, Split
+from pipeline.belongings import goes_with
 from projects.models import Project
 from releases.models import Release
 
@@ -77,14 +74,5 @@ class Statistics(models.Model):
         return f"{self.release or self.project}, {self.split or 'all splits'}"
 
 
-@receiver(post_delete, sender=Score)
-def delete_job_and_upload(instance: Score, **_: object) -> None:
-    """A signal, because scores also go with their project, from an app that cannot import this one."""
-    Job.objects.filter(kind="score_upload", subject=instance.pk).delete()
-    if instance.upload:
-        transaction.on_commit(lambda: default_storage.delete(instance.upload))
-
-
-@receiver(post_delete, sender=Statistics)
-def delete_job(instance: Statistics, **_: object) -> None:
-    Job.objects.filter(kind="compute_statistics", subject=instance.pk).delete()
+goes_with(Score, job="score_upload", files=lambda score: [score.upload])
+goes_with(Statistics, job="compute_statistics")

@@ -3,7 +3,6 @@
 import shutil
 import uuid
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from django.core.files.storage import default_storage
@@ -15,6 +14,8 @@ from evaluation.models import Score
 from formats.errors import BadInput
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
+from movies.storage.removals import remove
+from movies.storage.scratch import scratch_folder
 from projects.models import Project
 from releases.models import Release
 
@@ -68,13 +69,13 @@ def score_upload(attempt: Attempt, score_id: int) -> None:
             if score.bundle:
                 detections = unbundled(detections, dataset, score.bundle)
             store_score(score, dataset, detections, attempt.writing)
-    default_storage.delete(score.upload)
+    remove(score.upload)
 
 
 def _read(score: Score) -> "Annotations":
     from formats.ava import read_detections
 
-    with TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         path = Path(folder, score.file_name)  # which the reader's messages quote
         with default_storage.open(score.upload) as stored, path.open("wb") as copy:
             shutil.copyfileobj(stored, copy)

@@ -3,36 +3,38 @@
 import hashlib
 import itertools
 import re
-import shutil
-import time
 import unicodedata
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from django.core.files.storage import default_storage
-from django.db import transaction
+from django.db import connection, transaction
 
 from formats.errors import BadInput
-from movies.files import source_path
+from movies.files import folder_name, source_name
 from movies.models import Movie, Split
 from movies.plans import CutPlan
 from movies.splits import split_for
+from movies.storage.files import media
+from movies.storage.locks import site_lock
+from movies.storage.removals import provisionally
 from movies.windows import clock
 from projects.models import Project
 
 if TYPE_CHECKING:
     from movies.probing import VideoInfo
 
-# A copy that has not grown for this long was left by a process that was killed.
-ABANDONED_SECONDS = 24 * 3600
-
 
 class AlreadyAdded(BadInput):
     pass
+
+
+class _Overtaken(Exception):
+    """While its file was being stored, the video came to belong to another movie."""
 
 
 @dataclass(frozen=True)
@@ -77,37 +79,53 @@ def store_movie(
     check_placement(project, path, info, placement)
     with path.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    _refuse_repeat(project, path, sha256)
 
-    with nullcontext(path) if move else _copied(path) as incoming, transaction.atomic():
+    def record(movie_id: int, awaiting: int | None) -> Movie:
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
         _refuse_repeat(project, path, sha256)
         movie = _movie_named_for(project, path, placement)
+        if movie.pk != awaiting:
+            raise _Overtaken
+        movie.pk = movie_id
         movie.file_name, movie.sha256 = path.name.encode(errors="replace").decode()[:255], sha256
         movie.width, movie.height = info.width, info.height
         movie.fps, movie.duration_ms = info.fps, info.duration_ms
         movie.window_start_ms, movie.window_end_ms = placement.window or (None, None)
         movie.save()
         then(movie)
-        source_path(movie).parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(incoming, source_path(movie))
+        return movie
+
+    while True:
+        _refuse_repeat(project, path, sha256)
+        with transaction.atomic():
+            awaiting = _movie_named_for(project, path, placement).pk
+            movie_id = awaiting or _unused_id(project)
+        with suppress(_Overtaken):
+            return _store_file(movie_id, path, move, partial(record, movie_id, awaiting))
+
+
+def _unused_id(project: Project) -> int:
+    """Neither database gives an id out twice."""
+    passing = project.movies.create(name=uuid.uuid4().hex, interval_ms=0, segment_ms=0)
+    with connection.cursor() as cursor:  # `delete` would have the folder of that id removed
+        cursor.execute(f"DELETE FROM {Movie._meta.db_table} WHERE id = %s", [passing.pk])
+    return passing.pk
+
+
+def _store_file(movie_id: int, path: Path, move: bool, record: Callable[[], Movie]) -> Movie:
+    """The file goes first, outside the transaction, where copying it would block annotators' saves."""
+    folder = f"{folder_name(movie_id)}/"
+    with site_lock(folder):
+        if Movie.objects.filter(pk=movie_id).exclude(sha256="").exists():
+            raise _Overtaken
+        with provisionally(folder) as removal:
+            media.put(source_name(movie_id), path, disposable=move)
+            with transaction.atomic():
+                movie = record()
+                removal.delete()
+    if move:
+        path.unlink(missing_ok=True)
     return movie
-
-
-@contextmanager
-def _copied(path: Path) -> Iterator[Path]:
-    """A copy in the storage, which a transaction need only rename: copying would block annotators' saves."""
-    folder = Path(default_storage.path("incoming"))
-    folder.mkdir(parents=True, exist_ok=True)
-    for other in folder.iterdir():
-        with suppress(FileNotFoundError):
-            if other.stat().st_mtime < time.time() - ABANDONED_SECONDS:
-                other.unlink()
-    copy = folder / str(uuid.uuid4())
-    try:
-        yield shutil.copyfile(path, copy)
-    finally:
-        copy.unlink(missing_ok=True)
 
 
 def _refuse_repeat(project: Project, path: Path, sha256: str) -> None:

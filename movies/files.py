@@ -1,9 +1,7 @@
 """Where a movie's footage is kept. All of it lies under one folder of the media storage."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from django.core.files.storage import default_storage
@@ -14,9 +12,11 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+MOVIES = "movies"
+
 
 def folder_name(movie_id: int) -> str:
-    return f"movies/{movie_id}"
+    return f"{MOVIES}/{movie_id}"
 
 
 def source_name(movie_id: int) -> str:
@@ -29,10 +29,6 @@ def still_name(movie_id: int, time_ms: int) -> str:
 
 def part_name(movie_id: int, index: int) -> str:
     return f"{folder_name(movie_id)}/parts/{index}.mp4"
-
-
-def source_path(movie: Movie) -> Path:
-    return Path(default_storage.path(source_name(movie.pk)))
 
 
 def read_still(movie_id: int, time_ms: int) -> "NDArray[np.uint8]":
@@ -53,9 +49,3 @@ def open_parts(movie: Movie, start_ms: int, end_ms: int) -> Iterator[list[tuple[
             (part.start_ms, stack.enter_context(default_storage.open(part_name(movie.pk, part.index))))
             for part in parts
         ]
-
-
-def delete_footage(movie_id: int) -> None:
-    folder = Path(default_storage.path(folder_name(movie_id)))
-    if folder.exists():
-        shutil.rmtree(folder)

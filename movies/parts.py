@@ -1,6 +1,6 @@
 """Stores a movie's parts and keyframes as they are cut.
 
-Files are written under the movie's lock, so that none can follow the movie's deletion.
+Files are written before their rows, and outside the movie's lock: a slow bucket must not hold up saves.
 """
 
 from collections.abc import Iterator
@@ -10,8 +10,9 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
-from movies.files import part_name, source_path, still_name
+from movies.files import part_name, source_name, still_name
 from movies.models import Keyframe, Movie, Part
+from movies.storage.files import local_copy
 
 if TYPE_CHECKING:
     from movies import cutting
@@ -25,7 +26,8 @@ def remaining_parts(movie: Movie) -> Iterator["cutting.Part"]:
         movie.keyframes.filter(checked=True).order_by("time_ms").values_list("time_ms", flat=True)
     )
     plan = CutPlan(movie.interval_ms, movie.segment_ms, movie.window, imported)
-    yield from cut(source_path(movie), plan, first_part=movie.parts.count())
+    with local_copy(source_name(movie.pk)) as path:
+        yield from cut(path, plan, first_part=movie.parts.count())
 
 
 def lacking_stills(movie: Movie) -> QuerySet[Keyframe]:
@@ -43,17 +45,21 @@ def late_stills(movie: Movie) -> Iterator["cutting.Still"]:
     if not lacking:
         return
     plan = CutPlan(movie.interval_ms, movie.segment_ms, (min(lacking), max(lacking) + 1), tuple(lacking))
-    yield from (still for still in stills(source_path(movie), plan) if still.time_ms in lacking)
+    with local_copy(source_name(movie.pk)) as path:
+        yield from (still for still in stills(path, plan) if still.time_ms in lacking)
 
 
 def write_still(movie: Movie, still: "cutting.Still") -> None:
     default_storage.save(still_name(movie.pk, still.time_ms), ContentFile(still.jpeg))
 
 
-def record_part(movie: Movie, part: "cutting.Part") -> None:
+def write_part(movie: Movie, part: "cutting.Part") -> None:
     default_storage.save(part_name(movie.pk, part.index), ContentFile(part.proxy))
     for still in part.stills:
         write_still(movie, still)
+
+
+def record_part(movie: Movie, part: "cutting.Part") -> None:
     Part.objects.create(movie=movie, index=part.index, start_ms=part.start_ms, end_ms=part.end_ms)
     Keyframe.objects.bulk_create(
         (Keyframe(movie=movie, time_ms=s.time_ms, has_still=True, shot_cut=s.shot_cut) for s in part.stills),

@@ -6,7 +6,6 @@ from tempfile import TemporaryDirectory
 from django.db import transaction
 
 from movies.adding import Placement, store_movie
-from movies.files import delete_footage
 from movies.models import Movie, lock_movie
 from pipeline.progress import jobs_of
 from pipeline.tasks import cut_movie, propose_boxes
@@ -36,4 +35,3 @@ def delete_movie(movie_id: int) -> None:
     if movie := lock_movie(movie_id):
         jobs_of([movie]).delete()
         movie.delete()
-        transaction.on_commit(lambda: delete_footage(movie_id))

@@ -1,10 +1,18 @@
+import shutil
 import uuid
+from pathlib import Path
 
 from django.conf import settings
-from django.db import models
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 
+from movies.files import folder_name
 from movies.models import Movie, Split
+from pipeline.belongings import goes_with
 from projects.models import Label, Project
+
+UPLOADS = "uploads"
 
 
 class Revisit(models.Model):
@@ -33,3 +41,17 @@ class Upload(models.Model):
     received = models.PositiveBigIntegerField(default=0, help_text="Bytes that are safely on disk.")
     movie = models.ForeignKey(Movie, models.CASCADE, null=True, related_name="+")
     changed = models.DateTimeField(auto_now=True)
+
+    @property
+    def folder(self) -> Path:
+        """On the web server's disk even where media is in a bucket, which cannot append to a file."""
+        return Path(settings.MEDIA_ROOT, UPLOADS, str(self.pk))
+
+
+@receiver(post_delete, sender=Upload)
+def _delete_what_arrived(instance: Upload, **_: object) -> None:
+    folder = instance.folder
+    transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+
+goes_with(Movie, files=lambda movie: [f"{folder_name(movie.pk)}/"])

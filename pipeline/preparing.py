@@ -10,8 +10,10 @@ from jobs.attempts import Attempt, Superseded
 from jobs.kinds import job_kind
 from linking.relinking import awaiting_links, find_links
 from linking.tracklets import Pair, pair_at, suggest_links
+from movies.files import folder_name
 from movies.models import Keyframe, Movie, lock_movie
-from movies.parts import late_stills, record_part, remaining_parts, share_cut, write_still
+from movies.parts import late_stills, record_part, remaining_parts, share_cut, write_part, write_still
+from movies.storage.removals import remove
 from pipeline.advancing import advance, within_a_run
 
 # Keyframes per turn on the models queue. Short turns let a relink that someone is waiting for go next.
@@ -37,7 +39,18 @@ def changing(attempt: Attempt, movie_id: int) -> Iterator[Movie]:
 
 @job_kind("Cut keyframes and segments", queue="media")
 def cut_movie(attempt: Attempt, movie_id: int) -> None:
-    for part in remaining_parts(movie_for(movie_id)):
+    try:
+        _cut(attempt, movie_for(movie_id))
+    except (Superseded, OSError):
+        if not Movie.objects.filter(pk=movie_id).exists():
+            remove(f"{folder_name(movie_id)}/")  # what was written since the movie was deleted
+        raise
+
+
+def _cut(attempt: Attempt, movie: Movie) -> None:
+    movie_id = movie.pk
+    for part in remaining_parts(movie):
+        write_part(movie, part)
         with changing(attempt, movie_id) as movie:
             record_part(movie, part)
             imported = movie.keyframes.filter(
@@ -53,8 +66,8 @@ def cut_movie(attempt: Attempt, movie_id: int) -> None:
         movie.save(update_fields=["fully_cut", "duration_ms"])
         propose_boxes.enqueue(movie)
     for still in late_stills(movie):
+        write_still(movie, still)
         with changing(attempt, movie_id) as movie:
-            write_still(movie, still)
             movie.keyframes.filter(time_ms=still.time_ms).update(has_still=True)
             advance(movie, [still.time_ms])
             link_people.enqueue(movie)

@@ -7,20 +7,20 @@ from datetime import timedelta
 from pathlib import Path
 from typing import IO
 
-from django.core.files.storage import default_storage
+from django.conf import settings
 from django.db.models import F, Sum
 from django.db.models.functions import Greatest
 from django.utils import timezone
-from filelock import FileLock
 
 from formats.errors import BadInput
 from movies.adding import AlreadyAdded, Placement, examine
 from movies.models import Movie, Split
 from movies.plans import CutPlan
 from movies.splits import split_for
+from movies.storage.locks import site_lock
 from movies.windows import parse_window
 from pipeline.intake import add_movie
-from pipeline.models import Upload
+from pipeline.models import UPLOADS, Upload
 
 GB = 10**9
 MOST_BYTES = 200 * GB
@@ -52,7 +52,7 @@ def begin(wanted: Upload) -> Upload:
     if upload is None:
         _require_room(wanted, wanted.size + _bytes_on_their_way())
         wanted.save()
-        _path(wanted).parent.mkdir(mode=0o700, parents=True)
+        wanted.folder.mkdir(mode=0o700, parents=True)
         _path(wanted).touch(mode=0o600)
         return wanted
     if placement != Placement():  # a reloaded page has forgotten what was chosen
@@ -86,7 +86,7 @@ def receive(upload: Upload, offset: int, length: int, stream: IO[bytes]) -> None
 
 def finish(upload: Upload) -> Movie:
     """Makes the movie. The bytes are kept if only the split, group or window is at fault."""
-    with FileLock(default_storage.path("uploads/finishing.lock")):
+    with site_lock(f"upload {upload.pk}"):
         upload = Upload.objects.filter(pk=upload.pk).first() or upload
         if upload.movie:
             return upload.movie
@@ -107,23 +107,27 @@ def finish(upload: Upload) -> Movie:
             Upload.objects.filter(pk=upload.pk).update(**dict.fromkeys(PLACEMENT, ""))
             raise
         Upload.objects.filter(pk=upload.pk).update(movie=upload.movie)
-        _path(upload).parent.rmdir()
+        shutil.rmtree(upload.folder, ignore_errors=True)
         return upload.movie
 
 
 def discard(upload: Upload) -> None:
-    if _path(upload).parent.exists():
-        shutil.rmtree(_path(upload).parent)
+    shutil.rmtree(upload.folder, ignore_errors=True)
     Upload.objects.filter(pk=upload.pk).delete()
 
 
 def discard_abandoned() -> None:
     for upload in Upload.objects.filter(changed__lt=timezone.now() - KEPT):
         discard(upload)
+    # Its row was deleted on another machine, or by a process that was then killed.
+    folders = list(Path(settings.MEDIA_ROOT, UPLOADS).glob("*/"))
+    if folders:
+        for folder in set(folders) - {upload.folder for upload in Upload.objects.filter(movie=None)}:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _path(upload: Upload) -> Path:
-    return Path(default_storage.path(f"uploads/{upload.pk}"), upload.file_name)
+    return upload.folder / upload.file_name
 
 
 def _intact(upload: Upload) -> bool:
@@ -147,7 +151,7 @@ def _bytes_on_their_way() -> int:
 
 
 def _require_room(upload: Upload, needed: int) -> None:
-    media = Path(default_storage.path(""))
+    media = Path(settings.MEDIA_ROOT)
     media.mkdir(mode=0o700, parents=True, exist_ok=True)
     free = shutil.disk_usage(media).free
     if free < needed + SPARE_BYTES:

@@ -15,6 +15,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from formats.errors import BadInput
+from movies.storage.removals import remove
 from projects.models import Project
 from releases.models import MIN_EXAMPLES, Release
 from releases.summary import summarise
@@ -62,6 +63,8 @@ def freeze(release: Release, writing: Callable[[], AbstractContextManager] = tra
         release.summary = summarise(dataset.manifest, release.min_examples)
         release.sha256 = _content_hash(dataset, release.min_examples)
         default_storage.save(release.file_name, File(file))
+    if not Release.objects.filter(pk=release.pk).exists():
+        remove(release.file_name)  # it was deleted meanwhile
     with writing():
         waiting = Release.objects.filter(pk=release.pk, sha256="")
         if not waiting.update(sha256=release.sha256, frozen=release.frozen, summary=release.summary):

@@ -1,11 +1,8 @@
-from django.core.files.storage import default_storage
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
-from django.db import models, transaction
-from django.db.models.signals import post_delete
-from django.dispatch import receiver
+from django.db import models
 
 from formats.errors import BadInput
-from jobs.models import Job
+from pipeline.belongings import goes_with
 from projects.models import Project
 from releases.importing.models import Import as Import
 
@@ -65,9 +62,4 @@ class Release(models.Model):
         return f"releases/{self.pk}-{self.sha256}.zip"
 
 
-@receiver(post_delete, sender=Release)
-def delete_job_and_snapshot(instance: Release, **_: object) -> None:
-    """A signal, because releases go with their project, from an app that cannot import this one."""
-    Job.objects.filter(kind="freeze_release", subject=instance.pk).delete()
-    name = instance.file_name
-    transaction.on_commit(lambda: default_storage.delete(name))
+goes_with(Release, job="freeze_release", files=lambda release: [release.file_name])

@@ -31,7 +31,7 @@ PIECE_MOVIES = 500
 
 
 def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
-    with _one_instant(), ZipFile(file, "w") as archive:
+    with one_instant(), ZipFile(file, "w") as archive:
         project = Project.objects.get(pk=project.pk)
         movies = _movies(project)
         numbers = dict(project.labels.values_list("pk", "number"))
@@ -53,7 +53,7 @@ def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
 
 
 @contextmanager
-def _one_instant() -> Iterator[None]:
+def one_instant() -> Iterator[None]:
     """A transaction that only reads. On SQLite, `atomic` would hold the write lock and so stop every save."""
     if connection.in_atomic_block:
         yield

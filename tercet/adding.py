@@ -7,11 +7,14 @@ import click
 from formats.errors import BadInput
 from movies.adding import AlreadyAdded, check_placement
 from movies.folders import Found
+from movies.storage.files import check_storage
 from pipeline.intake import add_movie
+from projects.audit import record_from_shell
 from projects.creating import project_named
 
 
 def add_videos(slug: str, videos: Sequence[Found]) -> None:
+    check_storage()
     project = project_named(slug, create_default=True)
     splits: dict[str, str] = {}
     for video in videos:
@@ -26,6 +29,7 @@ def add_videos(slug: str, videos: Sequence[Found]) -> None:
         except AlreadyAdded as notice:
             click.echo(str(notice), err=True)
         else:
+            record_from_shell("Added a movie", project.slug, f"{movie.name}, from {video.path}")
             click.echo(
                 f"Added {video.path.name} to {project.slug} as {movie.name} ({movie.split}).", err=True
             )

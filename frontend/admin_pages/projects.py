@@ -1,7 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -9,8 +8,6 @@ from django.urls import reverse
 
 from frontend.admin_pages.deleting import FootageAdmin
 from movies.models import Movie
-from pipeline import uploads
-from pipeline.models import Upload
 from pipeline.recounting import recount_later
 from projects.models import Label, Project
 from releases.models import Release
@@ -58,11 +55,3 @@ class ProjectAdmin(FootageAdmin):
             "Releases": Release.objects.filter(project__in=chosen).count(),
             "Training runs, with their models": Run.objects.filter(project__in=chosen).count(),
         }
-
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Project]) -> None:
-        for upload in Upload.objects.filter(project__in=queryset):
-            uploads.discard(upload)
-        snapshots = [release.file_name for release in Release.objects.filter(project__in=queryset)]
-        queryset.delete()
-        for name in snapshots:
-            default_storage.delete(name)

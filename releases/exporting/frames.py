@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from django.core.files.storage import default_storage
 
 from formats.errors import BadInput
-from movies.files import source_path
+from movies.files import source_name
 from movies.models import Keyframe, Movie
 from projects.models import Project
 from releases.exporting.bundles import Bundle
@@ -74,10 +76,9 @@ def _pictures(movie: Movie, times_ms: Iterable[int]) -> Iterator[bytes]:
     for time_ms in movie.keyframes.exclude(status=Keyframe.Status.OPEN).values_list("time_ms", flat=True):
         withheld |= abs(times - time_ms) <= movie.interval_ms / 2
     shown, jpeg = None, b""
+    source: Any = default_storage.open(source_name(movie.pk))
     try:
-        for frame, hidden in zip(
-            frames_at(source_path(movie), times.tolist(), SHORT_SIDE), withheld, strict=True
-        ):
+        for frame, hidden in zip(frames_at(source, times.tolist(), SHORT_SIDE), withheld, strict=True):
             if shown != (frame.time_ms, hidden):
                 shown = frame.time_ms, hidden
                 bgr = (
@@ -89,3 +90,5 @@ def _pictures(movie: Movie, times_ms: Iterable[int]) -> Iterator[bytes]:
             yield jpeg
     except BadInput as error:
         raise BadInput(f"{movie}: {error}") from error
+    finally:
+        source.close()

@@ -4,15 +4,14 @@ Whoever holds the lock may stage. The system frees it when a process dies, so an
 holder finds was abandoned.
 """
 
+import math
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
-from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import QuerySet
-from filelock import FileLock, Timeout
 
 from annotation.models import Round
 from consensus.models import Truth
@@ -20,14 +19,15 @@ from detection.models import Box
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
 from movies.models import Keyframe, Movie
+from movies.storage.locks import Busy, site_lock
 from projects.models import HIDDEN, Project
 
 ROWS_PER_TURN = 5000
 STAGING, DISCARDED = f"{HIDDEN}staging-", f"{HIDDEN}discarded-"
 
 
-def import_lock() -> FileLock:
-    return FileLock(settings.DATA_FOLDER / "import.lock")
+def import_lock(wait_seconds: float = math.inf) -> AbstractContextManager[None]:
+    return site_lock("import", wait_seconds)
 
 
 @contextmanager
@@ -57,9 +57,9 @@ def hidden_project(name: str) -> Iterator[Project]:
 def clear_import(attempt: Attempt, project_id: int) -> bool:
     """Waits for the import to end, in case its process is killed."""
     try:
-        with import_lock().acquire(timeout=2):
+        with import_lock(wait_seconds=2):
             discard_hidden()
-    except Timeout:
+    except Busy:
         return True
     return False
 

@@ -1,14 +1,7 @@
-import shutil
-from pathlib import Path
-from typing import Any
+from django.db import models
 
-from django.core.files.storage import default_storage
-from django.db import models, transaction
-from django.db.models.signals import post_delete
-from django.dispatch import receiver
-
-from jobs.models import Job
 from movies.models import Split
+from pipeline.belongings import goes_with
 from projects.models import Project
 
 
@@ -45,15 +38,9 @@ class Import(models.Model):
         return self.file_names[0] + (f" and {more} more" if more else "")
 
     @property
-    def folder(self) -> Path:
-        return Path(default_storage.path(f"imports/{self.pk}"))
-
-    def remove_files_on_commit(self) -> None:
-        folder = self.folder
-        transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
+    def folder(self) -> str:
+        """In the media storage."""
+        return f"imports/{self.pk}/"
 
 
-@receiver(post_delete, sender=Import)
-def _remove_what_it_owns(instance: Import, **_: Any) -> None:
-    Job.objects.filter(kind="run_import", subject=instance.pk).delete()
-    instance.remove_files_on_commit()
+goes_with(Import, job="run_import", files=lambda upload: [upload.folder])

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile
 
 from formats.errors import BadInput
 from movies.models import Split
+from movies.storage.scratch import scratch_folder
 from releases.exporting.catalogue import SUMS, SUMS_HEADING
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".pbtxt", ".xml", ".json", ".pkl", ".pickle")
@@ -33,7 +33,7 @@ class Source:
 
 @contextmanager
 def open_sources(paths: Sequence[Path]) -> Iterator[list[Source]]:
-    with TemporaryDirectory(prefix="tercet-import-") as scratch:
+    with scratch_folder() as scratch:
         files: list[Path] = []
         for number, path in enumerate(paths):
             if path.is_dir():

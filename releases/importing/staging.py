@@ -14,6 +14,7 @@ from formats.annotations import BOX, KEYFRAME
 from movies.models import Keyframe, Movie
 from projects.models import Project
 from projects.vocabulary import add_labels
+from releases.importing.bulk import insert_rows
 from releases.importing.hiding import ROWS_PER_TURN, turn
 from releases.importing.planning import Piece, Plan
 
@@ -128,16 +129,8 @@ def _insert(model: type[Model], rows: pl.DataFrame) -> None:
         for field in model._meta.concrete_fields
         if not (field.column in rows.columns or field.primary_key or field.null)
     }
-    columns = [connection.ops.quote_name(str(name)) for name in (*rows.columns, *defaults)]
-    target, rest = f"{model._meta.db_table} ({', '.join(columns)})", tuple(defaults.values())
+    columns, rest = [*rows.columns, *map(str, defaults)], tuple(defaults.values())
     for chunk in rows.iter_slices(ROWS_PER_TURN):
         values = [row + rest for row in chunk.rows()]
-        with turn(), connection.cursor() as cursor:
-            if connection.vendor == "postgresql":
-                with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                    for row in values:
-                        copy.write_row(row)
-            else:
-                cursor.executemany(
-                    f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", values
-                )
+        with turn():
+            insert_rows(model._meta.db_table, columns, values)

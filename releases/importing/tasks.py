@@ -13,6 +13,9 @@ from django.utils import timezone
 from formats.errors import BadInput
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
+from movies.storage.files import media
+from movies.storage.removals import remove
+from movies.storage.scratch import scratch_folder
 from projects.models import Project
 from releases.importing.hiding import clear_import as clear_import
 from releases.importing.models import Import
@@ -35,14 +38,18 @@ def run_import(attempt: Attempt, import_id: int) -> None:
         with attempt.writing():
             row.update(report=asdict(report), imported=timezone.now() if upload.confirmed else None)
             if upload.confirmed:
-                upload.remove_files_on_commit()
+                remove(upload.folder)
 
-    paths = [upload.folder / name for name in upload.file_names]
-    asked = upload.project.slug, paths, Choices(upload.proposals, upload.split, upload.movie, upload.replace)
-    if upload.confirmed:
-        import_files(*asked, attempt.report, record)
-    else:
-        record(preview(*asked))
+    choices = Choices(upload.proposals, upload.split, upload.movie, upload.replace)
+    with scratch_folder() as folder:  # side by side, since an export is known by the checksums beside it
+        paths = [folder / name for name in upload.file_names]
+        for path in paths:
+            with media.open(upload.folder + path.name) as stored, path.open("wb") as copy:
+                shutil.copyfileobj(stored, copy)
+        if upload.confirmed:
+            import_files(upload.project.slug, paths, choices, attempt.report, record)
+        else:
+            record(preview(upload.project.slug, paths, choices))
 
 
 def start_import(project: Project, files: Sequence[UploadedFile], **choices: Any) -> Import:
@@ -55,10 +62,8 @@ def start_import(project: Project, files: Sequence[UploadedFile], **choices: Any
         raise BadInput(f"The files are larger than {MOST_UPLOAD_MEGABYTES:,} MB. Use tercet import.")
     upload = project.imports.create(file_names=names, **choices)
     try:
-        upload.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name, file in zip(names, files, strict=True):
-            with (upload.folder / name).open("wb") as copy:
-                shutil.copyfileobj(file, copy)
+            media.save(upload.folder + name, file)
     except OSError:
         upload.delete()
         raise

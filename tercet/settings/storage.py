@@ -1,15 +1,18 @@
 """Where media and static files are kept."""
 
-from tercet.settings.environment import DATA_FOLDER
+from tercet.settings.environment import DATA_FOLDER, env
 
 MEDIA_ROOT = DATA_FOLDER / "media"
-FILE_UPLOAD_PERMISSIONS = 0o600
-FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+BUCKET, _, prefix = env.str("TERCET_BUCKET", "").removeprefix("s3://").strip("/").partition("/")
+
+# Both overwrite, since a resumed job writes the same names again.
+in_a_folder = {"BACKEND": "movies.storage.folder.Folder", "OPTIONS": {"allow_overwrite": True}}
+in_a_bucket = {
+    "BACKEND": "movies.storage.bucket.Bucket",
+    "OPTIONS": {"bucket_name": BUCKET, "location": prefix},
+}
 STORAGES = {
-    "default": {
-        "BACKEND": "django.core.files.storage.FileSystemStorage",
-        "OPTIONS": {"allow_overwrite": True},  # a resumed job writes the same names again
-    },
+    "default": in_a_bucket if BUCKET else in_a_folder,
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 STATIC_URL = "/static/"

@@ -8,6 +8,7 @@ from evaluation.models import Mistake, Score
 from evaluation.scoring import store_score
 from formats.ava import read_detections
 from jobs.models import Job
+from movies.storage.removals import sweep
 from releases.dataset import open_dataset
 from releases.freezing import name_release
 from tests.evaluation.plain_files import save, tercet, tercet_json
@@ -18,6 +19,7 @@ from tests.scenes import LEFT, SIT, STAND, drain
 
 
 def stored_uploads(settings):
+    sweep()  # a test's transaction never commits
     return list(Path(settings.MEDIA_ROOT).glob("detections/*"))
 
 

@@ -7,13 +7,13 @@ from django.core.files.storage import default_storage
 
 from annotation.models import Answer
 from jobs.models import Job
-from movies.files import source_path
 from movies.models import Movie
 from pipeline.intake import add_movie
 from projects.creating import create_project
 from projects.models import Project
 from releases.freezing import freeze_now
 from tests.scenes import CARRY, STAND, TOUCH, bare_movie, cut_movie, drain, finish, place_people, truth
+from tests.stored import source_path
 from tests.videos import make_video
 
 MOVIES, LABELS, GROUPS = "/admin/movies/movie/", "/admin/projects/label/", "/admin/projects/labelgroup/"

@@ -5,12 +5,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from jobs.models import Job
-from movies.files import source_path
 from movies.models import Keyframe, Movie
 from pipeline.intake import add_movie
 from pipeline.reopening import set_status
 from projects.creating import create_project
 from tests.scenes import STAND, Person, bare_movie, drain, finish, place_people, use_preset
+from tests.stored import source_path
 from tests.videos import make_video
 
 

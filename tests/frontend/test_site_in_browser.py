@@ -1,11 +1,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from movies.files import source_path
 from pipeline.intake import add_movie
 from projects import invitations
 from projects.models import Project
 from tests.scenes import PASSWORD, Person, drain
+from tests.stored import source_path
 from tests.videos import make_video
 
 PIECE = 8 * 2**20

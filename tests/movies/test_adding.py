@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from formats.errors import BadInput
@@ -17,15 +15,3 @@ def test_a_file_refused_for_its_split_is_not_lost(project, tmp_path):
 
     assert add_movie(project, upload, move=True).split == "val"
     assert not upload.exists()
-
-
-def test_a_copy_left_by_a_killed_process_is_cleared_and_one_under_way_is_not(project, settings, tmp_path):
-    folder = settings.MEDIA_ROOT / "incoming"
-    folder.mkdir(parents=True)
-    for name in ("abandoned", "under way"):
-        (folder / name).touch()
-    os.utime(folder / "abandoned", (0, 0))
-
-    add_movie(project, make_video(tmp_path / "hall.mp4", 1))
-
-    assert [path.name for path in folder.iterdir()] == ["under way"]

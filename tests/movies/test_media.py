@@ -5,11 +5,11 @@ from django.test import Client
 
 from movies.cutting import cut
 from movies.decoding import frames, frames_at
-from movies.files import source_path
 from pipeline.intake import add_movie, delete_movie
 from projects.creating import create_project
 from projects.tokens import create_api_token
 from tests.scenes import STAND, Person, cut_movie, drain, place_people
+from tests.stored import source_path
 from tests.videos import make_video, read_number
 
 
@@ -98,6 +98,7 @@ def test_a_movie_deleted_while_it_is_being_cut_leaves_no_files(
             yield part
 
     monkeypatch.setattr("movies.cutting.cut", cut_and_lose_the_movie)
-    drain("media")
+    with django_capture_on_commit_callbacks(execute=True):
+        drain("media")
 
     assert not source_path(movie).parent.exists()

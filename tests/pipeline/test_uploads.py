@@ -6,12 +6,12 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from movies.files import source_path
 from pipeline import uploads
 from pipeline.models import Upload
 from projects.creating import create_project
 from projects.tokens import create_api_token
 from tests.scenes import STAND, Person, bare_movie, finish, place_people
+from tests.stored import source_path
 from tests.videos import make_video
 
 API = "/api/projects/lab"

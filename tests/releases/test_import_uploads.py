@@ -1,6 +1,7 @@
 """Importing through the API and the page."""
 
 import pytest
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from releases.importing.models import Import
@@ -31,7 +32,7 @@ def test_the_api_previews_and_imports_only_once_confirmed(project, cast, django_
 
     assert client.get(API).json()["results"] == [{**previewed, "state": "imported"}]
     assert (project.movies.get().split, truth()) == ("val", {0: [WALK], 1: [WALK], 2: [WALK]})
-    assert not Import.objects.get().folder.exists()
+    assert not default_storage.exists(Import.objects.get().folder)
 
 
 def test_a_bad_upload_fails_with_its_name_and_line_and_can_be_discarded(
@@ -42,11 +43,11 @@ def test_a_bad_upload_fails_with_its_name_and_line_and_can_be_discarded(
     drain("labels")
     failed, folder = client.get(url).json(), Import.objects.get().folder
 
-    assert failed["state"] == "failed"
+    assert (failed["state"], default_storage.exists(folder)) == ("failed", True)
     assert failed["error"].startswith("mine.csv, line 1: the action id 99")
     with django_capture_on_commit_callbacks(execute=True):
         assert client.delete(url).status_code == 204
-    assert not folder.exists()
+    assert not default_storage.exists(folder)
 
 
 def test_uploads_need_files_with_different_names(cast):

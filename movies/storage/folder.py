@@ -1,0 +1,63 @@
+"""Media in a folder of this machine."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage
+from django.utils._os import safe_makedirs  # type: ignore[attr-defined]
+
+DRAFT = ".draft"
+
+
+class Folder(FileSystemStorage):
+    """A file appears whole or not at all, as in a bucket."""
+
+    def __str__(self) -> str:
+        return f"the folder {self.location}"
+
+    def _save(self, name: str, content: File) -> str:
+        with self._drafting(name) as draft, draft.open("wb") as file:
+            file.writelines(content.chunks())
+        return name
+
+    def put(self, name: str, path: Path, disposable: bool = False) -> None:
+        with self._drafting(name) as draft:
+            (os.link if disposable else shutil.copyfile)(path, draft)
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())  # its owner may now delete the original
+
+    @contextmanager
+    def local_copy(self, name: str) -> Iterator[Path]:
+        yield Path(self.path(name))
+
+    def names(self, folder: str = "") -> Iterator[str]:
+        for parent, folders, files in os.walk(self.path(folder), onerror=_unless_gone, followlinks=True):
+            folders.sort()
+            within = Path(parent).relative_to(self.location)
+            yield from ((within / file).as_posix() for file in sorted(files) if not file.endswith(DRAFT))
+
+    def delete_folder(self, folder: str) -> None:
+        shutil.rmtree(self.path(folder), onerror=lambda function, path, raised: _unless_gone(raised[1]))
+
+    @contextmanager
+    def _drafting(self, name: str) -> Iterator[Path]:
+        path = Path(self.path(name))
+        safe_makedirs(str(path.parent), 0o700, exist_ok=True)
+        draft = path.with_name(uuid.uuid4().hex + DRAFT)
+        try:
+            yield draft
+            draft.chmod(0o600)
+            draft.replace(path)
+        finally:
+            with suppress(FileNotFoundError):
+                draft.unlink()
+
+
+def _unless_gone(error: BaseException) -> None:
+    if not isinstance(error, FileNotFoundError):
+        raise error
