@@ -36,6 +36,7 @@ urlpatterns = [
     path("p/<slug:slug>/movies/<int:movie_id>/retry/", movie.retry_jobs, name="retry"),
     path("p/<slug:slug>/", include("frontend.views.quality.urls")),
     path("p/<slug:slug>/", include("frontend.views.evaluation.urls")),
+    path("p/<slug:slug>/train/", include("frontend.views.training.urls")),
     path("p/<slug:slug>/label/", workspace.workspace, name="label"),
     path("p/<slug:slug>/review/", workspace.workspace, {"review": True}, name="review"),
     path("p/<slug:slug>/import/", imports.imports, name="imports"),

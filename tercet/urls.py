@@ -1,18 +1,10 @@
 from django.contrib import admin
-from django.contrib.auth.decorators import login_not_required
-from django.db import connection
-from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
 
 from frontend.views.accounts import admin_login
+from tercet.health import healthz, server_error
 
-
-@login_not_required
-def healthz(request: HttpRequest) -> HttpResponse:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
-    return HttpResponse("ok", content_type="text/plain")
-
+handler500 = server_error
 
 urlpatterns = [
     path("healthz", healthz),
@@ -22,6 +14,7 @@ urlpatterns = [
     path("api/projects/<slug:slug>/", include("pipeline.api")),
     path("api/projects/<slug:slug>/", include("releases.api")),
     path("api/projects/<slug:slug>/", include("evaluation.api")),
+    path("api/projects/<slug:slug>/", include("training.api")),
     path("api/", include("pipeline.movies_api")),
     path("media/", include("movies.media")),
     path("", include("frontend.urls")),

@@ -1,48 +1,22 @@
-import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.http import HttpRequest
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.html import format_html_join
 
 from formats.errors import BadInput
-from jobs.kinds import cancel, retry
+from training.admin_form import RunForm
 from training.models import Run
-from training.runs import TRAINERS, check_run, in_use, switch_to
-from training.settings import completed
+from training.runs import in_use, switch_to
 from training.tasks import start_run
+from training.using.controls import cancel_run, resume_run
 
 CHOSEN = ["project", "kind", "settings", "seed"]
 HEADLINE = ("metric", "score", "current_score")
-
-
-class RunForm(forms.ModelForm):
-    settings = forms.JSONField(
-        required=False,
-        initial=dict,
-        widget=forms.TextInput(attrs={"size": 60}),
-        help_text=format_html_join(
-            " ",
-            "A {}'s defaults are <code>{}</code>.",
-            [
-                (kind, json.dumps(completed(trainer.settings, {})))
-                for kind, trainer in TRAINERS.items()
-                if trainer.settings
-            ],
-        ),
-    )
-
-    def clean(self) -> dict[str, Any]:
-        values = self.cleaned_data
-        if not self.errors:
-            values["settings"] = values["settings"] or {}
-            try:
-                check_run(Run(**values))
-            except BadInput as error:
-                raise forms.ValidationError(str(error)) from error
-        return values
 
 
 @admin.register(Run)
@@ -53,9 +27,12 @@ class RunAdmin(admin.ModelAdmin):
     list_select_related = ["project"]
     actions = ["switch", "stop", "try_again"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
+        return super().get_queryset(request).defer("log", "curves")
+
     def get_fields(self, request: HttpRequest, obj: Run | None = None) -> Any:
         results = ["state", "held_out_score", "is_in_use", "details", "code_version", "weights", "created"]
-        return CHOSEN + results if obj else CHOSEN
+        return CHOSEN + results if obj else RunForm.ORDER
 
     def has_change_permission(self, request: HttpRequest, obj: Run | None = None) -> bool:
         return obj is None and super().has_change_permission(request)
@@ -66,7 +43,14 @@ class RunAdmin(admin.ModelAdmin):
         return not protected and super().has_delete_permission(request, obj)
 
     def save_model(self, request: HttpRequest, obj: Run, form: forms.ModelForm, change: bool) -> None:
-        start_run(obj)
+        start_run(obj, anyway=True)  # the form has asked
+
+    def response_add(self, request: HttpRequest, obj: Run, *rest: Any, **named: Any) -> HttpResponse:
+        return _own_page(obj) or super().response_add(request, obj, *rest, **named)
+
+    def change_view(self, request: HttpRequest, object_id: str, *rest: Any, **named: Any) -> HttpResponse:
+        run = self.get_object(request, object_id)
+        return _own_page(run) or super().change_view(request, object_id, *rest, **named)
 
     def state(self, run: Run) -> str:
         job = run.job
@@ -95,7 +79,9 @@ class RunAdmin(admin.ModelAdmin):
         ]
         return format_html_join("", "<div>{}: {}</div>", rows)
 
-    @admin.action(description="Switch the project to the selected run's model", permissions=["change"])
+    @admin.action(
+        description="Use the selected run's model to propose, link or suggest", permissions=["change"]
+    )
     def switch(self, request: HttpRequest, runs: Sequence[Run]) -> None:
         try:
             if len(runs) != 1:
@@ -108,13 +94,26 @@ class RunAdmin(admin.ModelAdmin):
 
     @admin.action(description="Cancel selected runs", permissions=["change"])
     def stop(self, request: HttpRequest, runs: Sequence[Run]) -> None:
-        for job in filter(None, (run.job for run in runs)):
-            cancel(job)
+        self._each_unfinished(request, runs, cancel_run, "Cancelled")
 
-    @admin.action(description="Retry selected runs", permissions=["change"])
+    @admin.action(description="Resume selected runs", permissions=["change"])
     def try_again(self, request: HttpRequest, runs: Sequence[Run]) -> None:
-        for job in filter(None, (run.job for run in runs if not run.weights)):
-            retry(job)
+        self._each_unfinished(request, runs, resume_run, "Resumed")
+
+    def _each_unfinished(
+        self, request: HttpRequest, runs: Sequence[Run], act: Callable[[Run], None], done: str
+    ) -> None:
+        unfinished = [run for run in runs if not run.weights]
+        for run in unfinished:
+            act(run)
+        self.message_user(
+            request, f"{done}: {', '.join(map(str, unfinished)) or 'none, as all have finished'}."
+        )
+
+
+def _own_page(run: Run | None) -> HttpResponse | None:
+    """An action model's run has a live page, with its curves, log and evaluation."""
+    return redirect("run", run.project.slug, run.pk) if run and run.kind == Run.Kind.ACTIONS else None
 
 
 def _shown(value: object) -> str:

@@ -5,6 +5,7 @@ from jobs.models import Job
 from pipeline.belongings import goes_with
 from projects.models import Project
 from releases.models import Release
+from training.using.models import Prediction as Prediction
 
 
 class Run(models.Model):

@@ -5,6 +5,7 @@ from jobs.kinds import job_kind
 from training.journal import Journal
 from training.models import Run
 from training.runs import TRAINERS, check_run, code_version, record_result
+from training.using.tasks import predict_movie as predict_movie
 
 
 @job_kind("Train", queue="training")

@@ -18,6 +18,7 @@ TABS: list[tuple[str, str, set[Right]]] = [
     ("Statistics", "statistics/", {Right.RESEARCH}),
     ("Import", "import/", {Right.MANAGE}),
     ("Export", "export/", {Right.RESEARCH}),
+    ("Train", "train/", {Right.RESEARCH}),
     ("Scores", "scores/", {Right.RESEARCH}),
 ]
 

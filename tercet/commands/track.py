@@ -44,7 +44,7 @@ def command(video: Path, boxes: Path | None, interval: float, subject: str) -> N
             click.echo(note, err=True)
     else:
         video_id, total = video.stem, -(-(duration_ms or 0) // interval_ms)
-        sightings = tracking.proposed(video, interval_ms, _load_proposer(subject))
+        sightings = tracking.proposed(video, interval_ms, chosen_proposer(subject))
     identified = tracking.identify(partial(frames, video), sightings, load_linker(), interval_ms)
 
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
@@ -56,7 +56,7 @@ def command(video: Path, boxes: Path | None, interval: float, subject: str) -> N
             output.writerow([video_id, timestamp, *person, person_id])
 
 
-def _load_proposer(subject: str) -> "Proposer":
+def chosen_proposer(subject: str) -> "Proposer":
     from detection.proposer import load_default, load_proposer
 
     if name := os.environ.get("TERCET_PROPOSER"):

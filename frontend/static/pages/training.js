@@ -1,0 +1,42 @@
+// Shows what the checks find while a run is being chosen, and plays a drawn video from a time in its table.
+
+import { byId } from "../workspace/dom.js";
+
+const PAUSE_MS = 250;
+
+const form = document.getElementById("new-run");
+let turn = 0;
+let timer = 0;
+
+/** @param {HTMLFormElement} form */
+async function check(form) {
+  const mine = ++turn;
+  const fields = [...new FormData(form)].filter(([name]) => name !== "csrfmiddlewaretoken");
+  const query = new URLSearchParams(fields.map(([name, value]) => [name, String(value)]));
+  const findings = byId("findings");
+  findings.ariaBusy = "true";
+  const page = await fetch(`${form.dataset.check}?${query}`, { redirect: "error" })
+    .then((response) => (response.ok ? response.text() : ""))
+    .catch(() => ""); // pressing Train checks too
+  if (mine !== turn) return;
+  findings.ariaBusy = "false";
+  findings.replaceChildren(...new DOMParser().parseFromString(page, "text/html").body.childNodes);
+}
+
+if (form instanceof HTMLFormElement) {
+  form.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(check, PAUSE_MS, form);
+  });
+  // By then, going back to this page has put its fields as they were.
+  addEventListener("pageshow", () => check(form));
+}
+
+document.addEventListener("click", ({ target }) => {
+  const video = document.getElementById("drawn");
+  if (target instanceof HTMLElement && target.dataset.seek && video instanceof HTMLVideoElement) {
+    video.currentTime = Number(target.dataset.seek);
+    video.scrollIntoView({ block: "nearest" });
+    video.play().catch(() => {}); // refused if it is paused before it has loaded
+  }
+});

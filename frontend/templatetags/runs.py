@@ -1,0 +1,45 @@
+from datetime import timedelta
+from typing import Any
+
+from django import template
+from django.template import RequestContext
+from django.utils import timezone
+from django.utils.timesince import timeuntil
+
+from movies.models import Movie
+from projects.access import Right, rights_in
+from training.actions.recipes import RECIPES
+from training.models import Run
+
+register = template.Library()
+
+LONGEST_SECONDS = 3e10  # a date can be no further off
+
+
+@register.filter
+def recipe_title(name: str) -> str:
+    return RECIPES[name].title if name in RECIPES else name
+
+
+@register.filter
+def time_left(seconds: float) -> str:
+    if seconds < 60:
+        return "less than a minute"
+    now = timezone.now()
+    return f"about {timeuntil(now + timedelta(seconds=min(seconds, LONGEST_SECONDS) + 30), now)}"
+
+
+@register.inclusion_tag("training/_of_movie.html", takes_context=True)
+def prediction_button(context: RequestContext, movie: Movie) -> dict[str, Any]:
+    """Leads to what the latest model made of a movie, or offers to find out."""
+    rights = rights_in(context.request.user, movie.project)
+    if Right.RESEARCH not in rights or not movie.fully_cut:
+        return {}
+    finished = movie.project.runs.filter(kind=Run.Kind.ACTIONS).exclude(weights="")
+    run_id = finished.order_by("pk").values_list("pk", flat=True).last()
+    predictions = movie.predictions.filter(run=run_id) if Right.MANAGE in rights else movie.predictions.all()
+    return {
+        "movie": movie,
+        "run_id": run_id if Right.MANAGE in rights else None,
+        "prediction_id": predictions.values_list("pk", flat=True).first() if run_id else None,
+    }

@@ -1,0 +1,101 @@
+from hashlib import sha256
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from projects.models import Project
+from training.action_checks import Findings
+from training.actions.recipe import Recipe
+from training.actions.recipes import DEFAULT_RECIPE, RECIPES
+from training.models import Run
+from training.serializers import MOST_SEED
+from training.settings import LONGEST_TEXT, Setting
+from training.using.names import THRESHOLD
+
+ACRONYMS = {"rgb": "RGB", "ms": "(ms)"}
+
+
+def title_of(setting_name: str) -> str:
+    words = " ".join(ACRONYMS.get(word, word) for word in setting_name.split("_"))
+    return words[0].upper() + words[1:]
+
+
+def _field(name: str, setting: Setting) -> forms.Field:
+    shared: dict[str, Any] = {"label": title_of(name), "initial": setting.default, "help_text": setting.help}
+    if isinstance(setting.default, bool):
+        return forms.BooleanField(required=False, **shared)
+    if setting.choices:
+        return forms.ChoiceField(choices=[(one, one) for one in setting.choices], required=False, **shared)
+    if isinstance(setting.default, str):
+        return forms.CharField(max_length=LONGEST_TEXT, required=False, **shared)
+    least, greatest = setting.bounds
+    if isinstance(setting.default, int):
+        return forms.IntegerField(min_value=int(least), max_value=int(greatest), required=False, **shared)
+    return forms.FloatField(min_value=least, max_value=greatest, required=False, **shared)
+
+
+class SettingsForm(forms.Form):
+    def __init__(self, recipe: Recipe, data: QueryDict | None, initial: dict[str, Any]) -> None:
+        super().__init__(data, prefix=recipe.name, initial=initial)
+        self.recipe = recipe
+        self.fields.update({name: _field(name, setting) for name, setting in recipe.settings.items()})
+
+    def given(self) -> dict[str, Any]:
+        """A field left empty takes its default."""
+        return {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
+
+
+class TrainForm(forms.Form):
+    """Holds a form for each recipe's settings, of which only the chosen one counts."""
+
+    release = forms.ModelChoiceField(None, empty_label=None, to_field_name="name")
+    recipe = forms.ChoiceField(choices=lambda: [(name, name) for name in RECIPES])
+    seed = forms.IntegerField(min_value=0, max_value=MOST_SEED, required=False)
+
+    def __init__(self, project: Project, data: QueryDict | None, like: Run | None = None) -> None:
+        initial = {"release": like.release, "recipe": like.recipe, "seed": like.seed} if like else {}
+        super().__init__(data, initial={"recipe": DEFAULT_RECIPE, "seed": 0} | initial)
+        self.project = project
+        self.fields["release"].queryset = project.releases.frozen().defer("summary")  # type: ignore[attr-defined]
+        self.chosen = self["recipe"].value()
+        self.settings = {
+            name: SettingsForm(recipe, data, like.settings if like else {})
+            if name == self.chosen
+            else SettingsForm(recipe, None, {})
+            for name, recipe in RECIPES.items()
+        }
+
+    def planned(self) -> Run | None:
+        """Unsaved. None if a field is wrong."""
+        if not (self.is_valid() and self.settings[self.chosen].is_valid()):
+            return None
+        return Run(
+            project=self.project,
+            kind=Run.Kind.ACTIONS,
+            release=self.cleaned_data["release"],
+            recipe=self.chosen,
+            settings=self.settings[self.chosen].given(),
+            seed=self.cleaned_data["seed"] or 0,
+        )
+
+    def complaints(self) -> list[str]:
+        parts = [self, *filter(None, [self.settings.get(self.chosen)])]
+        return [f"{field.label}: {error}" for part in parts for field in part for error in field.errors]
+
+
+def receipt_for(findings: Findings) -> str:
+    """The form sends this back, as proof that these very warnings were on screen. Empty if there are none."""
+    grave = [*findings.warnings, *[findings.estimate] * findings.too_long]
+    return sha256(repr(grave).encode()).hexdigest()[:16] if grave else ""
+
+
+class PredictForm(forms.Form):
+    movie = forms.ModelChoiceField(None, empty_label=None)
+    threshold = forms.FloatField(min_value=0.01, max_value=1, initial=THRESHOLD, required=False)
+
+    def __init__(self, project: Project, **options: Any) -> None:
+        super().__init__(**options)
+        movies: Any = self.fields["movie"]
+        movies.queryset = project.movies.filter(fully_cut=True).order_by("name")
+        movies.label_from_instance = lambda movie: f"{movie} ({movie.get_split_display()})"

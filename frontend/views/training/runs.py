@@ -1,0 +1,97 @@
+"""A run's page, and its buttons."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from formats.errors import BadInput
+from frontend.charts import Lines, Series, chart_response
+from frontend.views.training.forms import PredictForm, title_of
+from projects.access import Right, project_for, rights_in
+from training.actions.recipes import RECIPES
+from training.models import Run
+from training.runs import in_use
+from training.suggesting import stop_suggesting, suggest_with
+from training.using.controls import cancel_run, delete_run, resume_run
+from training.using.states import ACTIVE, predictions_of, runs_of
+
+PREDICTIONS_PER_PAGE = 10
+# By its name in `Run.curves`: its axis, and what a value is multiplied by.
+CURVES = {"loss": ("Loss", 1), "tuning_map": ("Frame-mAP, %", 100)}
+
+
+def run_for(request: HttpRequest, slug: str, run_id: int, right: Right) -> Run:
+    return get_object_or_404(runs_of(project_for(request.user, slug, right)), pk=run_id)
+
+
+def run_page(request: HttpRequest, slug: str, run_id: int) -> HttpResponse:
+    run = run_for(request, slug, run_id, Right.RESEARCH)
+    project, recipe = run.project, RECIPES.get(run.recipe)
+    defaults = {name: setting.default for name, setting in recipe.settings.items()} if recipe else {}
+    predictions = predictions_of(project).filter(run=run).defer("summary", "withheld_ms")
+    page = Paginator(predictions, PREDICTIONS_PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "project": project,
+        "run": run,
+        "settings": [
+            (title_of(name), value, value != defaults.get(name)) for name, value in run.settings.items()
+        ],
+        "suggesting": in_use(run),
+        "may_manage": Right.MANAGE in rights_in(request.user, project),
+        "page": page,
+        "predicting": any(prediction.state in ACTIVE for prediction in page),
+        "form": PredictForm(project),
+    }
+    return render(request, "training/run.html", context)
+
+
+def curve(request: HttpRequest, slug: str, run_id: int, name: str) -> HttpResponse:
+    run = run_for(request, slug, run_id, Right.RESEARCH)
+    if name not in CURVES:
+        raise Http404("There is no such curve.")
+    (axis, scale), points = CURVES[name], run.curves.get(name, [])
+    series = Series(axis, [value * scale for _, value in points])
+    return chart_response(
+        Lines([epoch for epoch, _ in points], [series], "Epoch", axis, width=540, height=260)
+    )
+
+
+def button(act: Callable[[HttpRequest, Run], HttpResponse | None]) -> Callable[..., HttpResponse]:
+    """A view that does something to a run, and goes back to its page unless `act` answers."""
+
+    @require_POST
+    def view(request: HttpRequest, slug: str, run_id: int) -> HttpResponse:
+        try:
+            if response := act(request, run_for(request, slug, run_id, Right.MANAGE)):
+                return response
+        except BadInput as error:
+            messages.error(request, str(error))
+        return redirect("run", slug, run_id)
+
+    return view
+
+
+cancel = button(lambda request, run: cancel_run(run))
+resume = button(lambda request, run: resume_run(run))
+
+
+@button
+def delete(request: HttpRequest, run: Run) -> HttpResponse:
+    number = run.pk
+    delete_run(run)
+    messages.success(request, f"Deleted run {number}.")
+    return redirect("train", run.project.slug)
+
+
+@button
+def suggest(request: HttpRequest, run: Run) -> None:
+    if "stop" not in request.POST:
+        suggest_with(run, rare_first="rare_first" in request.POST)
+        messages.success(request, "This model now suggests labels on the training movies.")
+    elif in_use(run):
+        stop_suggesting(run.project)
+        messages.success(request, "It has stopped suggesting. Candidates that it already added stay.")

@@ -1,0 +1,18 @@
+from django.urls import path
+
+from frontend.views.training import predictions, runs, starting
+
+urlpatterns = [
+    path("", starting.train, name="train"),
+    path("check/", starting.check, name="train-check"),
+    path("<int:run_id>/", runs.run_page, name="run"),
+    path("<int:run_id>/again/", starting.train, name="run-again"),
+    path("<int:run_id>/<slug:name>.svg", runs.curve, name="run-curve"),
+    path("<int:run_id>/cancel/", runs.cancel, name="run-cancel"),
+    path("<int:run_id>/resume/", runs.resume, name="run-resume"),
+    path("<int:run_id>/delete/", runs.delete, name="run-delete"),
+    path("<int:run_id>/suggest/", runs.suggest, name="run-suggest"),
+    path("<int:run_id>/predict/", predictions.predict, name="run-predict"),
+    path("predictions/<int:prediction_id>/", predictions.prediction_page, name="prediction"),
+    path("predictions/<int:prediction_id>/delete/", predictions.delete, name="prediction-delete"),
+]

@@ -1,0 +1,72 @@
+"""The Django admin's form for a run of any kind."""
+
+import json
+from typing import Any
+
+from django import forms
+from django.utils.html import format_html_join
+
+from formats.errors import BadInput
+from releases.models import Release
+from training.action_checks import examine
+from training.actions.recipes import DEFAULT_RECIPE, RECIPES
+from training.models import Run
+from training.runs import TRAINERS, check_run
+from training.settings import completed
+
+FOR_ACTIONS = "For an action model."
+
+
+class ReleaseField(forms.ModelChoiceField):
+    def label_from_instance(self, release: Any) -> str:
+        return f"{release.project}: {release}"
+
+
+class RunForm(forms.ModelForm):
+    ORDER = ("project", "kind", "release", "recipe", "settings", "seed", "despite_warnings")
+
+    release = ReleaseField(
+        Release.objects.frozen().select_related("project").defer("summary"),
+        required=False,
+        empty_label="The project's latest",
+        help_text=FOR_ACTIONS,
+    )
+    recipe = forms.ChoiceField(
+        choices=lambda: [(name, f"{recipe.title} ({name})") for name, recipe in RECIPES.items()],
+        required=False,
+        help_text=f"{FOR_ACTIONS} The project's Train tab explains each recipe and its settings.",
+    )
+    settings = forms.JSONField(
+        required=False,
+        initial=dict,
+        widget=forms.TextInput(attrs={"size": 60}),
+        help_text=format_html_join(
+            "",
+            "<p>Defaults for {}: <code>{}</code></p>",
+            [
+                (name, json.dumps(completed(owner.settings, {})))
+                for name, owner in [*RECIPES.items(), *TRAINERS.items()]
+                if owner.settings  # type: ignore[attr-defined]
+            ],
+        ),
+    )
+    despite_warnings = forms.BooleanField(label="Start despite warnings", required=False)
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        if self.errors:
+            return values
+        values["settings"] = values["settings"] or {}
+        values["recipe"] = values["recipe"] or DEFAULT_RECIPE
+        values["release"] = values["release"] or values["project"].releases.frozen().first()
+        run = Run(**{name: value for name, value in values.items() if name != "despite_warnings"})
+        try:
+            check_run(run, anyway=True)
+        except BadInput as error:
+            raise forms.ValidationError(str(error)) from error
+        if run.kind == Run.Kind.ACTIONS and not values["despite_warnings"]:
+            findings = examine(run)
+            if findings.warnings or findings.too_long:
+                advice = "To go ahead, tick “Start despite warnings”."
+                raise forms.ValidationError([*findings.warnings, findings.estimate, advice])
+        return values
