@@ -1,54 +1,22 @@
 """A recipe that trains in a moment, on movies in which a person's colour says what they do."""
 
 import numpy as np
-import torch
 
 from consensus.models import Truth
 from movies.adding import Placement
 from tests.scenes import LEFT, RIGHT, SIT, STAND, TALK, WALK, cut_movie, place_people
 from tests.videos import make_video
-from training.actions.model import ActionModel
 from training.actions.recipe import Recipe, Work, loop_settings
 
 COLOURS = {(SIT,): (220, 30, 30), (STAND,): (30, 220, 30), (WALK, TALK): (30, 30, 220)}
 SIZE = (96, 64)
 
 
-class ColourModel(ActionModel):
-    reads_video = False
-
-    def __init__(self, spec):
-        super().__init__(spec)
-        self.head = torch.nn.Linear(3, len(spec.classes))
-
-    def reader(self, footage):
-        pictures = footage.frames_at([example.time_ms for example in footage.examples], None)
-        inputs = []
-        for example, picture in zip(footage.examples, pictures, strict=True):
-            x, y = ((example.boxes[:, :2] + example.boxes[:, 2:]) / 2 * SIZE).astype(int).T
-            inputs.append({"colours": torch.tensor(picture[y, x] / 128 - 1, dtype=torch.float32)})
-            if example.labels is not None:
-                inputs[-1]["labels"] = torch.tensor(example.labels)
-
-        def read(index, generator):
-            noise = generator.normal(0, 0.1) if generator else 0
-            return inputs[index] | {"colours": inputs[index]["colours"] + noise}
-
-        return read
-
-    def forward(self, batch):
-        colours, labels = (torch.cat([inputs[name] for inputs in batch]) for name in ("colours", "labels"))
-        return self.outputs.loss(self.head(colours), labels)
-
-    def classify(self, batch):
-        return [self.outputs.probabilities(self.head(inputs["colours"])).numpy() for inputs in batch]
-
-
 RECIPE = Recipe(
     "colours",
     "Colours",
     "Reads the colour in the middle of the box.",
-    "tests.training.colours.ColourModel",
+    "tests.training.colour_model.ColourModel",
     loop_settings(epochs=10, batch_size=4, learning_rate=0.3),
     lambda values: Work(once=1, each_epoch=1000),
 )

@@ -12,7 +12,8 @@ from pipeline.intake import delete_movie
 from pipeline.recounting import assign_splits
 from releases.freezing import freeze_now
 from tests.scenes import SIT, STAND, TALK, WALK, drain, finish, use_preset
-from tests.training.colours import ColourModel, coloured_movie
+from tests.training.colour_model import ColourModel
+from tests.training.colours import coloured_movie
 from training.action_checks import examine
 from training.actions import learning
 from training.models import Run
@@ -104,7 +105,7 @@ def test_what_is_wrong_is_said_before_starting(planned, project):
         start_run(run)
 
     run = planned(["train", "val"])
-    delete_movie(project.movies.get(name="movie0"))
+    delete_movie(project.movies.get(name="movie0").pk)
     warnings = " ".join(examine(run).warnings)
     assert "1 movie in the training split are left out" in warnings and "movie0" in warnings
     assert "no example of 76 classes" in warnings and "none can be held out" in warnings
@@ -133,7 +134,7 @@ def test_deleting_a_movie_removes_what_was_cached_of_it(planned, project, django
     assert default_storage.listdir(cache)[1]
 
     with django_capture_on_commit_callbacks(execute=True):
-        delete_movie(movie)
+        delete_movie(movie.pk)
 
     assert not default_storage.exists(cache)
 
