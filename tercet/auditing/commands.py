@@ -21,7 +21,7 @@ ACTIONS = {
     "backup": "Made a backup",
     "restore": "Restored a backup",
 }
-HARMLESS = {"--help", "--preview"}
+HARMLESS = {"--help", "--preview", "--check", "--recipes"}
 
 
 @contextmanager
