@@ -24,7 +24,7 @@ def scratch_site(database_url: str = "") -> Iterator[Path]:
     """Starts Django in this process on an empty data folder. Import models only inside it."""
     with tempfile.TemporaryDirectory(prefix="tercet-") as folder:
         os.environ["TERCET_DATA"] = folder
-        for name in ("DATABASE_URL", "REDIS_URL", "TERCET_URL"):  # never anyone's real site
+        for name in ("DATABASE_URL", "REDIS_URL", "TERCET_URL", "TERCET_BUCKET"):  # never anyone's real site
             os.environ.pop(name, None)
         os.environ["DATABASE_URL"] = database_url
 
@@ -39,12 +39,12 @@ def free_port() -> int:
         return listener.getsockname()[1]
 
 
-def wait_until(condition: Callable[[], T | None], what: str, seconds: float = 300) -> T:
+def wait_until(condition: Callable[[], T | None], what: str, seconds: float = 300, every: float = 0.05) -> T:
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Waited {seconds:.0f} s for {what}.")
-        time.sleep(0.05)
+        time.sleep(every)
     return result
 
 

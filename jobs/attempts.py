@@ -1,18 +1,25 @@
 """One try at a job: claiming it, holding its lease, and ending it."""
 
+import logging
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db import models, transaction
+from django.db import InterfaceError, OperationalError, models, transaction
 from django.db.models import Case, F, Value, When
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from jobs.models import Job
 
+logger = logging.getLogger(__name__)
+
+# Measured on the database's clock, since workers' clocks may differ.
 LEASE = timedelta(seconds=30)
 MOST_CRASHES = 3
+# The database is down, full or deadlocked: no fault of whatever was asking it.
+OUTAGES = (OperationalError, InterfaceError)
 
 
 class Superseded(Exception):
@@ -27,8 +34,11 @@ class Attempt:
     def _row(self) -> models.QuerySet[Job]:
         return Job.objects.filter(pk=self.job_id, attempt=self.number, state=Job.State.RUNNING)
 
+    def _title(self) -> str:
+        return str(Job.objects.filter(pk=self.job_id).first())
+
     def heartbeat(self) -> bool:
-        return bool(self._row().update(lease_ends=timezone.now() + LEASE))
+        return bool(self._row().update(lease_ends=Now() + LEASE))
 
     def report(self, progress: float) -> None:
         if not self._row().update(progress=min(progress, 1)):
@@ -48,18 +58,22 @@ class Attempt:
         self._row().update(state=Job.State.QUEUED if more else state, crashes=0, changed=timezone.now())
 
     def fail(self, cause: str) -> None:
-        self._row().update(state=Job.State.FAILED, error=cause, changed=timezone.now())
+        # A cause may quote a file, and hold what no database takes as text.
+        cause = cause.replace("\0", "").encode(errors="replace").decode()
+        if self._row().update(state=Job.State.FAILED, error=cause, changed=timezone.now()):
+            logger.error("Job %s failed. %s. %s", self.job_id, self._title(), cause)
 
     def give_back(self) -> None:
         self._row().update(state=Job.State.QUEUED, changed=timezone.now())
 
-    def crashed(self) -> None:
-        if (
-            not self._row()
-            .filter(crashes__lt=MOST_CRASHES - 1)
-            .update(state=Job.State.QUEUED, crashes=F("crashes") + 1, changed=timezone.now())
-        ):
-            self.fail(f"Its process died {MOST_CRASHES} times. The machine may be out of memory.")
+    def crashed(self, cause: str) -> None:
+        forgiven = self._row().filter(crashes__lt=MOST_CRASHES - 1)
+        if forgiven.update(state=Job.State.QUEUED, crashes=F("crashes") + 1, changed=timezone.now()):
+            logger.warning(
+                "Job %s was interrupted, and is queued again. %s. %s", self.job_id, self._title(), cause
+            )
+        else:
+            self.fail(f"It was interrupted {MOST_CRASHES} times. {cause}")
 
 
 def next_in(queue: str) -> Job | None:
@@ -68,16 +82,25 @@ def next_in(queue: str) -> Job | None:
 
 def claim(queue: str) -> Attempt | None:
     while job := next_in(queue):
-        now = timezone.now()
-        if Job.objects.filter(pk=job.pk, state=Job.State.QUEUED, attempt=job.attempt).update(
-            state=Job.State.RUNNING, attempt=job.attempt + 1, again=False, lease_ends=now + LEASE, changed=now
-        ):
-            return Attempt(job.pk, job.attempt + 1)
+        if attempt := claim_job(job):
+            return attempt
     return None
+
+
+def claim_job(job: Job) -> Attempt | None:
+    """None if someone else was first."""
+    taken = Job.objects.filter(pk=job.pk, state=Job.State.QUEUED, attempt=job.attempt).update(
+        state=Job.State.RUNNING,
+        attempt=job.attempt + 1,
+        again=False,
+        lease_ends=Now() + LEASE,
+        changed=timezone.now(),
+    )
+    return Attempt(job.pk, job.attempt + 1) if taken else None
 
 
 def recover_abandoned(alive: Collection[Attempt] = ()) -> None:
     """A lease also runs out while a laptop sleeps, so a worker names the attempts that it knows are alive."""
-    for job in Job.objects.filter(state=Job.State.RUNNING, lease_ends__lt=timezone.now()):
+    for job in Job.objects.filter(state=Job.State.RUNNING, lease_ends__lt=Now()):
         if (attempt := Attempt(job.pk, job.attempt)) not in alive:
-            attempt.crashed()
+            attempt.crashed("Its worker died, or lost touch with the database.")

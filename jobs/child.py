@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
 
 # Annotators' requests come before any job. Cutting runs far ahead of the models, so it gives way to them.
 NICENESS = {"models": 3, "labels": 3, "media": 12, "training": 19}
+
+
+class Interrupted(Exception):
+    """The attempt ended without recording how."""
 
 
 class Child:
@@ -24,11 +29,23 @@ class Child:
         theirs.close()
 
     def begin(self, attempt: "Attempt") -> None:
-        self._pipe.send(attempt)
+        with suppress(OSError):  # `finished` will say that it died
+            self._pipe.send(attempt)
 
     def finished(self, within: float) -> bool:
-        """Raises EOFError or OSError if the process has died."""
-        return self._pipe.poll(within) and self._pipe.recv()
+        """Raises Interrupted if the process has died, or lost the database."""
+        try:
+            if not self._pipe.poll(within):
+                return False
+            if outage := self._pipe.recv():
+                raise Interrupted(outage)
+        except (EOFError, OSError):
+            self.stop()
+            raise Interrupted("Its process died, perhaps for lack of memory.") from None
+        return True
+
+    def is_alive(self) -> bool:
+        return self._process.is_alive()
 
     def stop(self) -> None:
         self._process.kill()
@@ -45,6 +62,7 @@ def _serve(queue: str, start_django: Callable[[], None], pipe: Connection) -> No
 
     from django.db import close_old_connections
 
+    from jobs.attempts import OUTAGES
     from jobs.running import run
 
     while True:
@@ -53,8 +71,12 @@ def _serve(queue: str, start_django: Callable[[], None], pipe: Connection) -> No
         except EOFError:
             return
         close_old_connections()
-        run(attempt)
-        pipe.send(True)
+        try:
+            run(attempt)
+        except OUTAGES as error:
+            pipe.send(f"The database failed: {error}")
+        else:
+            pipe.send("")
 
 
 def exit_with_parent() -> None:

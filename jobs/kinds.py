@@ -76,9 +76,13 @@ def job_kind(title: str, *, queue: str, priority: int = 0) -> Callable[[Work], J
     return register
 
 
-def kind_named(name: str) -> JobKind:
+def all_kinds() -> dict[str, JobKind]:
     autodiscover_modules("tasks")
-    return _kinds[name]
+    return _kinds
+
+
+def kind_named(name: str) -> JobKind:
+    return all_kinds()[name]
 
 
 def retry(job: Job) -> None:

@@ -5,11 +5,10 @@ import time
 from collections.abc import Callable
 from threading import Event, Thread
 
-from django.db import Error as DatabaseError
 from django.db import connection
 
-from jobs.attempts import Attempt, claim, recover_abandoned
-from jobs.child import Child
+from jobs.attempts import OUTAGES, Attempt, claim, recover_abandoned
+from jobs.child import Child, Interrupted
 from jobs.messages import alarms
 
 logger = logging.getLogger(__name__)
@@ -31,6 +30,9 @@ class Lane(Thread):
         self._stopping = False
         self._child: Child | None = None
         self._last_busy = time.monotonic()
+        # An attempt and why it broke off, until the database has been told.
+        self._interrupted: tuple[Attempt, str] | None = None
+        self.last_contact = float("-inf")  # with the database
 
     def stop(self) -> None:
         self._stopping = True
@@ -40,44 +42,76 @@ class Lane(Thread):
         while not self._stopping:
             self._alarm.clear()
             try:
-                recover_abandoned(_watched)
-                while not self._stopping and (attempt := claim(self._queue)):
-                    self._watch(attempt)
-                    self._last_busy = time.monotonic()
-            except DatabaseError as error:
-                logger.warning("The %s queue is waiting for the database: %s", self._queue, error)
+                self._work_through_queue()
+            except OUTAGES as error:
+                self._reconnect_later(error)
+            except Exception:  # the lane must outlive it, or its queue would stand still unnoticed
+                logger.exception("The %s queue met an error.", self._queue)
                 self._drop_child()
-                connection.close()
             if time.monotonic() - self._last_busy > IDLE_SECONDS:
                 self._drop_child()
-            # Waking unasked is the sweep: it finds jobs whose message or worker was lost.
+            # Waking unasked finds jobs whose message or worker was lost.
             self._alarm.wait(0 if self._stopping else SWEEP_SECONDS)
         self._drop_child()
         connection.close()
 
+    def _work_through_queue(self) -> None:
+        connection.close_if_unusable_or_obsolete()
+        self._record_interruption()
+        recover_abandoned(_watched)
+        while not self._stopping:
+            attempt = claim(self._queue)
+            self.last_contact = time.monotonic()
+            if attempt is None:
+                return
+            _watched.add(attempt)
+            try:
+                self._watch(attempt)
+            except Interrupted as cause:
+                self._interrupted = attempt, str(cause)
+                self._record_interruption()
+            finally:
+                _watched.remove(attempt)
+                self._last_busy = time.monotonic()
+
+    def _record_interruption(self) -> None:
+        if self._interrupted:
+            attempt, cause = self._interrupted
+            attempt.crashed(cause)
+            self._interrupted = None
+
     def _watch(self, attempt: Attempt) -> None:
-        _watched.add(attempt)
-        try:
-            self._child = self._child or Child(self._queue, self._start_django)
-            self._child.begin(attempt)
-            last_beat = time.monotonic()
-            while not self._child.finished(within=0.2):
-                if self._stopping:
-                    self._drop_child()
-                    attempt.give_back()
-                    return
-                if time.monotonic() - last_beat > HEARTBEAT_SECONDS:
-                    if not attempt.heartbeat():
-                        # Either it has just finished, or it was cancelled and must be stopped.
-                        if not self._child.finished(within=0.2):
-                            self._drop_child()
-                        return
-                    last_beat = time.monotonic()
-        except (EOFError, OSError):
+        if not (self._child and self._child.is_alive()):
             self._drop_child()
-            attempt.crashed()
-        finally:
-            _watched.remove(attempt)
+            self._child = Child(self._queue, self._start_django)
+        self._child.begin(attempt)
+        last_beat = time.monotonic()
+        while not self._child.finished(within=0.2):
+            if self._stopping:
+                self._drop_child()
+                attempt.give_back()
+                return
+            if time.monotonic() - last_beat > HEARTBEAT_SECONDS:
+                if self._lost(attempt):
+                    # Either it has just finished, or it was cancelled and must be stopped.
+                    if not self._child.finished(within=0.2):
+                        self._drop_child()
+                    return
+                last_beat = time.monotonic()
+
+    def _lost(self, attempt: Attempt) -> bool:
+        """Renews the lease. The job may carry on through an outage, as each of its writes is checked."""
+        try:
+            held = attempt.heartbeat()
+        except OUTAGES as error:
+            self._reconnect_later(error)
+            return False
+        self.last_contact = time.monotonic()
+        return not held
+
+    def _reconnect_later(self, error: Exception) -> None:
+        logger.warning("The %s queue is waiting for the database: %s", self._queue, error)
+        connection.close()
 
     def _drop_child(self) -> None:
         if self._child:

@@ -1,11 +1,11 @@
 """The Celery side of jobs. A message only wakes a worker, so losing or repeating one does no harm."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
-from celery import shared_task
-from django.db import close_old_connections, transaction
-from kombu.exceptions import OperationalError
+from celery import Task, shared_task
+from django.db import transaction
 
 from jobs.models import Job
 
@@ -14,19 +14,29 @@ logger = logging.getLogger(__name__)
 # One per queue that this process serves.
 alarms: dict[str, Event] = {}
 
+# Messages leave from another thread, so that nobody's save waits for a broker that is down or hung.
+_sender = ThreadPoolExecutor(1, "announcer")
+_unsent: set[str] = set()
+
 
 def announce(job: Job) -> None:
-    def send() -> None:
-        try:
-            wake.apply_async((job.pk,), queue=job.queue)
-        except (OperationalError, OSError) as error:
-            logger.warning("Could not announce a job; the sweeper will find it: %s", error)
-
-    transaction.on_commit(send)
+    transaction.on_commit(lambda: _send_soon(job.pk, job.queue))
 
 
-@shared_task(name="wake")
-def wake(job_id: int) -> None:
-    close_old_connections()
-    for queue in Job.objects.filter(pk=job_id).values_list("queue", flat=True):
-        alarms[queue].set()
+def _send_soon(job_id: int, queue: str) -> None:
+    if queue not in _unsent:  # a woken worker empties the queue, so one waiting message is enough
+        _unsent.add(queue)
+        _sender.submit(_send, job_id, queue)
+
+
+def _send(job_id: int, queue: str) -> None:
+    _unsent.discard(queue)
+    try:
+        wake.apply_async((job_id,), queue=queue)
+    except Exception as error:  # each transport raises kinds of its own
+        logger.warning("Could not announce job %s; a worker will find it by itself: %s", job_id, error)
+
+
+@shared_task(name="wake", bind=True)
+def wake(task: Task, job_id: int) -> None:
+    alarms[task.request.delivery_info["routing_key"]].set()

@@ -1,9 +1,11 @@
 """Runs a claimed job's function and records how it ended."""
 
+import errno
 import logging
+import time
 
 from formats.errors import BadInput
-from jobs.attempts import Attempt, Superseded, claim
+from jobs.attempts import OUTAGES, Attempt, Superseded, claim
 from jobs.kinds import QUEUES, kind_named
 from jobs.models import Job
 
@@ -11,21 +13,31 @@ logger = logging.getLogger(__name__)
 
 
 def run(attempt: Attempt) -> None:
+    """Raises one of OUTAGES, and records nothing, if the database fails."""
     job = Job.objects.filter(pk=attempt.job_id).first()
     if job is None:
         return
+    logger.info("Job %s started. %s", job.pk, job)
+    began = time.monotonic()
     try:
         more = kind_named(job.kind).work(attempt, job.subject)
     except Superseded:
-        return
+        logger.info("Job %s stopped: it was cancelled, deleted or given to another worker.", job.pk)
+    except OUTAGES:
+        raise
     except (BadInput, OSError) as error:
-        logger.error("%s failed. %s", job, error)
-        attempt.fail(str(error))
+        attempt.fail("The disk is full. Make room, and retry." if is_full_disk(error) else str(error))
     except Exception as error:
-        logger.exception("%s failed.", job)
+        logger.exception("Job %s met an error.", job.pk)
         attempt.fail(f"{type(error).__name__}: {error}")
     else:
         attempt.finish(bool(more))
+        ended = "finished a turn" if more else "finished"
+        logger.info("Job %s %s in %.1f s. %s", job.pk, ended, time.monotonic() - began, job)
+
+
+def is_full_disk(error: BaseException | None) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def run_all_here() -> None:

@@ -30,18 +30,27 @@ def open_database() -> None:
     """Starts Django with the database created and up to date."""
     start_django()
 
-    from django.conf import settings
     from django.core.management import call_command
     from django.db import OperationalError, connection
     from django.db.migrations.executor import MigrationExecutor
-    from filelock import FileLock
 
     from formats.errors import BadInput
+    from movies.storage.locks import site_lock
 
     try:
-        with FileLock(settings.DATA_FOLDER / "migrate.lock"), _collector_paused():
+        with site_lock("migrate"), _collector_paused():
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0, skip_checks=True)
     except OperationalError as error:
         raise BadInput(f"Cannot open the database: {error}") from error
+
+
+def open_service() -> None:
+    """For a process that runs unattended: it logs what it does, and fails now if it has no media."""
+    os.environ["TERCET_LOG"] = os.environ.get("TERCET_LOG") or "info"
+    open_database()
+
+    from movies.storage.files import check_storage
+
+    check_storage()

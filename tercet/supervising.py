@@ -3,7 +3,6 @@
 import importlib
 import multiprocessing
 import os
-import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -15,7 +14,7 @@ from multiprocessing.process import BaseProcess
 from formats.errors import BadInput
 from jobs.child import exit_with_parent
 from tercet.serving import serve
-from tercet.working import work
+from tercet.working import until_stopped, work
 
 SPAWN = multiprocessing.get_context("spawn")
 
@@ -45,7 +44,18 @@ class Running:
             self.wait(0.02)
         self._start("worker", work)
 
-    def wait(self, seconds: float | None = None) -> None:
+    def keep_house(self) -> None:
+        """Does the sweeper's housekeeping until something stops. The worker recovers its own jobs."""
+        from django.db import close_old_connections
+
+        from tercet.sweeping import HOUSEKEEPING_SECONDS, keep_house
+
+        while True:
+            close_old_connections()
+            keep_house()
+            self.wait(HOUSEKEEPING_SECONDS)
+
+    def wait(self, seconds: float) -> None:
         ended = wait([process.sentinel for process in self._processes], seconds)
         for process in self._processes:
             if process.sentinel in ended:
@@ -62,14 +72,11 @@ class Running:
 
 @contextmanager
 def site_and_worker(host: str, port: int) -> Iterator[Running]:
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
     running = Running(host, port)
     try:
-        with suppress(KeyboardInterrupt):
+        with until_stopped():
             yield running
     finally:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
         running.stop()
 
 

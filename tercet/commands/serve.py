@@ -7,15 +7,18 @@ from tercet import options
 @options.host
 @options.port
 @click.option("--processes", type=click.IntRange(1, 64), default=2, show_default=True)
-def command(host: str, port: int, processes: int) -> None:
+@click.option(
+    "--no-link", is_flag=True, help="Keep the first admin's link out of the log; see tercet invite."
+)
+def command(host: str, port: int, processes: int, no_link: bool) -> None:
     """Serve the site alone."""
     from django.db import connections
 
-    from tercet.serving import refuse_busy_port, serve, welcome
-    from tercet.startup import open_database
+    from tercet.serving import refuse_busy_port, serve, site_address, welcome
+    from tercet.startup import open_service
 
     refuse_busy_port(host, port)
-    open_database()
-    click.echo(welcome(host, port))
+    open_service()
+    click.echo(f"Tercet is at {site_address(host, port)}/" if no_link else welcome(host, port))
     connections.close_all()  # the server forks
     serve(host, port, processes)

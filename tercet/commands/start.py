@@ -20,9 +20,11 @@ def command(videos: tuple[Path, ...], host: str, port: int) -> None:
         open_database()
 
         from movies.folders import find_videos
+        from movies.storage.files import check_storage
         from projects.creating import DEFAULT, project_named
         from tercet.adding import add_videos
 
+        check_storage()
         found = find_videos(videos)
         running.open_site()
         if found:
@@ -31,4 +33,4 @@ def command(videos: tuple[Path, ...], host: str, port: int) -> None:
         click.echo(welcome(host, port))
         if found:
             add_videos(DEFAULT, found)
-        running.wait()
+        running.keep_house()

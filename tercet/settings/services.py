@@ -1,14 +1,25 @@
 """The database, the message broker and the log."""
 
+import ssl
 from typing import Any
 
+from formats.errors import BadInput
 from tercet.settings.environment import DATA_FOLDER, REDIS_URL, env
 
 database: dict[str, Any]
-if env.str("DATABASE_URL", ""):
-    database = env.db("DATABASE_URL")
+if url := env.str("DATABASE_URL", ""):
+    if not url.startswith(("postgres://", "postgresql://", "sqlite://")):
+        raise BadInput("DATABASE_URL must look like postgres://USER:PASSWORD@HOST:5432/NAME.")
+    try:
+        database = env.db_url_config(url)
+    except ValueError:  # its message may quote part of the password
+        raise BadInput(
+            "DATABASE_URL cannot be read. In a password, write / ? # and @ as %2F %3F %23 %40."
+        ) from None
 else:
     database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_FOLDER / "tercet.sqlite3"}
+    if not database["NAME"].exists():
+        database["NAME"].touch(0o600)  # SQLite would let everyone read it
 if database["ENGINE"].endswith("sqlite3"):
     # IMMEDIATE makes writers wait their turn; without it, most concurrent claims fail.
     database["OPTIONS"] = {
@@ -17,16 +28,40 @@ if database["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
     database["TEST"] = {"NAME": DATA_FOLDER / "test.sqlite3"}
+else:
+    # Each side gives up on a machine that vanishes within a minute, not hours: it may hold a movie's lock.
+    keepalives = {"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
+    timeouts = {**keepalives, "tcp_user_timeout": 30_000}
+    on_server = " ".join(f"-c tcp_{name.removeprefix('tcp_')}={value}" for name, value in timeouts.items())
+    database["OPTIONS"] = {
+        "connect_timeout": 10,
+        **timeouts,
+        "options": on_server,
+        **database.get("OPTIONS", {}),
+    }
+    database["CONN_HEALTH_CHECKS"] = True  # a restart of the server leaves every kept connection dead
 DATABASES = {"default": {**database, "CONN_MAX_AGE": 600}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_TASK_PUBLISH_RETRY = False  # the sweeper announces again whatever was lost
+CELERY_TASK_PUBLISH_RETRY = False  # workers also look for jobs unasked
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
-if not REDIS_URL:
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if REDIS_URL:
+    if not REDIS_URL.startswith(("redis://", "rediss://")):
+        raise BadInput("REDIS_URL must look like redis://HOST:6379/0, or rediss:// for TLS.")
+    if REDIS_URL.startswith("rediss:") and "ssl_cert_reqs" not in REDIS_URL:
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}  # kombu would accept any certificate
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "global_keyprefix": "tercet:",
+        "socket_connect_timeout": 2,
+        "socket_timeout": 3,  # by default, a hung server is waited on for ever
+        "max_retries": 0,
+    }
+else:
     messages = DATA_FOLDER / "messages"
     messages.mkdir(mode=0o700, exist_ok=True)
     CELERY_BROKER_TRANSPORT_OPTIONS = {
@@ -36,11 +71,20 @@ if not REDIS_URL:
         "polling_interval": 0.1,
     }
 
+LOG_LEVEL = env.str("TERCET_LOG", "").upper() or "WARNING"
+if LOG_LEVEL not in ("INFO", "WARNING", "ERROR"):
+    raise BadInput("TERCET_LOG must be info, warning or error.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%H:%M:%S"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"plain": {"()": "tercet.logs.Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "level": LOG_LEVEL}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"jobs": {"level": "INFO"}, "django.request": {"level": "ERROR"}, "axes": {"level": "ERROR"}},
+    "loggers": {
+        "jobs": {"level": "INFO"},
+        "tercet": {"level": "INFO"},
+        "django": {"level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "axes": {"level": "ERROR"},
+    },
 }
