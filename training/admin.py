@@ -45,6 +45,10 @@ class RunAdmin(admin.ModelAdmin):
     def save_model(self, request: HttpRequest, obj: Run, form: forms.ModelForm, change: bool) -> None:
         start_run(obj, anyway=True)  # the form has asked
 
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        one_button = {"title": "Train", "show_save_and_continue": False, "show_save_and_add_another": False}
+        return super().add_view(request, form_url, one_button)
+
     def response_add(self, request: HttpRequest, obj: Run, *rest: Any, **named: Any) -> HttpResponse:
         return _own_page(obj) or super().response_add(request, obj, *rest, **named)
 

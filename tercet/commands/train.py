@@ -166,7 +166,7 @@ def _report(run: Any, save: Path | None, as_json: bool) -> None:
     if run.state in STOPPED:
         ending = f"failed. {run.error}" if run.state == "failed" else "was cancelled."
         again = f"tercet train --project {run.project.slug} --resume {run.pk}"
-        raise BadInput(f"Run {run.pk} {ending}\nCarry on with: {again}")
+        raise SystemExit(f"Run {run.pk} {ending}\nCarry on with: {again}")  # no refusal, so it is audited
     if save:
         with default_storage.open(run.weights) as weights, save.open("wb") as copy:
             shutil.copyfileobj(weights, copy)

@@ -59,8 +59,6 @@ def serve(prediction: Prediction, name: str, user: User | AnonymousUser, byte_ra
     last = min(int(asked[2] or size), size - 1, (index + 1) * PIECE_BYTES - 1)
     if first > last:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
-    if first:  # the audit trail records each attachment, and a viewing should count once
-        del headers["Content-Disposition"]
     content = _piece(prediction, name, index)[offset : offset + last - first + 1]
     return HttpResponse(
         content, status=206, headers=headers | {"Content-Range": f"bytes {first}-{last}/{size}"}

@@ -11,7 +11,9 @@ from django.views.decorators.http import require_POST
 from formats.errors import BadInput
 from frontend.charts import Lines, Series, chart_response
 from frontend.views.training.forms import PredictForm, title_of
+from movies.models import Split
 from projects.access import Right, project_for, rights_in
+from projects.models import Preset
 from training.actions.recipes import RECIPES
 from training.models import Run
 from training.runs import in_use
@@ -41,6 +43,7 @@ def run_page(request: HttpRequest, slug: str, run_id: int) -> HttpResponse:
             (title_of(name), value, value != defaults.get(name)) for name, value in run.settings.items()
         ],
         "suggesting": in_use(run),
+        "unverified": project.preset_for(Split.TRAIN) == Preset.SOLO,
         "may_manage": Right.MANAGE in rights_in(request.user, project),
         "page": page,
         "predicting": any(prediction.state in ACTIVE for prediction in page),
@@ -54,10 +57,9 @@ def curve(request: HttpRequest, slug: str, run_id: int, name: str) -> HttpRespon
     if name not in CURVES:
         raise Http404("There is no such curve.")
     (axis, scale), points = CURVES[name], run.curves.get(name, [])
-    series = Series(axis, [value * scale for _, value in points])
-    return chart_response(
-        Lines([epoch for epoch, _ in points], [series], "Epoch", axis, width=540, height=260)
-    )
+    epochs, values = [epoch for epoch, _ in points], [value * scale for _, value in points]
+    limits = 0, 1.05 * max(values, default=0) or 1
+    return chart_response(Lines(epochs, [Series(axis, values)], "Epoch", axis, limits, 540, 260))
 
 
 def button(act: Callable[[HttpRequest, Run], HttpResponse | None]) -> Callable[..., HttpResponse]:

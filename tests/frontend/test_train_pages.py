@@ -1,0 +1,82 @@
+"""From the Train tab to a drawn video, in a browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+from releases.freezing import freeze_now
+from tests.scenes import drain
+from tests.training.colours import coloured_movie
+from tests.training.conftest import colour_finder, colour_recipe  # noqa: F401
+from training.actions.stored import stored_model
+from training.models import Run
+
+pytestmark = pytest.mark.usefixtures("colour_recipe", "colour_finder")
+PATIENCE = 60_000
+
+
+@pytest.fixture
+def movies(project, tmp_path):
+    stored_model.cache_clear()  # every test's first run has the same number
+    yield [coloured_movie(project, tmp_path, split) for split in ("train", "train", "val")]
+    stored_model.cache_clear()
+
+
+def test_an_admin_trains_a_model_and_watches_what_it_sees(
+    live_server, project, cast, movies, page, accessibility_faults
+):
+    def press(name, role="button"):
+        page.get_by_role(role, name=name, exact=True).click()
+
+    def shows(text):
+        expect(page.locator("main")).to_contain_text(text, timeout=PATIENCE)
+
+    def work():
+        drain("training")
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+    freeze_now(project, "v1")
+    session = cast.admin.client.cookies["sessionid"].value
+    page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+    page.goto(f"{live_server.url}/p/lab/train/")
+    page.get_by_role("radio", name="Colours").check()
+    page.locator("summary:visible").click()
+    page.fill("[name=colours-epochs]", "0")
+    shows("Cannot start. Epochs")
+    page.fill("[name=colours-epochs]", "9")
+    shows("would take roughly")
+    assert not accessibility_faults(page)
+
+    press("Train")
+    press("Cancel")
+    press("Resume")
+    shows("Waiting for a worker")
+    work()
+    shows("Frame-mAP, given true boxes")
+    shows("Epoch 9")
+    page.wait_for_function("() => [...document.images].every(image => image.naturalWidth)", timeout=PATIENCE)
+    assert not accessibility_faults(page)
+
+    page.get_by_label("Put likely rare classes first").check()
+    press("Suggest with this model")
+    shows("on, rare classes first")
+    page.goto(f"{live_server.url}/p/lab/movies/{movies[-1].pk}/")
+    press(f"Predict with run {Run.objects.get().pk}")
+    shows("Waiting for a worker")
+    work()
+    page.get_by_role("button", name="Play walk").click(timeout=PATIENCE)
+    page.wait_for_function("() => drawn.played.length && drawn.played.start(0) >= 2", timeout=PATIENCE)
+    assert not accessibility_faults(page)
+
+
+def test_a_run_starts_only_once_its_warnings_have_been_shown(project, cast, movies):
+    client, form = cast.admin.client, {"release": "v1", "recipe": "colours", "i3d-epochs": "not chosen"}
+    assert "Make a release" in client.get("/p/lab/train/").text
+    freeze_now(project, "v1")
+
+    warned = client.post("/p/lab/train/", form)
+    assert "no example of" in warned.text and not Run.objects.exists()
+    client.post("/p/lab/train/", form | {"receipt": warned.context["receipt"], "colours-epochs": 3})
+
+    run = Run.objects.get()
+    assert (run.settings["epochs"], run.settings["batch_size"]) == (3, 4)
+    assert 'name="colours-epochs" value="3"' in client.get(f"/p/lab/train/{run.pk}/again/").text
