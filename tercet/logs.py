@@ -7,7 +7,7 @@ import time
 from django.db import InterfaceError, OperationalError
 from django.utils.functional import SimpleLazyObject, empty
 
-SECRETS = re.compile(r"(?<=/join/)[\w-]{16,}|(?<=Bearer )\S+|(?<=://)[^/\s@]*:[^/\s]*(?=@)")
+SECRETS = re.compile(r"(?<=/join/)[\w-]{16,}|(?<=Bearer )\S+|(?<=://)[^/\s@:]*:\S*(?=@)")
 
 
 class Formatter(logging.Formatter):

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from threading import Event
 
 import pytest
 from django.utils import timezone
@@ -6,6 +7,7 @@ from django.utils import timezone
 from formats.errors import BadInput
 from jobs.attempts import Superseded, claim, recover_abandoned
 from jobs.kinds import cancel, job_kind, retry
+from jobs.messages import wake
 from jobs.models import Job
 from projects.models import Project
 from tests.scenes import drain
@@ -80,3 +82,33 @@ def test_a_worker_that_wakes_from_sleep_carries_on_with_its_job(project):
     abandon(alive={attempt})
 
     assert attempt.heartbeat()
+
+
+def test_a_machine_whose_clock_is_ahead_leaves_others_jobs_alone(project, monkeypatch):
+    rename_project.enqueue(project)
+    attempt = claim("labels")
+    later = timezone.now() + timedelta(hours=1)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+
+    recover_abandoned()
+
+    assert attempt.heartbeat()
+
+
+def test_a_cause_that_quotes_a_binary_file_is_still_recorded(project):
+    rename_project.enqueue(project)
+
+    claim("labels").fail("Cannot read “\0a\udcff”.")
+
+    assert Job.objects.get().error == "Cannot read “a?”."
+
+
+def test_queueing_never_waits_for_the_broker(project, monkeypatch, django_capture_on_commit_callbacks):
+    broker_answers, sent = Event(), Event()
+    monkeypatch.setattr(wake, "apply_async", lambda *_, **__: broker_answers.wait(60) and sent.set())
+
+    with django_capture_on_commit_callbacks(execute=True):
+        rename_project.enqueue(project)
+    broker_answers.set()
+
+    assert sent.wait(60)

@@ -1,0 +1,121 @@
+"""Kills each part of a team's deployment while simulated annotators work, and checks that nothing is lost."""
+
+import json
+import os
+import re
+import secrets
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from benchmarks.faults.composed import Deployment, deployment
+from benchmarks.faults.disk import own_disk
+from benchmarks.services import Missing
+
+if TYPE_CHECKING:
+    from benchmarks.faults.lab import Lab
+
+QUICKLY_KILLED = ("cut_movie", "run_import")
+
+
+@click.command()
+@click.option(
+    "--seed", default=0, show_default=True, help="Decides the answers, and where each job is cut off."
+)
+@click.option("--quick", is_flag=True, help="One worker, no models, fewer kills, and no waiting for leases.")
+@click.option("--json", "as_json", is_flag=True)
+def main(seed: int, quick: bool, as_json: bool) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that servers and the mount still go
+    variables = {"POSTGRES_PASSWORD": secrets.token_hex(), "TERCET_PROPOSER": "detr"}
+    variables |= {"WORKERS": "1", "WEB_PROCESSES": "1"} if quick else {"WORKERS": "2"}
+    with tempfile.TemporaryDirectory(prefix="tercet-") as scratch:
+        folder = Path(scratch)
+        try:
+            with own_disk(folder / "data" / "media"), deployment(folder, variables) as site:
+                report = run(site, folder, seed, quick)
+        except Missing as reason:
+            raise click.ClickException(f"{reason}.") from None
+        except Exception:
+            for log in sorted(folder.glob("*/log")):
+                click.echo(f"--- {log.parent.name}\n{log.read_text()[-3000:]}", err=True)
+            raise
+    click.echo(json.dumps(report, indent=1) if as_json else as_text(report))
+    sys.exit(not report["passed"])
+
+
+def run(site: Deployment, folder: Path, seed: int, quick: bool) -> dict[str, Any]:
+    site.up()
+    environment = site.environment("web")
+    os.environ.clear()
+    os.environ.update(environment)
+
+    from tercet.startup import start_django
+
+    start_django()
+    from benchmarks.faults import trap
+    from benchmarks.faults.lab import Lab
+
+    trap.install()
+    lab = Lab(site, folder, seed, quick)
+    faults = []
+    for name, blow in plan(lab):
+        began = time.monotonic()
+        blow()
+        lab.let_them_work()
+        faults.append({"fault": name, "seconds": round(time.monotonic() - began, 1)})
+        click.echo(f"Survived: {name}", err=True)
+    report = {"seed": seed, "faults": faults, **lab.close()}
+    report["unhealthy"] = [replica.name for replica in site.replicas if not replica.healthy()]
+    report["stopped_badly"] = [replica.name for replica in site.replicas if replica.stop()]
+    logs = "".join(replica.log() for replica in site.replicas)
+    private = ["/join/", environment["PGPASSWORD"], *(annotator.visitor.session for annotator in lab.crew)]
+    report["secrets_in_logs"] = sum(secret in logs for secret in private)
+    report["tracebacks"] = re.findall(r"^\S+ (?!.*Insufficient Storage)(.*)\n +Traceback", logs, re.M)
+    bad = ("tracebacks", "errors", "changed_by_rebuilding", "unhealthy", "stopped_badly", "secrets_in_logs")
+    counts = [count for name, count in report["answers"].items() if name != "acknowledged"]
+    return {**report, "passed": not any([*map(report.get, bad), *counts])}
+
+
+def plan(lab: "Lab") -> list[tuple[str, Callable[[], None]]]:
+    from benchmarks.faults import blows
+    from benchmarks.faults.scenarios import SCENARIOS
+    from jobs.kinds import all_kinds
+
+    if untried := all_kinds().keys() - SCENARIOS.keys():
+        raise click.ClickException(f"Add a scenario to benchmarks/faults for: {', '.join(sorted(untried))}.")
+    kinds = QUICKLY_KILLED if lab.quick else SCENARIOS
+    others = {
+        "the web server": blows.kill_web,
+        "a job's process": blows.kill_job_process,
+        "PostgreSQL": blows.kill_postgres,
+        "Redis": blows.kill_redis,
+    }
+    if not lab.quick:
+        others["Redis, hung"] = blows.hang_redis
+    if (lab.site.data / "media").is_mount():
+        others["the media disk, full"] = blows.fill_disk
+    else:
+        click.echo("The disk is not filled, since mounting a small one needs root on Linux.", err=True)
+    return [
+        *((f"a worker in {kind}", partial(blows.kill_worker, lab, kind)) for kind in kinds),
+        *((name, partial(blow, lab)) for name, blow in lab.dice.sample(list(others.items()), len(others))),
+    ]
+
+
+def as_text(report: dict[str, Any]) -> str:
+    faults = [f"{each['seconds']:6.1f} s  {each['fault']}" for each in report["faults"]]
+    figures = {**report["answers"], **{k: v for k, v in report.items() if k not in ("faults", "answers")}}
+    return "\n".join(
+        [*faults, "", *(f"{name.replace('_', ' ')}: {value}" for name, value in figures.items())]
+    )
+
+
+if __name__ == "__main__":
+    main()

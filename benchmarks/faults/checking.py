@@ -1,0 +1,72 @@
+"""What must hold whatever was killed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Count, F
+
+from annotation.models import Answer, Round
+from benchmarks.faults.crew import Acknowledged
+from consensus.models import Truth
+from movies.files import open_parts, read_still
+from movies.models import Movie
+
+
+class Broken(Exception):
+    """A guarantee did not hold."""
+
+
+def expect(what: str, found: object, wanted: object) -> None:
+    if found != wanted:
+        raise Broken(f"{what}: {found!r:.500} instead of {wanted!r:.500}")
+
+
+def expect_fully_cut(movie: Movie, seconds: int) -> None:
+    from movies.clips import proxy_frames
+
+    times = list(movie.keyframes.order_by("time_ms").values_list("time_ms", flat=True))
+    expect(f"keyframes of {movie}", times, [*range(0, seconds * 1000, 1000)])
+    shapes = {read_still(movie.pk, time_ms).shape for time_ms in times}
+    expect(f"stills of {movie}", shapes, {(movie.height, movie.width, 3)})
+    with open_parts(movie, 0, seconds * 1000) as parts:
+        expect(
+            f"frames of {movie}", sum(1 for _ in proxy_frames(parts, 0, seconds * 1000)), seconds * movie.fps
+        )
+
+
+def account_for(acknowledged: Sequence[Acknowledged]) -> dict[str, int]:
+    """Compares what is stored with what was sent. Every annotator has had their last receipt by now."""
+    sent = Counter(
+        (each.user, each.sent["key"], answer["round"], _labels(answer))
+        for each in acknowledged
+        for answer in each.sent["answers"]
+    )
+    rows = Answer.objects.values_list("user", "submission__key", "round", "body")
+    stored = Counter((user, str(key), round, _labels(body)) for user, key, round, body in rows)
+    counted = Answer.objects.filter(counted=True)
+    as_stored = defaultdict(
+        int, {str(key): count for key, count in counted.values_list("submission__key").annotate(Count("pk"))}
+    )
+    proposals = counted.filter(stage="propose").values("round")
+    return {
+        "acknowledged": sent.total(),
+        "lost": (sent - stored).total(),
+        "duplicated": (stored - sent).total(),
+        "wrong_receipts": sum(
+            each.receipt["counted"] != as_stored[each.sent["key"]] for each in acknowledged
+        ),
+        "asked_too_often": proposals.annotate(votes=Count("pk"), people=Count("user", distinct=True))
+        .exclude(votes__lte=3, votes=F("people"))
+        .count(),
+    }
+
+
+def _labels(body: dict[str, Any]) -> tuple[tuple[int, ...], ...]:
+    return tuple(tuple(sorted(body.get(side, ()))) for side in ("yes", "no"))
+
+
+def outcomes() -> set[tuple[Any, ...]]:
+    """Ground truth, and where every round stands."""
+    rounds = Round.objects.values_list("pk", "stage", "wanted", "finished", "rank")
+    return {*Truth.objects.values_list("box", "label", "source"), *rounds}

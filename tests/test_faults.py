@@ -1,0 +1,38 @@
+"""The short run of `benchmarks.faults`, on docker-compose.yml's commands, environment and health checks."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from benchmarks.faults.scenarios import SCENARIOS
+from benchmarks.services import Missing, Postgres, Redis
+from jobs.kinds import all_kinds
+
+
+def test_every_kind_of_job_has_a_scenario():
+    ours = {name for name, kind in all_kinds().items() if not kind.work.__module__.startswith("tests.")}
+
+    assert set(SCENARIOS) == ours
+
+
+def test_the_composed_services_lose_nothing_whatever_is_killed(own_site):
+    try:
+        Postgres(), Redis()
+    except Missing as reason:
+        pytest.skip(str(reason))
+    command = [sys.executable, "-m", "benchmarks.faults", "--quick", "--json", "--seed", "1"]
+
+    result = subprocess.run(command, capture_output=True, text=True)
+
+    assert result.returncode == 0, result.stdout + result.stderr
+    report = json.loads(result.stdout)
+    survived = {each["fault"] for each in report["faults"]}
+    assert survived >= {"the web server", "a worker in cut_movie", "a job's process", "PostgreSQL", "Redis"}
+    assert (
+        report["answers"]["acknowledged"] > 0 == report["answers"]["lost"] == report["answers"]["duplicated"]
+    )
+    assert report["labels"] > 0 == report["changed_by_rebuilding"]
+    if "the media disk, full" not in survived:
+        pytest.skip("the rest passed, but a small disk to fill can be mounted only by root on Linux")
