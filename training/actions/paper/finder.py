@@ -47,7 +47,7 @@ class Finder(nn.Module):
             nms_thresh=0.7,
         )
         self.refining = RoIHeads(
-            MultiScaleRoIAlign(["conv4"], FINDER_GRID, 2),
+            MultiScaleRoIAlign(["conv4"], FINDER_GRID, sampling_ratio=0),
             TwoMLPHead(channels * FINDER_GRID**2, hidden),
             FastRCNNPredictor(hidden, 2),
             fg_iou_thresh=SAME_PERSON_IOU,

@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 
 def pool_tubes(features: Tensor, tubes: Tensor, grid: int) -> Tensor:
@@ -12,7 +11,8 @@ def pool_tubes(features: Tensor, tubes: Tensor, grid: int) -> Tensor:
     tube is one frame, the keyframe's box, which then stands at every step. Returns (n, C, grid, grid).
     """
     _, steps, height, width = features.shape
-    left, top, right, bottom = functional.adaptive_avg_pool1d(tubes.mT, steps).unbind(1)
+    middles = [int((step + 0.5) * tubes.shape[1] / steps) for step in range(steps)]
+    left, top, right, bottom = tubes[:, middles].unbind(2)
     rows, columns = _shares(top, bottom, height, grid), _shares(left, right, width, grid)
     strips = torch.einsum("nth,cthw->ntcw", rows.flatten(0, 1).to(features), features)
     return torch.einsum("nrtcw,nktw->ncrk", strips.unflatten(0, (-1, grid)), columns.to(features)) / steps
