@@ -14,6 +14,7 @@ from formats.errors import BadInput
 from formats.text import shown
 
 MAX_MEGABYTES = 100
+MAX_STEPS = 20_000_000  # a step of one byte can take seventy in memory
 OPCODES = {opcode.code.encode("latin-1"): opcode for opcode in pickletools.opcodes}
 LITERAL = re.compile(r"(BIN)?(INT[12]?|FLOAT)|LONG[14]?|(SHORT_)?(BIN)?(STRING|UNICODE8?|BYTES8?)")
 CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
@@ -73,14 +74,16 @@ class _Reader:
         self.bytes_left = 10 * len(data)  # a reference costs two bytes, however much it repeats
 
     def run(self) -> Any:
-        while (opcode := OPCODES[self.stream.read(1)]).name != "STOP":
+        for _ in range(MAX_STEPS):
+            if (opcode := OPCODES[self.stream.read(1)]).name == "STOP":
+                return self.stack.pop()
             argument: Any
             if opcode.name == "STRING":  # pickletools takes only ASCII, but Python 2 kept arrays in these
                 argument = codecs.decode(self.stream.readline().strip()[1:-1], "unicode_escape")
             else:
                 argument = opcode.arg.reader(self.stream) if opcode.arg else None
             self.step(opcode.name, argument)
-        return self.stack.pop()
+        raise BadInput(f"it has more than {MAX_STEPS:,} instructions")
 
     def step(self, name: str, argument: Any) -> None:
         stack = self.stack

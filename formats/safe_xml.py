@@ -11,6 +11,7 @@ from formats.text import bad_line
 
 MAX_MEGABYTES = 1000
 MAX_DEPTH = 32
+MAX_HELD = 2_000_000  # elements inside one child of the root, which is held whole
 LINE = "line number"  # no attribute's name can have a space
 
 
@@ -25,8 +26,13 @@ def top_elements(path: Path) -> Iterator[Element]:
     parser, builder = expat.ParserCreate(), TreeBuilder()
     unclosed: list[Element] = []
     finished: list[Element] = []
+    held = 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal held
+        held = held + 1 if len(unclosed) > 1 else 0
+        if held > MAX_HELD:
+            raise bad_line(path, line_of(unclosed[1]), f"this element holds more than {MAX_HELD:,} others.")
         if len(unclosed) == MAX_DEPTH:
             raise bad_line(path, parser.CurrentLineNumber, f"elements are nested more than {MAX_DEPTH} deep.")
         unclosed.append(builder.start(tag, {**attributes, LINE: str(parser.CurrentLineNumber)}))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 
 import polars as pl
@@ -16,6 +17,8 @@ MAX_LINES = 100_000_000
 MAX_LINE_BYTES = 100_000
 MAX_CELL_BYTES = 10_000
 BLOCK_BYTES = 2**24
+# A block holds fewer cells than bytes, unless its lines are far shorter than the table is wide.
+MAX_BLOCK_CELLS = 20_000_000
 MAX_INTEGER = 2**53
 TYPES = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64}
 
@@ -31,12 +34,15 @@ def read_table(path: Path, columns: Sequence[Column], positional: int = 0) -> pl
 
 def table_batches(path: Path, columns: Sequence[Column], positional: int = 0) -> Iterator[pl.DataFrame]:
     """`read_table` a few megabytes at a time. Gives at least one batch."""
+    _check_length(path)
     layout = None
-    for first_line, block in _blocks(path):
+    for first_line, line_count, block in _blocks(path):
         if layout is None:
             layout = find_layout(path, block[:HEAD_CHARACTERS].decode(errors="ignore"), columns, positional)
             block = b"".join(block.split(b"\n", layout.lines_before)[layout.lines_before :])
             first_line += layout.lines_before
+        if line_count * (layout.width + 1) > MAX_BLOCK_CELLS:
+            raise bad_line(path, first_line, "a great many lines from here on are empty or nearly so.")
         cells = _without_filler(_split(path, block, first_line, layout, columns), layout)
         too_many = pl.col(str(layout.width)).str.strip_chars() != ""
         refuse(path, cells, too_many, f"expected at most {layout.width} columns, but found more.")
@@ -54,8 +60,21 @@ def refuse(path: Path, rows: pl.DataFrame, where: pl.Expr | pl.Series, cause: st
         raise bad_line(path, row["line"], cause.format_map(values))
 
 
-def _blocks(path: Path) -> Iterator[tuple[int, bytes]]:
-    """Runs of whole rows in UTF-8, each with the number of its first line."""
+def _check_length(path: Path) -> None:
+    """Counts first, so that a table past the limit does not fill the memory on its way there."""
+    if path.stat().st_size > MAX_LINES * len("a,1\n"):
+        with path.open("rb") as stream:
+            counts = (block.count(b"\n") for block in iter(lambda: stream.read(BLOCK_BYTES), b""))
+            if any(lines > MAX_LINES for lines in accumulate(counts)):
+                raise _too_long(path)
+
+
+def _too_long(path: Path) -> BadInput:
+    return BadInput(f"{path.name} has more than {MAX_LINES:,} lines, the limit for a table.")
+
+
+def _blocks(path: Path) -> Iterator[tuple[int, int, bytes]]:
+    """Runs of whole rows in UTF-8, each after the number of its first line and its count of lines."""
     line = 1
     with path.open("rb") as stream:
         while True:
@@ -68,12 +87,13 @@ def _blocks(path: Path) -> Iterator[tuple[int, bytes]]:
             if len(rest) >= MAX_LINE_BYTES:
                 raise _unsplittable(path, block + rest, line)
             block = _standard(path, block + rest)
-            yield line, block
+            count = block.count(b"\n")
+            yield line, count, block
             if is_last:
                 return
-            line += block.count(b"\n")
+            line += count
             if line > MAX_LINES:
-                raise BadInput(f"{path.name} has more than {MAX_LINES:,} lines, the limit for a table.")
+                raise _too_long(path)
 
 
 def _standard(path: Path, block: bytes) -> bytes:

@@ -15,6 +15,7 @@ Source = Path | BinaryIO
 
 MAX_SIDE = 8192
 MAX_PIXELS = 8192 * 4320
+LARGEST = f"{MAX_SIDE}×{MAX_PIXELS // MAX_SIDE}"
 
 # Each of these holds its own pictures. Playlists, concat scripts and image sequences name other files.
 _VIDEO_FORMATS = (
@@ -68,7 +69,7 @@ def format_name(container: InputContainer) -> str:
 
 def check_size(width: int, height: int) -> None:
     if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
-        raise BadInput(f"The video is {width}×{height}. The limit is {MAX_SIDE}×{MAX_PIXELS // MAX_SIDE}.")
+        raise BadInput(f"The video is {width}×{height}. The limit is {LARGEST}.")
 
 
 def check_duration(duration_ms: int) -> None:

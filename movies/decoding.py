@@ -67,7 +67,11 @@ class Video:
                 self._origin, first = next(self._decoded(container, None, threads=1))
             except (StopIteration, av.FFmpegError) as error:
                 self.check_whole()
-                raise BadInput("The video is damaged or empty: no frame of it can be decoded.") from error
+                # Some decoders forget the size of a picture that they refuse as too large.
+                cause = "damaged or empty" + (
+                    "" if stream.width else f", or larger than {containers.LARGEST}"
+                )
+                raise BadInput(f"The video is {cause}: no frame of it can be decoded.") from error
             self.layout = Layout.of(first, stream.sample_aspect_ratio)
             held_back = stream.codec_context.reorder_depth if self._in_decode_order else 0
         containers.check_size(self.layout.width, self.layout.height)

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.urls import ResolverMatch
 
 # Labelling, whose answers are their own record, and steps that change nothing of a project.
-ROUTINE = re.compile(r"tasks/.*|answers|uploads.*|statistics/|(admin/)?log(in|out)/|")
+ROUTINE = re.compile(r"tasks/.*|answers|uploads.*|runs/check|statistics/|(admin/)?log(in|out)/|")
 
 # By what follows the project in the route. The page and the API often share one.
 ACTIONS = {
@@ -45,11 +45,30 @@ ACTIONS = {
     "POST scores/*/delete": "Deleted a score",
     "DELETE scores/*": "Deleted a score",
     "POST scores/mistakes/*/send": "Sent a person back to annotators",
+    "POST train": "Started training",
+    "POST train/*/again": "Started training",
+    "POST runs": "Started training",
+    "POST train/*/cancel": "Cancelled training",
+    "POST runs/*/cancel": "Cancelled training",
+    "POST train/*/resume": "Resumed training",
+    "POST runs/*/resume": "Resumed training",
+    "POST train/*/delete": "Deleted a training run",
+    "DELETE runs/*": "Deleted a training run",
+    "GET runs/*/weights": "Downloaded a model's weights",
+    "POST train/*/suggest": "Let a model suggest labels",
+    "PUT runs/*/suggestions": "Let a model suggest labels",
+    "DELETE runs/*/suggestions": "Stopped a model's suggestions",
+    "POST train/*/predict": "Started a prediction",
+    "POST runs/*/predictions": "Started a prediction",
+    "GET predictions/*/*": "Downloaded or watched a prediction",
+    "POST train/predictions/*/delete": "Deleted a prediction",
+    "DELETE predictions/*": "Deleted a prediction",
 }
 # Where a form's second button does the opposite.
 BUTTONS = {
     ("POST import/*", "discard"): "Discarded an import",
     ("POST quality/annotators/*", "restore"): "Restored an annotator",
+    ("POST train/*/suggest", "stop"): "Stopped a model's suggestions",
 }
 ADMIN_VERBS = {"add": "Added", "change": "Changed", "delete": "Deleted"}
 

@@ -26,6 +26,7 @@ WATCHED = {
     "releases.Import": "import",
     "evaluation.Score": "score",
     "training.Run": "training run",
+    "training.Prediction": "prediction",
 }
 UNSAID = {"last_login", "is_staff"}
 

@@ -1,6 +1,7 @@
 """Records every request that changes something or takes a file away, so that no view can forget to."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 from django.apps import apps
@@ -8,6 +9,7 @@ from django.contrib import messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.http import HttpRequest, HttpResponse
 from django.urls import ResolverMatch
+from django.utils import timezone
 
 from projects.audit import record
 from projects.models import AuditEntry
@@ -22,7 +24,10 @@ NAMED_IN_PATHS = {
     "user_id": "auth.User",
     "import_id": "releases.Import",
     "run_id": "training.Run",
+    "prediction_id": "training.Prediction",
 }
+# A player asks for one video in many byte ranges.
+ONE_VIEWING = timedelta(minutes=10)
 
 
 def audit_trail(get_response: Handler) -> Handler:
@@ -67,13 +72,18 @@ def _record(request: HttpRequest, match: ResolverMatch, response: HttpResponse, 
         for row in _rows_meant(request, match):
             changes.note("For", row)
     area = request.path.split("/")[1]
+    who = request.user.get_username() or "(signed out)"
+    details = "\n".join([*changes.lines(), *_particulars(request, response)])
+    lately = AuditEntry.objects.filter(when__gt=timezone.now() - ONE_VIEWING, who=who, details=details)
+    if response.status_code == 206 and lately.exists():
+        return
     record(
-        who=request.user.get_username() or "(signed out)",
+        who=who,
         through=area if area in AuditEntry.Through.values else AuditEntry.Through.PAGE,
         address=request.META["REMOTE_ADDR"],
         action=action_of(request, match),
         project=match.kwargs.get("slug") or changes.projects,
-        details="\n".join([*changes.lines(), *_particulars(request, response)]),
+        details=details,
     )
 
 

@@ -1,11 +1,14 @@
-"""Refuses a body that is too large before any of it is read."""
+"""Refuses a body that is too large before any of it is read, and ids that are no numbers."""
 
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from evaluation import uploads as detections
+from frontend.views.quality.posting import posted_ids
 from pipeline import uploads as videos
 from projects.access import Right, project_for
 from releases.importing.tasks import MOST_UPLOAD_MEGABYTES
@@ -46,9 +49,21 @@ class SizeLimit(MiddlewareMixin):
         if length > most_bytes + FORM_BYTES:
             return _too_large(request, refusal)
         if request.user.is_authenticated:  # with a token there is no CSRF check, and the view asks first
-            project_for(request.user, kwargs["slug"], right)
+            try:
+                project_for(request.user, kwargs["slug"], right)
+            except (Http404, PermissionDenied) as error:
+                status = 404 if isinstance(error, Http404) else 403
+                return refuse(request, status, "You may not send this", str(error))
         return None
 
 
 def _too_large(request: HttpRequest, detail: str) -> HttpResponse:
     return refuse(request, 413, "That is too large", detail)
+
+
+class WellFormedSelection(MiddlewareMixin):
+    """Django's admin puts the ids of the ticked rows into a query unchecked."""
+
+    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> None:
+        if hasattr(view, "model_admin"):
+            posted_ids(request, ACTION_CHECKBOX_NAME)

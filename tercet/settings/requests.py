@@ -53,6 +53,7 @@ MIDDLEWARE = [
     "projects.sessions.LoginRequired",
     "tercet.guards.bodies.SizeLimit",
     "django.middleware.csrf.CsrfViewMiddleware",
+    "tercet.guards.bodies.WellFormedSelection",
     "django.contrib.messages.middleware.MessageMiddleware",
     "tercet.auditing.requests.audit_trail",
     "axes.middleware.AxesMiddleware",

@@ -1,0 +1,176 @@
+"""Who may use each address of the site. tests/test_access.py fails on a route that is missing here."""
+
+NO_ONE = frozenset()
+ADMINS = frozenset({"admin"})
+RESEARCHERS = ADMINS | {"researcher"}
+REVIEWERS = ADMINS | {"reviewer"}
+LABELLERS = REVIEWERS | {"annotator"}
+MEMBERS = LABELLERS | RESEARCHERS
+SIGNED_IN = MEMBERS | {"outsider", "removed"}
+EVERYONE = SIGNED_IN | {"nobody", "deactivated"}
+
+
+def page(get, post=None):
+    """A page with no form shows itself to a POST as well."""
+    return {"GET": get, "POST": get if post is None else post}
+
+
+def under(prefix, table):
+    return {prefix + address: allowed for address, allowed in table.items()}
+
+
+def admin_pages(model, row, add=ADMINS, change=ADMINS, delete=ADMINS):
+    return under(
+        f"/admin/{model}/",
+        {
+            "": page(ADMINS),
+            "add/": page(add),
+            f"{row}/": page(ADMINS),
+            f"{row}/change/": page(ADMINS, change),
+            f"{row}/history/": page(ADMINS),
+            f"{row}/delete/": page(delete),
+        },
+    )
+
+
+ACCOUNTS = {
+    "/healthz": page(EVERYONE),
+    "/login/": page(EVERYONE),
+    "/logout/": {"POST": EVERYONE - {"nobody", "deactivated"}},
+    # These two links are their own proof.
+    "{join}": page(EVERYONE),
+    "{reset}": page(EVERYONE),
+    "/": page(SIGNED_IN),
+    "/new/": page(ADMINS),
+    "/account/": page(SIGNED_IN),
+    "/account/password/": page(SIGNED_IN),
+    "/account/tokens/{token}/revoke/": {"POST": ADMINS},  # the admin's own token
+    "/api/docs/": page(SIGNED_IN),
+    "/api/schema": {"GET": SIGNED_IN},
+    "/api/projects": {"GET": SIGNED_IN},
+}
+
+MEDIA = {
+    "/media/movies/{movie}/0.jpg": {"GET": MEMBERS},
+    "/media/movies/{movie}/0-1500.mp4": {"GET": MEMBERS},
+}
+
+PAGES = {
+    "": page(MEMBERS),
+    "protocol/": page(ADMINS),
+    "vocabulary/": page(MEMBERS, ADMINS),
+    "vocabulary/replace/": page(ADMINS),
+    "sample/": {"POST": ADMINS},
+    "invite/": {"POST": ADMINS},
+    "enlist/": {"POST": ADMINS},
+    "movies/{movie}/": page(MEMBERS),
+    "movies/{movie}/retry/": {"POST": ADMINS},
+    "label/": page(LABELLERS),
+    "review/": page(REVIEWERS),
+    "browse/": page(REVIEWERS | RESEARCHERS, REVIEWERS),
+    "quality/": page(REVIEWERS),
+    "quality/annotators/": page(REVIEWERS),
+    "quality/annotators/{author}/": page(REVIEWERS, ADMINS),
+    "quality/classes/": page(REVIEWERS),
+    "quality/gold/": page(REVIEWERS),
+    "quality/notes/": page(REVIEWERS),
+    "quality/notes/label/": page(ADMINS),
+    "quality/notes.csv": page(REVIEWERS),
+    "quality/flagged/": page(ADMINS),
+    "quality/flagged/excluded/": page(ADMINS),
+    "quality/accuracy.csv": page(REVIEWERS),
+    "quality/progress.svg": page(REVIEWERS),
+    "import/": page(ADMINS),
+    "import/{import}/": page(ADMINS),
+    "export/": page(RESEARCHERS),
+    "export/download?format=ava": {"GET": RESEARCHERS},
+    "export/releases/": page(RESEARCHERS),
+    "export/releases/{release}/": page(RESEARCHERS),
+    "export/releases/{release}/changes/": page(RESEARCHERS),
+    "scores/": page(RESEARCHERS),
+    "scores/{score}/": page(RESEARCHERS),
+    "scores/{score}/delete/": {"POST": RESEARCHERS},
+    "scores/{score}/classes.csv": page(RESEARCHERS),
+    "scores/{score}/examples.svg": page(RESEARCHERS),
+    "scores/{score}/classes/{action}/": page(RESEARCHERS),
+    "scores/{score}/classes/{action}.svg": page(RESEARCHERS),
+    "scores/mistakes/{mistake}/send/": {"POST": RESEARCHERS},
+    "statistics/": page(RESEARCHERS),
+    "statistics/classes.csv": page(RESEARCHERS),
+    "statistics/classes.svg": page(RESEARCHERS),
+    "train/": page(RESEARCHERS, ADMINS),
+    "train/check/": page(ADMINS),
+    "train/{run}/": page(RESEARCHERS),
+    "train/{run}/again/": page(RESEARCHERS, ADMINS),
+    "train/{run}/loss.svg": page(RESEARCHERS),
+    "train/{run}/cancel/": {"POST": ADMINS},
+    "train/{run}/resume/": {"POST": ADMINS},
+    "train/{run}/delete/": {"POST": ADMINS},
+    "train/{run}/suggest/": {"POST": ADMINS},
+    "train/{run}/predict/": {"POST": ADMINS},
+    "train/predictions/{prediction}/": page(RESEARCHERS),
+    "train/predictions/{prediction}/delete/": {"POST": ADMINS},
+}
+
+API = {
+    "vocabulary": {"GET": MEMBERS},
+    "tasks/next": {"POST": LABELLERS},
+    "tasks/renew": {"POST": LABELLERS},
+    "tasks/release": {"POST": LABELLERS},
+    "tasks/skip": {"POST": LABELLERS},
+    "answers": {"POST": LABELLERS},
+    "movies": {"GET": MEMBERS, "POST": ADMINS},
+    "movies/{movie}": {"GET": MEMBERS},
+    "uploads": {"POST": ADMINS},
+    "uploads/{upload}": {"GET": ADMINS, "PUT": ADMINS, "DELETE": ADMINS},
+    "imports": {"GET": ADMINS, "POST": ADMINS},
+    "imports/{import}": {"GET": ADMINS, "DELETE": ADMINS},
+    "imports/{import}/confirm": {"POST": ADMINS},
+    "exports": {"GET": RESEARCHERS},
+    "exports/frames": {"GET": RESEARCHERS},
+    "exports/ava.zip": {"GET": RESEARCHERS},
+    "releases": {"GET": RESEARCHERS, "POST": RESEARCHERS},
+    "releases/{release}": {"GET": RESEARCHERS},
+    "releases/{release}/datasheet": {"GET": RESEARCHERS},
+    "releases/{release}/changes": {"GET": RESEARCHERS},
+    "scores": {"GET": RESEARCHERS, "POST": RESEARCHERS},
+    "scores/{score}": {"GET": RESEARCHERS, "DELETE": RESEARCHERS},
+    "statistics": {"GET": RESEARCHERS},
+    "recipes": {"GET": RESEARCHERS},
+    "runs": {"GET": RESEARCHERS, "POST": ADMINS},
+    "runs/check": {"POST": ADMINS},
+    "runs/{run}": {"GET": RESEARCHERS, "DELETE": ADMINS},
+    "runs/{run}/cancel": {"POST": ADMINS},
+    "runs/{run}/resume": {"POST": ADMINS},
+    "runs/{run}/weights": {"GET": RESEARCHERS},
+    "runs/{run}/suggestions": {"PUT": ADMINS, "DELETE": ADMINS},
+    "runs/{run}/predictions": {"GET": RESEARCHERS, "POST": ADMINS},
+    "predictions/{prediction}": {"GET": RESEARCHERS, "DELETE": ADMINS},
+    "predictions/{prediction}/video.mp4": {"GET": RESEARCHERS},
+}
+
+ADMIN = {
+    "/admin/": page(ADMINS),
+    "/admin/login/": page(ADMINS),
+    "/admin/logout/": {"POST": ADMINS},
+    "/admin/password_change/": page(ADMINS),
+    "/admin/password_change/done/": {"GET": ADMINS},
+    "/admin/autocomplete/?app_label=projects&model_name=membership&field_name=user": {"GET": ADMINS},
+    "/admin/jsi18n/": {"GET": ADMINS},
+    "/admin/r/{project_type}/{project}/": page(NO_ONE),
+    "/admin/projects/": page(ADMINS),
+    "/admin/anything": page(NO_ONE),
+    "/admin/auth/user/{author}/password/": page(ADMINS),
+    **admin_pages("auth/user", "{author}", delete=NO_ONE),
+    **admin_pages("projects/project", "{project}"),
+    **admin_pages("projects/membership", "{member}"),
+    **admin_pages("projects/invitation", "{invitation}", add=NO_ONE, change=NO_ONE),
+    **admin_pages("projects/label", "{label}", delete=NO_ONE),
+    **admin_pages("projects/labelgroup", "{group}"),
+    **admin_pages("projects/auditentry", "{entry}", add=NO_ONE, change=NO_ONE, delete=NO_ONE),
+    **admin_pages("movies/movie", "{movie}", add=NO_ONE),
+    **admin_pages("jobs/job", "{job}", add=NO_ONE, change=NO_ONE, delete=NO_ONE),
+    **admin_pages("training/run", "{linker_run}", change=NO_ONE),
+}
+
+EXPECTED = ACCOUNTS | MEDIA | under("/p/{slug}/", PAGES) | under("/api/projects/{slug}/", API) | ADMIN

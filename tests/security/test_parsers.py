@@ -1,0 +1,35 @@
+"""Small parsers take any text. Whole files are damaged in tests/formats/test_import_formats.py."""
+
+import re
+from contextlib import suppress
+from ipaddress import ip_address, ip_network
+
+from django.test import RequestFactory, override_settings
+from hypothesis import given
+from hypothesis import strategies as st
+
+from formats.errors import BadInput
+from movies.adding import video_id
+from movies.windows import clock, parse_window
+from tercet.guards.addresses import believe_the_proxy
+
+
+@given(st.text() | st.text("0123456789:.-– ²٣", max_size=20))
+def test_a_window_is_refused_or_reads_back_the_same(text):
+    with suppress(BadInput):
+        start, end = parse_window(text)
+        assert 0 <= start < end
+        assert parse_window(f"{clock(start)}-{clock(end)}") == (start, end)
+
+
+@given(st.text() | st.text("./\\ =\0\na", max_size=8))
+def test_a_video_id_is_never_a_path_or_a_formula(file_name):
+    assert re.fullmatch(r"[\w-][\w.-]{0,149}", video_id(file_name))
+
+
+@given(st.lists(st.text(max_size=10) | st.ip_addresses().map(str), max_size=4))
+def test_whatever_a_proxy_forwards_the_client_has_an_address(hops):
+    request = RequestFactory().get("/", HTTP_X_FORWARDED_FOR=",".join(hops))
+    with override_settings(PROXIES=[ip_network("127.0.0.1")]):
+        believe_the_proxy(lambda request: None)(request)
+    assert ip_address(request.META["REMOTE_ADDR"])
