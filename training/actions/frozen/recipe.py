@@ -4,7 +4,7 @@ from training.actions.recipe import Recipe, Values, Work, loop_settings
 from training.settings import Setting
 
 FRAME_WORK = 4.5  # of the default backbone
-HEAD_WORK = 0.02
+HEAD_WORK = 0.01
 
 
 def work(values: Values) -> Work:
@@ -20,8 +20,11 @@ RECIPE = Recipe(
         "backbone": Setting(
             "microsoft/xclip-base-patch32", "An image or video model: a Hugging Face name, or a folder."
         ),
-        "frames": Setting(4, "Frames of each person that the backbone sees in a second.", (1, 32)),
-        **loop_settings(epochs=10, batch_size=64, learning_rate=1e-3),
+        "frames": Setting(2, "Frames of each person that the backbone sees in a second.", (1, 32)),
+        "discount_bystanders": Setting(
+            True, "If no training keyframe has two people, share each score among those who are found."
+        ),
+        **loop_settings(epochs=5, batch_size=64, learning_rate=3e-4),
     },
     work=work,
     refits=True,

@@ -1,0 +1,130 @@
+"""A movie's features: computed a chunk at a time, cached with the movie, and read by keyframe."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from training.actions.footage import Footage, Source
+from training.actions.frozen import layout
+from training.actions.frozen.appearance import appearance_of
+from training.actions.frozen.folders import blaming, fingerprint, folder_of
+from training.actions.frozen.looks import LOOK_MS, SCENE, Look, chunks_of_looks
+from training.actions.frozen.motion import motion_of
+from training.actions.model import Inputs
+
+if TYPE_CHECKING:
+    from training.actions.frozen.backbone import Backbone
+
+VERSION = 1  # raise it whenever the same footage would give other features
+
+
+class Extractor:
+    """Loads the backbone only if something is missing from the cache."""
+
+    def __init__(self, name: str, frames: int, device: torch.device) -> None:
+        self._name, self._frames, self._device = name, frames, device
+        self._folder = folder_of(name)
+        self.fingerprint = fingerprint(self._folder)
+
+    @cached_property
+    def _backbone(self) -> "Backbone":
+        with blaming(self._name):
+            return _load(self._folder, self.fingerprint, self._device)
+
+    def people(self, footage: Footage, looks: Sequence[Look]) -> np.ndarray:
+        key = _all_about(footage, looks)
+        appearance = _cached(
+            footage.source,
+            ("people", self.fingerprint, self._frames, key),
+            lambda: appearance_of(footage, looks, self._backbone, self._frames),
+        )
+        motion = _cached(footage.source, ("motion", key), lambda: motion_of(footage, looks))
+        return np.hstack([part.reshape(len(looks), -1) for part in (appearance, motion)])
+
+    def scenes(self, footage: Footage, looks: Sequence[Look]) -> np.ndarray:
+        return _cached(
+            footage.source,
+            ("scenes", self.fingerprint, _all_about(footage, looks)),
+            lambda: appearance_of(footage, looks, self._backbone, 1)[:, : layout.WHOLE],
+        ).reshape(len(looks), -1)
+
+    def directions(self, source: Source, texts: list[str]) -> np.ndarray:
+        key = "texts", self.fingerprint, texts
+        return _cached(source, key, lambda: self._backbone.directions(texts)).reshape(len(texts), -1)
+
+
+@lru_cache(maxsize=1)
+def _load(folder: Path, _fingerprint: bytes, device: torch.device) -> "Backbone":
+    from training.actions.frozen.backbone import Backbone  # transformers takes seconds to import.
+
+    backbone = Backbone(folder, device)
+    # Trying it now lets a model that takes other inputs be refused by name.
+    frames, size = backbone.clip_frames or 1, backbone.size
+    backbone.describe(np.zeros((1, frames, size, size, 3), np.uint8), np.zeros((1, frames, 4), np.float32))
+    return backbone
+
+
+def _all_about(footage: Footage, looks: Sequence[Look]) -> list[object]:
+    """What the looks show. It leaves out people's ids, which relinking elsewhere in the movie changes."""
+    times = [[look.start_ms, *look.keyframes_ms, look.end_ms] for look in looks]
+    return [(when, look.boxes(footage, when).tobytes()) for look, when in zip(looks, times, strict=True)]
+
+
+def _cached(source: Source, key: tuple[object, ...], make: Callable[[], np.ndarray]) -> np.ndarray:
+    digest = hashlib.sha256(repr((VERSION, key)).encode()).hexdigest()[:32]
+    return np.frombuffer(
+        source.cached(f"{key[0]}-{digest}.f16", lambda: make().astype("<f2").tobytes()), "<f2"
+    )
+
+
+class Features:
+    """The reader of one movie. It holds each look's features once, as float16."""
+
+    def __init__(self, footage: Footage, extractor: Extractor, segment_ms: int) -> None:
+        self._examples = footage.examples
+        self._reach_ms = max(segment_ms // 2, LOOK_MS)
+        looks, rows = defaultdict(list), defaultdict(list)
+        for chunk in chunks_of_looks(footage):
+            scenes = [look for look in chunk if look.person is SCENE]
+            people = [look for look in chunk if look.person is not SCENE]
+            described = [*extractor.scenes(footage, scenes), *extractor.people(footage, people)]
+            for look, row in zip(scenes + people, described, strict=True):
+                looks[look.person].append((look.keyframes_ms[0], look.middle_ms))
+                rows[look.person].append(row)
+        # For each tracklet and for the scene: its looks' first keyframes, their middles, and their features.
+        self._tracklets = {
+            person: (*np.array(looks[person]).T.copy(), torch.from_numpy(np.stack(rows[person])))
+            for person in looks
+        }
+
+    def __call__(self, index: int, _generator: np.random.Generator | None) -> Inputs:
+        example = self._examples[index]
+        count = len(example.people)
+        inputs = {
+            "tracklets": torch.empty(count, 3, layout.SIZE),
+            "scenes": torch.empty(count, layout.WHOLE),
+            "boxes": torch.tensor(example.boxes),
+            "scores": torch.tensor(example.scores),
+        }
+        for place, person in enumerate(example.people.tolist()):
+            for moment, rows in enumerate(self._around(person, example.time_ms)):
+                inputs["tracklets"][place, moment] = rows[0] if len(rows) == 1 else rows.float().mean(0)
+        if count:
+            inputs["scenes"][:] = self._around(SCENE, example.time_ms)[1]
+        if example.labels is not None:
+            inputs["labels"] = torch.tensor(example.labels)
+        return inputs
+
+    def _around(self, person: int | None, time_ms: int) -> tuple[torch.Tensor, ...]:
+        """The looks earlier in the segment, the keyframe's own, and the later ones. Its own fills any gap."""
+        firsts, middles, rows = self._tracklets[person]
+        own = int(firsts.searchsorted(time_ms, "right")) - 1
+        start, end = middles.searchsorted([middles[own] - self._reach_ms, middles[own] + self._reach_ms + 1])
+        now = rows[own : own + 1]
+        return rows[start:own] if start < own else now, now, rows[own + 1 : end] if end > own + 1 else now

@@ -1,0 +1,93 @@
+"""The trained part: a linear classifier that starts in closed form, and a small network that corrects it."""
+
+import torch
+from torch import Tensor, nn
+
+from training.actions.frozen import layout, motion
+from training.actions.model import Inputs
+
+# Each block of the head's input, with its width and its share of the variance.
+BLOCKS = {
+    "whole": (layout.WHOLE, 0.18),
+    "stripes": (layout.STRIPES * layout.STRIPE, 0.18),
+    "scene": (layout.WHOLE, 0.18),
+    "flow either way": (2 * motion.HISTOGRAMS, 0.34),
+    "flow left or right": (motion.HISTOGRAMS, 0.03),
+    "speeds": (motion.CELLS, 0.04),
+    "path": (motion.PATH, 0.05),
+}
+WIDTHS = [width for width, _ in BLOCKS.values()]
+SIZE = sum(WIDTHS)
+HIDDEN, PLACE = 256, 4
+DROPOUT = 0.3
+
+
+class Head(nn.Module):
+    mean: Tensor
+    scale: Tensor
+    mirrored: Tensor
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(SIZE))
+        self.register_buffer("scale", torch.ones(SIZE))
+        self.register_buffer("mirrored", torch.from_numpy(motion.mirror_order()), persistent=False)
+        self.linear = nn.Linear(SIZE, classes)
+        self.person = nn.Linear(SIZE, HIDDEN)
+        self.change = nn.Linear(layout.SIZE, HIDDEN, bias=False)
+        self.place = nn.Linear(PLACE, HIDDEN)
+        self.norm = nn.LayerNorm(HIDDEN)
+        self.pair = nn.Sequential(nn.Linear(2 * HIDDEN + 2 * PLACE, HIDDEN), nn.ReLU())
+        self.hidden = nn.Sequential(nn.Linear(2 * HIDDEN, HIDDEN), nn.GELU(), nn.Dropout(DROPOUT))
+        self.correction = nn.Linear(HIDDEN, classes, bias=False)
+        nn.init.zeros_(self.correction.weight)
+
+    def blocks(self, people: Inputs) -> Tensor:
+        """(n, SIZE), not yet standardised: each person over their segment, weighted towards the keyframe."""
+        before, now, after = people["tracklets"].unbind(1)
+        whole, stripes, flow, speeds, path = ((before + after) / 4 + now / 2).split(layout.PARTS, 1)
+        # Most actions are the same in a mirror, and few examples cannot teach that.
+        mirror = flow[:, self.mirrored]
+        flows = [flow + mirror, (flow - mirror).abs(), flow - mirror]
+        return torch.cat([whole, stripes, people["scenes"], *flows, speeds, path], 1)
+
+    def standardise(self, blocks: Tensor) -> Tensor:
+        """Takes its centre and scales from these examples, and gives them standardised."""
+        self.mean.copy_(blocks.mean(0))
+        centred = blocks - self.mean
+        for scale, block, (_, share) in zip(
+            self.scale.split(WIDTHS), centred.split(WIDTHS, 1), BLOCKS.values(), strict=True
+        ):
+            variance = block.square().sum(1).mean()
+            scale.fill_((share / variance).sqrt() if variance > 1e-6 else 0)
+        return centred * self.scale
+
+    def forward(self, people: Inputs, keyframes: Tensor) -> Tensor:
+        """(n, classes) logits for the people of several keyframes, given which keyframe each is on."""
+        standard = (self.blocks(people) - self.mean) * self.scale
+        before, _, after = people["tracklets"].unbind(1)
+        change = (after - before) * self._change_scale()
+        corners = people["boxes"].unflatten(1, (2, 2))
+        centres, sides = corners.mean(1), (corners[:, 1] - corners[:, 0]).clamp(min=0.01)
+        # The features have a length of one in all, so they are enlarged to weigh as much as the place.
+        seen = (self.person(standard) + self.change(change)) * SIZE**0.5
+        own = self.norm(seen + self.place(torch.cat([centres - 0.5, sides], 1)))
+
+        together = (keyframes[:, None] == keyframes).fill_diagonal_(False)
+        one, other = together.nonzero().unbind(1)
+        apart, ratio = (
+            ((centres[other] - centres[one]) / sides[one]).asinh(),
+            (sides[other] / sides[one]).log(),
+        )
+        messages = self.pair(torch.cat([own[one], own[other], apart, ratio, apart.abs(), ratio.abs()], 1))
+        others = messages.new_zeros(own.shape).scatter_reduce(
+            0, one[:, None].expand_as(messages), messages, "amax"
+        )
+
+        with torch.autocast(standard.device.type, enabled=False):  # rounded scores would tie
+            logits = self.linear(standard)
+        return logits + self.correction(self.hidden(torch.cat([own, others], 1)))
+
+    def _change_scale(self) -> Tensor:
+        whole, stripes, _, flows, _, speeds, path = self.scale.split(WIDTHS)
+        return torch.cat([whole, stripes, flows[: motion.HISTOGRAMS], speeds, path])

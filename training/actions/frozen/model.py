@@ -1,0 +1,114 @@
+"""The default recipe: a head on the cached features of a backbone that is never changed."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from formats.errors import BadInput
+from training.actions.footage import Footage, Source
+from training.actions.frozen import head, layout
+from training.actions.frozen.bystanders import chances_of_being_the_actor
+from training.actions.frozen.features import Extractor, Features
+from training.actions.frozen.looks import LOOK_MS
+from training.actions.frozen.starting import starting_weights
+from training.actions.model import ActionModel, Inputs, Reader
+from training.actions.recipe import Spec
+
+STARTING_PEOPLE = 4000  # the closed form costs the cube of their number
+PROMPTS = ["{action}", "a {subject} doing {action}"]
+WEIGHT_DECAY = 0.05
+
+
+class FrozenModel(ActionModel):
+    reads_video = False
+    fingerprint: Tensor
+    one_actor: Tensor
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self.head = head.Head(len(spec.classes))
+        self.register_buffer("fingerprint", torch.zeros(32, dtype=torch.uint8))  # of the backbone, once begun
+        self.register_buffer("one_actor", torch.tensor(False))
+        self._first_source: Source | None = None
+
+    @cached_property
+    def _extractor(self) -> Extractor:
+        return Extractor(
+            self.spec.settings["backbone"], self.spec.settings["frames"], self.fingerprint.device
+        )
+
+    def reader(self, footage: Footage) -> Reader:
+        if self.fingerprint.any() and bytes(self.fingerprint.tolist()) != self._extractor.fingerprint:
+            raise BadInput(
+                f"The backbone “{self.spec.settings['backbone']}” is not the one that this model was trained "
+                "on. Put the earlier one back, or train again."
+            )
+        self._first_source = self._first_source or footage.source
+        return Features(footage, self._extractor, self.spec.segment_ms)
+
+    @torch.no_grad()
+    def begin(self, keyframes: Sequence[tuple[Reader, int]]) -> None:
+        # Shuffled, since keyframes come movie by movie and only the first few thousand people are used.
+        sample, count = [], 0
+        for chosen in np.random.default_rng(0).permutation(len(keyframes)):
+            read, index = keyframes[chosen]
+            sample.append(read(index, None))
+            count += len(sample[-1]["boxes"])
+            if count >= STARTING_PEOPLE:
+                break
+        if not count:
+            raise BadInput("There is nobody on the training keyframes to learn from.")
+        people = _joined(sample)
+        started = head.Head(len(self.spec.classes))  # on the CPU, as not every GPU has float64
+        examples = started.standardise(started.blocks(people))
+        repeats = max(1, LOOK_MS / self.spec.interval_ms * len(sample) / len(keyframes))
+        weight, bias = starting_weights(examples, people["labels"].float(), self._names(), repeats)
+        started.linear.load_state_dict({"weight": weight, "bias": bias})
+        self.head.load_state_dict(started.state_dict())
+        self.fingerprint.copy_(torch.tensor(list(self._extractor.fingerprint)))
+        alone = all(len(inputs["boxes"]) <= 1 for inputs in sample)
+        self.one_actor.fill_(alone and self.spec.settings["discount_bystanders"])
+
+    def _names(self) -> Tensor:
+        """(classes, head.SIZE). They are cached with a movie, so that retraining loads no backbone."""
+        assert self._first_source
+        actions = [entry.name.replace("_", " ") for entry in self.spec.classes]
+        texts = [
+            prompt.format(action=action, subject=self.spec.subject)
+            for action in actions
+            for prompt in PROMPTS
+        ]
+        directions = torch.tensor(self._extractor.directions(self._first_source, texts)).float()
+        return functional.pad(
+            directions.unflatten(0, (len(actions), -1)).mean(1), (0, head.SIZE - layout.WHOLE)
+        )
+
+    def optimiser(self) -> torch.optim.Optimizer:
+        start = list(self.head.linear.parameters())
+        rest = [weights for name, weights in self.head.named_parameters() if not name.startswith("linear.")]
+        groups = [{"params": start, "weight_decay": 0}, {"params": rest, "weight_decay": WEIGHT_DECAY}]
+        return torch.optim.AdamW(groups, self.spec.settings["learning_rate"], fused=True)
+
+    def forward(self, batch: list[Inputs]) -> Tensor:
+        return self.outputs.loss(self._logits(batch), torch.cat([inputs["labels"] for inputs in batch]))
+
+    def classify(self, batch: list[Inputs]) -> list[np.ndarray]:
+        scores = self.outputs.probabilities(self._logits(batch)).split([len(one["boxes"]) for one in batch])
+        if self.one_actor:
+            scores = [
+                rows * chances_of_being_the_actor(one)[:, None]
+                for rows, one in zip(scores, batch, strict=True)
+            ]
+        return [rows.detach().cpu().numpy() for rows in scores]
+
+    def _logits(self, batch: list[Inputs]) -> Tensor:
+        counts = torch.tensor([len(inputs["boxes"]) for inputs in batch], device=self.fingerprint.device)
+        return self.head(_joined(batch), torch.repeat_interleave(counts))
+
+
+def _joined(batch: list[Inputs]) -> Inputs:
+    return {name: torch.cat([inputs[name] for inputs in batch]) for name in batch[0]}

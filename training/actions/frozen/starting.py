@@ -1,0 +1,37 @@
+"""The linear classifier's starting weights, in closed form. With few examples they are most of the model."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+RIDGE = 0.5  # against examples of length one, counting a second of a person as one example
+STEEPEST = 20
+# The examples and the names partly say the same, so their sum is tempered.
+TEMPER = 0.6
+
+
+def starting_weights(
+    examples: Tensor, labels: Tensor, names: Tensor, repeats: float
+) -> tuple[Tensor, Tensor]:
+    """A weight (classes, size) and a bias, for centred (n, size) examples and their (n, classes) labels.
+
+    `names` (classes, size) points towards what each class's name means. `repeats` examples make a second.
+    """
+    prior = (labels.sum(0) + 0.5) / (len(labels) + 1)
+    wanted, variance = labels - labels.mean(0), prior * (1 - prior)
+    gram = (examples @ examples.T).double()
+    gram.diagonal().add_(RIDGE * repeats)
+    taught = torch.cholesky_solve(wanted.double(), torch.linalg.cholesky(gram)).float().T @ examples
+
+    # Names count for as much as they agree with the labels, so that "A7" or a foreign word does no harm.
+    names = names - names.mean(0)
+    guesses = examples @ names.T
+    deviations = labels.std(0, correction=0)
+    agreement = functional.cosine_similarity((guesses * deviations).flatten(), wanted.flatten(), 0).clamp(
+        min=0
+    )
+    named = names * (agreement * variance.sqrt() / guesses.square().mean().sqrt().clamp(min=1e-6))[:, None]
+
+    # Both estimate a change in probability, which this slope turns into a change in the logit.
+    slope = (1 / variance).clamp(max=STEEPEST)
+    return TEMPER * slope[:, None] * (taught + named), prior.logit()
