@@ -137,7 +137,7 @@ class AuditEntry(models.Model):
 
     when = models.DateTimeField(default=timezone.now)
     who = models.CharField(max_length=150)
-    through = models.CharField(max_length=10, choices=Through)
+    through = models.CharField("source", max_length=10, choices=Through)
     address = models.CharField(max_length=255, help_text="The client's, or for the shell the machine's name.")
     action = models.CharField(max_length=200)
     project = models.CharField(max_length=200, blank=True)
@@ -146,7 +146,7 @@ class AuditEntry(models.Model):
     class Meta:
         ordering = ["-pk"]
         verbose_name = "audit entry"
-        verbose_name_plural = "audit trail"
+        verbose_name_plural = "audit entries"
 
     def __str__(self) -> str:
         return f"{self.who}: {self.action}"

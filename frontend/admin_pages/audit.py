@@ -18,7 +18,6 @@ class AuditAdmin(admin.ModelAdmin):
     list_filter = ["through", "project", "when"]
     search_fields = ["who", "action", "details"]
     show_facets = admin.ShowFacets.NEVER
-    show_full_result_count = False
     actions = ["download"]
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:

@@ -13,6 +13,9 @@ from detection.models import Box
 from frontend.admin_pages.careful import CarefulAdmin, reply_to_question
 from movies.models import Movie
 from pipeline.intake import delete_movie
+from training.using.models import Prediction
+
+MOST_NAMED = 20
 
 
 class SureForm(forms.Form):
@@ -39,15 +42,15 @@ class FootageAdmin(CarefulAdmin):
         what = f"“{chosen[0]}”" if len(chosen) == 1 else f"{len(chosen)} {self.opts.verbose_name_plural}"
         if not form.is_valid():
             losses = {
-                "Movies, with Tercet's copy of their video": movies.count(),
+                "Movies, with their video, stills, clips and cached features": movies.count(),
                 "Boxes": Box.objects.present().filter(movie__in=movies).count(),
                 "Annotators' answers": answers,
                 "Ground-truth labels": Truth.objects.filter(box__movie__in=movies).count(),
+                "Predictions, with their drawn videos": Prediction.objects.filter(movie__in=movies).count(),
                 **self.other_losses(chosen),
             }
-            return self.ask(
-                request, "admin/ask/delete.html", title=f"Delete {what}?", form=form, losses=losses
-            )
+            context = {"form": form, "losses": losses, "names": chosen[:MOST_NAMED], "count": len(chosen)}
+            return self.ask(request, "admin/ask/delete.html", title=f"Delete {what}?", **context)
         self.log_deletions(request, chosen)
         for movie_id in list(movies.values_list("pk", flat=True)):
             delete_movie(movie_id)

@@ -176,7 +176,7 @@ def test_admins_can_download_the_trail_but_not_shorten_it(cast):
     sheet = admin.post(TRAIL, {"action": "download", **everything}).getvalue().decode()
 
     actions = [row["action"] for row in csv.DictReader(io.StringIO(sheet))]
-    assert actions == ["Audit trail: Download as CSV", "Made an API token"]
+    assert actions == ["Audit entries: Download as CSV", "Made an API token"]
 
 
 def test_every_command_is_recorded_or_known_to_need_no_entry():

@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from formats.vocabulary import read_vocabulary
 from releases.exporting.catalogue import FORMATS
-from tests.scenes import LEFT, STAND, Person, drain
+from tests.scenes import LEFT, SIT, Person, drain
 from tests.security.expectations import EXPECTED
 from tests.security.world import furnish
 
@@ -39,8 +39,9 @@ def check_file(name, content):
 def test_names_and_notes_stay_text_in_pages_headers_configs_and_spreadsheets(project, tmp_path):
     admin = Person(project, "admin")
     values = furnish(project, admin, tmp_path, NAME)
+    project.labels.filter(number=SIT).update(name="<odd>7*7")  # short enough for a chart
     table = io.StringIO()
-    csv.writer(table).writerow([NAME, 0, *LEFT, STAND, 0])
+    csv.writer(table).writerow([NAME, 0, *LEFT, SIT, 0])
     sent = {"files": SimpleUploadedFile("=<odd>.csv", table.getvalue().encode())}
     upload = admin.client.post(f"{admin.api}/imports", sent).json()["id"]
     drain("labels")
@@ -69,7 +70,7 @@ def test_names_and_notes_stay_text_in_pages_headers_configs_and_spreadsheets(pro
                 shown_in.add(name.replace(".", "/").rpartition("/")[2])
             if name.endswith(".pbtxt"):
                 (tmp_path / "map").write_bytes(content)
-                assert len([label for label in read_vocabulary(tmp_path / "map") if "7*7" in label.name]) == 1
+                assert len([label for label in read_vocabulary(tmp_path / "map") if "7*7" in label.name]) == 2
 
     assert shown_in >= {"html", "json", "csv", "svg+xml", "md", "pbtxt"}
     outside = [path for path in tmp_path.rglob("*") if path.is_file() and "media" not in path.parts]
