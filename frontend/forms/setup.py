@@ -14,6 +14,7 @@ from formats.vocabulary import read_vocabulary
 from projects.models import LabelGroup, Preset, Project
 from projects.vocabulary import NewLabel, ava_labels
 
+TOO_LARGE = f"A vocabulary may be at most {MAX_MEGABYTES} MB. Labelled boxes go under Import."
 EXAMPLE = "[Pose]\nstand\nsit\nwalk\n\n[Hands]\ncarry a tray\nwash hands"
 
 
@@ -56,6 +57,7 @@ class VocabularyForm(forms.Form):
     )
     file = forms.FileField(
         label="Or a file",
+        widget=forms.FileInput({"data-most-bytes": MAX_MEGABYTES * 2**20, "data-too-large": TOO_LARGE}),
         required=False,
         help_text=f"A list like that, a CSV (name, group, id) or a label map, up to {MAX_MEGABYTES} MB.",
     )

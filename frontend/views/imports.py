@@ -9,7 +9,13 @@ from movies.models import Split
 from projects.access import Right, project_for
 from releases.importing.models import Import
 from releases.importing.report import Report
-from releases.importing.tasks import MOST_UPLOAD_MEGABYTES, confirm_import, imports_with_state, start_import
+from releases.importing.tasks import (
+    MOST_UPLOAD_MEGABYTES,
+    TOO_LARGE,
+    confirm_import,
+    imports_with_state,
+    start_import,
+)
 
 PAGE_SIZE = 20
 
@@ -20,7 +26,7 @@ class FilesInput(forms.FileInput):
 
 class ImportForm(forms.ModelForm):
     files = forms.Field(  # type: ignore[assignment]
-        widget=FilesInput,
+        widget=FilesInput({"data-most-bytes": MOST_UPLOAD_MEGABYTES * 2**20, "data-too-large": TOO_LARGE}),
         help_text=f"Add a label map if the ids are your own. Up to {MOST_UPLOAD_MEGABYTES:,} MB.",
     )
     proposals = forms.TypedChoiceField(

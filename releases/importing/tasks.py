@@ -23,6 +23,7 @@ from releases.importing.opening import open_imported as open_imported
 from releases.importing.report import Choices, Report
 
 MOST_UPLOAD_MEGABYTES = 1000
+TOO_LARGE = f"The files are larger than {MOST_UPLOAD_MEGABYTES:,} MB. Use tercet import."
 LONGEST_FILE_NAME = 255  # bytes, on every common file system
 
 
@@ -59,7 +60,7 @@ def start_import(project: Project, files: Sequence[UploadedFile], **choices: Any
     if any(len(name.encode()) > LONGEST_FILE_NAME for name in names):
         raise BadInput("A file's name is too long. Shorten it.")
     if sum(file.size or 0 for file in files) > MOST_UPLOAD_MEGABYTES * 2**20:
-        raise BadInput(f"The files are larger than {MOST_UPLOAD_MEGABYTES:,} MB. Use tercet import.")
+        raise BadInput(TOO_LARGE)
     upload = project.imports.create(file_names=names, **choices)
     try:
         for name, file in zip(names, files, strict=True):

@@ -11,16 +11,12 @@ from evaluation import uploads as detections
 from frontend.views.quality.posting import posted_ids
 from pipeline import uploads as videos
 from projects.access import Right, project_for
-from releases.importing.tasks import MOST_UPLOAD_MEGABYTES
+from releases.importing import tasks as imports
 from tercet.guards.refusing import refuse
 
 MOST_MEGABYTES = 5
 
-IMPORT = (
-    Right.MANAGE,
-    MOST_UPLOAD_MEGABYTES * 2**20,
-    f"The files are larger than {MOST_UPLOAD_MEGABYTES:,} MB. Use tercet import.",
-)
+IMPORT = Right.MANAGE, imports.MOST_UPLOAD_MEGABYTES * 2**20, imports.TOO_LARGE
 DETECTIONS = Right.RESEARCH, detections.MOST_BYTES, detections.TOO_LARGE
 VIDEO = Right.MANAGE, videos.MOST_BYTES, f"A video may be at most {videos.MOST_BYTES // videos.GB} GB."
 # The only requests that may be larger: who may send them, the limit, and the refusal.

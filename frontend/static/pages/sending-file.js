@@ -4,7 +4,8 @@ for (const input of document.querySelectorAll("input")) {
   const { mostBytes, tooLarge } = input.dataset;
   if (!mostBytes || !tooLarge) continue;
   input.addEventListener("change", () => {
-    input.setCustomValidity((input.files?.[0]?.size ?? 0) > Number(mostBytes) ? tooLarge : "");
+    const bytes = [...(input.files ?? [])].reduce((sum, file) => sum + file.size, 0);
+    input.setCustomValidity(bytes > Number(mostBytes) ? tooLarge : "");
     input.reportValidity();
   });
   const sending = input.form?.querySelector("[role=status]");
