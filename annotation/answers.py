@@ -18,6 +18,7 @@ from rest_framework.exceptions import APIException
 from annotation.checking import checked_body
 from annotation.describing import revisions
 from annotation.models import Answer, Round, Submission, people
+from annotation.picking import lock_leases
 from annotation.protocols import protocol_of
 from annotation.queue import end_leases, live_leases
 from annotation.reading import rounds_to_count
@@ -158,6 +159,7 @@ def _lease_holders(ticket: Ticket, rounds: Sequence[Round], leased: set[int]) ->
     """Where the caller held a slot, it does not matter who else does."""
     holders = defaultdict(list, {round_id: [ticket.user] for round_id in leased})
     if others := [round for round in rounds if round.pk not in leased]:
+        lock_leases(ticket.movie)
         live = live_leases().filter(round__in=others, stage=ticket.stage)
         for round_id, user_id in live.values_list("round", "user"):
             holders[round_id].append(user_id)

@@ -1,4 +1,8 @@
-"""Finds the round that is next in the queue for an annotator, and those that can follow it in a run."""
+"""Finds the round that is next in the queue for an annotator, and those that can follow it in a run.
+
+On PostgreSQL a movie's leases have a lock of their own, so that leasing does not wait for submissions.
+That is safe since an answer under a lease gives up its slot as it fills it. A late answer takes both locks.
+"""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -19,8 +23,7 @@ HEAD_START = timedelta(minutes=10)
 # Conditions on a round `r`.
 NEW_TO_USER = """r.finished NOT LIKE %(named)s
     AND r.id NOT IN (SELECT round_id FROM annotation_lease WHERE user_id = %(user)s)"""
-GOLD = f"r.rank = {Rank.GOLD} AND {NEW_TO_USER}"
-HAS_ROOM = f"""r.rank <= {Rank.BOXES} AND {NEW_TO_USER} AND r.wanted > (
+HAS_ROOM = f"""{NEW_TO_USER} AND r.wanted > (
     SELECT COUNT(*) FROM annotation_lease l
     WHERE l.round_id = r.id AND l.stage = r.stage AND NOT l.skipped AND l.ends > %(now)s)"""
 BETTER_LEFT_TO_OTHERS = f"""r.rank = {Rank.VERIFY} AND r.proposers LIKE %(named)s AND r.since > %(recently)s
@@ -59,9 +62,17 @@ def _alike(condition: str) -> str:
             OR b.removed = '' AND b.person = (SELECT person FROM detection_box WHERE id = %(box)s))"""
 
 
-WORK = (f"{HAS_ROOM} AND NOT ({BETTER_LEFT_TO_OTHERS})", HAS_ROOM)
-FIRST_WORK, FIRST_GOLD_OR_WORK = _first_of(*WORK), _first_of(GOLD, *WORK)
-WORK_ALIKE, GOLD_ALIKE = _alike(HAS_ROOM), _alike(GOLD)
+GOLD, WORK = f"r.rank = {Rank.GOLD} AND {NEW_TO_USER}", f"r.rank <= {Rank.BOXES} AND {HAS_ROOM}"
+PREFERRED = f"{WORK} AND NOT ({BETTER_LEFT_TO_OTHERS})"
+FIRST_WORK, FIRST_GOLD_OR_WORK = _first_of(PREFERRED, WORK), _first_of(GOLD, PREFERRED, WORK)
+# Adding 0 keeps these two off the queue's index.
+WORK_ALIKE, GOLD_ALIKE = (_alike(each.replace("r.rank", "r.rank + 0")) for each in (WORK, GOLD))
+# Sharing the movie's key keeps out only those who would delete its rounds.
+LOCKING = "SELECT found.*, pg_advisory_xact_lock(-found.movie_id) FROM ({} FOR KEY SHARE OF m) AS found"
+
+
+def lock_leases(movie_id: int) -> None:
+    sql.run("SELECT 1, pg_advisory_xact_lock(-%(movie)s)", movie=movie_id)
 
 
 class Picker:
@@ -77,8 +88,8 @@ class Picker:
         }
 
     def lock_first(self) -> tuple[Movie, Round] | None:
-        """Locks its movie. It is the round that was first before the wait for that lock."""
-        for row in map(iter, self._run(f"{self.statement} FOR NO KEY UPDATE OF m")):
+        """Locks its movie's leases. It is the round that was first before the wait for that lock."""
+        for row in map(iter, self._run(LOCKING.format(self.statement))):
             first, movie = FIRST.take(row), MOVIE.take(row)
             movie.project = self.project
             return movie, first

@@ -6,7 +6,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -105,33 +105,37 @@ def recount(movie: Movie, rounds: Sequence[Round], vocabulary: Vocabulary | None
     """Applies the voting rule to action rounds, read with their box and keyframe, and stores ground truth."""
     if not rounds:
         return
-    vocabulary = vocabulary or vocabulary_of(movie.project_id)
-    outcome_of = cache(partial(decide, protocol_of(movie).rule, vocabulary.groups))
-    cases = cases_of(rounds)
-    promoted, changes = {}, []
+    words, rule = vocabulary or vocabulary_of(movie.project_id), protocol_of(movie).rule
+
+    @cache  # along a run, most cases are the same as the one before
+    def settle(case: Case | None) -> tuple[dict[str, Any], dict[int, str]]:
+        outcome = decide(rule, words.groups, case) if case else Outcome(Stage.SETTLED)
+        return _as_fields(outcome), {words.ids[label]: source for label, source in outcome.promoted.items()}
+
+    cases, promoted, changes = cases_of(rounds), {}, []
     for round in rounds:
-        assert round.box
-        if round.box.removed == Box.Removal.EDIT:
-            outcome = Outcome(Stage.SETTLED)
-        else:
-            outcome = outcome_of(cases[round.pk])
-        if outcome.promoted or round.may_have_truth:
-            round.may_have_truth = True
-            promoted[round.box.pk] = {vocabulary.ids[label]: by for label, by in outcome.promoted.items()}
-        askable = round.keyframe.ready and round.keyframe.has_still and not round.box.removed
-        fields = {
-            "stage": outcome.stage,
-            "wanted": outcome.wanted,
-            "questions": {str(label): voters for label, voters in outcome.questions.items()},
-            "finished": people(outcome.finished),
-            "proposers": people(outcome.proposers),
-            "reason": outcome.reason,
-            "rank": _rank(outcome) if askable else None,
-            "position": position_of(movie, round.keyframe, round.kind, round.rare),
-        }
-        changes.append((round, fields))
+        box, keyframe = round.box, round.keyframe
+        assert box
+        fields, labels = settle(None if box.removed == Box.Removal.EDIT else cases[round.id])
+        if labels or round.may_have_truth:
+            round.may_have_truth, promoted[box.id] = True, labels
+        rank = fields["rank"] if keyframe.ready and keyframe.has_still and not box.removed else None
+        position = position_of(movie, keyframe, round.kind, round.rare)
+        changes.append((round, fields | {"rank": rank, "position": position}))
     update_rounds(changes)
     store_truth(promoted)
+
+
+def _as_fields(outcome: Outcome) -> dict[str, Any]:
+    return {
+        "stage": outcome.stage,
+        "wanted": outcome.wanted,
+        "questions": {str(label): voters for label, voters in outcome.questions.items()},
+        "finished": people(outcome.finished),
+        "proposers": people(outcome.proposers),
+        "reason": outcome.reason,
+        "rank": _rank(outcome),
+    }
 
 
 def outcome_if_box_stands(movie: Movie, round: Round) -> Outcome:
@@ -164,7 +168,8 @@ def update_rounds(changes: Iterable[tuple[Round, dict[str, Any]]]) -> None:
 
 def settled(keyframes: QuerySet[Keyframe]) -> QuerySet[Keyframe]:
     """Those on which every person is settled: the only ones that exports and training may take."""
-    unsettled = Round.objects.filter(keyframe=OuterRef("pk"), kind=Round.Kind.ACTIONS).exclude(
-        stage__in=FINISHED
-    )
-    return keyframes.filter(~Exists(unsettled), ready=True)
+    return keyframes.filter(~Exists(unsettled_rounds().filter(keyframe=OuterRef("pk"))), ready=True)
+
+
+def unsettled_rounds() -> QuerySet[Round]:
+    return Round.objects.filter(kind=Round.Kind.ACTIONS).exclude(stage__in=FINISHED)

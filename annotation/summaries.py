@@ -3,6 +3,7 @@
 Submitting never touches a summary. One is behind when its stamp does not name the movie's latest submission.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -25,6 +26,10 @@ MOST_MOVIES_INLINE = 5
 MOST_ROWS_INLINE = 600
 # Between a worker's passes, so that an open page does not keep it counting while people label.
 REST = timedelta(seconds=15)
+# How many movies may be behind before a page that counts those for itself calls a worker.
+MOST_MOVIES_BEHIND = 20
+# Raising it has every movie counted again.
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -62,13 +67,30 @@ def catch_up(project: Project) -> Backlog:
         for movie in movies:
             refresh(movie)
         return Backlog([])
-    job = summarise_project.jobs().filter(subject=project.pk).first()
-    if job is None:
-        job = summarise_project.enqueue(project)
-    elif job.state not in (Job.State.QUEUED, Job.State.RUNNING) and job.changed < timezone.now() - REST:
-        retry(job)
+    job = _call_worker(project)
     times = list(Movie.objects.filter(pk__in=movies).values_list("summary__counted", flat=True))
     return Backlog(movies, min(filter(None, times)) if all(times) else None, job)
+
+
+def progress_so_far(project: Project) -> tuple[dict[str, Table], list[int]]:
+    """For exact totals: by split, the progress of movies that are up to date; and those left to count."""
+    movies = behind(project)
+    if len(movies) > MOST_MOVIES_BEHIND:
+        _call_worker(project)
+    tables = defaultdict(list)
+    current = Summary.objects.filter(movie__project=project).exclude(movie__in=movies)
+    for split, table in current.values_list("movie__split", "progress"):
+        tables[split].append(table)
+    return {split: add_up(each) for split, each in tables.items()}, movies
+
+
+def _call_worker(project: Project) -> Job:
+    job = summarise_project.jobs().filter(subject=project.pk).first()
+    if job is None:
+        return summarise_project.enqueue(project)
+    if job.state not in (Job.State.QUEUED, Job.State.RUNNING) and job.changed < timezone.now() - REST:
+        retry(job)
+    return job
 
 
 def refresh(movie_id: int) -> None:
@@ -97,7 +119,7 @@ def _stamps(project: Project, movies: QuerySet[Movie]) -> dict[int, tuple[str, s
     latest = Subquery(Submission.objects.filter(movie=OuterRef("pk")).order_by("-pk").values("pk")[:1])
     rows = movies.values_list("pk", latest, "summary__changes", "summary__stamp")
     return {
-        movie: (f"{submission} {changes} {labels['all']} {labels['retired']}", stamp)
+        movie: (f"{VERSION} {submission} {changes} {labels['all']} {labels['retired']}", stamp)
         for movie, submission, changes, stamp in rows
     }
 

@@ -111,6 +111,8 @@ def _progress(movie: Movie) -> Table:
             table[ALL]["unlinked"] += 1
     unopened = present.filter(keyframe__status=OPEN, keyframe__ready=False, truth=None)
     table[ALL]["unopened"] = unopened.exclude(rounds__kind=Round.Kind.ACTIONS).count()
+    table[ALL]["links"] = present.exclude(link_score=None).count()
+    table[ALL]["labels"] = Truth.objects.filter(box__movie=movie).count()
     return table
 
 

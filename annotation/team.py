@@ -22,7 +22,8 @@ def short_of_people(project: Project) -> Q:
 
 
 def needs_reviewer(project: Project) -> Q:
-    return Q(rank=Rank.REVIEW) | short_of_people(project)
+    indexed = Q(rank__in=[Rank.VERIFY, Rank.PROPOSE_STARTED, Rank.REVIEW])
+    return indexed & (Q(rank=Rank.REVIEW) | short_of_people(project))
 
 
 def people_needed(project: Project) -> int:

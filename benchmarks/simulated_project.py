@@ -3,8 +3,6 @@
 import random
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from unittest.mock import patch
 
 from django.contrib.auth.models import User
@@ -20,6 +18,7 @@ from detection.models import Box
 from movies.models import Keyframe, Movie
 from projects.creating import create_project
 from projects.models import Membership, Project, Role
+from releases.importing.bulk import references_checked_last
 
 KEYFRAMES = 897
 FINISHED_KEYFRAMES = 807
@@ -31,7 +30,7 @@ COPIED = (Movie, Keyframe, Box, Round, Submission, Answer, Truth)
 def build(slug: str, movies: int, leave_started: bool = True) -> None:
     """Fills an empty database. With `leave_started`, some of the unfinished work has proposals."""
     with connection.constraint_checks_disabled(), transaction.atomic():
-        with _references_checked_last():
+        with references_checked_last(COPIED):
             project = create_project(slug)
             movie = simulate_movie(project, leave_started)
             copy_movie(movies - 1)
@@ -42,28 +41,6 @@ def build(slug: str, movies: int, leave_started: bool = True) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("VACUUM ANALYZE")  # as its autovacuum would have; nothing analyses a user's SQLite
-
-
-@contextmanager
-def _references_checked_last() -> Iterator[None]:
-    """PostgreSQL checks a new foreign key over a whole table far faster than it checks each new row."""
-    keys = []
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            cursor.execute(
-                "SELECT conrelid::regclass::text, conname, pg_get_constraintdef(oid) FROM pg_constraint "
-                "WHERE contype = 'f' AND conrelid::regclass::text = ANY(%s)",
-                [[model._meta.db_table for model in COPIED]],
-            )
-            keys = cursor.fetchall()
-        for table, name, _ in keys:
-            cursor.execute(f'ALTER TABLE {table} DROP CONSTRAINT "{name}"')
-        yield
-        if keys:
-            cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
-            cursor.execute("ANALYZE")
-        for table, name, definition in keys:
-            cursor.execute(f'ALTER TABLE {table} ADD CONSTRAINT "{name}" {definition}')
 
 
 def simulate_movie(project: Project, leave_started: bool) -> Movie:

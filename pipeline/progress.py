@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
-from annotation.rounds import settled
+from annotation.rounds import unsettled_rounds
 from jobs.models import Job
 from movies.models import Keyframe, Movie
 from movies.parts import share_cut
@@ -63,9 +63,10 @@ def progress_of(movies: Sequence[Movie]) -> list[Progress]:
     )
     counts: dict[int, dict[str, Any]] = defaultdict(lambda: defaultdict(int))
     for row in rows:
-        counts[row["movie"]].update(row)
-    for movie_id, count in settled(keyframes).values_list("movie").annotate(Count("pk")):
-        counts[movie_id]["n_labelled"] = count
+        counts[row["movie"]].update(row, n_labelled=row["n_verified"])
+    unsettled = unsettled_rounds().filter(movie__in=movies, keyframe__ready=True)
+    for movie_id, count in unsettled.values_list("movie").annotate(Count("keyframe", distinct=True)):
+        counts[movie_id]["n_labelled"] -= count
     jobs = defaultdict(list)
     for job in jobs_of(movies).exclude(state=Job.State.DONE).order_by("pk"):
         jobs[job.subject].append(job)

@@ -1,21 +1,39 @@
 from typing import Any
 
+from django.db.models import Count, QuerySet
+
+from annotation.summaries import progress_so_far
+from consensus.measures import ALL, add_up
 from consensus.models import Truth
 from detection.models import Box
 from jobs.models import Job
-from movies.models import Keyframe
+from movies.models import Keyframe, Movie
 from projects.models import Project
 
 
 def project_counts(project: Project) -> dict[str, Any]:
-    boxes = Box.objects.present().filter(movie__project=project)
+    return {"slug": project.slug, "movies": project.movies.count(), **_counts(project.movies.all())}
+
+
+def summarised_counts(project: Project) -> dict[str, int]:
+    """The same, reading rows only of the movies that have changed since they were summarised."""
+    by_split, behind = progress_so_far(project)
+    known, counts = add_up(by_split.values()), _counts(behind)
     return {
-        "slug": project.slug,
         "movies": project.movies.count(),
-        "keyframes": Keyframe.objects.filter(movie__project=project).count(),
-        "boxes": boxes.count(),
-        "links": boxes.exclude(link_score=None).count(),
-        "labels": Truth.objects.filter(box__movie__project=project).count(),
+        "keyframes": counts["keyframes"] + int(sum(known["keyframes"].values())),
+        "boxes": counts["boxes"] + int(sum(known["people"].values())),
+        "links": counts["links"] + int(known[ALL]["links"]),
+        "labels": counts["labels"] + int(known[ALL]["labels"]),
+    }
+
+
+def _counts(movies: QuerySet[Movie] | list[int]) -> dict[str, int]:
+    boxes = Box.objects.present().filter(movie__in=movies)
+    return {
+        "keyframes": Keyframe.objects.filter(movie__in=movies).count(),
+        **boxes.aggregate(boxes=Count("pk"), links=Count("link_score")),
+        "labels": Truth.objects.filter(box__movie__in=movies).count(),
     }
 
 

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 from rest_framework.authentication import SessionAuthentication
 from rest_framework.request import Request
@@ -22,6 +24,15 @@ STILL_SIGNED_IN = f"""
 
 # By session key, the user and the password hash with which Django last accepted it.
 _accepted: dict[str, tuple[int, str]] = {}
+
+
+class LoginRequired(LoginRequiredMiddleware):
+    """Django's reads the user even for the API's views, which check for themselves."""
+
+    def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponseBase | None:  # type: ignore[override]
+        if not getattr(view, "login_required", True):
+            return None
+        return super().process_view(request, view, *arguments)
 
 
 class QuickSessionAuthentication(SessionAuthentication):

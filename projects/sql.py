@@ -6,9 +6,8 @@ Statements take named parameters, and run on both databases. `IN %(ids)s` takes 
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
-from functools import cache, cached_property
-from itertools import islice
+from datetime import UTC, datetime
+from functools import cache, cached_property, lru_cache
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
@@ -18,15 +17,18 @@ from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=Model)
 Row = Mapping[str, Any]
+PARAMETER = r"%\((\w+)\)s"
 
 
 def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
     """Returns the rows, if it gives any. JSON comes as text."""
     database = connections[DEFAULT_DB_ALIAS]
     text, names = _in_dialect(statement, database.vendor)
-    with database.cursor() as cursor:
-        cursor.execute(text, [_plain(values[name]) for name in names])
-        return cursor.fetchall() if "SELECT" in text[:12] or "RETURNING" in text else []
+    cursor = database.make_debug_cursor if database.queries_logged else database.make_cursor
+    with database.wrap_database_errors:
+        wrapped = cursor(_cursor_for(database, text))
+        wrapped.execute(text, [_plain(values[name]) for name in names])
+        return wrapped.cursor.fetchall() if text.startswith("SELECT") or "RETURNING" in text else []
 
 
 def insert(model: type[Model], rows: Sequence[Row]) -> list[int]:
@@ -45,9 +47,10 @@ class Columns(Generic[M]):
 
     def __init__(self, model: type[M], alias: str, *names: str) -> None:
         self.model, self.alias = model, alias
-        wanted = [f for f in model._meta.concrete_fields if f.primary_key or f.name in names or not names]
-        self.fields = wanted
-        self.names = [field.attname for field in wanted]
+        self.fields = [
+            f for f in model._meta.concrete_fields if f.primary_key or f.name in names or not names
+        ]
+        self.names = [field.attname for field in self.fields]
 
     def __str__(self) -> str:
         return ", ".join(f'{self.alias}."{field.column}"' for field in self.fields)
@@ -56,12 +59,12 @@ class Columns(Generic[M]):
         """Reads its columns from a row. After an outer join that found nothing, the `pk` is None."""
         instance = self.model.__new__(self.model)
         values = instance.__dict__
-        values.update(zip(self.names, islice(row, len(self.names)), strict=True))
+        values.update(zip(self.names, row, strict=False))
         for name, convert, column in self._converters:
             if values[name] is not None:
                 values[name] = convert(values[name], column, connection)
-        instance._state = ModelState()
-        instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+        state = values["_state"] = ModelState()
+        state.adding, state.db = False, DEFAULT_DB_ALIAS
         return instance
 
     @cached_property
@@ -75,28 +78,45 @@ class Columns(Generic[M]):
         ]
 
 
+def _cursor_for(database: Any, text: str) -> Any:
+    """Django's own cursors on PostgreSQL paste values into the text, so that nothing can be prepared."""
+    if database.connection is None or (database.health_check_enabled and not database.health_check_done):
+        database.cursor().close()
+    if database.vendor == "sqlite":
+        return database.create_cursor()
+    import psycopg
+
+    # One that is used again for the same statement keeps its converters.
+    cursors = vars(database.connection).setdefault("cursors_by_statement", {})
+    if text not in cursors:
+        cursors[text] = psycopg.RawCursor(database.connection)
+    return cursors[text]
+
+
 @cache
 def _in_dialect(statement: str, vendor: str) -> tuple[str, list[str]]:
+    """Returns it with the driver's own marks for parameters, and their names in order."""
+    listed = f"IN ({PARAMETER})"
     if vendor == "sqlite":  # where a transaction locks everything
-        statement = re.sub(r"FOR NO KEY UPDATE OF \w+", "", statement)
-        statement = re.sub(r"IN (%\(\w+\)s)", r"IN (SELECT value FROM json_each(\1))", statement)
-    else:
-        statement = re.sub(r"IN (%\(\w+\)s)", r"= ANY(translate(\1, '[]', '{}')::bigint[])", statement)
-    return re.sub(r"%\(\w+\)s", "%s", statement.strip()), re.findall(r"%\((\w+)\)s", statement)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, list):
-        return json.dumps(value)
-    return _as_text(value) if isinstance(value, datetime | UUID) else value
+        statement = re.sub(r"FOR [A-Z ]+ OF \w+|, pg_advisory_xact_lock\(\S*\)", "", statement)
+        statement = re.sub(listed, r"IN (SELECT value FROM json_each(\1))", statement)
+        return re.sub(PARAMETER, "%s", statement).strip(), re.findall(PARAMETER, statement)
+    names = list(dict.fromkeys(re.findall(PARAMETER, statement)))
+    statement = re.sub(listed, r"= ANY(translate(\1, '[]', '{}')::bigint[])", statement)
+    return statement.strip() % {name: f"${number}" for number, name in enumerate(names, 1)}, names
 
 
 def _as_text(value: datetime | UUID) -> str:
-    return value.hex if isinstance(value, UUID) else str(connection.ops.adapt_datetimefield_value(value))
+    """As Django stores them in SQLite. PostgreSQL reads the same, since its sessions are in UTC."""
+    return value.hex if isinstance(value, UUID) else str(value.astimezone(UTC).replace(tzinfo=None))
 
 
-def _as_json(rows: Sequence[Row]) -> str:
-    return json.dumps(rows, default=cache(_as_text))
+_as_json = json.JSONEncoder(default=lru_cache(maxsize=16)(_as_text), check_circular=False).encode
+_PLAIN: dict[type, Any] = {list: _as_json, datetime: _as_text, UUID: _as_text}
+
+
+def _plain(value: Any) -> Any:
+    return _PLAIN[type(value)](value) if type(value) in _PLAIN else value
 
 
 def _sent_rows(model: type[Model], columns: Sequence[str]) -> str:

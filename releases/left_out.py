@@ -1,11 +1,15 @@
 """Which keyframes an export leaves out, and why."""
 
+from collections import Counter
 from typing import Any
 
 from django.db import models
 from django.db.models import Case, Count, Exists, OuterRef, QuerySet, Value, When
 
 from annotation.rounds import settled
+from annotation.summaries import progress_so_far
+from annotation.surveying import ACTION_STAGES, PREPARING
+from consensus.ballots import Stage
 from movies.models import Keyframe, Split
 from projects.models import Project
 
@@ -16,6 +20,10 @@ class Reason(models.TextChoices):
     BOXES = "boxes", "with boxes still to check"
     LINKS = "links", "with links still to verify"
     LABELS = "labels", "with a person whose labels are not settled"
+
+
+# For the stages in a movie's summary that are not reasons by the same name.
+REASON_AT = {Stage.SETTLED: None, PREPARING: Reason.BOXES, **dict.fromkeys(ACTION_STAGES, Reason.LABELS)}
 
 
 def with_reasons(keyframes: QuerySet[Keyframe]) -> QuerySet:
@@ -35,11 +43,20 @@ def with_reasons(keyframes: QuerySet[Keyframe]) -> QuerySet:
 def keyframe_counts(project: Project) -> list[dict[str, Any]]:
     """For each split with movies, how many keyframes an export would take now, and leave out by reason."""
     movies = dict(project.movies.values_list("split").annotate(Count("pk")))
-    keyframes = with_reasons(Keyframe.objects.filter(movie__project=project))
-    counts: dict[str, dict[Any, int]] = {split: {} for split in Split.values if split in movies}
+    counts: dict[str, Counter[Any]] = {split: Counter() for split in Split.values if split in movies}
+    summarised, behind = progress_so_far(project)
+    for split, progress in summarised.items():
+        for stage, number in progress["keyframes"].items():
+            counts.get(split, Counter())[REASON_AT.get(stage, stage)] += int(number)
+    keyframes = with_reasons(Keyframe.objects.filter(movie__in=behind))
     for split, reason, count in keyframes.values_list("movie__split", "left_out").annotate(Count("pk")):
-        counts.get(split, {})[reason] = count
+        counts.get(split, Counter())[reason] += count
     return [
-        {"split": split, "movies": movies[split], "keyframes": reasons.pop(None, 0), "left_out": reasons}
+        {
+            "split": split,
+            "movies": movies[split],
+            "keyframes": reasons.pop(None, 0),
+            "left_out": dict(reasons),
+        }
         for split, reasons in counts.items()
     ]

@@ -1,7 +1,9 @@
 """Serves the site."""
 
+import gc
 import os
 import socket
+from importlib import import_module
 from typing import Any
 
 from formats.errors import BadInput
@@ -30,6 +32,8 @@ def serve(host: str, port: int, processes: int = 1) -> None:
         interface=Interfaces.WSGI,
         workers=processes,
         blocking_threads=8,
+        blocking_threads_idle_timeout=600,
+        backlog=2048 * processes,  # each open connection counts, and a browser keeps up to six
         respawn_failed_workers=True,
         workers_kill_timeout=3,
         log_level=LogLevels.error,
@@ -38,9 +42,13 @@ def serve(host: str, port: int, processes: int = 1) -> None:
 
 def _load_site(target: str) -> Any:
     from jobs.child import exit_with_parent
+    from tercet.connections import tend_connections
     from tercet.wsgi import application
 
     exit_with_parent()
+    tend_connections()
+    import_module("tercet.urls")
+    gc.freeze()  # or every full collection goes over all the code, while someone holds a lock
     return application
 
 

@@ -38,7 +38,7 @@ class Cost:
 
 def meter(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
     def measure(request: HttpRequest) -> HttpResponse:
-        cost, began = Cost(), time.thread_time()
+        cost, began = Cost(statements=int(connection.health_check_enabled)), time.thread_time()
         with connection.execute_wrapper(cost):
             response = get_response(request)
         response[HEADER] = f"{cost.statements} {time.thread_time() - began} {cost.transaction_s}"

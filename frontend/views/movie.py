@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.core.paginator import Paginator
 from django.db.models import Prefetch
+from django.db.models.functions import Now
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -46,7 +47,7 @@ def _unattended(progress: Progress) -> bool:
     """A job has waited a while, though nothing runs on its queue."""
     since = timezone.now() - PATIENCE
     waiting = {job.queue for job in progress.jobs if job.state == Job.State.QUEUED and job.changed < since}
-    running = Job.objects.filter(state=Job.State.RUNNING, lease_ends__gt=timezone.now())
+    running = Job.objects.filter(state=Job.State.RUNNING, lease_ends__gt=Now())
     return bool(waiting - set(running.values_list("queue", flat=True)))
 
 

@@ -21,7 +21,7 @@ from movies.models import Split
 from pipeline import uploads
 from pipeline.intake import add_sample
 from pipeline.progress import ACTIVE, STOPPED, jobs_of, progress_of
-from pipeline.status import project_counts
+from pipeline.status import summarised_counts
 from pipeline.vocabulary import vocabulary_in_use
 from projects import invitations
 from projects.access import Right, project_for, rights_in
@@ -53,7 +53,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "project": project,
         "rights": {right.name.lower() for right in rights},
-        "counts": project_counts(project),
+        "counts": summarised_counts(project),
         "page": page,
         "search": search,
         "rows": progress_of(list(page)),

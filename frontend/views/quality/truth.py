@@ -10,8 +10,11 @@ from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Q
+from django.forms.utils import flatatt
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from annotation.browsing import Selection, browse
 from annotation.gold import withdraw
@@ -33,10 +36,28 @@ from projects.models import Label, Project
 MOST_EXAMPLES = 6
 
 
+class LongSelect(forms.Select):
+    """Django renders a template for each option, which is most of the page's time with hundreds of them."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        options = format_html_join(
+            "",
+            '<option value="{}"{}>{}</option>',
+            ((key, " selected" if str(key) == str(value) else "", text) for key, text in self.choices),
+        )
+        return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs or {}), options)
+
+
 class Filters(forms.Form):
-    movie = forms.ModelChoiceField(Movie.objects.none(), required=False, empty_label="All movies")
+    movie = forms.ModelChoiceField(
+        Movie.objects.none(), required=False, empty_label="All movies", widget=LongSelect
+    )
     label = forms.ModelChoiceField(
-        Label.objects.none(), required=False, empty_label="All labels", to_field_name="number"
+        Label.objects.none(),
+        required=False,
+        empty_label="All labels",
+        to_field_name="number",
+        widget=LongSelect,
     )
     annotator = forms.ModelChoiceField(
         User.objects.none(), required=False, empty_label="Anyone", label="Answered by"
