@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from django.db import transaction
 
 from movies.adding import Placement, store_movie
-from movies.models import Movie, lock_movie
+from movies.models import Movie
 from pipeline.progress import jobs_of
 from pipeline.tasks import cut_movie, propose_boxes
 from projects.models import Project
@@ -32,6 +32,7 @@ def add_sample(project: Project) -> Movie:
 @transaction.atomic
 def delete_movie(movie_id: int) -> None:
     """Removes the movie with its footage, boxes, answers and ground truth."""
-    if movie := lock_movie(movie_id):
+    # Stronger than `lock_movie`, which lets new leases in.
+    if movie := Movie.objects.select_for_update().filter(pk=movie_id).first():
         jobs_of([movie]).delete()
         movie.delete()

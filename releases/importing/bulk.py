@@ -1,9 +1,11 @@
 """Inserts many rows by each database's fastest way, without making a model instance for each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection
+from django.db.models import Model
 
 
 def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -17,3 +19,31 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
                     copy.write_row(row)
         else:
             cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+
+
+@contextmanager
+def references_checked_last(models: Iterable[type[Model]]) -> Iterator[None]:
+    """For filling tables that nobody else is using, inside a transaction.
+
+    PostgreSQL would queue a check for each key of each row, where a new constraint takes one join.
+    """
+    tables = [model._meta.db_table for model in models]
+    if connection.vendor == "sqlite":
+        yield
+        connection.check_constraints(tables)
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT conrelid::regclass::text, quote_ident(conname), pg_get_constraintdef(oid) "
+            "FROM pg_constraint WHERE contype = 'f' AND conrelid::regclass::text = ANY(%s)",
+            [tables],
+        )
+        keys = cursor.fetchall()
+        connection.check_constraints()  # a table with checks pending cannot be altered
+        for table, name, _ in keys:
+            cursor.execute(f"ALTER TABLE {table} DROP CONSTRAINT {name}")
+        yield
+        connection.check_constraints()
+        cursor.execute(f"ANALYZE {', '.join(tables)}")  # or queries are planned for empty tables
+        for table, name, definition in keys:
+            cursor.execute(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")

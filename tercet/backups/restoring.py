@@ -24,6 +24,7 @@ from jobs.models import Job
 from movies.storage.files import OWNER, media
 from movies.storage.locks import site_lock
 from projects.models import Project
+from releases.importing.bulk import references_checked_last
 from tercet.backups import tables
 from tercet.backups.archive import BLOCK_BYTES, MEDIA, TABLES, Manifest, Progress, members, verify
 from tercet.backups.overlapping import overlapped
@@ -42,8 +43,9 @@ def restore(path: Path, progress: Progress = lambda size: None) -> Manifest:
         with _storing_files(UNFINISHED + checksum) as finish_files, _one_transaction():
             _require_no_work()
             then = _empty_tables(manifest, behind)
-            for _ in overlapped(_load(path, manifest, then, progress)):
-                pass
+            with references_checked_last(tables.models_in(then)):
+                for _ in overlapped(_load(path, manifest, then, progress)):
+                    pass
             _take_up_work(manifest, then)
             _keep_secret_key(manifest.secret_key)
             finish_files()
@@ -131,15 +133,14 @@ def _empty_tables(manifest: Manifest, behind: bool) -> Apps:
 
 
 def _on_each_table(registry: Apps, statement: str) -> None:
-    models = registry.get_models(include_auto_created=True)
     with connection.cursor() as cursor:
-        for table in {model._meta.db_table for model in models if model._meta.managed}:
-            cursor.execute(statement.format(connection.ops.quote_name(table)))
+        for model in tables.models_in(registry):
+            cursor.execute(statement.format(connection.ops.quote_name(model._meta.db_table)))
 
 
 def _load(path: Path, manifest: Manifest, then: Apps, progress: Progress) -> Iterator[Callable[[], object]]:
     """Loads rows and large files as they come. Small files are left to the caller, who can overlap them."""
-    models = {model._meta.label: model for model in then.get_models(include_auto_created=True)}
+    models = {model._meta.label: model for model in tables.models_in(then)}
     for name, size, content in members(path, progress):
         if name.startswith(TABLES):
             label = name.split("/")[1]
@@ -151,13 +152,10 @@ def _load(path: Path, manifest: Manifest, then: Apps, progress: Progress) -> Ite
 
 
 def _take_up_work(manifest: Manifest, then: Apps) -> None:
-    connection.check_constraints()
-    for model in then.get_models(include_auto_created=True):
+    for model in tables.models_in(then):
         if model._meta.label in manifest.last_ids:
             tables.continue_ids(model, manifest.last_ids[model._meta.label])
     then.get_model("jobs.Job")._base_manager.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED)
-    if connection.vendor == "postgresql":
-        _on_each_table(then, "ANALYZE {}")  # or the first queries are planned for empty tables
 
 
 def _keep_secret_key(key: str) -> None:

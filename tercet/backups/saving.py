@@ -66,11 +66,7 @@ def _add_tables(archive: Writer) -> None:
     ours = {key for key in loader.applied_migrations if key[0] in loader.migrated_apps}
     if not ours <= set(loader.disk_migrations):
         raise BadInput("A later Tercet has upgraded this database. Back it up with that version.")
-    models = [
-        model
-        for model in apps.get_models(include_auto_created=True)
-        if model._meta.managed and not model._meta.proxy and model not in LEFT_OUT
-    ]
+    models = [model for model in tables.models_in(apps) if model not in LEFT_OUT]
     archive.begin(
         Manifest(
             version=version("tercet"),

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
+from django.apps.registry import Apps
 from django.db import connection, connections, models
 from django.db.models.functions import Cast
 
@@ -21,6 +22,12 @@ PLAIN = (
 )
 
 Table = type[models.Model]
+
+
+def models_in(registry: Apps) -> list[Table]:
+    """One for each table."""
+    every = registry.get_models(include_auto_created=True)
+    return [model for model in every if model._meta.managed and not model._meta.proxy]
 
 
 def field_names(model: Table) -> list[str]:
