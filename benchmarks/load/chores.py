@@ -18,11 +18,16 @@ REPORTED = ("cycles", "errors", "p95_ms", "slowest_ms")
 
 
 def save_during_chores(project: Project, url: str, folder: Path, movies: int, team: int) -> dict[str, Any]:
-    """Each import is as large as the project. The second replaces every person that the first brought."""
+    """Each import is as large as the project.
+
+    The second replaces every person that the first brought, and adds one to the movie being labelled.
+    """
     labels, moved = folder / "labels.csv", folder / "moved.csv"
     simulate(labels, movies)
     with labels.open() as source, moved.open("w") as target:
         target.writelines(line.replace(",0.", ",0.0", 1) for line in source)
+        worked_on = project.movies.earliest("pk")
+        target.write(f"{worked_on.name},{worked_on.keyframes.count()},0.1,0.1,0.4,0.9,12,9999\n")
     chores = {
         "export": ["export", folder / "export.csv"],
         "release": ["release", "create", f"load-{time.time_ns()}"],

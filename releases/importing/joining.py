@@ -1,7 +1,9 @@
 """Moves staged keyframes into the project's movies of the same names.
 
-It is plain SQL over all the movies at once, since their annotators wait for it. Their rows are locked.
+It is plain SQL over many movies at once, since their annotators wait for it. Their rows are locked.
 """
+
+from collections.abc import Iterable
 
 from django.db import connection
 
@@ -13,17 +15,19 @@ PAIR_UP = [
         1 + COALESCE((SELECT MAX(person) FROM detection_box WHERE movie_id = s.id), 0)
           + COALESCE((SELECT MAX(person) FROM detection_box WHERE movie_id = m.id), 0) AS free_person
     FROM movies_movie s JOIN movies_movie m ON m.name = s.name
-    WHERE s.project_id = %(hidden)s AND m.project_id = %(project)s""",
+    WHERE s.project_id = %(hidden)s AND m.id IN ({movies})""",
     """CREATE TEMPORARY TABLE arriving AS
     SELECT s.id AS staged, k.id AS existing, j.movie, s.time_ms + j.step AS next_ms,
         s.checked AS filled, s.status <> 'open' AS barred, s.linked AS identified, s.ready AS is_ready
     FROM joining j JOIN movies_keyframe s ON s.movie_id = j.staged
     LEFT JOIN movies_keyframe k ON k.movie_id = j.movie AND k.time_ms = s.time_ms""",
+    "ANALYZE joining",
     "ANALYZE arriving",
     # The keyframes that stay as they are, but whose predecessor changes.
     """CREATE TEMPORARY TABLE successors AS
     SELECT k.id FROM arriving a JOIN movies_keyframe k ON k.movie_id = a.movie AND k.time_ms = a.next_ms
     EXCEPT SELECT existing FROM arriving WHERE filled""",
+    "ANALYZE successors",
 ]
 FILLED = "(SELECT existing FROM arriving WHERE filled)"
 BARRED = "(SELECT existing FROM arriving WHERE barred)"
@@ -68,9 +72,17 @@ MEND_LINKS = [
         ELSE NOT {HAS_PREDECESSOR} END""",
 ]
 TIDY = [f"DROP TABLE {table}" for table in ("joining", "arriving", "successors")]
+BEFORE = {"sqlite": ["PRAGMA cache_size = -262144"]}  # in KiB; the default writes each page many times over
+AFTER = {
+    "sqlite": ["PRAGMA cache_size = -2000"],
+    # Checking the moved rows' keys now keeps that out of the time for which later movies are locked.
+    "postgresql": ["SET CONSTRAINTS ALL IMMEDIATE", "SET CONSTRAINTS ALL DEFERRED"],
+}
 
 
-def join_movies(hidden: Project, project: Project) -> None:
+def join_movies(hidden: Project, movie_ids: Iterable[int]) -> None:
+    statements = PAIR_UP + GIVE_WAY + MOVE_IN + MEND_LINKS + TIDY
+    listed = ", ".join(map(str, movie_ids))
     with connection.cursor() as cursor:
-        for statement in PAIR_UP + GIVE_WAY + MOVE_IN + MEND_LINKS + TIDY:
-            cursor.execute(statement, {"hidden": hidden.pk, "project": project.pk})
+        for statement in BEFORE.get(connection.vendor, []) + statements + AFTER[connection.vendor]:
+            cursor.execute(statement.format(movies=listed), {"hidden": hidden.pk})

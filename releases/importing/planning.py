@@ -56,7 +56,7 @@ def make_plan(project: Project, sources: Sequence[Source], choices: Choices) -> 
     saved = project if project.pk else None
     report = Report(new_project=not saved)
     label_ids = dict(project.labels.values_list("number", "pk")) if saved else {}
-    submissions = last_submissions(project) if saved else {}
+    submissions = last_submissions(project.movies.all()) if saved else {}
     labels, movies = LabelNames(saved), MovieNames(saved)
     contents = Reader(labels, movies, project.interval_ms, choices, report).read(sources)
     if len(contents.splits) > MOST_MOVIES:

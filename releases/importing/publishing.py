@@ -1,7 +1,10 @@
 """Hands what was staged to the real project. The caller makes it one transaction."""
 
-from django.db.models import Exists, OuterRef, Q
+from collections.abc import Collection
 
+from django.db.models import Exists, OuterRef
+
+from annotation.queue import live_leases
 from annotation.summaries import outdate
 from formats.errors import BadInput
 from movies.models import Keyframe, Movie
@@ -26,22 +29,32 @@ def publish(plan: Plan, hidden: Project) -> None:
 
     if not Project.objects.select_for_update(no_key=True).filter(pk=project.pk).exists():
         raise BadInput(CHANGED)
-    named = project.movies.filter(Q(name__in=hidden.movies.values("name")) | Q(pk__in=plan.moves))
-    movies = {movie.name: movie for movie in named.select_for_update().order_by("pk")}
+    movies = {movie.name: movie for movie in project.movies.filter(name__in=hidden.movies.values("name"))}
     staged = {name for piece in plan.pieces for name in piece.splits}
     same_movies = all(movies.get(name) == plan.known_movies.get(name) for name in staged)
     if not same_movies or not plan.label_ids.items() <= set(project.labels.values_list("number", "pk")):
         raise BadInput(CHANGED)
 
     _move_labels(plan, hidden)
-    for movie_id, split in plan.moves.items():
+    # A movie stays locked until the end, so those that people are working on go last.
+    joined = {movies[name] for name in staged if name in movies}
+    in_use = joined.intersection(project.movies.filter(pk__in=live_leases().values("round__movie")))
+    for batch in filter(None, (joined - in_use, in_use)):
+        _join(plan, hidden, batch)
+    for movie_id, split in sorted(plan.moves.items()):
         Movie.objects.filter(pk=movie_id).update(split=split)
-    if joined := [movies[name] for name in staged if name in movies]:
-        _yield_to_new_work(plan, hidden)
-        join_movies(hidden, project)
-    for movie in joined:
+    hidden.movies.exclude(name__in=[movie.name for movie in joined]).update(project=project)
+
+
+def _join(plan: Plan, hidden: Project, movies: set[Movie]) -> None:
+    names = {movie.pk: movie.name for movie in movies}
+    locked = Movie.objects.filter(pk__in=names).select_for_update().order_by("pk")
+    if dict(locked.values_list("pk", "name")) != names:
+        raise BadInput(CHANGED)
+    _yield_to_new_work(plan, hidden, names.keys())
+    join_movies(hidden, names.keys())
+    for movie in movies:
         outdate(movie)
-    hidden.movies.exclude(name__in=project.movies.values("name")).update(project=project)
 
 
 def _move_labels(plan: Plan, hidden: Project) -> None:
@@ -53,11 +66,10 @@ def _move_labels(plan: Plan, hidden: Project) -> None:
         )
 
 
-def _yield_to_new_work(plan: Plan, hidden: Project) -> None:
+def _yield_to_new_work(plan: Plan, hidden: Project, movies: Collection[int]) -> None:
     """Annotators have gone on working since the plan was made."""
-    busy = [
-        movie for movie, last in last_submissions(plan.project).items() if plan.submissions.get(movie) != last
-    ]
+    latest = last_submissions(plan.project.movies.filter(pk__in=movies))
+    busy = [movie for movie, last in latest.items() if plan.submissions.get(movie) != last]
     late = 0
     for movie in Movie.objects.filter(pk__in=busy):
         worked_on = movie.keyframes.filter(is_worked_on(), time_ms=OuterRef("time_ms"))

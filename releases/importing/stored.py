@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 
 import polars as pl
-from django.db.models import Exists, ExpressionWrapper, Max, OuterRef, Q, QuerySet
+from django.db.models import Exists, ExpressionWrapper, OuterRef, Q, QuerySet, Subquery
 from django.db.models.fields import BooleanField
 
-from annotation.models import Answer, Round
+from annotation.models import Answer, Round, Submission
 from consensus.models import Truth
 from detection.models import Box
 from formats.annotations import BOX, KEYFRAME
 from movies.models import Keyframe, Movie
-from projects.models import Project
 from releases.importing.reading import PRINTED
 from releases.snapshot import table_of
 
@@ -28,10 +27,10 @@ def is_worked_on() -> Q:
     return Q(Exists(confirmed)) | Exists(answers.filter(round__keyframe=OuterRef("pk"))) | Exists(onward)
 
 
-def last_submissions(project: Project) -> dict[int, int]:
+def last_submissions(movies: QuerySet[Movie]) -> dict[int, int]:
     """By movie. While one stays the same, nobody has worked on that movie."""
-    movies: QuerySet = project.movies.filter(submissions__isnull=False).values_list("pk")
-    return dict(movies.annotate(Max("submissions")))
+    latest = Submission.objects.filter(movie=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+    return {movie: last for movie, last in movies.values_list("pk", Subquery(latest)) if last}
 
 
 def stored_work(movies: Sequence[Movie]) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -52,6 +52,22 @@ def test_a_crowd_answers_each_question_exactly_as_often_as_the_protocol_says(pro
     assert truth() == {second: [STAND, STAND] for second in range(4)}
 
 
+def test_a_free_slot_goes_to_a_late_answer_or_to_a_new_lease_but_never_to_both(project, cast):
+    use_preset(project, "solo")
+    late, newcomer = cast.annotators[:2]
+    for number in range(6):
+        place_people(bare_movie(project, 1, f"movie{number}"))
+        task = late.next()
+        late.post("tasks/release", tasks=[task["id"]])
+
+        racers = [lambda task=task: late.send(task, {"yes": [STAND]}).json(), newcomer.next]
+        receipt, leased = at_once(lambda work: work(), racers)
+
+        assert receipt["counted"] + bool(leased) == 1
+        if leased:
+            assert newcomer.send(leased, {"yes": [STAND]}).json()["counted"] == 1
+
+
 def test_a_retry_that_overtakes_its_original_is_stored_once(project, cast):
     place_people(bare_movie(project, 2))
     person, key = cast.annotators[0], str(uuid.uuid4())

@@ -1,0 +1,94 @@
+"""What a task costs, and that the short cuts which keep it low change nothing."""
+
+from datetime import timedelta
+
+import pytest
+from django.contrib.sessions.models import Session
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from annotation.summaries import behind, refresh
+from movies.models import Keyframe
+from pipeline.reopening import set_status
+from pipeline.status import project_counts
+from releases.left_out import keyframe_counts
+from tests.scenes import LEFT, RIGHT, SIT, STAND, TALK, bare_movie, finish, place_people, seeing, truth
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("keyframes", [1, 30])
+def test_a_cycle_takes_at_most_twenty_statements_however_long_its_run(project, cast, keyframes):
+    place_people(bare_movie(project, keyframes))
+    statements = []
+    for person in cast.annotators:
+        person.post("tasks/renew", tasks=[])  # a session's first request costs two more
+    for person in [*cast.annotators, *cast.annotators[:2]]:
+        with CaptureQueriesContext(connection) as queries:  # BEGIN and COMMIT among them
+            task = person.next()
+            sitting, talking = seeing(task, [SIT]), seeing(task, [STAND, TALK])
+            answers = [talking(item) if item["time"] % 2000 else sitting(item) for item in task["items"]]
+            receipt = person.send(task, lambda item, given=answers: given[item["time"] // 1000]).json()
+        assert receipt["counted"] == keyframes
+        statements.append(len(queries))
+
+    assert statements == [18, 18, 18, 18, 20]  # the last vote stores ground truth
+    assert len(truth()) == keyframes
+
+
+def new_password(user):
+    user.set_password("another long password")
+    user.save()
+
+
+def deactivate(user):
+    user.is_active = False
+    user.save()
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        (new_password, 401),
+        (deactivate, 401),
+        (lambda user: Session.objects.all().delete(), 401),
+        (lambda user: Session.objects.update(expire_date=timezone.now() - timedelta(seconds=1)), 401),
+        (lambda user: user.memberships.update(role="researcher"), 403),
+        (lambda user: user.memberships.all().delete(), 404),
+    ],
+    ids=["new password", "deactivated", "signed out", "expired", "another role", "removed"],
+)
+def test_a_session_that_was_accepted_loses_access_on_its_next_request(cast, change, status):
+    person = cast.annotators[0]
+    assert [person.post("tasks/next").status_code for _ in range(2)] == [200, 200]
+
+    change(person.user)
+
+    assert person.post("tasks/next").status_code == status
+
+
+def test_a_session_that_was_accepted_still_needs_its_csrf_token(cast):
+    person = cast.annotators[0]
+    assert person.post("tasks/next").status_code == 200
+
+    person.client.handler.enforce_csrf_checks = True
+
+    assert person.post("tasks/next").status_code == 403
+
+
+def test_pages_count_the_same_from_summaries_as_from_rows(project, cast):
+    done = place_people(bare_movie(project, 4, "done"), [LEFT, RIGHT])
+    finish(cast.annotators, STAND, TALK)
+    set_status(done, [0], Keyframe.Status.FLAGGED)
+    set_status(done, [3000], Keyframe.Status.EXCLUDED)
+    bare_movie(project, 2, "uncut", split="val")
+    for stage in ("boxes", "links", "propose"):
+        place_people(bare_movie(project, 3, stage), stage=stage)
+    from_rows = keyframe_counts(project)
+
+    for movie in behind(project):
+        refresh(movie)
+        shown = cast.admin.client.get("/p/lab/").context["counts"]
+        assert {"slug": "lab", **shown} == project_counts(project)
+        assert keyframe_counts(project) == from_rows
+    assert from_rows[0]["left_out"] == {"flagged": 1, "excluded": 1, "boxes": 3, "links": 3, "labels": 3}
