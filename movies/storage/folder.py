@@ -9,7 +9,7 @@ from pathlib import Path
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
-from django.utils._os import safe_makedirs  # type: ignore[attr-defined]
+from django.utils._os import safe_makedirs
 
 DRAFT = ".draft"
 

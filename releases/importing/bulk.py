@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.models import Model
 
 
-def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def insert_rows(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """The values are as the database takes them."""
     quoted = connection.ops.quote_name
     target = f"{quoted(table)} ({', '.join(map(quoted, columns))})"

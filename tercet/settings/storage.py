@@ -1,5 +1,7 @@
 """Where media and static files are kept."""
 
+from typing import Any
+
 from tercet.settings.environment import DATA_FOLDER, env
 
 MEDIA_ROOT = DATA_FOLDER / "media"
@@ -11,7 +13,7 @@ in_a_bucket = {
     "BACKEND": "movies.storage.bucket.Bucket",
     "OPTIONS": {"bucket_name": BUCKET, "location": prefix},
 }
-STORAGES = {
+STORAGES: dict[str, dict[str, Any]] = {
     "default": in_a_bucket if BUCKET else in_a_folder,
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
