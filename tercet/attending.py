@@ -21,6 +21,8 @@ def attend(run: Run, attempt: Attempt | None, progress: Progress) -> None:
     """Trains here, or follows the worker that has the run, until it has ended one way or another."""
     logging.getLogger("jobs.attempts").disabled = True  # the caller says why it failed
     view = _View(run, progress)
+    if attempt is None:
+        progress.say("Another process has this run. Following it, to take over if that one has died.")
     while (job := run.job) and job.state in (Job.State.QUEUED, Job.State.RUNNING):
         if attempt := attempt or claim_job(job):
             _train_here(job, attempt, view)

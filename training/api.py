@@ -132,8 +132,10 @@ class Suggestions(APIView):
     @extend_schema(request=serializers.Suggesting, responses=serializers.RunDetail)
     def put(self, request: Request, slug: str, run_id: int) -> Response:
         """Makes this the model that suggests labels to verifiers, on training movies."""
-        suggest_with(_run(request, slug, run_id), **read(serializers.Suggesting, request.data))
-        return _detail(request, slug, run_id)
+        run = _run(request, slug, run_id)
+        suggest_with(run, **read(serializers.Suggesting, request.data))
+        run.project.refresh_from_db()
+        return Response(serializers.RunDetail(run).data)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, run_id: int) -> Response:

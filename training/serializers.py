@@ -88,9 +88,7 @@ class Suggesting(serializers.Serializer):
 
 class NewPrediction(serializers.Serializer):
     movie = serializers.IntegerField(min_value=0, max_value=2**63 - 1, help_text="Its id.")
-    threshold = serializers.FloatField(
-        min_value=0.01, max_value=1, default=THRESHOLD, help_text="The least score of a label in a tube."
-    )
+    threshold = serializers.FloatField(default=THRESHOLD, help_text="The least score of a label in a tube.")
 
 
 class PredictionSerializer(Standing):

@@ -9,7 +9,7 @@ import click
 from formats.errors import BadInput
 from tercet import options
 from tercet.commands.track import chosen_proposer
-from training.using.names import THRESHOLD
+from training.using.names import THRESHOLD, check_threshold
 
 if TYPE_CHECKING:
     from detection.proposer import Proposer
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--threshold",
-    type=click.FloatRange(0.01, 1),
+    type=float,
     default=THRESHOLD,
     show_default=True,
     help="The least score of a label in a tube, and of a box that is drawn.",
@@ -53,8 +53,7 @@ def command(
 
     if weights and run:
         raise BadInput("Give --weights or --run, not both.")
-    if not threshold > 0:  # click lets nan through
-        raise BadInput("The threshold must be a number from 0.01 to 1.")
+    check_threshold(threshold)
     probe(video)
     model, load_proposer, linker = _from_file(weights) if weights else _from_run(slug, run)
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+from unittest import mock
 
 import pytest
 from django.core.files.storage import default_storage
@@ -104,6 +105,22 @@ def test_the_command_starts_nothing_when_it_only_checks_or_refuses(release):
         assert refused.exit_code == 1 and cause in refused.stderr
     assert not Run.objects.exists()
     assert tercet_json(*TRAIN, "--background")["state"] == "queued"
+
+
+def test_the_api_checks_a_run_and_starts_one_that_would_take_days_only_anyway(release, cast):
+    slow = {
+        "release": "v1",
+        "recipe": "i3d",
+        "settings": {"epochs": 1000, "input_height": 1024, "frames": 128},
+    }
+    with mock.patch("os.cpu_count", return_value=1), mock.patch("shutil.which", return_value=None):
+        found, refused = cast.admin.post("runs/check", **slow).json(), cast.admin.post("runs", **slow)
+
+    assert found["too_long"] and not found["errors"] and refused.json()["detail"] == found["estimate"]
+    run = cast.admin.post("runs", **slow, anyway=True).json()
+    states = [cast.admin.post(f"runs/{run['id']}/{verb}").json()["state"] for verb in ("cancel", "resume")]
+    assert [run["state"], *states] == ["queued", "cancelled", "queued"]
+    assert cast.admin.client.get(f"{cast.admin.api}/runs/{run['id']}/weights").status_code == 404
 
 
 def test_the_admin_shows_the_warnings_first_and_leads_to_the_live_page(release, project, cast):

@@ -55,7 +55,6 @@ class Follower:
 class Painter:
     def __init__(self, classes: Sequence[ActionClass], threshold: float) -> None:
         self._threshold = threshold
-        self._lettered = cache(lettered)
         self._names: list[tuple[str, str]] = []
         # The classes that are shown by number, since no font here has their letters.
         self.unwritable: list[ActionClass] = []
@@ -86,22 +85,26 @@ class Painter:
         """A name is lettered apart from the numbers around it, since it may run from right to left."""
         likely = int((scores >= self._threshold).sum())
         best = np.argsort(-scores, kind="stable")[: min(max(likely, 1), MOST_LABELS)]
-        number = lettered(f" #{person} ", BUNDLED_FONT, size)  # there is no end to these, so none is kept
+        number = lettered(f" #{person} ", BUNDLED_FONT, size)
         for index in best:
-            opening = number if index == best[0] else self._lettered(" ", BUNDLED_FONT, size)
-            score = self._lettered(f" {scores[index]:.0%} ", BUNDLED_FONT, size)
-            yield np.hstack([opening, self._lettered(*self._names[index], size), score])
+            opening = number if index == best[0] else lettered(" ", BUNDLED_FONT, size)
+            score = lettered(f" {scores[index]:.0%} ", BUNDLED_FONT, size)
+            yield np.hstack([opening, lettered(*self._names[index], size), score])
 
     def notice(self, picture: np.ndarray, text: str) -> None:
         """Replaces the whole picture."""
         height, width, _ = picture.shape
         picture[:] = INK
-        line = self._lettered(f" {text} ", BUNDLED_FONT, max(SMALLEST_TEXT, min(height, width) // 24))
+        line = lettered(f" {text} ", BUNDLED_FONT, max(SMALLEST_TEXT, min(height, width) // 24))
         left, top = max(0, (width - line.shape[1]) // 2), max(0, (height - len(line)) // 2)
         _stamp(picture, line, left, top, COLOURS[-1])
 
 
-def _stamp(picture: np.ndarray, line: np.ndarray, left: int, top: int, colour: Sequence[int]) -> None:
+def _stamp(picture: np.ndarray, line: np.ndarray, left: int, top: int, colour: tuple[int, ...]) -> None:
     under = picture[top : top + line.shape[0], left : left + line.shape[1]]
-    shades = np.linspace(colour, INK, 256).astype(np.uint8)
-    under[:] = shades[line[: under.shape[0], : under.shape[1]]]
+    under[:] = _shades(colour).take(line[: under.shape[0], : under.shape[1]], axis=0)
+
+
+@cache
+def _shades(colour: tuple[int, ...]) -> np.ndarray:
+    return np.linspace(colour, INK, 256).astype(np.uint8)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import matplotlib
@@ -34,6 +34,7 @@ def font_for(text: str) -> str | None:
     return None
 
 
+@lru_cache(maxsize=1024)
 def lettered(text: str, font_path: str, size: int) -> np.ndarray:
     """(H, W) uint8: how much ink each pixel has. The height depends only on `size`."""
     font = ImageFont.truetype(font_path, size)

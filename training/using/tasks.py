@@ -14,7 +14,7 @@ from movies.models import Keyframe, Movie, lock_movie
 from movies.storage.scratch import scratch_folder
 from training.models import Run
 from training.using.models import Prediction
-from training.using.names import CONTENT_TYPES, THRESHOLD
+from training.using.names import CONTENT_TYPES, THRESHOLD, check_threshold
 from training.using.stored import store, withheld_times
 
 # Of the progress bar, for a model that needs the proposer.
@@ -24,6 +24,7 @@ FINDING_SHARE = 0.6
 @transaction.atomic
 def start_prediction(run: Run, movie: Movie, threshold: float = THRESHOLD) -> Prediction:
     """It takes the place of an earlier one of the same run and movie."""
+    check_threshold(threshold)
     if not run.weights:
         raise BadInput(f"Run {run.pk} has not finished, so there is no model to predict with.")
     if not movie.fully_cut:
