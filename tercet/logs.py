@@ -27,6 +27,6 @@ def _asked_by(record: logging.LogRecord) -> str:
     if not hasattr(request := getattr(record, "request", None), "method"):
         return ""
     user = getattr(request, "user", None)
-    if type(user) is SimpleLazyObject and user._wrapped is empty:  # type: ignore[attr-defined]
+    if type(user) is SimpleLazyObject and user._wrapped is empty:
         user = None  # finding out would ask the database, which may be what failed
     return f" ({request.method} by {user or 'someone unknown'})"  # type: ignore[union-attr]

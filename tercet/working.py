@@ -65,7 +65,7 @@ def _listen(queues: Sequence[str]) -> None:
 
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load the whole site
     while True:
-        # It reconnects by itself, but logs and returns on other errors, such as a Redis that is full.
+        # It reconnects by itself, but logs and returns on other errors, such as a message that was cut short.
         app.WorkController(
             queues=queues, pool_cls="solo", without_gossip=True, without_mingle=True, without_heartbeat=True
         ).start()

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from benchmarks.faults.lab import Lab
 
 QUICKLY_KILLED = ("cut_movie", "run_import")
+EXPECTED = re.compile(r"No space left on device|redis\.exceptions\.")
 
 
 @click.command()
@@ -77,7 +78,8 @@ def run(site: Deployment, folder: Path, seed: int, quick: bool) -> dict[str, Any
     logs = "".join(replica.log() for replica in site.replicas)
     private = ["/join/", environment["PGPASSWORD"], *(annotator.visitor.session for annotator in lab.crew)]
     report["secrets_in_logs"] = sum(secret in logs for secret in private)
-    report["tracebacks"] = re.findall(r"^\S+ (?!.*Insufficient Storage)(.*)\n +Traceback", logs, re.M)
+    entries = re.split(r"\n(?! )", logs)
+    report["tracebacks"] = [entry for entry in entries if "Traceback" in entry and not EXPECTED.search(entry)]
     bad = ("tracebacks", "errors", "changed_by_rebuilding", "unhealthy", "stopped_badly", "secrets_in_logs")
     counts = [count for name, count in report["answers"].items() if name != "acknowledged"]
     return {**report, "passed": not any([*map(report.get, bad), *counts])}

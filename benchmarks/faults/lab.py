@@ -70,13 +70,12 @@ class Lab:
 
     def process_of(self, job_id: int) -> tuple[Replica, int]:
         """The worker that is running it, and the id of the job's own process, which is in its log."""
-        entries = [
-            (when, worker, int(pid))
-            for worker in self.site.named("worker")
-            for when, pid in re.findall(rf"^(\S+) INFO \[(\d+)\] Job {job_id} started", worker.log(), re.M)
-            if int(pid) in family(worker.process.pid)
-        ]
-        return max(entries, key=lambda entry: entry[0])[1:]
+        for worker in self.site.named("worker"):
+            latest = re.findall(rf"INFO \[(\d+)\] Job {job_id} (\w+)", worker.log())[-1:]
+            for pid, event in latest:
+                if event == "started" and int(pid) in family(worker.process.pid):
+                    return worker, int(pid)
+        raise checking.Broken(f"No worker's log says that it is running job {job_id}.")
 
     def outlast_leases(self) -> None:
         """For running jobs whose worker is dead. The quick run moves their leases on instead of waiting."""

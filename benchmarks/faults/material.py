@@ -12,7 +12,7 @@ from jobs.kinds import cancel
 from movies.adding import Placement, store_movie
 from movies.models import Keyframe, Movie, Split, lock_movie
 from pipeline.advancing import advance
-from pipeline.tasks import cut_movie, propose_boxes
+from pipeline.tasks import cut_movie, link_people, propose_boxes
 from projects.models import Project
 
 WIDTH, HEIGHT, FPS = 160, 120, 4
@@ -58,8 +58,8 @@ def add_uncut(project: Project, path: Path, split: Split = Split.TRAIN) -> Movie
     """Its jobs are cancelled, so that each runs only when it is retried."""
 
     def hold_back(movie: Movie) -> None:
-        cancel(cut_movie.enqueue(movie))
-        cancel(propose_boxes.enqueue(movie))
+        for kind in (cut_movie, propose_boxes, link_people):
+            cancel(kind.enqueue(movie))
 
     return store_movie(project, path, Placement(split), then=hold_back)
 

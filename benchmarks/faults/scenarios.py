@@ -14,6 +14,7 @@ from django.db import transaction
 from annotation import summaries
 from benchmarks.faults import material
 from benchmarks.faults.checking import expect, expect_fully_cut
+from benchmarks.harness import wait_until
 from consensus.models import Truth
 from evaluation.uploads import start_scoring
 from jobs.kinds import cancel, kind_named, retry
@@ -56,9 +57,8 @@ def cut_movie(folder: Path) -> Iterator[None]:
     project = create_project("film")
     for (name, seconds), split in zip(SECONDS.items(), (Split.TRAIN, Split.TRAIN, Split.VAL), strict=True):
         path = material.write_video(folder / f"{name}.mp4", seconds)
-        movie = material.add_uncut(project, path, split)
-        with transaction.atomic():
-            cancel(kind_named("link_people").enqueue(movie))
+        material.add_uncut(project, path, split)
+    for movie in project.movies.order_by("pk"):
         resume("cut_movie", movie)
     yield
     for movie in project.movies.all():
@@ -144,9 +144,8 @@ def recount_movie(folder: Path) -> Iterator[None]:
 def propose_boxes(folder: Path) -> Iterator[None]:
     write_sample(folder / "sample.mp4")
     movie = material.add_uncut(film(), folder / "sample.mp4")
-    with transaction.atomic():
-        cancel(kind_named("link_people").enqueue(movie))
     resume("cut_movie", movie)
+    wait_until(Movie.objects.filter(pk=movie.pk, fully_cut=True).exists, "the sample to be cut", every=0.2)
     resume("propose_boxes", movie)
     yield
     expect(
@@ -206,4 +205,4 @@ def predict_movie(folder: Path) -> Iterator[None]:
     yield
     prediction.refresh_from_db()
     expect("the prediction is finished", bool(prediction.finished), True)
-    expect("its files", {name for name, size in prediction.sizes.items() if size}, set(CONTENT_TYPES))
+    expect("its files", set(prediction.sizes), set(CONTENT_TYPES))

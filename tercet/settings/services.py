@@ -60,6 +60,7 @@ if REDIS_URL:
         "socket_connect_timeout": 2,
         "socket_timeout": 3,  # by default, a hung server is waited on for ever
         "max_retries": 0,
+        "ack_emulation": False,  # no message is worth delivering twice
     }
 else:
     messages = DATA_FOLDER / "messages"
