@@ -12,23 +12,20 @@ BIN = $(VENV)/bin
 run: $(VENV)/.app
 	$(BIN)/tercet start $(ARGS)
 
-test: $(VENV)/.test
-	$(BIN)/pytest -n 2 $(ARGS)
+test: $(VENV)/.dev
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
-lint: $(VENV)/.lint
+lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(VENV)/.app: pyproject.toml
+$(VENV)/.dev: EXTRAS = [test,lint]
+$(VENV)/.app $(VENV)/.dev: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 ifeq ($(TORCH),cpu)
 	$(BIN)/pip install torch torchvision --index-url https://download.pytorch.org/whl/cpu
 endif
-	$(BIN)/pip install -e .
-	touch $@
-
-$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.app
-	$(BIN)/pip install -e '.[$*]'
-	touch $@
+	$(BIN)/pip install -e '.$(EXTRAS)'
+	touch $(VENV)/.app $@

@@ -4,6 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from django.db import connection
 from hypothesis import settings
 
 from tests.services import postgres_server, redis_server, s3_server  # noqa: F401 (fixtures)
@@ -26,6 +27,8 @@ def project(db, settings, tmp_path):
     from projects.creating import create_project
 
     settings.MEDIA_ROOT = tmp_path / "media"
+    if connection.vendor == "sqlite" and connection.in_atomic_block:
+        connection.cursor().execute("DELETE FROM sqlite_sequence")  # the same ids, whichever tests ran before
     return create_project("lab", gold_share=0)
 
 

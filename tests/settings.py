@@ -27,5 +27,7 @@ for name in (
 import tercet.celery  # noqa: E402, F401
 from tercet.settings import *  # noqa: E402, F403
 
+if not os.environ["DATABASE_URL"]:  # nothing here has to outlast a power cut
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # or every test client lists all static files first

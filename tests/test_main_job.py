@@ -20,6 +20,14 @@ OPINIONS = [
     lambda second: ["walk" if second < 2 else "sit" if second >= 5 else "stand"] + [CARRYING] * (second >= 3),
 ]
 
+# From inside the page, since the browser forgets a response's body when the page is left.
+REPORT_TASKS = """const read = Response.prototype.json;
+Response.prototype.json = async function () {
+    const reply = await read.call(this);
+    if (reply.task) await noteTask(reply.task);
+    return reply;
+};"""
+
 
 def majority(second):
     return [WALK if second < 2 else STAND] + [CARRY] * (second >= 3)
@@ -41,11 +49,18 @@ def invitation(admin, role):
     return admin.locator("input[readonly]").input_value()
 
 
+def next_stage(workspace):
+    """Waits for a task, or for a queue that is empty and that the worker is not about to fill."""
+    ready = workspace.screen.or_(workspace.page.get_by_role("heading", name="Nothing to do right now"))
+    ready.wait_for(timeout=300_000)
+    return workspace.stage()
+
+
 def take_a_turn(page, url, opinion):
     """Does everything that the queue has for this person, and says whether there was anything."""
     workspace = Workspace(page, url)
     stages = []
-    while (stage := workspace.stage()) != "idle":
+    while (stage := next_stage(workspace)) != "idle":
         stages.append(stage)
         if stage in ("boxes", "links"):
             workspace.accept_all()
@@ -66,17 +81,15 @@ def test_three_annotators_who_disagree_take_a_real_clip_to_ava_csv(test_data, ow
 
         shown, links = {}, set()
 
-        def note_what_is_shown(response):
-            task = response.url.endswith("tasks/next") and response.json()["task"]
-            if task and task["stage"] == "boxes":
+        def note_what_is_shown(task):
+            if task["stage"] == "boxes":
                 shown.update({item["time"] // 1000: item["boxes"] for item in task["items"]})
-            if task and task["stage"] == "links":
+            if task["stage"] == "links":
                 links.update((link["from"], link["to"]) for item in task["items"] for link in item["links"])
 
-        annotators[0].on("response", note_what_is_shown)
+        annotators[0].expose_function("noteTask", note_what_is_shown)
+        annotators[0].add_init_script(REPORT_TASKS)
         workspace = f"{site.url}/p/default/label/"
-        annotators[0].goto(workspace)
-        annotators[0].locator("[data-stage=boxes]").wait_for(timeout=240_000)
         done = []
         while stages := [
             s

@@ -16,7 +16,8 @@ expect.set_options(timeout=PATIENCE_MS)
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium")
+    # The same engine with no windows around it takes half the processor time.
+    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     if not chromium:
         pytest.skip("install Chromium to run the browser tests")
     # Playwright keeps an event loop running in this thread, which Django takes for async code.

@@ -1,12 +1,16 @@
 import json
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
-import time
+from contextlib import closing
+from pathlib import Path
 
-from benchmarks.harness import running
+from benchmarks.harness import running, wait_until
 from tests.videos import make_video
+
+NO_JOB_LEFT = "SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM jobs_job WHERE state IN ('queued', 'running'))"
 
 
 def tercet(env, *arguments):
@@ -14,28 +18,31 @@ def tercet(env, *arguments):
     return subprocess.run(command, env={**os.environ, **env}, capture_output=True, text=True, timeout=120)
 
 
-def status_when(env, condition):
-    deadline = time.monotonic() + 180
-    while not condition(status := json.loads(tercet(env, "status", "--json").stdout)):
-        assert time.monotonic() < deadline, status
-        time.sleep(0.5)
-    return status
+def status(env):
+    return json.loads(tercet(env, "status", "--json").stdout)
+
+
+def wait_for_row(env, query):
+    """Asks the database itself: a `tercet status` for each look would slow down the work that is awaited."""
+    with closing(sqlite3.connect(Path(env["TERCET_DATA"], "tercet.sqlite3"), timeout=60)) as database:
+        wait_until(lambda: database.execute(query).fetchall(), query)
 
 
 def test_ctrl_c_stops_everything_and_the_next_start_carries_on(own_site, tmp_path):
     # A proposer that cannot load keeps this about cutting, and shows how a failure is reported.
     env = {**own_site, "TERCET_PROPOSER": str(tmp_path / "missing.safetensors")}
-    video = make_video(tmp_path / "long.mp4", 900, fps=5)
+    video = make_video(tmp_path / "long.mp4", 300, fps=2)
 
     with running("start", video, env=env) as site:
-        status_when(env, lambda status: any(project["keyframes"] for project in status["projects"]))
-    interrupted = status_when(env, bool)
+        wait_for_row(env, "SELECT 1 FROM movies_keyframe")
+    interrupted = status(env)
 
     assert site.process.returncode == 0
     assert interrupted["jobs"]["running"] == 0
     with running("start", video, env=env, port=int(site.url.rsplit(":")[-1])):
-        finished = status_when(env, lambda status: status["jobs"]["queued"] + status["jobs"]["running"] == 0)
-    assert (finished["projects"][0]["movies"], finished["projects"][0]["keyframes"]) == (1, 900)
+        wait_for_row(env, NO_JOB_LEFT)
+    finished = status(env)
+    assert (finished["projects"][0]["movies"], finished["projects"][0]["keyframes"]) == (1, 300)
     assert finished["jobs"]["failed"] == 1
     assert "missing.safetensors" in tercet(env, "status").stdout
 
