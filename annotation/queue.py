@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -17,6 +16,7 @@ from consensus.ballots import Stage
 from movies.models import Movie
 from projects import sql
 from projects.models import Project
+from projects.turns import in_turn
 
 LEASE = timedelta(minutes=20)
 SKIP = timedelta(hours=8)
@@ -41,7 +41,7 @@ def lease_work(project: Project, user_id: int, holding: Sequence[uuid.UUID] = ()
 
 def _lease_next(picker: picking.Picker) -> Run | None:
     while True:
-        with transaction.atomic():
+        with in_turn():
             locked = picker.lock_first()
             if locked is None:
                 return None

@@ -26,8 +26,8 @@ MOST_MOVIES_INLINE = 5
 MOST_ROWS_INLINE = 600
 # Between a worker's passes, so that an open page does not keep it counting while people label.
 REST = timedelta(seconds=15)
-# How many movies may be behind before a page that counts those for itself calls a worker.
-MOST_MOVIES_BEHIND = 20
+# A page that reads the rows of movies that are behind calls a worker once they have more than this.
+MOST_KEYFRAMES_BEHIND = 20_000
 # Raising it has every movie counted again.
 VERSION = 2
 
@@ -75,7 +75,7 @@ def catch_up(project: Project) -> Backlog:
 def progress_so_far(project: Project) -> tuple[dict[str, Table], list[int]]:
     """For exact totals: by split, the progress of movies that are up to date; and those left to count."""
     movies = behind(project)
-    if len(movies) > MOST_MOVIES_BEHIND:
+    if not _few(Keyframe, movies, MOST_KEYFRAMES_BEHIND):
         _call_worker(project)
     tables = defaultdict(list)
     current = Summary.objects.filter(movie__project=project).exclude(movie__in=movies)
@@ -124,5 +124,5 @@ def _stamps(project: Project, movies: QuerySet[Movie]) -> dict[int, tuple[str, s
     }
 
 
-def _few(model: type[Round] | type[Keyframe], movies: Iterable[int]) -> bool:
-    return not model.objects.filter(movie__in=movies)[MOST_ROWS_INLINE:].exists()
+def _few(model: type[Round] | type[Keyframe], movies: Iterable[int], most: int = MOST_ROWS_INLINE) -> bool:
+    return not model.objects.filter(movie__in=movies)[most:].exists()

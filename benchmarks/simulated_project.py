@@ -3,6 +3,8 @@
 import random
 import uuid
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from unittest.mock import patch
 
 from django.contrib.auth.models import User
@@ -30,10 +32,11 @@ COPIED = (Movie, Keyframe, Box, Round, Submission, Answer, Truth)
 def build(slug: str, movies: int, leave_started: bool = True) -> None:
     """Fills an empty database. With `leave_started`, some of the unfinished work has proposals."""
     with connection.constraint_checks_disabled(), transaction.atomic():
-        with references_checked_last(COPIED):
+        with references_checked_last(COPIED if connection.vendor == "postgresql" else ()):
             project = create_project(slug)
             movie = simulate_movie(project, leave_started)
-            copy_movie(movies - 1)
+            with _indexed_last():
+                copy_movie(movies - 1)
         # Copies of a movie have the same counts, so one survey stands for all.
         with patch("annotation.summaries.survey", return_value=survey(movie)):
             for movie_id in project.movies.values_list("pk", flat=True):
@@ -41,6 +44,25 @@ def build(slug: str, movies: int, leave_started: bool = True) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("VACUUM ANALYZE")  # as its autovacuum would have; nothing analyses a user's SQLite
+
+
+@contextmanager
+def _indexed_last() -> Iterator[None]:
+    """Sorting a table once is quicker than adding its rows to an index one by one."""
+    listing = {
+        "sqlite": "SELECT tbl_name, name, sql FROM sqlite_master",
+        "postgresql": "SELECT tablename, indexname, indexdef FROM pg_indexes",
+    }
+    tables = {model._meta.db_table for model in COPIED}
+    with connection.cursor() as cursor:
+        cursor.execute(listing[connection.vendor])
+        found = {name: sql or "" for table, name, sql in cursor.fetchall() if table in tables}
+        indexes = {name: sql for name, sql in found.items() if sql.startswith("CREATE INDEX")}
+        for name in indexes:
+            cursor.execute(f'DROP INDEX "{name}"')
+        yield
+        for sql in indexes.values():
+            cursor.execute(sql)
 
 
 def simulate_movie(project: Project, leave_started: bool) -> Movie:

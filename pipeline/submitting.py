@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import transaction
 from django.db.models import F
 
 from annotation.answers import NewAnswer, record
@@ -19,9 +18,10 @@ from linking.tracklets import verify_links
 from movies.models import Keyframe, Movie, lock_movie
 from pipeline.advancing import advance
 from pipeline.reopening import after_edit, count_votes, set_status
+from projects.turns import in_turn
 
 
-@transaction.atomic
+@in_turn()
 def submit(ticket: Ticket, sent: dict[str, Any]) -> dict[str, Any]:
     """Returns the receipt."""
     movie = lock_movie(ticket.movie)

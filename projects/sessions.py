@@ -43,7 +43,8 @@ class QuickSessionAuthentication(SessionAuthentication):
 
     def authenticate(self, request: Request) -> tuple[Any, None] | None:
         key = request._request.session.session_key
-        if key and (user := _still_signed_in(key, (request.parser_context or {})["kwargs"].get("slug", ""))):
+        slug = (request.parser_context or {}).get("kwargs", {}).get("slug", "")
+        if key and (user := _still_signed_in(key, slug)):
             request._request.session.accessed = True  # so that the reply varies by cookie
             self.enforce_csrf(request)
             return user, None

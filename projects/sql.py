@@ -1,6 +1,7 @@
 """Plain SQL for the statements behind every task, where building a queryset costs more than running it.
 
-Statements take named parameters, and run on both databases. `IN %(ids)s` takes a list of integers.
+Statements take named parameters, and run on both databases. `IN %(ids)s` takes a list of integers. SQLite
+skips `FOR … OF alias` and `, pg_advisory_xact_lock(…)`.
 """
 
 import json

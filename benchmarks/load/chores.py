@@ -13,7 +13,7 @@ from benchmarks.load.crowd import Crowd
 from benchmarks.load.work import replace_work
 from projects.models import Project
 
-TRACKLETS = 2000
+TRACKLETS_PER_MOVIE = 3  # enough to outlast the chores, which take longer with more movies
 REPORTED = ("cycles", "errors", "p95_ms", "slowest_ms")
 
 
@@ -30,11 +30,11 @@ def save_during_chores(project: Project, url: str, folder: Path, movies: int, te
         target.write(f"{worked_on.name},{worked_on.keyframes.count()},0.1,0.1,0.4,0.9,12,9999\n")
     chores = {
         "export": ["export", folder / "export.csv"],
-        "release": ["release", "create", f"load-{time.time_ns()}"],
+        "release": ["release", "freeze", f"load-{time.time_ns()}"],
         "import": ["import", labels, "--replace"],
         "import_into_existing_movies": ["import", moved, "--replace"],
     }
-    replace_work(project, TRACKLETS, "runs")
+    replace_work(project, 100 + TRACKLETS_PER_MOVIE * movies, "runs")
     return {name: _during(arguments, Crowd(project, url, team, pace=1)) for name, arguments in chores.items()}
 
 
@@ -42,7 +42,7 @@ def _during(arguments: list[Any], crowd: Crowd) -> dict[str, Any]:
     command = [sys.executable, "-m", "tercet", *arguments, "--project", crowd.project.slug]
     began = time.perf_counter()
     with subprocess.Popen(command, stdout=sys.stderr) as chore:
-        figures = crowd.work(over=lambda: chore.poll() is not None)
+        figures = crowd.work(over=lambda: chore.poll() is not None and bool(crowd.cycles or crowd.errors))
     if chore.returncode:
         raise click.ClickException(f"tercet {arguments[0]} failed.")
     return {"seconds": round(time.perf_counter() - began, 1)} | {name: figures[name] for name in REPORTED}
