@@ -123,18 +123,28 @@ def test_saved_weights_hold_no_backbone_and_predict_the_same_on_a_new_file(backb
     assert np.array_equal(scores_of(load_model(to_bytes(model)), new_file), scores_of(model, new_file))
 
 
-def test_it_learns_an_action_that_only_the_other_people_show(backbone, lesson):
-    """The same person is shown at the same moment, alone and in company."""
+def test_it_learns_an_action_that_only_the_other_people_show(backbone, lesson, unseen):
+    def shown(movie, company):
+        examples = [replace(one, labels=np.c_[one.labels[:, :3], [company] * 2]) for one in movie.examples]
+        return replace(movie, examples=[with_only(example, slice(1 + company)) for example in examples])
 
-    def movie(company):
-        examples = [replace(one, labels=np.c_[one.labels[:, :3], [company] * 2]) for one in lesson.examples]
-        return replace(lesson, examples=[with_only(example, slice(1 + company)) for example in examples])
+    model = new_model(backbone, epochs=1)
+    train_on(model, [shown(lesson, False), shown(lesson, True)], [], seed=0)
 
-    alone, in_company = movie(False), movie(True)
-    model = new_model(backbone, epochs=30, learning_rate=0.002)
-    train_on(model, [alone, in_company], [], seed=0)
+    assert (
+        scores_of(model, shown(unseen, False))[:, 3].max() < scores_of(model, shown(unseen, True))[:, 3].min()
+    )
 
-    assert scores_of(model, alone)[:, 3].max() < 0.2 and scores_of(model, in_company)[:, 3].min() > 0.8
+
+def test_training_corrects_what_the_closed_form_start_cannot_fit(backbone, lesson):
+    """The label is what the other person does, which only the trained network can see."""
+    examples = [replace(one, labels=one.labels[::-1].copy()) for one in lesson.examples]
+    swapped, truth = replace(lesson, examples=examples), np.concatenate([one.labels for one in examples])
+
+    def error(**settings):
+        return np.abs(scores_of(trained(backbone, swapped, **settings), swapped) - truth).mean()
+
+    assert error(epochs=15, learning_rate=0.5) < error(epochs=1) / 2
 
 
 def test_retraining_reads_no_video(backbone, lesson):

@@ -4,7 +4,8 @@ from torch import Tensor
 
 from training.actions.model import Inputs
 
-SIZE, OFF_CENTRE, CONFIDENCE = 1.5, -8, 10
+# Fitted to DETR's boxes on J-HMDB's training clips.
+SIZE, OFF_CENTRE, CONFIDENCE = 2, -9, 4
 
 
 def chances_of_being_the_actor(keyframe: Inputs) -> Tensor:

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from training.actions.frozen import layout, motion
 from training.actions.model import Inputs
 
+COMPANY = 3
 # Each block of the head's input, with its width and its share of the variance.
 BLOCKS = {
     "whole": (layout.WHOLE, 0.18),
@@ -15,6 +16,7 @@ BLOCKS = {
     "flow left or right": (motion.HISTOGRAMS, 0.03),
     "speeds": (motion.CELLS, 0.04),
     "path": (motion.PATH, 0.05),
+    "company": (COMPANY, 0.05),
 }
 WIDTHS = [width for width, _ in BLOCKS.values()]
 SIZE = sum(WIDTHS)
@@ -49,7 +51,7 @@ class Head(nn.Module):
         # Most actions are the same in a mirror, and few examples cannot teach that.
         mirror = flow[:, self.mirrored]
         flows = [flow + mirror, (flow - mirror).abs(), flow - mirror]
-        return torch.cat([whole, stripes, people["scenes"], *flows, speeds, path], 1)
+        return torch.cat([whole, stripes, people["scenes"], *flows, speeds, path, _company(people)], 1)
 
     def standardise(self, blocks: Tensor) -> Tensor:
         """Takes its centre and scales from these examples, and gives them standardised."""
@@ -62,32 +64,45 @@ class Head(nn.Module):
             scale.fill_((share / variance).sqrt() if variance > 1e-6 else 0)
         return centred * self.scale
 
-    def forward(self, people: Inputs, keyframes: Tensor) -> Tensor:
-        """(n, classes) logits for the people of several keyframes, given which keyframe each is on."""
+    def forward(self, people: Inputs) -> Tensor:
+        """(n, classes) logits for the people of several keyframes."""
         standard = (self.blocks(people) - self.mean) * self.scale
         before, _, after = people["tracklets"].unbind(1)
         change = (after - before) * self._change_scale()
-        corners = people["boxes"].unflatten(1, (2, 2))
-        centres, sides = corners.mean(1), (corners[:, 1] - corners[:, 0]).clamp(min=0.01)
         # The features have a length of one in all, so they are enlarged to weigh as much as the place.
         seen = (self.person(standard) + self.change(change)) * SIZE**0.5
-        own = self.norm(seen + self.place(torch.cat([centres - 0.5, sides], 1)))
+        own = self.norm(seen + self.place(people["boxes"] - 0.5))
 
-        together = (keyframes[:, None] == keyframes).fill_diagonal_(False)
-        one, other = together.nonzero().unbind(1)
-        apart, ratio = (
-            ((centres[other] - centres[one]) / sides[one]).asinh(),
-            (sides[other] / sides[one]).log(),
-        )
-        messages = self.pair(torch.cat([own[one], own[other], apart, ratio, apart.abs(), ratio.abs()], 1))
-        others = messages.new_zeros(own.shape).scatter_reduce(
-            0, one[:, None].expand_as(messages), messages, "amax"
-        )
+        one, other, relation = _pairs(people)
+        messages = self.pair(torch.cat([own[one], own[other], relation, relation.abs()], 1))
+        others = _strongest(messages, one, len(own))
 
         with torch.autocast(standard.device.type, enabled=False):  # rounded scores would tie
             logits = self.linear(standard)
         return logits + self.correction(self.hidden(torch.cat([own, others], 1)))
 
     def _change_scale(self) -> Tensor:
-        whole, stripes, _, flows, _, speeds, path = self.scale.split(WIDTHS)
+        whole, stripes, _, flows, _, speeds, path, _ = self.scale.split(WIDTHS)
         return torch.cat([whole, stripes, flows[: motion.HISTOGRAMS], speeds, path])
+
+
+def _pairs(people: Inputs) -> tuple[Tensor, Tensor, Tensor]:
+    """Each two people on one keyframe, both ways round, and the other's (pairs, 4) offset and size ratio."""
+    keyframes, corners = people["keyframes"], people["boxes"].unflatten(1, (2, 2))
+    one, other = (keyframes[:, None] == keyframes).fill_diagonal_(False).nonzero().unbind(1)
+    centres, sides = corners.mean(1), (corners[:, 1] - corners[:, 0]).clamp(min=0.01)
+    offset = ((centres[other] - centres[one]) / sides[one]).asinh()
+    return one, other, torch.cat([offset, (sides[other] / sides[one]).log()], 1)
+
+
+def _company(people: Inputs) -> Tensor:
+    """(n, COMPANY): whether anyone else is there, how close the nearest is, and how alike in size too."""
+    one, _, relation = _pairs(people)
+    closeness = [(-relation[:, :count].norm(dim=1)).exp() for count in (0, 2, 4)]
+    return _strongest(torch.stack(closeness, 1), one, len(people["boxes"]))
+
+
+def _strongest(values: Tensor, owners: Tensor, count: int) -> Tensor:
+    """For each of `count` people, the greatest of the rows that they own, or zeros."""
+    empty = values.new_zeros(count, values.shape[1])
+    return empty.scatter_reduce(0, owners[:, None].expand_as(values), values, "amax")

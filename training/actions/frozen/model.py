@@ -21,18 +21,22 @@ from training.actions.recipe import Spec
 STARTING_PEOPLE = 4000  # the closed form costs the cube of their number
 PROMPTS = ["{action}", "a {subject} doing {action}"]
 WEIGHT_DECAY = 0.05
+# Steps on few examples only spoil the start. With this many seconds of people, they are half their size.
+HALF_PACE_SECONDS = 10_000
 
 
 class FrozenModel(ActionModel):
     reads_video = False
     fingerprint: Tensor
     one_actor: Tensor
+    pace: Tensor
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
         self.head = head.Head(len(spec.classes))
         self.register_buffer("fingerprint", torch.zeros(32, dtype=torch.uint8))  # of the backbone, once begun
         self.register_buffer("one_actor", torch.tensor(False))
+        self.register_buffer("pace", torch.tensor(1.0))
         self._first_source: Source | None = None
 
     @cached_property
@@ -65,7 +69,9 @@ class FrozenModel(ActionModel):
         people = _joined(sample)
         started = head.Head(len(self.spec.classes))  # on the CPU, as not every GPU has float64
         examples = started.standardise(started.blocks(people))
-        repeats = max(1, LOOK_MS / self.spec.interval_ms * len(sample) / len(keyframes))
+        seconds = count * len(keyframes) / len(sample) * min(1, self.spec.interval_ms / LOOK_MS)
+        self.pace.fill_(seconds / (seconds + HALF_PACE_SECONDS))
+        repeats = max(1, count / seconds)
         weight, bias = starting_weights(examples, people["labels"].float(), self._names(), repeats)
         started.linear.load_state_dict({"weight": weight, "bias": bias})
         self.head.load_state_dict(started.state_dict())
@@ -91,13 +97,15 @@ class FrozenModel(ActionModel):
         start = list(self.head.linear.parameters())
         rest = [weights for name, weights in self.head.named_parameters() if not name.startswith("linear.")]
         groups = [{"params": start, "weight_decay": 0}, {"params": rest, "weight_decay": WEIGHT_DECAY}]
-        return torch.optim.AdamW(groups, self.spec.settings["learning_rate"], fused=True)
+        return torch.optim.AdamW(groups, self.spec.settings["learning_rate"] * self.pace.item(), fused=True)
 
     def forward(self, batch: list[Inputs]) -> Tensor:
-        return self.outputs.loss(self._logits(batch), torch.cat([inputs["labels"] for inputs in batch]))
+        people = _joined(batch)
+        return self.outputs.loss(self.head(people), people["labels"])
 
     def classify(self, batch: list[Inputs]) -> list[np.ndarray]:
-        scores = self.outputs.probabilities(self._logits(batch)).split([len(one["boxes"]) for one in batch])
+        counts = [len(inputs["boxes"]) for inputs in batch]
+        scores = list(self.outputs.probabilities(self.head(_joined(batch))).split(counts))
         if self.one_actor:
             scores = [
                 rows * chances_of_being_the_actor(one)[:, None]
@@ -105,10 +113,9 @@ class FrozenModel(ActionModel):
             ]
         return [rows.detach().cpu().numpy() for rows in scores]
 
-    def _logits(self, batch: list[Inputs]) -> Tensor:
-        counts = torch.tensor([len(inputs["boxes"]) for inputs in batch], device=self.fingerprint.device)
-        return self.head(_joined(batch), torch.repeat_interleave(counts))
-
 
 def _joined(batch: list[Inputs]) -> Inputs:
-    return {name: torch.cat([inputs[name] for inputs in batch]) for name in batch[0]}
+    """Everyone in one table, with the keyframe that each is on."""
+    people = {name: torch.cat([inputs[name] for inputs in batch]) for name in batch[0]}
+    counts = torch.tensor([len(inputs["boxes"]) for inputs in batch], device=people["boxes"].device)
+    return {**people, "keyframes": torch.repeat_interleave(counts)}

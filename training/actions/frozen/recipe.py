@@ -24,7 +24,7 @@ RECIPE = Recipe(
         "discount_bystanders": Setting(
             True, "If no training keyframe has two people, share each score among those who are found."
         ),
-        **loop_settings(epochs=5, batch_size=64, learning_rate=3e-4),
+        **loop_settings(epochs=5, batch_size=64, learning_rate=1e-3),
     },
     work=work,
     refits=True,

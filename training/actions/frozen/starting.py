@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 RIDGE = 0.5  # against examples of length one, counting a second of a person as one example
 STEEPEST = 20
@@ -18,7 +17,7 @@ def starting_weights(
     `names` (classes, size) points towards what each class's name means. `repeats` examples make a second.
     """
     prior = (labels.sum(0) + 0.5) / (len(labels) + 1)
-    wanted, variance = labels - labels.mean(0), prior * (1 - prior)
+    wanted = labels - labels.mean(0)
     gram = (examples @ examples.T).double()
     gram.diagonal().add_(RIDGE * repeats)
     taught = torch.cholesky_solve(wanted.double(), torch.linalg.cholesky(gram)).float().T @ examples
@@ -26,12 +25,8 @@ def starting_weights(
     # Names count for as much as they agree with the labels, so that "A7" or a foreign word does no harm.
     names = names - names.mean(0)
     guesses = examples @ names.T
-    deviations = labels.std(0, correction=0)
-    agreement = functional.cosine_similarity((guesses * deviations).flatten(), wanted.flatten(), 0).clamp(
-        min=0
-    )
-    named = names * (agreement * variance.sqrt() / guesses.square().mean().sqrt().clamp(min=1e-6))[:, None]
+    named = names * (guesses * wanted).sum().clamp(min=0) / guesses.square().sum().clamp(min=1e-12)
 
     # Both estimate a change in probability, which this slope turns into a change in the logit.
-    slope = (1 / variance).clamp(max=STEEPEST)
+    slope = (1 / (prior * (1 - prior))).clamp(max=STEEPEST)
     return TEMPER * slope[:, None] * (taught + named), prior.logit()
