@@ -8,9 +8,9 @@ COPY . /source
 RUN pip install /source
 
 FROM python:3.11-slim-bookworm
-# The font is for Chinese, Japanese and Korean labels in drawn videos.
+# For Chinese, Japanese, Korean, Arabic and Hebrew labels in drawn videos.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends fonts-wqy-microhei \
+    && apt-get install -y --no-install-recommends fonts-wqy-microhei libfribidi0 \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home tercet \
     && install -d -o tercet -g tercet -m 700 /data /models

@@ -24,7 +24,7 @@ if database["ENGINE"].endswith("sqlite3"):
     # IMMEDIATE makes writers wait their turn; without it, most concurrent claims fail.
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
-        "timeout": 60,
+        "timeout": 600,  # publishing a large import can hold the lock for a while
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
     database["TEST"] = {"NAME": DATA_FOLDER / "test.sqlite3"}
