@@ -63,7 +63,8 @@ def behind(project: Project) -> list[int]:
 def catch_up(project: Project) -> Backlog:
     """Counts what has changed here and now if that is little, and otherwise has a worker do it."""
     movies = behind(project)
-    if len(movies) <= MOST_MOVIES_INLINE and _few(Round, movies) and _few(Keyframe, movies):
+    few_rows = (_few(model, movies, MOST_ROWS_INLINE) for model in (Round, Keyframe))
+    if len(movies) <= MOST_MOVIES_INLINE and all(few_rows):
         for movie in movies:
             refresh(movie)
         return Backlog([])
@@ -124,5 +125,5 @@ def _stamps(project: Project, movies: QuerySet[Movie]) -> dict[int, tuple[str, s
     }
 
 
-def _few(model: type[Round] | type[Keyframe], movies: Iterable[int], most: int = MOST_ROWS_INLINE) -> bool:
+def _few(model: type[Round] | type[Keyframe], movies: Iterable[int], most: int) -> bool:
     return not model.objects.filter(movie__in=movies)[most:].exists()
