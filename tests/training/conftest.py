@@ -5,7 +5,9 @@ import pytest
 def colour_recipe(monkeypatch):
     from tests.training.colours import RECIPE
     from training.actions.recipes import RECIPES
+    from training.actions.stored import stored_model
 
+    stored_model.cache_clear()  # every test's first run has the same name
     monkeypatch.setitem(RECIPES, RECIPE.name, RECIPE)
     return RECIPE
 

@@ -20,7 +20,7 @@ from training.actions.outputs import Outputs
 from training.actions.people import example_of
 from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import RECIPES
-from training.actions.weights import build_model, load_model, to_bytes
+from training.actions.weights import build_model, load_model, pack, to_bytes, unpack
 from training.settings import completed
 
 GROUPS = {SIT: "pose", STAND: "pose", WALK: "pose", TALK: "people"}
@@ -108,6 +108,14 @@ def test_saved_weights_load_with_nothing_else(new_model, movie):
 def test_other_files_are_refused_as_weights(file):
     with pytest.raises(BadInput, match="not the weights of an action model"):
         load_model(file)
+
+
+@pytest.mark.parametrize("edit", [{"interval_ms": "x"}, {"segment_ms": 0}, {"classes": []}, {"recipe": "os"}])
+def test_weights_with_an_edited_header_are_refused(new_model, edit):
+    tensors, facts = unpack(to_bytes(new_model()))
+
+    with pytest.raises(BadInput, match="not the weights of an action model"):
+        load_model(pack(tensors, facts | edit))
 
 
 def test_a_group_that_allows_one_label_shares_its_probability(new_model):

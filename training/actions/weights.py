@@ -16,6 +16,8 @@ from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import RECIPES
 from training.settings import completed
 
+LONGEST_SPAN_MS = 60_000
+
 Tensors = dict[str, torch.Tensor]
 
 
@@ -44,10 +46,20 @@ def load_model(file: bytes) -> ActionModel:
         tensors, facts = unpack(file)
         facts["classes"] = [ActionClass(**entry) for entry in facts["classes"]]
         facts["settings"] = completed(RECIPES[facts["recipe"]].settings, facts["settings"])
-        model = build_model(Spec(**facts))
+        model = build_model(_checked(Spec(**facts)))
         model.load_state_dict(tensors)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise BadInput(
             "These are not the weights of an action model. Download the .safetensors file from a run's page."
         ) from error
     return model.eval()
+
+
+def _checked(spec: Spec) -> Spec:
+    numbers = [spec.interval_ms, spec.segment_ms, *(entry.id for entry in spec.classes)]
+    texts = [spec.subject, *(text for entry in spec.classes for text in (entry.name, entry.group))]
+    typed = all(type(number) is int for number in numbers) and all(type(text) is str for text in texts)
+    spans_fit = typed and all(0 < span <= LONGEST_SPAN_MS for span in numbers[:2])
+    if not (spans_fit and spec.classes and isinstance(spec.exclusive, dict)):
+        raise ValueError("The header was edited.")
+    return spec
