@@ -23,26 +23,35 @@ Propose = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
 
 
 def judge(found: np.ndarray, truth: Truth) -> np.ndarray:
-    """Right boxes, wrong boxes, boxes on what the sequence marks as ignored, and people.
+    """Right boxes, wrong boxes, boxes on rows with flag 0, boxes on MOT16's distractors, and people.
 
     A box on someone less than half visible is none of these.
     """
     counted = truth.visibility >= 0.5
-    iou = iou_matrix(found[:, :4], np.concatenate([truth.boxes, truth.distractors]))
-    counted = np.pad(counted, (0, len(truth.distractors)))
+    groups = [truth.boxes, truth.flagged, truth.distractors]
+    group = np.repeat(range(3), [len(boxes) for boxes in groups])
+    iou = iou_matrix(found[:, :4], np.concatenate(groups))
+    counted = np.pad(counted, (0, len(group) - len(counted)))
     worth = (iou >= 0.5) * (iou + counted)
     boxes, people = linear_sum_assignment(worth, maximize=True)
     matched = people[worth[boxes, people] > 0]
-    ignored = (matched >= len(truth.boxes)).sum()
-    return np.array([counted[matched].sum(), len(found) - len(matched), ignored, counted.sum()])
+    _, flagged, distractors = np.bincount(group[matched], minlength=3)
+    return np.array([counted[matched].sum(), len(found) - len(matched), flagged, distractors, counted.sum()])
 
 
 def figures(
-    right: float, wrong: float, ignored: float, people: float, keyframes: float, seconds: float
+    right: float,
+    wrong: float,
+    flagged: float,
+    distractors: float,
+    people: float,
+    keyframes: float,
+    seconds: float,
 ) -> dict[str, float]:
     return {
-        "precision": right / max(1, right + wrong),
-        "precision_if_ignored_are_wrong": right / max(1, right + wrong + ignored),
+        "precision": right / max(1, right + wrong + flagged),
+        "precision_if_flagged_are_neutral": right / max(1, right + wrong),
+        "precision_if_distractors_are_wrong": right / max(1, right + wrong + flagged + distractors),
         "recall": right / people,
         "seconds_per_keyframe": seconds / keyframes,
     }
@@ -142,10 +151,10 @@ def main(as_json: bool) -> None:
             )
         )
         return
-    click.echo(f"{'DETR':22}precision  if ignored are wrong  recall  CPU s/keyframe")
+    click.echo(f"{'DETR':22}precision  flag 0 neutral  distractors wrong  recall  CPU s/keyframe")
     for way, rows in detr.items():
         for name, row in rows.items():
-            click.echo("{:8}{:14}{:9.3f}{:22.3f}{:8.3f}{:16.2f}".format(way, name, *row.values()))
+            click.echo("{:8}{:14}{:9.3f}{:16.3f}{:19.3f}{:8.3f}{:16.2f}".format(way, name, *row.values()))
     click.echo("Faster R-CNN: {tercet:.2f} CPU s/keyframe, stock {stock:.2f}".format(**faster_rcnn))
     click.echo(
         "Speed-up on {}: DETR {detr:.1f}x, Faster R-CNN {faster_rcnn:.1f}x".format(hardware, **speedups)

@@ -20,7 +20,9 @@ class Truth:
     person_ids: np.ndarray
     # 1 where the sequence does not say.
     visibility: np.ndarray
-    # Boxes around what is neither right nor wrong to find: reflections, posters, people sitting still.
+    # People whom a sequence without classes leaves out of its truth, by flag 0.
+    flagged: np.ndarray
+    # What MOT16 holds neither right nor wrong to find: reflections, posters, people sitting still.
     distractors: np.ndarray
 
 
@@ -52,11 +54,17 @@ class Sequence:
         rows = rows[(rows[:, 4] > rows[:, 2]) & (rows[:, 5] > rows[:, 3])]
         if self.name.startswith("MOT16"):
             people = rows[(rows[:, 6] != 0) & (rows[:, 7] == MOT16_PEDESTRIAN)]
-            visibility, others = people[:, 8], rows[np.isin(rows[:, 7], (2, 7, 8, 12))]
+            visibility, flagged, distractors = (
+                people[:, 8],
+                rows[:0],
+                rows[np.isin(rows[:, 7], (2, 7, 8, 12))],
+            )
         else:
             people = rows[rows[:, 6] != 0]
-            visibility, others = np.ones(len(people)), rows[rows[:, 6] == 0]
-        return Truth(people[:, 2:6], people[:, 1].astype(int), visibility, others[:, 2:6])
+            visibility, flagged, distractors = np.ones(len(people)), rows[rows[:, 6] == 0], rows[:0]
+        return Truth(
+            people[:, 2:6], people[:, 1].astype(int), visibility, flagged[:, 2:6], distractors[:, 2:6]
+        )
 
 
 def read_sequence(folder: Path) -> Sequence:

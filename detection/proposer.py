@@ -10,7 +10,7 @@ import torch
 
 from detection.faster_rcnn import FasterRcnnDetector, WeightsUnavailable, coco_checkpoint, read_checkpoint
 from detection.resolution import FIRST, side_for, size_at, suits
-from detection.suppression import without_duplicates
+from detection.suppression import without_duplicates, without_slivers
 from formats.errors import BadInput
 
 FASTER_RCNN = "faster-rcnn"
@@ -67,7 +67,7 @@ class Proposer:
                     boxes = without_duplicates(
                         np.concatenate([boxes, self._look_in_mirror(still, side, floor)])
                     )
-                proposals.append(boxes[boxes[:, 4] >= threshold])
+                proposals.append(without_slivers(boxes[boxes[:, 4] >= threshold], still.shape))
         return proposals
 
     def _look_in_mirror(self, still: np.ndarray, side: int, floor: float) -> np.ndarray:

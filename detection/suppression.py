@@ -1,4 +1,4 @@
-"""Keeps one box for each person."""
+"""Keeps one box for each person, and none for someone who is mostly out of the picture."""
 
 import numpy as np
 
@@ -10,6 +10,8 @@ INSIDE = 0.9
 CERTAIN = 0.99
 # A head can outscore its own body, but not by much.
 PART_AREA, WHOLE_SCORE = 1 / 3, 0.85
+# Someone upright is about 0.4 times as wide as tall. At half of that, most of them is outside the picture.
+SLIVER_SHAPE, AT_EDGE = 0.2, 0.005
 
 
 def without_duplicates(found: np.ndarray) -> np.ndarray:
@@ -27,3 +29,11 @@ def without_duplicates(found: np.ndarray) -> np.ndarray:
         if not (part[index].any() or repeats[index, kept].any()):
             kept.append(index)
     return found[kept]
+
+
+def without_slivers(found: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Only the sides count: a low, wide box along the bottom may be someone who has fallen."""
+    height, width = shape[:2]
+    x1, y1, x2, y2 = found[:, :4].T
+    at_side = (x1 < AT_EDGE) | (x2 > 1 - AT_EDGE)
+    return found[~(at_side & ((x2 - x1) * width < SLIVER_SHAPE * (y2 - y1) * height))]

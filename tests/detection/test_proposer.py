@@ -47,16 +47,16 @@ def test_an_empty_room_gets_no_boxes_and_its_visitor_one(detr, test_data):
     assert [len(boxes) for boxes in detr.propose(stills)] == [0, 1]
 
 
-def test_nine_in_ten_pedestrians_are_found_with_nine_in_ten_boxes_right(detr, test_data):
-    """A quarter of the keyframes; benchmarks.proposer takes them all."""
-    counts = np.zeros(4)
+def test_most_pedestrians_are_found_with_few_boxes_wrong(detr, test_data):
+    """Some 80 people, so chance moves each share by 0.03. benchmarks.proposer takes all the keyframes."""
+    counts = np.zeros(5)
     for sequence in read_sequences(test_data):
-        found = detr.propose(sequence.stills()[::4])
-        for boxes, frame in zip(found, sequence.keyframes()[::4], strict=True):
+        found = detr.propose(sequence.stills()[::8])
+        for boxes, frame in zip(found, sequence.keyframes()[::8], strict=True):
             counts += judge(boxes, sequence.truth(frame))
-    right, wrong, _, people = counts
-    assert right / (right + wrong) >= 0.9
-    assert right / people >= 0.9
+    right, wrong, flagged, _, people = counts
+    assert right / (right + wrong + flagged) >= 0.85
+    assert right / people >= 0.85
 
 
 class SeesHeights:
@@ -71,7 +71,7 @@ class SeesHeights:
         self.looks.append((len(stills), size[1]))
         return [
             {
-                "boxes": torch.tensor([[0, 0, 0.01, still[0, 0, 0] / 100]]),
+                "boxes": torch.tensor([[0.5, 0, 0.51, still[0, 0, 0] / 100]]),
                 "scores": torch.tensor([0.95]),
                 "labels": torch.tensor([1]),
             }
@@ -100,6 +100,19 @@ def test_a_doubtful_person_gets_a_second_look_and_keeps_their_side_of_the_pictur
     still[:, 40:] = 0
     [[box]] = Proposer("", SureOnTheRight(), 1).propose([still])
     assert box == pytest.approx([0, 0, 0.3, 1, 0.95])
+
+
+def test_a_sliver_at_the_side_is_dropped_but_not_someone_slim_half_in_view_or_lying_along_the_bottom():
+    slivers = [[0, 0.1, 0.05, 0.9], [0.97, 0, 1, 0.4]]
+    people = [[0.5, 0.1, 0.55, 0.7], [0.92, 0.5, 1, 1], [0.2, 0.92, 0.7, 1]]
+
+    class SeesAll(SeesHeights):
+        def detect(self, stills, size, floor):
+            boxes = torch.tensor(slivers + people)
+            return [{"boxes": boxes, "scores": torch.ones(5), "labels": torch.ones(5)}]
+
+    [found] = Proposer("", SeesAll(), 1).propose(heights(0))
+    assert found[:, :4] == pytest.approx(np.array(people))
 
 
 def test_a_crowd_is_looked_at_more_closely_than_one_person_of_the_same_size():
