@@ -15,6 +15,8 @@ from training.runs import TRAINERS, check_run
 from training.settings import completed
 
 FOR_ACTIONS = "For an action model."
+SETTINGS = {name: recipe.settings for name, recipe in RECIPES.items()}
+SETTINGS |= {kind: trainer.settings for kind, trainer in TRAINERS.items()}
 
 
 class ReleaseField(forms.ModelChoiceField):
@@ -43,11 +45,7 @@ class RunForm(forms.ModelForm):
         help_text=format_html_join(
             "",
             "<p>Defaults for {}: <code>{}</code></p>",
-            [
-                (name, json.dumps(completed(owner.settings, {})))
-                for name, owner in [*RECIPES.items(), *TRAINERS.items()]
-                if owner.settings  # type: ignore[attr-defined]
-            ],
+            [(name, json.dumps(completed(settings, {}))) for name, settings in SETTINGS.items() if settings],
         ),
     )
     despite_warnings = forms.BooleanField(label="Start despite warnings", required=False)

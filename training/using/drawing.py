@@ -72,7 +72,7 @@ class Painter:
         for person, box, scores in people:
             left, top, right, bottom = (box.clip(0, 1) * ([width - 1, height - 1] * 2)).round().astype(int)
             colour = COLOURS[person % len(COLOURS)]
-            cv2.rectangle(picture, (left, top), (right, bottom), colour, max(1, size // 7))
+            cv2.rectangle(picture, (left, top), (right, bottom), colour, max(2, size // 7))
             placed.append((list(self._lines(person, scores, size)), left, top, colour))
         for lines, left, top, colour in placed:
             tall = sum(len(line) for line in lines)

@@ -49,7 +49,7 @@ class SettingsForm(forms.Form):
 class TrainForm(forms.Form):
     """Holds a form for each recipe's settings, of which only the chosen one counts."""
 
-    release = forms.ModelChoiceField(None, empty_label=None, to_field_name="name")
+    release: forms.Field = forms.ModelChoiceField(None, empty_label=None, to_field_name="name")
     recipe = forms.ChoiceField(choices=lambda: [(name, name) for name in RECIPES])
     seed = forms.IntegerField(min_value=0, max_value=MOST_SEED, required=False)
 
@@ -91,7 +91,7 @@ def receipt_for(findings: Findings) -> str:
 
 
 class PredictForm(forms.Form):
-    movie = forms.ModelChoiceField(None, empty_label=None)
+    movie: forms.Field = forms.ModelChoiceField(None, empty_label=None)
     threshold = forms.FloatField(min_value=0.01, max_value=1, initial=THRESHOLD, required=False)
 
     def __init__(self, project: Project, **options: Any) -> None:
