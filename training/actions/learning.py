@@ -99,6 +99,7 @@ class _Training:
         per_score = math.ceil(epochs / TUNING_POINTS) * loop.steps_per_epoch
         losses, kept_at = [], time.monotonic()
         with others_helping(self.model, movies, self.seed, state):
+            self.watcher.stepped(progress, self._share(progress, loop))
             state.weights = self.model.state_dict()  # the live tensors, from here on
             for loss in loop.steps():
                 progress.step += 1
@@ -109,12 +110,14 @@ class _Training:
                     losses = []
                 if tuning and (is_last or progress.step % per_score == 0):
                     self._judge(state, round(epoch), frame_map(self.model, tuning, readers=readers))
-                share = (progress.refitting + progress.step / loop.last_step) / self.passes
-                self.watcher.stepped(progress, share)
+                self.watcher.stepped(progress, self._share(progress, loop))
                 if time.monotonic() - kept_at >= CHECKPOINT_SECONDS:
                     state.optimiser = loop.optimiser.state_dict()["state"]
                     self.watcher.keep(state)
                     kept_at = time.monotonic()
+
+    def _share(self, progress: Progress, loop: Loop) -> float:
+        return (progress.refitting + progress.step / loop.last_step) / self.passes
 
     def _judge(self, state: Checkpoint, epoch: int, score: float) -> None:
         progress = state.progress

@@ -50,7 +50,8 @@ def load_model(file: bytes) -> ActionModel:
         model.load_state_dict(tensors)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise BadInput(
-            "These are not the weights of an action model. Download the .safetensors file from a run's page."
+            "These are not the weights of an action model, or they are from a later version of Tercet. "
+            "Download the .safetensors file from a run's page."
         ) from error
     return model.eval()
 
