@@ -115,8 +115,8 @@ def record(movie: Movie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocab
 
 def _store(submission: dict[str, Any], answers: Sequence[NewAnswer]) -> None:
     try:
-        (submission_id,) = sql.insert(Submission, [submission])
-    except IntegrityError as error:  # by another task
+        submission_id = sql.insert_one(Submission, submission)
+    except IntegrityError as error:  # the key was used for another task
         raise KeyReused from error
     rows = [{**vars(answer), "submission_id": submission_id} for answer in answers]
     for row in rows:

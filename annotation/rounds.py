@@ -153,7 +153,7 @@ def _rank(outcome: Outcome) -> Rank | None:
 
 def update_rounds(changes: Iterable[tuple[Round, dict[str, Any]]]) -> None:
     """Writes only the rounds and columns that differ, in one statement for all that name the same fields."""
-    now, rows, differing = timezone.now(), defaultdict(list), set()
+    now, rows, differing = timezone.now(), defaultdict(list), set[str]()
     for round, fields in changes:
         if changed := {name: value for name, value in fields.items() if getattr(round, name) != value}:
             if "stage" in changed:

@@ -63,7 +63,9 @@ def progress_of(movies: Sequence[Movie]) -> list[Progress]:
     )
     counts: dict[int, dict[str, Any]] = defaultdict(lambda: defaultdict(int))
     for row in rows:
-        counts[row["movie"]].update(row, n_labelled=row["n_verified"])
+        counts[row["movie"]].update(row)
+    for of_movie in counts.values():
+        of_movie["n_labelled"] = of_movie["n_verified"]
     unsettled = unsettled_rounds().filter(movie__in=movies, keyframe__ready=True)
     for movie_id, count in unsettled.values_list("movie").annotate(Count("keyframe", distinct=True)):
         counts[movie_id]["n_labelled"] -= count

@@ -29,7 +29,7 @@ _accepted: dict[str, tuple[int, str]] = {}
 class LoginRequired(LoginRequiredMiddleware):
     """Django's reads the user even for the API's views, which check for themselves."""
 
-    def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponseBase | None:  # type: ignore[override]
+    def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponseBase | None:
         if not getattr(view, "login_required", True):
             return None
         return super().process_view(request, view, *arguments)

@@ -32,9 +32,15 @@ def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
         return wrapped.cursor.fetchall() if text.startswith("SELECT") or "RETURNING" in text else []
 
 
-def insert(model: type[Model], rows: Sequence[Row]) -> list[int]:
-    """Rows give the same columns, and every one that needs a value. Returns the ids, in no order."""
-    return [pk for (pk,) in run(_insertion(model, tuple(rows[0])), rows=_as_json(rows))] if rows else []
+def insert(model: type[Model], rows: Sequence[Row]) -> None:
+    """Rows give the same columns, and every one that needs a value."""
+    if rows:
+        run(_insertion(model, tuple(rows[0])), rows=_as_json(rows))
+
+
+def insert_one(model: type[Model], row: Row) -> int:
+    """Returns its id."""
+    return run(f"{_insertion(model, tuple(row))} RETURNING id", rows=_as_json([row]))[0][0]
 
 
 def update(model: type[Model], rows: Sequence[Row]) -> None:
@@ -131,7 +137,7 @@ def _sent_rows(model: type[Model], columns: Sequence[str]) -> str:
 @cache
 def _insertion(model: type[Model], columns: tuple[str, ...]) -> str:
     listed, table = ", ".join(f'"{name}"' for name in columns), model._meta.db_table
-    return f"INSERT INTO {table} ({listed}) SELECT {listed} FROM {_sent_rows(model, columns)} RETURNING id"
+    return f"INSERT INTO {table} ({listed}) SELECT {listed} FROM {_sent_rows(model, columns)}"
 
 
 @cache

@@ -23,7 +23,11 @@ class Reason(models.TextChoices):
 
 
 # For the stages in a movie's summary that are not reasons by the same name.
-REASON_AT = {Stage.SETTLED: None, PREPARING: Reason.BOXES, **dict.fromkeys(ACTION_STAGES, Reason.LABELS)}
+REASON_AT: dict[str, Reason | None] = {
+    Stage.SETTLED: None,
+    PREPARING: Reason.BOXES,
+    **dict.fromkeys(ACTION_STAGES, Reason.LABELS),
+}
 
 
 def with_reasons(keyframes: QuerySet[Keyframe]) -> QuerySet:

@@ -65,6 +65,7 @@ def lines(figures: dict[str, Any], indent: str = "") -> Iterator[str]:
     show_default=True,
     help="Runs of 1 to 30 keyframes, single keyframes, or always 30.",
 )
+@click.option("--processes", type=click.IntRange(1, 64), help="For tercet serve, in place of its default.")
 @click.option("--pages", is_flag=True, help="Also time every page.")
 @click.option("--chores", is_flag=True, help="Also save during an export, a release and two imports.")
 @click.option("--json", "as_json", is_flag=True)
@@ -75,6 +76,7 @@ def main(
     pace: float,
     cycles: int,
     tasks: tuple[str, ...],
+    processes: int | None,
     pages: bool,
     chores: bool,
     as_json: bool,
@@ -92,7 +94,8 @@ def main(
         counts = project_counts(project)
         figures = {"database": connection.vendor, "annotators": annotators, "pace_s": pace, "tasks": tasks[0]}
         figures |= {name: counts[name] for name in ("movies", "keyframes", "labels")}
-        with running("serve", env={"DJANGO_SETTINGS_MODULE": "benchmarks.load.metered"}) as site:
+        serve = ["serve", *(["--processes", str(processes)] if processes else [])]
+        with running(*serve, env={"DJANGO_SETTINGS_MODULE": "benchmarks.load.metered"}) as site:
             for kind in dict.fromkeys(tasks):
                 measured = measure_cycles(project, site.url, kind, annotators, pace, cycles)
                 figures |= measured if kind == tasks[0] else {f"{kind}_tasks": measured}
