@@ -60,7 +60,7 @@ def optical_flow(pictures: Sequence[np.ndarray]) -> np.ndarray:
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in pictures]
     scale = 127.5 / (FASTEST * len(greys[0]))
-    flows = (search.calc(before, after, None) for before, after in pairwise(greys))
+    flows = (search.calc(before, after, None) for before, after in pairwise(greys))  # type: ignore[call-overload]
     return np.stack([(flow * scale + 128).clip(0, 255).astype(np.uint8) for flow in flows])
 
 

@@ -75,6 +75,7 @@ class Detector(ActionModel):
 
     def forward(self, batch: list[Inputs]) -> Tensor:
         keyframes = self._keyframe_features(batch)
+        loss: Tensor | float
         if keyframes is None:
             loss, taught = 0, [(one["tubes"], one["labels"]) for one in batch]
         else:
