@@ -29,9 +29,9 @@ if database["ENGINE"].endswith("sqlite3"):
     }
     database["TEST"] = {"NAME": DATA_FOLDER / "test.sqlite3"}
 else:
-    # Each side gives up on a machine that vanishes within a minute, not hours: it may hold a movie's lock.
+    # Each side gives up on a machine that vanishes after a minute, not hours: it may hold a movie's lock.
     keepalives = {"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
-    timeouts = {**keepalives, "tcp_user_timeout": 30_000}
+    timeouts = {**keepalives, "tcp_user_timeout": 60_000}
     on_server = " ".join(f"-c tcp_{name.removeprefix('tcp_')}={value}" for name, value in timeouts.items())
     database["OPTIONS"] = {
         "connect_timeout": 10,
