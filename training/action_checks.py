@@ -21,6 +21,8 @@ from training.settings import completed
 
 # Billions of multiply-adds: what a core and a GPU keep up in a second, and what proposing one keyframe takes.
 CORE_SPEED, GPU_SPEED, PROPOSING = 20, 5000, 15
+# Gigabytes: torch and the weights, and a step's activations for each billion multiply-adds.
+BASE_MEMORY, STEP_MEMORY = 1.5, 0.005
 TOO_LONG = timedelta(days=1).total_seconds()
 PREPARING, TRAINING, SCORING = "Reading the movies", "Training", "Scoring on the validation split"
 
@@ -143,6 +145,14 @@ def _estimate(findings: Findings, run: Run, manifest: Manifest) -> None:
     findings.estimate = f"This would take roughly {length} on {machine}.".replace("\xa0", " ")
     if findings.too_long:
         findings.estimate += " Use a worker with a GPU, fewer epochs, a smaller size or the default recipe."
+
+    if not has_gpu and hasattr(os, "sysconf"):
+        needed = BASE_MEMORY + STEP_MEMORY * work.each_epoch * run.settings["batch_size"]
+        if needed > (memory := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9):
+            findings.warnings.append(
+                f"A step needs roughly {needed:,.0f} GB of memory, and this machine has {memory:,.0f}. "
+                "Lower batch_size."
+            )
 
 
 def _listed(names: Collection[str]) -> str:

@@ -124,6 +124,8 @@ def test_a_run_that_would_take_days_needs_consent(planned, monkeypatch):
         start_run(run)
     start_run(run, anyway=True)
 
+    run.settings["batch_size"] = 4096
+    assert "A step needs roughly 20,482 GB of memory" in examine(run).warnings[-1]
     assert run.job.state == "queued"
 
 
