@@ -53,6 +53,9 @@ def protocol(request: HttpRequest, slug: str) -> HttpResponse:
 def vocabulary(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.MANAGE if request.method == "POST" else Right.VIEW)
     limits = GroupLimits(request.POST or None, queryset=project.groups.prefetch_related("labels"))
+    if limits.is_bound and any(form.instance.pk is None for form in limits):
+        messages.error(request, "The groups have changed since you opened this page. Set their limits again.")
+        return redirect("vocabulary", slug)
     if limits.is_valid():
         with transaction.atomic():
             if limits.save():

@@ -21,7 +21,6 @@ ACTIONS = {
     "backup": "Made a backup",
     "restore": "Restored a backup",
 }
-MAY_FAIL_LATE = {"train", "predict"}  # the others change nothing when they refuse
 HARMLESS = {"--help", "--preview", "--check", "--recipes"}
 
 
@@ -35,11 +34,11 @@ def audited(words: list[str], noted: dict[str, Any]) -> Iterator[None]:
     line = shlex.join(["tercet", *words])
     try:
         yield
+    except (BadInput, click.ClickException, click.Abort):
+        raise  # refused, so nothing happened
     except BaseException as error:
-        refused = isinstance(error, (BadInput, click.ClickException, click.Abort))
-        if not refused or words[0] in MAY_FAIL_LATE:
-            with suppress(Exception):  # the database may be what failed
-                _record(action, noted, f"{line}\nIt did not finish. {error}".rstrip())
+        with suppress(Exception):  # the database may be what failed
+            _record(action, noted, f"{line}\nIt did not finish. {error}".rstrip())
         raise
     _record(action, noted, line)
 

@@ -11,7 +11,7 @@ EVERYONE = SIGNED_IN | {"nobody", "deactivated"}
 
 
 def page(get, post=None):
-    """A page with no form shows itself to a POST as well."""
+    """Without `post`, the same people may POST. A page with no form then just shows itself."""
     return {"GET": get, "POST": get if post is None else post}
 
 

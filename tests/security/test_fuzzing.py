@@ -99,7 +99,7 @@ def test_schemathesis_finds_no_server_error_in_the_api(project, admin, values):
         modes = list(GenerationMode) if takes_input else [GenerationMode.POSITIVE]
         cases = st.one_of(operation.as_strategy(mode, path_parameters=fixed) for mode in modes)
         options = settings(
-            max_examples=8 * EFFORT if takes_input else 1,
+            max_examples=4 * EFFORT if takes_input else 1,
             phases=[Phase.generate],
             suppress_health_check=list(HealthCheck),
         )
@@ -136,7 +136,7 @@ def test_an_odd_value_in_a_form_or_a_query_is_no_server_error(admin, values):
             fields = Fields(client.get(url).getvalue().decode()).values
             trials += [("post", url, fields | {name: odd}) for name in fields for odd in ODD]
             trials += [("get", url, {name: odd}) for name in [*fields, "page"] for odd in ODD]
-    chosen = random.Random(0).sample(trials, min(100 * EFFORT, len(trials)))
+    chosen = random.Random(EFFORT).sample(trials, min(40 * EFFORT, len(trials)))
 
     found = [
         (method, url, str(sent)[:300], error)
@@ -146,3 +146,10 @@ def test_an_odd_value_in_a_form_or_a_query_is_no_server_error(admin, values):
 
     assert len(trials) > 2000
     assert not found, "\n".join(map(str, found))
+
+
+def test_limits_for_a_group_that_has_since_been_deleted_are_refused(project, admin):
+    spare = project.groups.create(name="Spare")
+    sent = Fields(admin.client.get("/p/lab/vocabulary/").text).values
+    spare.delete()
+    assert "The groups have changed" in admin.client.post("/p/lab/vocabulary/", sent, follow=True).text

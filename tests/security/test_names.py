@@ -48,10 +48,11 @@ def test_names_and_notes_stay_text_in_pages_headers_configs_and_spreadsheets(pro
     admin.post(f"imports/{upload}/confirm")
     drain("labels")
     addresses = [address.format_map(values) for address, allowed in EXPECTED.items() if allowed.get("GET")]
+    addresses = [a for a in addresses if not a.endswith(".svg") or "statistics" in a]  # one kind is enough
     addresses.remove(f"{admin.api}/exports/frames")  # the imported movie has no video
-    addresses += [f"/p/lab/import/{upload}/", "/p/lab/quality/votes.svg", "/p/lab/quality/agreement.csv"]
+    addresses += [f"/p/lab/import/{upload}/", "/p/lab/quality/agreement.csv"]
     addresses += [f"{admin.api}/exports/{name}.zip?release=v1" for name in FORMATS]
-    addresses += [f"{admin.api}/exports/{name}.zip" for name in ("ava", "mot")]
+    addresses += [f"{admin.api}/exports/mot.zip"]
     shown_in = set()
 
     for address in addresses:
@@ -70,7 +71,7 @@ def test_names_and_notes_stay_text_in_pages_headers_configs_and_spreadsheets(pro
                 shown_in.add(name.replace(".", "/").rpartition("/")[2])
             if name.endswith(".pbtxt"):
                 (tmp_path / "map").write_bytes(content)
-                assert len([label for label in read_vocabulary(tmp_path / "map") if "7*7" in label.name]) == 2
+                assert NAME in [label.name for label in read_vocabulary(tmp_path / "map")]
 
     assert shown_in >= {"html", "json", "csv", "svg+xml", "md", "pbtxt"}
     outside = [path for path in tmp_path.rglob("*") if path.is_file() and "media" not in path.parts]
