@@ -15,7 +15,7 @@ from training.actions.frozen import layout
 from training.actions.frozen.appearance import appearance_of
 from training.actions.frozen.folders import blaming, fingerprint, folder_of
 from training.actions.frozen.looks import LOOK_MS, SCENE, Look, chunks_of_looks
-from training.actions.frozen.motion import motion_of
+from training.actions.frozen.motion import STEP_MS, motion_of
 from training.actions.model import Inputs
 
 if TYPE_CHECKING:
@@ -55,8 +55,12 @@ class Extractor:
         ).reshape(len(looks), -1)
 
     def directions(self, source: Source, texts: list[str]) -> np.ndarray:
-        key = "texts", self.fingerprint, texts
-        return _cached(source, key, lambda: self._backbone.directions(texts)).reshape(len(texts), -1)
+        def read() -> np.ndarray:
+            backbone = self._backbone
+            with blaming(self._name):
+                return backbone.directions(texts)
+
+        return _cached(source, ("texts", self.fingerprint, texts), read).reshape(len(texts), -1)
 
 
 @lru_cache(maxsize=1)
@@ -72,7 +76,7 @@ def _load(folder: Path, _fingerprint: bytes, device: torch.device) -> "Backbone"
 
 def _all_about(footage: Footage, looks: Sequence[Look]) -> list[object]:
     """What the looks show. It leaves out people's ids, which relinking elsewhere in the movie changes."""
-    times = [[look.start_ms, *look.keyframes_ms, look.end_ms] for look in looks]
+    times = [[*range(look.start_ms, look.end_ms, STEP_MS), look.end_ms] for look in looks]
     return [(when, look.boxes(footage, when).tobytes()) for look, when in zip(looks, times, strict=True)]
 
 
@@ -95,12 +99,16 @@ class Features:
             people = [look for look in chunk if look.person is not SCENE]
             described = [*extractor.scenes(footage, scenes), *extractor.people(footage, people)]
             for look, row in zip(scenes + people, described, strict=True):
-                looks[look.person].append((look.keyframes_ms[0], look.middle_ms))
+                looks[look.person].append(look)
                 rows[look.person].append(row)
         # For each tracklet and for the scene: its looks' first keyframes, their middles, and their features.
-        self._tracklets = {
-            person: (*np.array(looks[person]).T.copy(), torch.from_numpy(np.stack(rows[person])))
-            for person in looks
+        self._tracklets: dict[int | None, tuple[np.ndarray, np.ndarray, torch.Tensor]] = {
+            person: (
+                np.array([look.keyframes_ms[0] for look in own]),
+                np.array([look.middle_ms for look in own]),
+                torch.from_numpy(np.stack(rows[person])),
+            )
+            for person, own in looks.items()
         }
 
     def __call__(self, index: int, _generator: np.random.Generator | None) -> Inputs:

@@ -1,4 +1,4 @@
-"""Divides a movie into looks: about a second of one person, which is what the backbone is shown."""
+"""Divides a movie into looks: one to two seconds of one person, which is what the backbone is shown."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -53,7 +53,7 @@ def _looks(footage: Footage, examples: list[Example]) -> list[Look]:
     looks = []
     for person, times in seen.items():
         for run in np.split(times, np.flatnonzero(np.diff(times) >= LOOK_MS) + 1):
-            count = np.clip(round((run[-1] - run[0] + step) / LOOK_MS), 1, len(run))
+            count = np.clip((run[-1] - run[0] + step) // LOOK_MS, 1, len(run))
             for part in np.array_split(run, count):
                 first, last = int(part[0]), int(part[-1])
                 margin = max(step, LOOK_MS - (last - first)) // 2

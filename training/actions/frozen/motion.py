@@ -43,7 +43,7 @@ def motion_of(footage: Footage, looks: Sequence[Look]) -> np.ndarray:
     sums, steps = np.zeros((len(looks), FIELDS, CELLS, BINS)), np.zeros(len(looks))
     dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     dis.setFinestScale(0)
-    earlier = np.empty(0)
+    earlier: np.ndarray = np.empty((0, 0))
     for time, picture in zip(times, footage.frames_at(times, SHORT_SIDE), strict=True):
         later = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         if people := starting.get(time - STEP_MS):
@@ -73,7 +73,7 @@ def _flow(
     place = np.vstack([np.column_stack([np.diag(pixel / 2), corners.mean(0) - pixel * size / 2]), [0, 0, 1]])
     zoom, shift = camera.zoom[1], camera.shift[1] * height
     moved = np.array([[zoom.real, -zoom.imag, shift.real], [zoom.imag, zoom.real, shift.imag]]) @ place
-    first, second = (_patch(*pair, size) for pair in ((earlier, place[:2]), (later, moved)))
+    first, second = _patch(earlier, place[:2], size), _patch(later, moved, size)
     flow = dis.calc(first, second, None)[MARGIN:-MARGIN, MARGIN:-MARGIN]  # type: ignore[call-overload]
     return _halved(flow) * (pixel / tall * 1000 / STEP_MS)
 

@@ -4,7 +4,7 @@ from training.actions.recipe import Recipe, Values, Work, loop_settings
 from training.settings import Setting
 
 FRAME_WORK = 4.5  # of the default backbone
-HEAD_WORK = 0.01
+HEAD_WORK = 0.02
 
 
 def work(values: Values) -> Work:
@@ -20,7 +20,7 @@ RECIPE = Recipe(
         "backbone": Setting(
             "microsoft/xclip-base-patch32", "An image or video model: a Hugging Face name, or a folder."
         ),
-        "frames": Setting(2, "Frames of each person that the backbone sees in a second.", (1, 32)),
+        "frames": Setting(2, "Frames of a person that the backbone sees, every second or two.", (1, 32)),
         "discount_bystanders": Setting(
             True, "If no training keyframe has two people, share each score among those who are found."
         ),
