@@ -15,8 +15,7 @@ from annotation.serializers import read
 from evaluation import serializers
 from evaluation.describing import statistics_of
 from evaluation.models import Score
-from evaluation.uploads import MOST_BYTES, TOO_LARGE, scores_with_state, start_scoring
-from formats.errors import BadInput
+from evaluation.uploads import scores_with_state, start_scoring
 from projects.access import Right, project_for
 from releases.freezing import release_named
 from releases.serializers import PartQuery
@@ -37,8 +36,6 @@ class Scores(generics.ListAPIView):
     def post(self, request: Request, slug: str) -> Response:
         """Has a worker score a detections file. Ask for the score until its state is scored or failed."""
         project = project_for(request.user, slug, Right.RESEARCH)
-        if int(request.headers.get("Content-Length") or 0) > MOST_BYTES + 10_000:
-            raise BadInput(TOO_LARGE)
         asked = read(serializers.NewScore, request.data)
         release = release_named(project, asked.pop("release")) if "release" in asked else None
         score = start_scoring(project, release=release, **asked)

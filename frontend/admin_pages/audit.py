@@ -13,7 +13,7 @@ COLUMNS = ["when", "who", "action", "project", "through", "address", "details"]
 
 
 class AuditAdmin(admin.ModelAdmin):
-    fields = COLUMNS
+    fields = tuple(COLUMNS)
     list_display = ["time", "who", "action", "project", "in_short", "through"]
     list_filter = ["through", "project", "when"]
     search_fields = ["who", "action", "details"]

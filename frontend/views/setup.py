@@ -1,5 +1,7 @@
 """Making a project, and choosing its protocol and vocabulary."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -53,7 +55,7 @@ def protocol(request: HttpRequest, slug: str) -> HttpResponse:
 def vocabulary(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.MANAGE if request.method == "POST" else Right.VIEW)
     limits = GroupLimits(request.POST or None, queryset=project.groups.prefetch_related("labels"))
-    if limits.is_bound and any(form.instance.pk is None for form in limits):
+    if limits.is_bound and _names_a_missing_group(limits):
         messages.error(request, "The groups have changed since you opened this page. Set their limits again.")
         return redirect("vocabulary", slug)
     if limits.is_valid():
@@ -64,6 +66,10 @@ def vocabulary(request: HttpRequest, slug: str) -> HttpResponse:
     replaceable = request.user.is_superuser and not vocabulary_in_use(project)
     context = {"project": project, "limits": limits, "replaceable": replaceable}
     return render(request, "setup/vocabulary.html", context)
+
+
+def _names_a_missing_group(limits: Any) -> bool:
+    return any(form.instance.pk is None for form in limits)
 
 
 def new_vocabulary(request: HttpRequest, slug: str) -> HttpResponse:

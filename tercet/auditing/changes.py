@@ -75,7 +75,7 @@ def _changed(sender: Any, instance: Model, update_fields: frozenset[str] | None,
             changes.note("Changed", stored, f": {'; '.join(differences)}")
 
 
-def _difference(name: str, before: object, after: object) -> str:
+def _difference(name: str, before: Any, after: Any) -> str:
     if name == "password":
         return "a new password"
     old, new = ("(none)" if value in (None, "") else Truncator(value).chars(200) for value in (before, after))

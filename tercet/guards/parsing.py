@@ -15,7 +15,7 @@ class ShallowJson(parsers.JSONParser):
             parsed = super().parse(stream, media_type, parser_context)
         except RecursionError:
             raise ParseError(TOO_DEEP) from None
-        level = [parsed] if isinstance(parsed, (list, dict)) else []
+        level: list[Any] = [parsed] if isinstance(parsed, (list, dict)) else []
         for _ in range(MOST_DEPTH):
             level = [
                 inner
