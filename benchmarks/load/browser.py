@@ -15,6 +15,7 @@ from django.utils.crypto import get_random_string
 from benchmarks.load.metered import HEADER
 
 PATIENCE_S = 30  # the workspace's
+IDLE_S = 20  # the server closes a connection that has been idle for 30
 
 
 class Failed(Exception):
@@ -45,11 +46,15 @@ class Browser:
             "Content-Type": "application/json",
         }
         self.connection = HTTPConnection(urlsplit(url).netloc, timeout=PATIENCE_S)
+        self.last_used = time.perf_counter()
 
     def ask(self, path: str, sent: object = None) -> Reply:
         """A POST if there is something to send."""
         method, body = ("GET", None) if sent is None else ("POST", json.dumps(sent).encode())
         began = time.perf_counter()
+        if began - self.last_used > IDLE_S:
+            self.connection.close()
+        self.last_used = began
         try:
             self.connection.request(method, path, body, self.headers)
             response = self.connection.getresponse()
