@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from detection.faster_rcnn import FasterRcnnDetector, WeightsUnavailable, coco_checkpoint, read_checkpoint
-from detection.resolution import FIRST, side_for, size_at, suits
+from detection.resolution import first_side, side_for, size_at, suits
 from detection.suppression import without_duplicates, without_slivers
 from formats.errors import BadInput
 
@@ -53,7 +53,7 @@ class Proposer:
         threshold = self.threshold if threshold is None else threshold
         floor = min(threshold, POSSIBLE * self.threshold)
         step = 1 if self.detector.device.type == "cpu" else GPU_BATCH
-        proposals, side = [], FIRST
+        proposals, side = [], first_side(stills[0].shape) if len(stills) else 0
         for start in range(0, len(stills), step):
             batch = stills[start : start + step]
             found = self._look(batch, side, floor)

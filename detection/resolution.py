@@ -10,6 +10,11 @@ SUBJECT_PIXELS = 76
 CELL = 32  # of the detectors' coarsest grid
 
 
+def first_side(shape: tuple[int, ...]) -> int:
+    """A small picture is enlarged only once its people turn out to need it."""
+    return min(FIRST, max(LEAST, min(shape[:2])))
+
+
 def side_for(boxes: np.ndarray, shape: tuple[int, ...]) -> int:
     """The short side at which the smaller of these (n, 4+) boxes are about SUBJECT_PIXELS long."""
     if not len(boxes):

@@ -132,9 +132,10 @@ def _estimate(findings: Findings, run: Run, manifest: Manifest) -> None:
     work, speed = recipe.work(run.settings), GPU_SPEED if has_gpu else CORE_SPEED * cores
     training, validation = manifest.counts[Split.TRAIN], manifest.counts[Split.VAL]
     epochs = run.settings["epochs"] * (2 if recipe.refits else 1)
-    looking = work.once + work.each_epoch / 3  # a third of a step is its forward pass
+    once = work.once * min(1, manifest.movies[0].interval_ms / 1000)
+    looking = once + work.each_epoch / 3  # a third of a step is its forward pass
     totals = {
-        PREPARING: training.boxes * work.once,
+        PREPARING: training.boxes * once,
         TRAINING: training.keyframes * work.each_epoch * epochs,
         SCORING: validation.boxes * 2 * looking + validation.keyframes * PROPOSING,
     }

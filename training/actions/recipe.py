@@ -13,7 +13,7 @@ Values = Mapping[str, Any]
 class Work:
     """Billions of multiply-adds for one person's keyframe, from which a run's length is estimated."""
 
-    once: float  # before the first epoch, and never again while its movie's cache lasts
+    once: float  # at most once a second, before the first epoch, and not again while the cache lasts
     each_epoch: float  # forward and backward
 
 
