@@ -16,7 +16,7 @@ from django.db import connection, transaction
 
 from formats.errors import BadInput
 from movies.files import folder_name, source_name
-from movies.models import Movie, Split
+from movies.models import Movie, Removal, Split
 from movies.plans import CutPlan
 from movies.splits import split_for
 from movies.storage.files import media
@@ -106,7 +106,8 @@ def store_movie(
 
 def _unused_id(project: Project) -> int:
     """Neither database gives an id out twice."""
-    passing = project.movies.create(name=uuid.uuid4().hex, interval_ms=0, segment_ms=0)
+    unnamed = Movie(project=project, name=uuid.uuid4().hex, interval_ms=0, segment_ms=0)
+    [passing] = Movie.objects.bulk_create([unnamed])  # which the audit trail does not see
     with connection.cursor() as cursor:  # `delete` would have the folder of that id removed
         cursor.execute(f"DELETE FROM {Movie._meta.db_table} WHERE id = %s", [passing.pk])
     return passing.pk
@@ -118,6 +119,10 @@ def _store_file(movie_id: int, path: Path, move: bool, record: Callable[[], Movi
     with site_lock(folder):
         if Movie.objects.filter(pk=movie_id).exclude(sha256="").exists():
             raise _Overtaken
+        if media.exists(source_name(movie_id)) and not Removal.objects.filter(name=folder).exists():
+            raise BadInput(
+                f"There is footage in {media} that this database does not know. Check DATABASE_URL."
+            )
         with provisionally(folder) as removal:
             media.put(source_name(movie_id), path, disposable=move)
             with transaction.atomic():

@@ -20,10 +20,10 @@ Parts = Sequence[tuple[int, BinaryIO]]  # each part's start_ms and its open prox
 _Track = dict[int, av.Packet]  # by time from the clip's start, in the stream's own units
 
 
-def clip(parts: Parts, start_ms: int, end_ms: int) -> bytes:
+def clip(parts: Parts, start_ms: int, end_ms: int, scratch: Path | None = None) -> bytes:
     """A fast-start MP4 of [start_ms, end_ms) by stream copy. At time t it shows the movie at start_ms + t."""
     # FFmpeg moves the index to the front by reading its output back, which takes a real file.
-    with TemporaryDirectory() as folder, ExitStack() as stack:
+    with TemporaryDirectory(dir=scratch) as folder, ExitStack() as stack:
         proxies = [
             (part_start_ms, stack.enter_context(containers.opened(proxy)))
             for part_start_ms, proxy in _overlapping(parts, start_ms, end_ms)

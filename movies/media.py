@@ -12,6 +12,7 @@ from rest_framework.request import Request
 
 from movies.files import open_parts, still_name
 from movies.models import Keyframe, Movie
+from movies.storage.scratch import scratch_folder
 from projects.access import visible_projects
 
 MOST_KEYFRAMES = 30
@@ -74,8 +75,8 @@ def clip(request: Request, movie_id: int, start_ms: int, end_ms: int) -> HttpRes
         raise Http404
     if not request.user.is_superuser and _withheld(movie, start_ms, end_ms):
         raise Http404
-    with open_parts(movie, start_ms, end_ms) as parts:
-        return _ranged(request, clips.clip(parts, start_ms, end_ms))
+    with open_parts(movie, start_ms, end_ms) as parts, scratch_folder() as scratch:
+        return _ranged(request, clips.clip(parts, start_ms, end_ms, scratch))
 
 
 def _ranged(request: Request, video: bytes) -> HttpResponse:

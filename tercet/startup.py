@@ -30,7 +30,6 @@ def open_database() -> None:
     """Starts Django with the database created and up to date."""
     start_django()
 
-    from django.core.management import call_command
     from django.db import OperationalError, connection
     from django.db.migrations.executor import MigrationExecutor
 
@@ -41,9 +40,23 @@ def open_database() -> None:
         with site_lock("migrate"), _collector_paused():
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0, skip_checks=True)
+                migrate()
     except OperationalError as error:
         raise BadInput(f"Cannot open the database: {error}") from error
+
+
+def migrate() -> None:
+    """SQLite forgets a table's last id when a migration rebuilds it, and files are named after ids."""
+    from django.core.management import call_command
+    from django.db import connection
+
+    counts_ids = connection.vendor == "sqlite" and connection.introspection.table_names()
+    with connection.cursor() as cursor:
+        before = cursor.execute("SELECT name, seq FROM sqlite_sequence").fetchall() if counts_ids else []
+    call_command("migrate", verbosity=0, skip_checks=True)
+    with connection.cursor() as cursor:
+        for table, last_id in before:
+            cursor.execute("UPDATE sqlite_sequence SET seq = MAX(seq, %s) WHERE name = %s", [last_id, table])
 
 
 def open_service() -> None:

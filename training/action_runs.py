@@ -13,6 +13,7 @@ from evaluation.scoring import store_score
 from formats.annotations import Annotations
 from formats.errors import BadInput
 from movies.models import Movie, Split
+from movies.storage.removals import remove
 from releases.dataset import Dataset, open_dataset
 from releases.summary import counted
 from training.action_checks import PREPARING, SCORING, TRAINING, examine_dataset, spec_of, with_footage
@@ -115,7 +116,7 @@ class _JournalWatcher(Watcher):
         run.checkpoint = default_storage.save(name, ContentFile(checkpoint.to_bytes()))
         self._journal.write("checkpoint")
         if earlier not in ("", run.checkpoint):
-            default_storage.delete(earlier)
+            remove(earlier)
 
 
 def _score(journal: Journal, dataset: Dataset, model: ActionModel) -> tuple[float, float]:

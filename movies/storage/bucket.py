@@ -82,9 +82,13 @@ class Bucket(S3Storage):
         keys = self._keys(folder)
         with self._explained(folder):
             while batch := [{"Key": key} for key in itertools.islice(keys, MOST_DELETIONS)]:
-                reply = self.bucket.delete_objects(Delete={"Objects": batch, "Quiet": True})
-                if refused := reply.get("Errors"):  # with a status of 200
-                    raise ClientError({"Error": refused[0]}, "DeleteObjects")
+                try:
+                    reply = self.bucket.delete_objects(Delete={"Objects": batch, "Quiet": True})
+                    left = reply.get("Errors", [])  # with a status of 200
+                except ClientError:  # older servers refuse the checksum that boto3 sends with a batch
+                    left = batch
+                for entry in left:
+                    self.bucket.Object(entry["Key"]).delete()
             # What a killed process had sent of a large file is kept, though no listing of keys shows it.
             for unfinished in self.bucket.multipart_uploads.filter(Prefix=self._prefix(folder)):
                 unfinished.abort()

@@ -23,11 +23,18 @@ class Folder(FileSystemStorage):
     def _save(self, name: str, content: File) -> str:
         with self._drafting(name) as draft, draft.open("wb") as file:
             file.writelines(content.chunks())
+            if "/stills/" not in name:  # there are many, and the video can give them again
+                file.flush()
+                os.fsync(file.fileno())
         return name
 
     def put(self, name: str, path: Path, disposable: bool = False) -> None:
         with self._drafting(name) as draft:
-            (os.link if disposable else shutil.copyfile)(path, draft)
+            if disposable:
+                with suppress(OSError):  # external drives and shares often have no hard links
+                    os.link(path, draft)
+            if not draft.exists():
+                shutil.copyfile(path, draft)
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())  # its owner may now delete the original
 

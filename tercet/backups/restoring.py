@@ -10,12 +10,10 @@ from pathlib import Path
 from django.apps import apps
 from django.apps.registry import Apps
 from django.conf import settings
-from django.contrib.auth.models import User
 from django.core.exceptions import FieldDoesNotExist, ValidationError
 from django.core.files import File
 from django.core.files.base import ContentFile
-from django.core.management import call_command
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DatabaseError, DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
@@ -23,11 +21,11 @@ from formats.errors import BadInput
 from jobs.models import Job
 from movies.storage.files import OWNER, media
 from movies.storage.locks import site_lock
-from projects.models import Project
 from releases.importing.bulk import references_checked_last
 from tercet.backups import tables
 from tercet.backups.archive import BLOCK_BYTES, MEDIA, TABLES, Manifest, Progress, members, verify
 from tercet.backups.overlapping import overlapped
+from tercet.startup import migrate
 
 # Marks the storage's files as those of an unfinished restore, which the same backup may start again.
 UNFINISHED = "restoring-"
@@ -40,7 +38,7 @@ def restore(path: Path, progress: Progress = lambda size: None) -> Manifest:
         _require_no_work()
         manifest, checksum = verify(path, progress)
         behind = _is_older(manifest)
-        with _storing_files(UNFINISHED + checksum) as finish_files, _one_transaction():
+        with _storing_files(UNFINISHED + checksum), _one_transaction():
             _require_no_work()
             then = _empty_tables(manifest, behind)
             with references_checked_last(tables.models_in(then)):
@@ -48,9 +46,9 @@ def restore(path: Path, progress: Progress = lambda size: None) -> Manifest:
                     pass
             _take_up_work(manifest, then)
             _keep_secret_key(manifest.secret_key)
-            finish_files()
+            media.delete(OWNER)  # the secret key has changed
     if behind:
-        call_command("migrate", verbosity=0, skip_checks=True)
+        migrate()
     return manifest
 
 
@@ -67,7 +65,7 @@ def _blamed_on(path: Path) -> Iterator[None]:
 
 
 def _require_no_work() -> None:
-    if User.objects.exists() or Project.with_hidden.exists():
+    if tables.hold_work():
         raise BadInput(
             "This site already has people or projects, and a restore would replace them. "
             "Set TERCET_DATA to a new folder, and DATABASE_URL, if you use it, to a new database."
@@ -84,29 +82,25 @@ def _is_older(manifest: Manifest) -> bool:
 
 
 @contextmanager
-def _storing_files(mark: str) -> Iterator[Callable[[], None]]:
-    """Leaves the storage empty if the block fails before it calls what it is given."""
+def _storing_files(mark: str) -> Iterator[None]:
+    """Leaves the storage empty if the block fails without having filled the tables."""
     if not media.exists(mark) and any(name != OWNER for name in media.names()):
         raise BadInput(
             f"There are files in {media} already, and a restore could overwrite them. "
             "Set TERCET_DATA to a new folder, or TERCET_BUCKET to a new bucket or prefix."
         )
-
-    def finish() -> None:
-        media.delete(OWNER)  # the secret key has changed
-        media.delete(mark)
-
     media.save(mark, ContentFile(b""))
     try:
-        yield finish
+        yield
     except BaseException:
-        with suppress(OSError):
-            if media.exists(mark):
+        with suppress(OSError, DatabaseError):
+            if not tables.hold_work():
                 for name in media.names():
                     if name not in (OWNER, mark):
                         media.delete(name)
                 media.delete(mark)
         raise
+    media.delete(mark)
 
 
 @contextmanager

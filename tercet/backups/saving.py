@@ -52,13 +52,21 @@ class Wanted:
 
 def back_up(path: Path, progress: Progress = lambda size: None) -> list[str]:
     """Returns what the site should have had in its storage, and did not."""
+    if not tables.hold_work():
+        raise BadInput(f"The site in {settings.DATA_FOLDER} is empty. Check TERCET_DATA and DATABASE_URL.")
     check_storage()
     with site_lock(BACKUP), writing(path, progress) as archive:
         # Files are stored before the rows that refer to them, and none is removed while the lock is held.
         with one_instant():
             _add_tables(archive)
             wanted = _wanted_now()
-        return _add_files(archive, wanted)
+        missing = _add_files(archive, wanted)
+        if missing and len(missing) == len(wanted.essential) and path.exists():
+            raise BadInput(
+                f"None of the site's videos is in {media}, so {path.name} was kept as it was. "
+                "Set TERCET_DATA and TERCET_BUCKET as they are for the site, or choose another name."
+            )
+        return missing
 
 
 def _add_tables(archive: Writer) -> None:

@@ -9,9 +9,11 @@ from functools import lru_cache, partial
 from typing import Any
 
 from django.apps.registry import Apps
+from django.contrib.auth.models import User
 from django.db import connection, connections, models
 from django.db.models.functions import Cast
 
+from projects.models import Project
 from releases.importing.bulk import insert_rows
 
 ROWS_PER_PIECE = 5000
@@ -91,3 +93,7 @@ def _as_text(value: Any) -> str:
 
 def _stored(field: models.Field, database: Any, value: Any) -> Any:
     return field.get_db_prep_save(field.to_python(value), database)
+
+
+def hold_work() -> bool:
+    return User.objects.exists() or Project.with_hidden.exists()

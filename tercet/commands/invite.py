@@ -9,7 +9,6 @@ def command() -> None:
     open_database()
 
     from projects.audit import record_from_shell
-
     from projects.invitations import invite
     from tercet.serving import site_address
 

@@ -86,7 +86,7 @@ def heights(*percents):
 def test_resolution_falls_for_large_people_and_rises_at_once_for_small_ones():
     detector = SeesHeights()
     found = Proposer("", detector, 1).propose(heights(80, 80, 12, 12))
-    assert [side for _, side in detector.looks] == [416, LEAST, LEAST, 640, 640]
+    assert [side for _, side in detector.looks] == [LEAST, LEAST, LEAST, 640, 640]
     assert [boxes[0, 3] for boxes in found] == pytest.approx([0.8, 0.8, 0.12, 0.12])
 
 

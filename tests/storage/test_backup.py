@@ -79,6 +79,18 @@ def test_a_restored_site_is_the_same_and_work_carries_on(project, admin, file, s
     assert file.stat().st_mode & 0o777 == 0o600
 
 
+def test_a_backup_of_the_wrong_place_does_not_replace_a_good_one(admin, file, settings, tmp_path):
+    tercet("backup", file)
+    good = file.read_bytes()
+
+    settings.MEDIA_ROOT = tmp_path / "elsewhere"
+    assert "None of the site's videos" in tercet("backup", file, fails=True)
+    become_empty(settings, tmp_path)
+    assert "is empty" in tercet("backup", file, fails=True)
+
+    assert file.read_bytes() == good
+
+
 def test_saves_and_deletions_during_a_backup_succeed_and_are_not_in_it(
     project, admin, file, settings, tmp_path, monkeypatch
 ):

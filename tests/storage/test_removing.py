@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 from django.core.files.base import ContentFile
@@ -8,9 +9,10 @@ from django.db import connection
 from django.db.models import F
 
 from evaluation.uploads import start_scoring
+from formats.errors import BadInput
 from jobs.models import Job
 from movies.files import folder_name, source_name
-from movies.models import Removal
+from movies.models import Movie, Removal
 from movies.storage.files import media
 from movies.storage.folder import Folder
 from movies.storage.locks import Busy, site_lock
@@ -20,7 +22,8 @@ from pipeline.intake import add_movie, delete_movie
 from pipeline.models import Upload
 from releases.freezing import freeze_now
 from releases.importing.tasks import start_import
-from tests.scenes import STAND, Person, cut_movie, finish, place_people, use_preset
+from tercet.startup import migrate
+from tests.scenes import STAND, Person, bare_movie, cut_movie, finish, place_people, use_preset
 from tests.videos import make_video
 
 
@@ -137,3 +140,30 @@ def test_a_lock_keeps_other_processes_out_until_it_ends(db):
     with site_lock("import"), pytest.raises(Busy):
         elsewhere(take)
     assert elsewhere(take)
+
+
+def test_a_database_that_does_not_know_the_storage_overwrites_no_video(project, video):
+    following = bare_movie(project, 1).pk + 1
+    media.save(source_name(following), ContentFile(b"another site's"))
+
+    with pytest.raises(BadInput, match="that this database does not know"):
+        add_movie(project, video)
+
+    assert media.open(source_name(following)).read() == b"another site's"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_migration_does_not_free_a_deleted_movies_id(project):
+    deleted = bare_movie(project, 1).pk
+    delete_movie(deleted)
+
+    with mock.patch("django.core.management.call_command", rebuild_movies):
+        migrate()
+
+    assert bare_movie(project, 1).pk > deleted
+
+
+def rebuild_movies(*_, **__):
+    with connection.schema_editor() as editor:
+        editor.remove_constraint(Movie, Movie._meta.constraints[-1])
+        editor.add_constraint(Movie, Movie._meta.constraints[-1])

@@ -27,7 +27,8 @@ class Checkpoint:
     optimiser: dict[int, Tensors] = field(default_factory=dict)  # by parameter
 
     def to_bytes(self) -> bytes:
-        parts = {"weights": self.weights, "best": self.best_weights, **self.optimiser}
+        parts = {"weights": self.weights, "best": self.best_weights}
+        parts |= {str(parameter): held for parameter, held in self.optimiser.items()}
         tensors = {f"{part}/{name}": tensor for part, held in parts.items() for name, tensor in held.items()}
         return pack(tensors, asdict(self.progress))
 
