@@ -53,6 +53,7 @@ def _nothing(reason: str, soon: bool = False) -> Response:
 
 def _why_no_work(project: Project) -> Response:
     jobs = Job.objects.filter(queue__in=["media", "models"], subject__in=project.movies.values("pk"))
+    jobs = jobs.exclude(kind="suggest_labels")  # which makes no work
     if jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).exists():
         return _nothing("More keyframes are being prepared.", soon=True)
     if not project.movies.exists():

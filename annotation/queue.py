@@ -20,6 +20,7 @@ from projects.turns import in_turn
 
 LEASE = timedelta(minutes=20)
 SKIP = timedelta(hours=8)
+LONGEST_SAVE = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ def lease_work(project: Project, user_id: int, holding: Sequence[uuid.UUID] = ()
     """The user's leases on tasks other than `holding` go back to the queue first."""
     picker = picking.Picker(project, user_id, holding, gold=random.random() < project.gold_share)
     run = _lease_next(picker)
-    if run is None and release_all_but(project, user_id, holding):
+    if run is None:
+        release_all_but(project, user_id, holding)
         run = _lease_next(picker)
     return run
 
@@ -61,9 +63,9 @@ def lease(movie: Movie, stage: str, rounds: list[Round], user_id: int) -> Run:
     return run
 
 
-def release_all_but(project: Project, user_id: int, holding: Sequence[uuid.UUID]) -> int:
+def release_all_but(project: Project, user_id: int, holding: Sequence[uuid.UUID]) -> None:
     over = Q(skipped=False) & ~Q(task__in=holding) | Q(skipped=True, ends__lte=timezone.now())
-    return Lease.objects.filter(over, user=user_id, round__project=project).delete()[0]
+    Lease.objects.filter(over, user=user_id, round__project=project).delete()
 
 
 def release(user_id: int, tasks: Sequence[uuid.UUID]) -> None:
@@ -80,13 +82,13 @@ def skip(user_id: int, tasks: Sequence[uuid.UUID]) -> None:
 
 
 def end_leases(user_id: int, task: str) -> set[int]:
-    """Returns the rounds on which they still held a slot."""
+    """Returns the rounds on which they hold a slot, and will until this transaction has ended."""
     ended = sql.run(
         """DELETE FROM annotation_lease WHERE user_id = %(user)s AND task = %(task)s
-        RETURNING round_id, NOT skipped AND ends > %(now)s""",
+        RETURNING round_id, NOT skipped AND ends > %(soon)s""",
         user=user_id,
         task=uuid.UUID(task),
-        now=timezone.now(),
+        soon=timezone.now() + LONGEST_SAVE,
     )
     return {round_id for round_id, live in ended if live}
 

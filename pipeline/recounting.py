@@ -15,7 +15,7 @@ from movies.splits import check_move
 from pipeline.models import Revisit
 from pipeline.preparing import changing, movie_for
 from pipeline.reopening import count_votes
-from projects.models import Label, Project
+from projects.models import Label, Project, lock_project
 
 # Keyframes per transaction, few enough that annotators' saves never wait long.
 BATCH = 100
@@ -73,6 +73,7 @@ def set_aside(project: Project, user_id: int, aside: bool = True) -> None:
 @transaction.atomic
 def assign_splits(project: Project, splits: Mapping[int, Split]) -> None:
     """Moves movies, by id, and the rest of their groups with them."""
+    lock_project(project.pk)
     movies = list(project.movies.select_for_update(no_key=True).order_by("pk"))
     by_group: dict[str, Split] = {}
     for movie in movies:

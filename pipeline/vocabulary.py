@@ -9,7 +9,7 @@ from annotation.models import Answer, Round
 from consensus.models import Truth
 from formats.errors import BadInput
 from pipeline.advancing import advance
-from projects.models import Project
+from projects.models import Project, lock_project
 from projects.vocabulary import NewLabel, add_labels
 
 
@@ -25,6 +25,7 @@ def vocabulary_in_use(project: Project) -> bool:
 
 @transaction.atomic
 def replace_vocabulary(project: Project, labels: Sequence[NewLabel]) -> None:
+    lock_project(project.pk)
     movies = list(project.movies.select_for_update().order_by("pk"))
     if vocabulary_in_use(project):
         raise BadInput("Labels of this vocabulary are in use. Add and retire labels in the admin instead.")

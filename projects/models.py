@@ -203,3 +203,8 @@ class Label(models.Model):
     def clean(self) -> None:
         if self.group_id and self.project_id and self.group.project_id != self.project_id:
             raise ValidationError("The group belongs to another project.")
+
+
+def lock_project(project_id: int) -> bool:
+    """Taken before several of its movies are locked, to rule out deadlock. False if it is gone."""
+    return Project.objects.select_for_update(no_key=True).filter(pk=project_id).exists()

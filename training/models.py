@@ -2,6 +2,7 @@ from django.db import models
 
 from evaluation.models import Score
 from jobs.models import Job
+from movies.models import Movie
 from pipeline.belongings import goes_with
 from projects.models import Project
 from releases.models import Release
@@ -51,3 +52,4 @@ class Run(models.Model):
 
 
 goes_with(Run, job="train_model", files=lambda run: [run.weights, f"{run.checkpoint_folder}/"])
+goes_with(Movie, job="suggest_labels")

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Answer, Rank, Round
+from annotation.picking import lock_leases
 from annotation.queue import live_leases
 from annotation.rounds import recount, update_rounds
 from consensus.ballots import Stage
@@ -60,6 +61,7 @@ def suggest_labels(attempt: Attempt, movie_id: int) -> bool:
     with changing(attempt, movie_id) as movie:
         if movie.project.action_model != run.weights:
             return True
+        lock_leases(movie_id)
         rounds = list(_unseen(movie).filter(pk__in=looked_at).select_related("box", "keyframe"))
         verified = movie.project.preset_for(movie.split) != Preset.SOLO
         changes = []

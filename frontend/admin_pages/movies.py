@@ -16,7 +16,7 @@ from movies.adding import video_id
 from movies.models import Movie, Split
 from movies.splits import seeded_splits, split_for
 from pipeline.recounting import ask_again, assign_splits
-from projects.models import Project
+from projects.models import Project, lock_project
 
 
 class MovieForm(forms.ModelForm):
@@ -69,6 +69,7 @@ class MovieAdmin(FootageAdmin):
         return running_time(movie.duration_ms) if movie.duration_ms else None
 
     def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
+        lock_project(obj.project_id)
         split = Split(obj.split)
         if "group" in form.changed_data and obj.group and obj.project.movies.filter(group=obj.group).exists():
             split = split_for(obj.project, obj.group, split if "split" in form.changed_data else None)

@@ -8,7 +8,7 @@ from annotation.queue import live_leases
 from annotation.summaries import outdate
 from formats.errors import BadInput
 from movies.models import Keyframe, Movie
-from projects.models import Label, Project
+from projects.models import Label, Project, lock_project
 from projects.vocabulary import add_labels
 from releases.importing.joining import join_movies
 from releases.importing.planning import Plan
@@ -27,7 +27,7 @@ def publish(plan: Plan, hidden: Project) -> None:
         ours.update(slug=project.slug)
         return
 
-    if not Project.objects.select_for_update(no_key=True).filter(pk=project.pk).exists():
+    if not lock_project(project.pk):
         raise BadInput(CHANGED)
     movies = {movie.name: movie for movie in project.movies.filter(name__in=hidden.movies.values("name"))}
     staged = {name for piece in plan.pieces for name in piece.splits}

@@ -1,7 +1,8 @@
 """Where a request came from, and which address it asked for."""
 
+from functools import cache
 from ipaddress import ip_address
-from socket import gethostname
+from socket import getfqdn, gethostname
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -11,7 +12,7 @@ from django.http.request import split_domain_port
 from tercet.guards.refusing import Handler, is_for_programs, refuse
 
 # Nobody can register a public name under these.
-LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
+LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".home", ".corp", ".localdomain")
 PAGE_METHODS = ["GET", "HEAD", "POST"]
 
 
@@ -20,15 +21,17 @@ def believe_the_proxy(get_response: Handler) -> Handler:
 
     def unwrap(request: HttpRequest) -> HttpResponse:
         sent = request.META
-        if "HTTP_X_FORWARDED_FOR" not in sent and "HTTP_X_FORWARDED_PROTO" not in sent:
-            return get_response(request)
-        if _is_proxy(sent["REMOTE_ADDR"]):
+        forwarded = "HTTP_X_FORWARDED_FOR" in sent or "HTTP_X_FORWARDED_PROTO" in sent
+        # A proxy may pass on nothing but the site's name.
+        named = settings.SECURE_SSL_REDIRECT and sent.get("HTTP_HOST") == settings.SECURE_SSL_HOST
+        if (forwarded or named) and _is_proxy(sent["REMOTE_ADDR"]):
             sent["REMOTE_ADDR"] = _client(sent.get("HTTP_X_FORWARDED_FOR", ""), sent["REMOTE_ADDR"])
             scheme = _last(sent.get("HTTP_X_FORWARDED_PROTO", "")) or urlsplit(settings.SITE_URL).scheme
             sent["wsgi.url_scheme"] = "https" if scheme == "https" else "http"
             if host := _last(sent.get("HTTP_X_FORWARDED_HOST", "")):
                 sent["HTTP_HOST"] = host
-        elif settings.SECURE_SSL_REDIRECT and request.path != "/healthz":  # or it would redirect for ever
+        elif forwarded and settings.SECURE_SSL_REDIRECT and request.path != "/healthz":
+            # Otherwise it would redirect for ever.
             detail = f"The request was forwarded by {sent['REMOTE_ADDR']}, which is not in TERCET_PROXY."
             return refuse(request, 400, "Tercet does not know this proxy", detail)
         return get_response(request)
@@ -56,7 +59,12 @@ def check_the_address(get_response: Handler) -> Handler:
 def _is_local(name: str) -> bool:
     """Any other name may be a stranger's, pointed at this machine so that their pages can talk to it."""
     numeric = name.startswith("[") or name.replace(".", "").isdecimal()
-    return numeric or "." not in name or name.endswith(LOCAL_SUFFIXES) or name == gethostname().lower()
+    return numeric or "." not in name or name.endswith(LOCAL_SUFFIXES) or name in _own_names()
+
+
+@cache
+def _own_names() -> set[str]:
+    return {gethostname().lower(), getfqdn().lower()}
 
 
 def _is_proxy(text: str) -> bool:
