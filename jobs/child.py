@@ -55,8 +55,7 @@ class Child:
 
 def _serve(queue: str, start_django: Callable[[], None], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the worker gives the job back first
-    if hasattr(os, "nice"):
-        os.nice(NICENESS[queue])
+    give_way(queue)
     exit_with_parent()
     start_django()
 
@@ -77,6 +76,11 @@ def _serve(queue: str, start_django: Callable[[], None], pipe: Connection) -> No
             pipe.send(f"The database failed: {error}")
         else:
             pipe.send("")
+
+
+def give_way(queue: str) -> None:
+    if hasattr(os, "nice"):
+        os.nice(NICENESS[queue])
 
 
 def exit_with_parent() -> None:

@@ -41,6 +41,7 @@ class Movie(models.Model):
     hinted = models.BooleanField(
         default=False, db_default=False, editable=False, help_text="A model has suggested labels in it."
     )
+    hints_from = models.CharField(max_length=400, default="", db_default="", editable=False)
     added = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -15,11 +15,12 @@ from projects.models import Project
 MOST_REMEMBERED = 10_000
 USER = sql.Columns(User, "u", "username", "is_active", "is_staff", "is_superuser")
 PROJECT = sql.Columns(Project, "p")
-STILL_SIGNED_IN = f"""
+CALLER = f"""
     SELECT {USER}, {PROJECT},
         (SELECT role FROM projects_membership WHERE project_id = p.id AND user_id = u.id)
     FROM auth_user u LEFT JOIN projects_project p ON p.slug = %(slug)s
-    WHERE u.id = %(user)s AND u.password = %(password)s AND u.is_active
+    WHERE u.is_active AND """
+STILL_SIGNED_IN = """u.id = %(user)s AND u.password = %(password)s
     AND EXISTS (SELECT 1 FROM django_session WHERE session_key = %(key)s AND expire_date > %(now)s)"""
 
 # By session key, the user and the password hash with which Django last accepted it.
@@ -43,8 +44,7 @@ class QuickSessionAuthentication(SessionAuthentication):
 
     def authenticate(self, request: Request) -> tuple[Any, None] | None:
         key = request._request.session.session_key
-        slug = (request.parser_context or {}).get("kwargs", {}).get("slug", "")
-        if key and (user := _still_signed_in(key, slug)):
+        if key and (user := _still_signed_in(request, key)):
             request._request.session.accessed = True  # so that the reply varies by cookie
             self.enforce_csrf(request)
             return user, None
@@ -56,11 +56,17 @@ class QuickSessionAuthentication(SessionAuthentication):
         return found
 
 
-def _still_signed_in(key: str, slug: str) -> User | None:
+def _still_signed_in(request: Request, key: str) -> User | None:
     if not (accepted := _accepted.get(key)):
         return None
     user_id, password = accepted
-    rows = sql.run(STILL_SIGNED_IN, key=key, user=user_id, password=password, slug=slug, now=timezone.now())
+    return caller(request, STILL_SIGNED_IN, key=key, user=user_id, password=password)
+
+
+def caller(request: Request, condition: str, **values: Any) -> User | None:
+    """The active user `u` who meets the condition, read with the project that is asked for and their role."""
+    slug = (request.parser_context or {}).get("kwargs", {}).get("slug", "")
+    rows = sql.run(CALLER + condition, slug=slug, now=timezone.now(), **values)
     if not rows:
         return None
     row = iter(rows[0])

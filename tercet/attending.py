@@ -8,6 +8,7 @@ from contextlib import suppress
 from django.db import connection
 
 from jobs.attempts import OUTAGES, Attempt, claim_job, recover_abandoned
+from jobs.child import give_way
 from jobs.kinds import cancel
 from jobs.models import Job
 from jobs.running import run as run_job
@@ -50,6 +51,7 @@ class _View:
 
 
 def _train_here(job: Job, attempt: Attempt, view: _View) -> None:
+    give_way("training")
     ended = threading.Event()
 
     def keep_up() -> None:

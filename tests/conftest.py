@@ -86,3 +86,9 @@ def _failed_if_skipped(report, may_skip):
     if report.skipped and not may_skip and os.environ.get("TERCET_FAIL_ON_SKIP"):
         report.outcome, report.longrepr = "failed", f"Nothing may be skipped here. {report.longrepr}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def keep_priority(monkeypatch):
+    """A command run in this process would lower it for all later tests."""
+    monkeypatch.setattr("os.nice", lambda increment: 0, raising=False)

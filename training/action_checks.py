@@ -13,7 +13,7 @@ from formats.errors import BadInput
 from movies.models import Movie, Split
 from releases.dataset import Dataset, open_dataset
 from releases.manifest import Counts, Manifest
-from releases.summary import MOST_NAMED, counted
+from releases.summary import MOST_NAMED, counted, late_label_warnings
 from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import RECIPES
 from training.models import Run
@@ -92,8 +92,19 @@ def examine_dataset(run: Run, dataset: Dataset) -> Findings:
             )
         if not learned:
             findings.errors.append("Every class that the training split has examples of is retired.")
+        findings.warnings += late_label_warnings(manifest)
+        if seen := _learned_by_finders(run) & {m.name for m in manifest.movies if m.split == Split.VAL}:
+            findings.warnings.append(
+                "The project's proposer or linker was trained on movies that this release validates on, "
+                f"which flatters the score: {_listed(seen)}."
+            )
         _estimate(findings, run, manifest)
     return findings
+
+
+def _learned_by_finders(run: Run) -> set[str]:
+    in_use = run.project.runs.filter(weights__in=[run.project.proposer, run.project.linker_weights])
+    return {name for other in in_use.exclude(weights="") for name in other.scores["learned_from"]}
 
 
 def with_footage(run: Run, dataset: Dataset, split: str) -> dict[str, Movie]:

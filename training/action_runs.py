@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -24,6 +25,7 @@ from training.actions.footage import Footage
 from training.actions.learning import Watcher, train_on
 from training.actions.model import ActionModel
 from training.actions.parallel import processes_for
+from training.actions.recipes import RECIPES
 from training.actions.stored import footage_of, labelled_examples, proposed_footage
 from training.actions.weights import build_model, to_bytes
 from training.holding_out import divide_by_group
@@ -47,6 +49,10 @@ def train(run: Run, journal: Journal) -> Trained:
         else:
             for line in findings.warnings:
                 journal.say(line)
+        if not RECIPES[run.recipe].refits and (unlearned := _absent_from(lessons, model)):
+            journal.say(
+                f"Only the tuning movies show these, so they are not learned: {', '.join(unlearned)}."
+            )
         journal.say(
             f"Learning {counted(len(model.spec.classes), 'class')} from {counted(len(lessons), 'movie')} "
             f"and tuning on {len(tuning):,}, on {processes_for(model)} × {device_of(model).type.upper()}."
@@ -86,6 +92,12 @@ def _divided(footage: Mapping[Movie, Footage]) -> tuple[list[Footage], list[Foot
     )
 
 
+def _absent_from(movies: list[Footage], model: ActionModel) -> list[str]:
+    labels = (one.labels for movie in movies for one in movie.examples if one.labels is not None)
+    seen = np.concatenate(list(labels)).any(0)
+    return [entry.name for entry, present in zip(model.spec.classes, seen, strict=True) if not present]
+
+
 def _last_checkpoint(run: Run) -> Checkpoint | None:
     if not (run.checkpoint and default_storage.exists(run.checkpoint)):
         return None
@@ -119,12 +131,12 @@ class _JournalWatcher(Watcher):
             remove(earlier)
 
 
-def _score(journal: Journal, dataset: Dataset, model: ActionModel) -> tuple[float, float]:
+def _score(journal: Journal, dataset: Dataset, model: ActionModel) -> tuple[float, float | None]:
     """Frame-mAP on the validation split: given its true boxes, and then with the people that are found."""
     run = journal.run
     footage = _footage(run, dataset, Split.VAL, model)
     total, done = sum(len(own.examples) for own in footage.values()), 0
-    on_true, on_found = [NO_DETECTIONS], [NO_DETECTIONS]
+    on_true, on_found, finding = [NO_DETECTIONS], [NO_DETECTIONS], True
     for movie, own in footage.items():
 
         def report(share: float, done: int = done, size: int = len(own.examples)) -> None:
@@ -133,12 +145,17 @@ def _score(journal: Journal, dataset: Dataset, model: ActionModel) -> tuple[floa
         report(0)
         on_true.append(detections(model.spec, own.name, found_in(model, own, given=True)))
         times = [example.time_ms for example in own.examples]
-        searched = own if model.finds_people else proposed_footage(movie, times, report)
-        on_found.append(detections(model.spec, own.name, found_in(model, searched)))
+        try:
+            if finding:
+                searched = own if model.finds_people else proposed_footage(movie, times, report)
+                on_found.append(detections(model.spec, own.name, found_in(model, searched)))
+        except BadInput as error:  # such as a subject that the proposer does not know
+            journal.say(f"It is scored on true boxes only. {error}")
+            finding = False
         done += len(own.examples)
     return (
         _stored(journal, dataset, "true_box_score", f"{run}, true boxes", on_true),
-        _stored(journal, dataset, "score", str(run), on_found),
+        _stored(journal, dataset, "score", str(run), on_found) if finding else None,
     )
 
 

@@ -66,7 +66,7 @@ class RunAdmin(admin.ModelAdmin):
 
     @admin.display(description="on held-out movies")
     def held_out_score(self, run: Run) -> str:
-        if not run.scores:
+        if run.scores.get("score") is None:
             return self.get_empty_value_display()
         metric, score, current = (run.scores[key] for key in HEADLINE)
         return f"{metric} {score:.3f}" + (

@@ -65,7 +65,7 @@ def record_result(run: Run, trained: Trained) -> None:
     }
     run.save(update_fields=["weights", "scores", "stage", "seconds_left", "checkpoint", "log"])
     remove(f"{run.checkpoint_folder}/")
-    if TRAINERS[run.kind].switches_if_better and trained.score > (trained.current_score or 0):
+    if TRAINERS[run.kind].switches_if_better and (trained.score or 0) > (trained.current_score or 0):
         switch_to(run)
 
 

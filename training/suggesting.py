@@ -49,6 +49,10 @@ def stop_suggesting(project: Project) -> None:
 def suggest_labels(attempt: Attempt, movie_id: int) -> bool:
     movie = movie_for(movie_id)
     run = movie.project.runs.filter(weights=movie.project.action_model).exclude(weights="").first()
+    if run and movie.hints_from != (chosen := f"{run.weights} {movie.project.rare_first}"):
+        with changing(attempt, movie_id):
+            _unseen(movie, again=True).update(hints=None)
+            Movie.objects.filter(pk=movie_id).update(hints_from=chosen)
     first = _unseen(movie).order_by("time_ms").first()
     if run is None or first is None:
         return False
@@ -79,14 +83,16 @@ def suggest_labels(attempt: Attempt, movie_id: int) -> bool:
     return True
 
 
-def _unseen(movie: Movie) -> QuerySet[Round]:
-    """The people whose candidates can still grow, because no verifier has been shown them."""
+def _unseen(movie: Movie, again: bool = False) -> QuerySet[Round]:
+    """The people whom no verifier has been shown, and no model either, unless `again`."""
     if movie.split != Split.TRAIN:
         return Round.objects.none()
     verifying = {"round": OuterRef("pk"), "stage": Stage.VERIFY}
     begun = Exists(Answer.objects.filter(**verifying)) | Exists(live_leases().filter(**verifying))
     open_ranks = Q(rank__in=[Rank.PROPOSE, Rank.PROPOSE_STARTED]) | Q(~begun, rank=Rank.VERIFY)
-    return movie.rounds.filter(open_ranks, kind=Round.Kind.ACTIONS, hints__isnull=True, given__isnull=True)
+    return movie.rounds.filter(
+        open_ranks, kind=Round.Kind.ACTIONS, hints__isnull=not again, given__isnull=True
+    )
 
 
 def _footage(movie: Movie, start_ms: int, end_ms: int) -> "Footage":

@@ -17,7 +17,7 @@ class Trained:
 
     weights: bytes  # safetensors
     metric: str
-    score: float
+    score: float | None
     current_score: float | None
     details: dict[str, Any] = field(default_factory=dict)
 

@@ -173,8 +173,9 @@ def _report(run: Any, save: Path | None, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(RunSerializer(run).data))
     elif run.weights:
+        found = "not measured" if run.scores["score"] is None else f"{run.scores['score']:.3f}"
         click.echo(
-            f"Run {run.pk}: frame-mAP {run.scores['score']:.3f} on the validation split of {run.release}, "
+            f"Run {run.pk}: frame-mAP {found} on the validation split of {run.release}, "
             f"and {run.scores['on_true_boxes']:.3f} given its true boxes."
         )
     else:

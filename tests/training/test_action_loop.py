@@ -71,6 +71,17 @@ def test_resuming_from_any_checkpoint_gives_the_same_weights(new_model, movie, m
         assert torch.equal(resumed.head.weight, unbroken.head.weight)
 
 
+def test_a_checkpoint_from_other_movies_is_not_resumed(new_model, movie, monkeypatch):
+    monkeypatch.setattr(learning, "CHECKPOINT_SECONDS", 0)
+    keeper, fresh, resumed = Keeper(), new_model(epochs=2), new_model(epochs=2)
+    train_on(new_model(epochs=2), [movie], [movie], seed=0, watcher=keeper)
+
+    train_on(fresh, [movie], [], seed=0)
+    train_on(resumed, [movie], [], seed=0, resumed=Checkpoint.from_bytes(keeper.kept[2]))
+
+    assert torch.equal(resumed.head.weight, fresh.head.weight)
+
+
 def test_the_epoch_that_did_best_on_the_tuning_movies_is_kept(new_model, movie, monkeypatch):
     scores, seen = iter([0.5, 0.9, 0.6]), []
 

@@ -57,6 +57,19 @@ def test_a_run_ends_in_its_evaluation_and_keeps_how_it_was_made(planned, colour_
     assert colour_finder.stills == 6  # its boxes were kept
 
 
+def test_a_run_is_kept_when_the_proposer_cannot_find_its_subject(planned, colour_finder, cast):
+    def refuse(*_):
+        raise BadInput("The proposer has no class “macaque”.")
+
+    colour_finder.propose = refuse
+    run = trained(planned())
+
+    assert (run.score, run.true_box_score.map) == (None, 1)
+    assert "true boxes only. The proposer has no class “macaque”." in run.log
+    for page in ("/p/lab/train/", f"/p/lab/train/{run.pk}/", "/admin/training/run/"):
+        assert cast.admin.client.get(page).status_code == 200
+
+
 def test_only_training_movies_are_learned_from_and_tuned_on(planned, monkeypatch):
     seen = {}
 
@@ -190,8 +203,9 @@ def test_likely_rare_classes_come_first_in_the_queue(planned, project, cast, tmp
     use_preset(project, "solo")
     coloured_movie(project, tmp_path, "train", labelled=False, seconds=1)  # nobody talks in its one second
     second = coloured_movie(project, tmp_path, "train", labelled=False, seconds=2)
-    suggest_with(run, rare_first=True)
-    drain("models")
+    for rare_first in (False, True):  # the second choice reaches people whom the first has already seen
+        suggest_with(run, rare_first)
+        drain("models")
 
     task = cast.annotators[0].next()
 

@@ -14,6 +14,7 @@ class Progress:
     finished: bool = False
     step: int = 0
     best_epoch: int = 0
+    movies: list[list[str]] = field(default_factory=list)  # learned from, and tuned on
     # Pairs of an epoch and a value.
     loss: list[tuple[float, float]] = field(default_factory=list)
     tuning_map: list[tuple[float, float]] = field(default_factory=list)

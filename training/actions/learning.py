@@ -48,6 +48,10 @@ def train_on(
         model.load_state_dict(resumed.weights)
         return
     watcher = watcher or Watcher()
+    names = [[movie.name for movie in part] for part in (lessons, tuning)]
+    if resumed and resumed.progress.movies != names:
+        watcher.say("The training movies have changed since the checkpoint, so it starts again.")
+        resumed = None
     everything, readers, done = [*lessons, *tuning], [], 0
     total = sum(len(movie.examples) for movie in everything)
     for movie in everything:
@@ -60,7 +64,7 @@ def train_on(
     state = resumed
     if not (state and state.progress.refitting):
         keyframes = keyframes_of(lessons, readers[: len(lessons)])
-        state = state or training.beginning(keyframes, Progress())
+        state = state or training.beginning(keyframes, Progress(movies=names))
         training.run(lessons, keyframes, state, tuning, readers[len(lessons) :])
     if refits:
         keyframes = keyframes_of(everything, readers)

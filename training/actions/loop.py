@@ -77,7 +77,7 @@ class Loop:
                 # The last batch is filled up from the first, so that no keyframe weighs more than another.
                 filled = np.resize(shuffled, self.steps_per_epoch * min(self._size, len(shuffled)))
                 order = filled.reshape(self.steps_per_epoch, -1)
-            batch = np.resize(order[place], max(len(order[place]), processes))
+            batch = np.resize(order[place], max(len(order[place]), processes))  # for tiny datasets
             yield [
                 partial(*self._keyframes[chosen], np.random.default_rng([self._seed, epoch, chosen]))
                 for chosen in batch[rank::processes]

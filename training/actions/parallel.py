@@ -3,10 +3,12 @@
 import multiprocessing
 import os
 import socket
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,7 +33,8 @@ def keyframes_of(movies: Sequence[Footage], readers: Sequence[Reader]) -> Keyfra
 
 def processes_for(model: ActionModel) -> int:
     wanted, gpus = model.spec.settings["processes"], torch.cuda.device_count()
-    return min(wanted or gpus, gpus) if gpus else wanted or 1
+    wanted = wanted or (gpus if model.reads_video else 1)  # a head on cached features keeps no GPU busy
+    return max(1, min(wanted, gpus or wanted, model.spec.settings["batch_size"]))
 
 
 @contextmanager
@@ -54,13 +57,31 @@ def others_helping(
                 if wait([ready, *(other.sentinel for other in others)]) != [ready]:
                     raise OSError("A training process stopped before its first step. See the worker's log.")
                 ready.recv()
-            with _group(0, processes, meeting, device):
+            with _group(0, processes, meeting, device), _dying_with(others if device == "cuda" else []):
                 yield
         finally:
             for other in others:
                 if other.pid:
                     other.kill()
                     other.join()
+
+
+@contextmanager
+def _dying_with(others: Sequence[BaseProcess]) -> Iterator[None]:
+    """NCCL does not notice a dead peer. Exiting has the worker start the job again, from its checkpoint."""
+    left = threading.Event()
+
+    def watch() -> None:
+        wait([other.sentinel for other in others])
+        if not left.is_set():
+            os._exit(1)
+
+    if others:
+        threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        left.set()
 
 
 def _help(
@@ -97,5 +118,10 @@ def _group(rank: int, processes: int, meeting: str, device: str) -> Iterator[Non
     try:
         yield
         distributed.barrier()
+    except BaseException:
+        if device == "cuda":  # destroying it would wait for peers that are in the middle of a step
+            distributed.distributed_c10d._abort_process_group()
+        raise
     finally:
-        distributed.destroy_process_group()
+        if distributed.is_initialized():
+            distributed.destroy_process_group()

@@ -9,7 +9,6 @@ import safetensors.torch
 import torch
 from django.utils.module_loading import import_string
 
-from detection.hardware import best_device
 from formats.errors import BadInput
 from training.actions.model import ActionModel
 from training.actions.recipe import ActionClass, Spec
@@ -34,7 +33,9 @@ def unpack(file: bytes) -> tuple[Tensors, Any]:
 
 
 def build_model(spec: Spec) -> ActionModel:
-    return import_string(RECIPES[spec.recipe].model)(spec).to(best_device())
+    """Apple's GPUs lack some of the operations that recipes use."""
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    return import_string(RECIPES[spec.recipe].model)(spec).to(device)
 
 
 def to_bytes(model: ActionModel) -> bytes:

@@ -22,6 +22,7 @@ WIDTHS = [width for width, _ in BLOCKS.values()]
 SIZE = sum(WIDTHS)
 HIDDEN, PLACE = 256, 4
 DROPOUT = 0.3
+LEAST_COMPANY_VARIANCE = 0.3  # where company is rare, its few examples must not be magnified
 
 
 class Head(nn.Module):
@@ -43,6 +44,8 @@ class Head(nn.Module):
         self.hidden = nn.Sequential(nn.Linear(2 * HIDDEN, HIDDEN), nn.GELU(), nn.Dropout(DROPOUT))
         self.correction = nn.Linear(HIDDEN, classes, bias=False)
         nn.init.zeros_(self.correction.weight)
+        # Or, trained on people alone, it would react to company at random.
+        nn.init.zeros_(self.hidden[0].weight[:, HIDDEN:])
 
     def blocks(self, people: Inputs) -> Tensor:
         """(n, SIZE), not yet standardised: each person over their segment, weighted towards the keyframe."""
@@ -57,11 +60,12 @@ class Head(nn.Module):
         """Takes its centre and scales from these examples, and gives them standardised."""
         self.mean.copy_(blocks.mean(0))
         centred = blocks - self.mean
-        for scale, block, (_, share) in zip(
-            self.scale.split(WIDTHS), centred.split(WIDTHS, 1), BLOCKS.values(), strict=True
+        for scale, block, (name, (_, share)) in zip(
+            self.scale.split(WIDTHS), centred.split(WIDTHS, 1), BLOCKS.items(), strict=True
         ):
             variance = block.square().sum(1).mean()
-            scale.fill_((share / variance).sqrt() if variance > 1e-6 else 0)
+            least = LEAST_COMPANY_VARIANCE if name == "company" else 0
+            scale.fill_((share / variance.clamp(min=least)).sqrt() if variance > 1e-6 else 0)
         return centred * self.scale
 
     def forward(self, people: Inputs) -> Tensor:
