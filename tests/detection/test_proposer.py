@@ -80,13 +80,19 @@ class SeesHeights:
 
 
 def heights(*percents):
-    return [np.full((72, 128, 3), percent, np.uint8) for percent in percents]
+    return [np.full((432, 768, 3), percent, np.uint8) for percent in percents]
+
+
+def test_a_small_picture_of_a_large_person_is_never_enlarged_far():
+    detector = SeesHeights()
+    Proposer("", detector, 1).propose([np.full((240, 320, 3), 80, np.uint8)])
+    assert [side for _, side in detector.looks] == [LEAST]
 
 
 def test_resolution_falls_for_large_people_and_rises_at_once_for_small_ones():
     detector = SeesHeights()
     found = Proposer("", detector, 1).propose(heights(80, 80, 12, 12))
-    assert [side for _, side in detector.looks] == [LEAST, LEAST, LEAST, 640, 640]
+    assert [side for _, side in detector.looks] == [416, LEAST, LEAST, 640, 640]
     assert [boxes[0, 3] for boxes in found] == pytest.approx([0.8, 0.8, 0.12, 0.12])
 
 
