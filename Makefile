@@ -2,12 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 # TORCH=cpu installs torch without its GPU libraries. It matters on Linux only.
 TORCH ?= default
-# Passed to `tercet start` and to pytest.
+# Passed to `tercet start`, pytest or the benchmarks.
 ARGS ?=
+
+# What `make bench` runs. Most read real videos and labels from TERCET_TEST_DATA.
+BENCH ?= start ingest proposer fine_tuning linker personnet effort workspace quality exchange evaluate scores \
+	jhmdb motion full_size drawing load backup faults
 
 BIN = $(VENV)/bin
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 run: $(VENV)/.app
 	$(BIN)/tercet start $(ARGS)
@@ -20,6 +24,13 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(BENCH:%=bench-%)
+
+bench-start: INPUT = "$(TERCET_TEST_DATA)/videos/at-home.mp4"
+bench-effort: INPUT = "$(TERCET_TEST_DATA)/ava/replay.csv" --boxes 1000
+bench-%: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.$* $(INPUT) $(ARGS)
 
 $(VENV)/.dev: EXTRAS = [test,lint]
 $(VENV)/.app $(VENV)/.dev: pyproject.toml

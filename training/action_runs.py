@@ -94,8 +94,8 @@ def _divided(footage: Mapping[Movie, Footage]) -> tuple[list[Footage], list[Foot
 
 def _absent_from(movies: list[Footage], model: ActionModel) -> list[str]:
     labels = (one.labels for movie in movies for one in movie.examples if one.labels is not None)
-    seen = np.concatenate(list(labels)).any(0)
-    return [entry.name for entry, present in zip(model.spec.classes, seen, strict=True) if not present]
+    unseen = np.flatnonzero(~np.concatenate(list(labels)).any(0))
+    return [model.spec.classes[column].name for column in unseen]
 
 
 def _last_checkpoint(run: Run) -> Checkpoint | None:

@@ -41,11 +41,12 @@ class Head(nn.Module):
         self.place = nn.Linear(PLACE, HIDDEN)
         self.norm = nn.LayerNorm(HIDDEN)
         self.pair = nn.Sequential(nn.Linear(2 * HIDDEN + 2 * PLACE, HIDDEN), nn.ReLU())
-        self.hidden = nn.Sequential(nn.Linear(2 * HIDDEN, HIDDEN), nn.GELU(), nn.Dropout(DROPOUT))
+        joining = nn.Linear(2 * HIDDEN, HIDDEN)
+        self.hidden = nn.Sequential(joining, nn.GELU(), nn.Dropout(DROPOUT))
         self.correction = nn.Linear(HIDDEN, classes, bias=False)
         nn.init.zeros_(self.correction.weight)
         # Or, trained on people alone, it would react to company at random.
-        nn.init.zeros_(self.hidden[0].weight[:, HIDDEN:])
+        nn.init.zeros_(joining.weight[:, HIDDEN:])
 
     def blocks(self, people: Inputs) -> Tensor:
         """(n, SIZE), not yet standardised: each person over their segment, weighted towards the keyframe."""

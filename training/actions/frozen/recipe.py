@@ -22,7 +22,7 @@ RECIPE = Recipe(
         ),
         "frames": Setting(2, "Frames of a person that the backbone sees, every second or two.", (1, 32)),
         "discount_bystanders": Setting(
-            True, "If no training keyframe has two people, share each score among those who are found."
+            False, "For data that boxes only one actor: share each score among the people who are found."
         ),
         **loop_settings(epochs=5, batch_size=64, learning_rate=1e-3),
     },
