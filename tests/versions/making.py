@@ -1,6 +1,6 @@
 """Saves a small data folder of simulated work as tests/versions/VERSION.tar.xz, with a survey of it.
 
-Run `python -m tests.versions.making` for each version that changes what is stored, and keep the earlier files.
+Run `python -m tests.versions.making` for each version that changes what is stored. Keep the earlier files.
 """
 
 import tarfile
@@ -67,8 +67,9 @@ if __name__ == "__main__":
         from django.db import connection
 
         work(Path(videos))
-        (folder / "survey.json").write_text(survey(), encoding="utf-8")
         connection.close()
         with tarfile.open(Path(__file__).with_name(f"{version('tercet')}.tar.xz"), "w:xz") as archive:
-            for name in ("tercet.sqlite3", "secret-key", "media", "survey.json"):
+            for name in ("tercet.sqlite3", "secret-key", "media"):
                 archive.add(folder / name, name, filter=anonymous)
+            (folder / "survey.json").write_text(survey(), encoding="utf-8")  # last, since it signs in
+            archive.add(folder / "survey.json", "survey.json", filter=anonymous)
