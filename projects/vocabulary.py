@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from django.db import transaction
+from django.db.models.signals import post_save
 
 from formats.errors import BadInput
 from projects.models import SHORTCUTS, Label, LabelGroup, Project
@@ -74,4 +75,6 @@ def add_labels(project: Project, labels: Sequence[NewLabel]) -> list[Label]:
                 shortcut=label.shortcut or next(free_keys, ""),
             )
         )
-    return Label.objects.bulk_create(rows)
+    for row in Label.objects.bulk_create(rows):
+        post_save.send(Label, instance=row, created=True)  # for the audit trail: bulk_create sends none
+    return rows

@@ -167,6 +167,15 @@ def test_entries_name_what_was_changed_and_outlast_it(project, labelled, cast):
     assert "ward" in admin.get(TRAIL, {"q": "ward", "project": "lab"}).text
 
 
+def test_a_label_added_after_work_began_is_recorded_by_name(project, labelled, cast):
+    group = project.groups.get(name="Person-object")
+
+    cast.admin.client.post("/admin/projects/label/add/", {"name": "mop", "group": group.pk})
+
+    assert trail() == [("admin", "admin", "lab", "Added label")]
+    assert last_details() == "Added label “mop”"
+
+
 def test_admins_can_download_the_trail_but_not_shorten_it(cast):
     admin = cast.admin.client
     admin.post("/account/", {"name": "nightly"})
