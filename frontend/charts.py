@@ -142,6 +142,7 @@ class Points:
     guide: Sequence[tuple[float, float]] = ()
     width: int = 640
     height: int = 400
+    limits: tuple[float, float] | None = None
 
     def draw(self, axes: Any) -> None:
         scales = ["log" if log else "linear" for log in self.log]
@@ -152,9 +153,11 @@ class Points:
             )
         axes.scatter(self.x, self.y, 18, palette()["accent"], zorder=3)
         axes.margins(0.08)
-        for axis, log in zip((axes.xaxis, axes.yaxis), self.log, strict=True):
-            _number(axis, log, whole=False)
+        for axis, log, values in zip((axes.xaxis, axes.yaxis), self.log, (self.x, self.y), strict=True):
+            _number(axis, log, whole=all(value % 1 == 0 for value in values))
         axes.autoscale_view()
+        if self.limits:
+            axes.set_ylim(self.limits)
         self._write_names(axes)
 
     def _write_names(self, axes: Any) -> None:

@@ -43,6 +43,14 @@ def test_an_uploaded_file_is_scored_by_a_worker_and_not_kept(release, cast, sett
     assert not stored_uploads(settings)
 
 
+def test_the_chart_of_a_few_examples_has_numbers_on_both_axes(release, cast):
+    score = scored(cast.researcher, release="v1")["id"]
+
+    chart = cast.researcher.client.get(f"/p/lab/scores/{score}/examples.svg").text
+
+    assert [number for number in ("3", "0", "100") if f">{number}</text>" not in chart] == []
+
+
 def test_the_command_on_a_release_agrees_with_the_pages_and_with_its_export(release, cast, tmp_path):
     detections = save(tmp_path / "detections.csv", DETECTIONS)
     helpers.tercet(

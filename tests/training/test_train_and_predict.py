@@ -157,6 +157,15 @@ def test_researchers_look_and_download_and_only_admins_change_anything(run, proj
     assert admin.client.delete(f"{api}/{run.pk}").status_code == 204
 
 
+def test_someone_working_alone_is_not_promised_suggestions(run, project, cast):
+    project.preset = "solo"
+    project.save()
+
+    page = cast.admin.client.post(f"/p/lab/train/{run.pk}/suggest/", {"rare_first": "on"}, follow=True)
+
+    assert "suggests no labels" in page.text
+
+
 def test_byte_ranges_join_up_to_the_whole_video(run, project, cast, monkeypatch):
     monkeypatch.setattr(stored, "PIECE_BYTES", 1000)
     url, get = f"{predicted(cast.admin, run, project.movies.last())}/video.mp4", cast.researcher.client.get

@@ -112,7 +112,11 @@ def examples_chart(request: HttpRequest, slug: str, score_id: int) -> HttpRespon
     names, examples = [row["name"] for row in rows], [row["training_examples"] for row in rows]
     precisions = [100 * row["ap"] for row in rows]
     axes = "Training examples", "AP, %"
-    return chart_response(Points(names, examples, precisions, *axes, log=(bool(rows), False), width=1100))
+    # A log axis is numbered at powers of ten, and needs two of them to be read.
+    log = bool(rows) and max(examples) >= 100 * min(examples)
+    return chart_response(
+        Points(names, examples, precisions, *axes, log=(log, False), width=1100, limits=(-4, 104))
+    )
 
 
 def curve_chart(request: HttpRequest, slug: str, score_id: int, action_id: int) -> HttpResponse:

@@ -93,7 +93,10 @@ def delete(request: HttpRequest, run: Run) -> HttpResponse:
 def suggest(request: HttpRequest, run: Run) -> None:
     if "stop" not in request.POST:
         suggest_with(run, rare_first="rare_first" in request.POST)
-        messages.success(request, "This model now suggests labels on the training movies.")
+        if run.project.preset_for(Split.TRAIN) == Preset.SOLO:
+            messages.success(request, "It is on, but suggests no labels while the training split is solo.")
+        else:
+            messages.success(request, "This model now suggests labels on the training movies.")
     elif in_use(run):
         stop_suggesting(run.project)
         messages.success(request, "It has stopped suggesting. Candidates that it already added stay.")
