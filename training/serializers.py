@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from annotation.serializers import ids
 from training.actions.recipes import DEFAULT_RECIPE, RECIPES
 from training.models import Run
 from training.runs import in_use
@@ -87,7 +88,7 @@ class Suggesting(serializers.Serializer):
 
 
 class NewPrediction(serializers.Serializer):
-    movie = serializers.IntegerField(min_value=0, max_value=2**63 - 1, help_text="Its id.")
+    movie = ids(help_text="Its id.")
     threshold = serializers.FloatField(default=THRESHOLD, help_text="The least score of a label in a tube.")
 
 

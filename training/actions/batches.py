@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import torch
 
+from detection.hardware import fast_dtype
 from training.actions.model import ActionModel, Inputs
 
 MOST_THREADS = 8
@@ -46,4 +47,4 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 
 def needs_scaling(device: torch.device) -> bool:
-    return device.type == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cuda" and fast_dtype(device) != torch.bfloat16

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -81,7 +82,8 @@ def proposed_footage(
     project, wanted = movie.project, None if times_ms is None else set(times_ms)
     with_stills = movie.keyframes.filter(has_still=True).order_by("time_ms")
     keyframes = [keyframe for keyframe in with_stills if wanted is None or keyframe.time_ms in wanted]
-    source = source_of(movie)
+    unpeopled = footage_of(movie, [])
+    source = unpeopled.source
 
     def find() -> bytes:
         sightings = _sightings(keyframes, proposer_of(project), report)
@@ -94,7 +96,7 @@ def proposed_footage(
     proposer = proposer_name(project) or proposer_of(project).name
     key = (proposer, project.subject, project.linker_weights, [keyframe.time_ms for keyframe in keyframes])
     found = source.cached(f"people-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}", find)
-    return footage_of(movie, [example_of(*row) for row in json.loads(found)])
+    return replace(unpeopled, examples=[example_of(*row) for row in json.loads(found)])
 
 
 def _sightings(
