@@ -14,7 +14,7 @@ from benchmarks.harness import running, scratch_site
 from benchmarks.load.database import claim
 
 SLUG = "lab"
-KINDS = ("single", "runs", "longest")
+KINDS = ("runs", "single", "longest")
 
 
 def open_project(movies: int) -> Any:
@@ -63,7 +63,7 @@ def lines(figures: dict[str, Any], indent: str = "") -> Iterator[str]:
     multiple=True,
     default=KINDS[:2],
     show_default=True,
-    help="Single keyframes, runs of 1 to 30, or always 30.",
+    help="Runs of 1 to 30 keyframes, single keyframes, or always 30.",
 )
 @click.option("--processes", type=click.IntRange(1, 64), help="For tercet serve, in place of its default.")
 @click.option("--pages", is_flag=True, help="Also time every page.")
