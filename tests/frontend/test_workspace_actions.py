@@ -142,6 +142,15 @@ def test_flags_and_other_action_reach_the_server(alone, film, open_workspace):
     assert bodies("propose") == [{"yes": [STAND], "other": True, "note": "juggling"}, *flags]
 
 
+def test_a_key_pressed_just_as_a_dialog_closes_counts(alone, film, open_workspace):
+    film(1)
+    work = open_workspace(alone)
+
+    for _ in range(10):
+        work.press("1", "o", "Escape", "2")
+        assert work.chosen() == ["sit"]
+
+
 def test_a_keyframe_that_someone_flags_meanwhile_is_left_out(alone, film, open_workspace):
     movie = film(3)
     work = open_workspace(alone)

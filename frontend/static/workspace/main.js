@@ -27,7 +27,9 @@ desk.start();
 
 addEventListener("keydown", (event) => {
   active = true;
-  const target = /** @type {Element} */ (event.target);
+  const focused = /** @type {Element} */ (event.target);
+  // A dialog that has closed keeps the focus until the next frame.
+  const target = focused.closest("dialog:not([open])") ? document.body : focused;
   const key = keyName(event);
   const pressesButton = ["Enter", "Space"].includes(key) && target.matches("button, a");
   if (pressesButton || target.matches("input") || document.querySelector("dialog[open]")) return;
