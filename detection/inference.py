@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 from detection.hardware import fast_dtype
+from detection.winograd import WinogradConv
 
 # What ResNets and MobileNets call a convolution and the batch norm that directly follows it.
 FOLDABLE = {
@@ -44,6 +45,10 @@ def prepare(model: nn.Module, device: torch.device, output_layers: Sequence[str]
     for name in output_layers:
         model.set_submodule(name, FullPrecision(model.get_submodule(name)))
     model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    if device.type == "cpu" and fast_dtype(device) == torch.float32:
+        for name, layer in list(model.named_modules()):
+            if isinstance(layer, nn.Conv2d) and WinogradConv.suits(layer):
+                model.set_submodule(name, WinogradConv(layer))
 
 
 def fold_batch_norms(model: nn.Module) -> None:
