@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 
 from consensus.ballots import Rule
-from movies.media import MOST_KEYFRAMES
 from movies.models import Movie
+from movies.plans import MOST_KEYFRAMES
 
 LONGEST_RUN = MOST_KEYFRAMES  # a run plays as one clip
 

@@ -1,6 +1,5 @@
 """Serves stills and clips, to members of the movie's project only."""
 
-import re
 from typing import TypedDict
 
 from django.core.files.storage import default_storage
@@ -12,10 +11,11 @@ from rest_framework.request import Request
 
 from movies.files import open_parts, still_name
 from movies.models import Keyframe, Movie
+from movies.plans import MOST_KEYFRAMES
+from movies.ranges import ACCEPTED, range_response
 from movies.storage.scratch import scratch_folder
 from projects.access import visible_projects
 
-MOST_KEYFRAMES = 30
 PRIVATE = {"Cache-Control": "private, max-age=600", "Vary": "Cookie, Authorization"}
 
 
@@ -76,19 +76,11 @@ def clip(request: Request, movie_id: int, start_ms: int, end_ms: int) -> HttpRes
     if not request.user.is_superuser and _withheld(movie, start_ms, end_ms):
         raise Http404
     with open_parts(movie, start_ms, end_ms) as parts, scratch_folder() as scratch:
-        return _ranged(request, clips.clip(parts, start_ms, end_ms, scratch))
-
-
-def _ranged(request: Request, video: bytes) -> HttpResponse:
-    """Browsers seek only in video whose server answers byte ranges."""
-    response = HttpResponse(video, content_type="video/mp4", headers={**PRIVATE, "Accept-Ranges": "bytes"})
-    if asked := re.fullmatch(r"bytes=(\d{1,12})-(\d{0,12})", request.headers.get("Range", "")):
-        first, last = int(asked[1]), min(int(asked[2] or len(video)), len(video) - 1)
-        if first > last:
-            return HttpResponse(status=416, headers={"Content-Range": f"bytes */{len(video)}"})
-        response.status_code, response.content = 206, video[first : last + 1]
-        response.headers["Content-Range"] = f"bytes {first}-{last}/{len(video)}"
-    return response
+        video = clips.clip(parts, start_ms, end_ms, scratch)
+    headers = {"Content-Type": "video/mp4", **PRIVATE, **ACCEPTED}
+    asked = request.headers.get("Range", "")
+    part = range_response(asked, len(video), lambda start, end: video[start:end], headers)
+    return part or HttpResponse(video, headers=headers)
 
 
 urlpatterns = [

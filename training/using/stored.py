@@ -3,7 +3,6 @@
 Each is kept in pieces, so that answering a byte range reads one piece, from a disk or from a bucket alike.
 """
 
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -12,9 +11,10 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import Http404, HttpResponseBase, StreamingHttpResponse
 
 from movies.models import Keyframe, Movie
+from movies.ranges import ACCEPTED, range_response
 from releases.exporting.downloads import attachment
 from training.using.models import Prediction
 from training.using.names import CONTENT_TYPES, VIDEO
@@ -50,19 +50,16 @@ def serve(prediction: Prediction, name: str, user: User | AnonymousUser, byte_ra
         raise PermissionDenied("This video shows a keyframe that has since been flagged or excluded.")
     size = prediction.sizes[name]
     headers = attachment(f"{prediction.movie}-run{prediction.run_id}-{name}")
-    headers |= {"Content-Type": CONTENT_TYPES[name], "Accept-Ranges": "bytes"}
-    asked = re.fullmatch(r"bytes=(\d{1,15})-(\d{0,15})", byte_range)
-    if not asked:
-        return StreamingHttpResponse(_pieces(prediction, name), headers=headers | {"Content-Length": size})
-    first = int(asked[1])
-    index, offset = divmod(first, PIECE_BYTES)
-    last = min(int(asked[2] or size), size - 1, (index + 1) * PIECE_BYTES - 1)
-    if first > last:
-        return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
-    content = _piece(prediction, name, index)[offset : offset + last - first + 1]
-    return HttpResponse(
-        content, status=206, headers=headers | {"Content-Range": f"bytes {first}-{last}/{size}"}
+    headers |= {"Content-Type": CONTENT_TYPES[name], **ACCEPTED}
+    part = range_response(byte_range, size, partial(_within_piece, prediction, name), headers)
+    return part or StreamingHttpResponse(
+        _pieces(prediction, name), headers=headers | {"Content-Length": size}
     )
+
+
+def _within_piece(prediction: Prediction, name: str, start: int, end: int) -> bytes:
+    index, offset = divmod(start, PIECE_BYTES)
+    return _piece(prediction, name, index)[offset : offset + end - start]
 
 
 def _pieces(prediction: Prediction, name: str) -> Iterator[bytes]:
