@@ -4,6 +4,7 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from django.conf import settings
@@ -12,7 +13,7 @@ from filelock import FileLock, Timeout
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    clear_abandoned_scratch()
+    _clear_after_predecessor()
     root = settings.DATA_FOLDER / "scratch"
     root.mkdir(mode=0o700, exist_ok=True)
     with _owning(root / uuid.uuid4().hex) as folder:
@@ -25,6 +26,12 @@ def clear_abandoned_scratch() -> None:
     for folder in settings.DATA_FOLDER.glob("scratch/*/"):
         with suppress(Timeout), _owning(folder):
             pass
+
+
+@cache
+def _clear_after_predecessor() -> None:
+    """Once in a process: it may have replaced a killed one, on a machine with no sweeper or worker."""
+    clear_abandoned_scratch()
 
 
 @contextmanager
