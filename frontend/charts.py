@@ -1,41 +1,21 @@
-"""Charts as SVG pictures, in the site's palette.
+"""The kinds of chart, each of which draws itself on matplotlib's axes in the site's palette."""
 
-A page shows one with `<img src=… alt=…>`, beside a table of the same figures. The picture has an address of
-its own, so the page never waits for matplotlib and the picture's inline styles stay outside the page's CSP.
-"""
-
-import io
 import math
 import re
-import threading
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from django.core.cache import cache as drawn
-from django.http import HttpResponse
-
 TOKENS = Path(__file__).parent / "static" / "css" / "tokens.css"
 LONGEST_LABEL = 42
 MOST_NAMES = 100
-POINTS_PER_INCH = 72
-PIXELS_PER_INCH = 96
-HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
-    "Cache-Control": "private, no-cache",
-}
 # Series differ in pattern as well as in colour.
 COLOURS = ("accent", "warn", "quiet", "bad", "good")
 HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\")
 DASHES = ("solid", "dashed", "dotted", "dashdot")
-
-# matplotlib's settings are global to the process.
-_drawing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -70,10 +50,10 @@ class Bars:
         start = 0.7 if self.log else 0
         for row, end, note in zip(rows, ends, self.notes, strict=False):
             at = (max(end, start), row)
-            axes.annotate(_text(note), at, (5, 0), textcoords="offset points", va="center")
+            axes.annotate(one_line(note), at, (5, 0), textcoords="offset points", va="center")
         longest = max([*ends, 0]) or 1
         room = longest**0.2 * 1.5 if self.log else 1.2 if self.notes else 1.03
-        axes.set_yticks(rows, [_text(label) for label in self.labels])
+        axes.set_yticks(rows, [one_line(label) for label in self.labels])
         axes.set_ylim(max(len(rows), 1) - 0.4, -0.6)
         axes.set_xlim(self.limits or (start if self.log else min([*ends, 0]), longest * room))
         axes.set_xlabel(self.axis)
@@ -96,7 +76,7 @@ class Columns:
         columns = range(len(self.labels))
         axes.bar(columns, self.values, 0.8, log=self.log and any(self.values), **_fill(0))
         step = math.ceil(len(columns) / 12) or 1
-        axes.set_xticks(columns[::step], [_text(label) for label in self.labels[::step]])
+        axes.set_xticks(columns[::step], [one_line(label) for label in self.labels[::step]])
         axes.set(xlabel=self.x_axis, ylabel=self.y_axis)
         _number(axes.yaxis, self.log, whole=all(value % 1 == 0 for value in self.values))
 
@@ -186,58 +166,9 @@ class Points:
 Chart = Bars | Columns | Lines | Points
 
 
-def chart_response(chart: Chart) -> HttpResponse:
-    svg = drawn.get_or_set(f"chart-{sha256(repr(chart).encode()).hexdigest()}", lambda: to_svg(chart), 3600)
-    return HttpResponse(svg, content_type="image/svg+xml", headers=HEADERS)
-
-
-def to_svg(chart: Chart) -> bytes:
-    svg = io.BytesIO()
-    with _drawing:
-        from matplotlib import rc_context
-        from matplotlib.figure import Figure
-
-        # The browser draws the text, with fonts that have the glyphs that matplotlib's lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        with rc_context(_style()):
-            inches = (chart.width / PIXELS_PER_INCH, chart.height / PIXELS_PER_INCH)
-            figure = Figure(inches, layout="constrained")
-            axes: Any = figure.subplots()
-            chart.draw(axes)
-            if isinstance(chart, Bars | Lines) and len(chart.series) > 1:
-                names = [_text(series.name) for series in chart.series]
-                figure.legend(axes.containers or axes.lines, names, loc="outside upper right", ncols=3)
-            figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None, "Creator": None})
-    return svg.getvalue()
-
-
 @cache
 def palette() -> dict[str, str]:
     return dict(re.findall(r"--([\w-]+): (#\w{6});", TOKENS.read_text("utf-8")))
-
-
-def _style() -> dict[str, Any]:
-    colours = palette()
-    return {
-        "svg.fonttype": "none",
-        "svg.hashsalt": "tercet",
-        "text.parse_math": False,
-        "font.size": 12 * POINTS_PER_INCH / PIXELS_PER_INCH,
-        "text.color": colours["text"],
-        "axes.labelcolor": colours["quiet"],
-        "axes.edgecolor": colours["line"],
-        "axes.axisbelow": True,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "grid.color": colours["line"],
-        "grid.linewidth": 0.5,
-        "hatch.linewidth": 0.6,
-        "legend.frameon": False,
-        "xtick.color": colours["line"],
-        "ytick.color": colours["line"],
-        "xtick.labelcolor": colours["quiet"],
-        "ytick.labelcolor": colours["text"],
-    }
 
 
 def _fill(index: int) -> dict[str, Any]:
@@ -259,10 +190,10 @@ def _number(axis: Any, log: bool, whole: bool) -> None:
 def brief(name: str) -> str:
     """A class's name, short enough for two to share a label. What is in brackets goes first."""
     longest = LONGEST_LABEL // 2 - 2
-    return _text(name if len(name) <= longest else name.partition(" (")[0], longest)
+    return one_line(name if len(name) <= longest else name.partition(" (")[0], longest)
 
 
-def _text(text: str, longest: int = LONGEST_LABEL) -> str:
+def one_line(text: str, longest: int = LONGEST_LABEL) -> str:
     """One short line, without the characters that XML forbids."""
     line = "".join(character if character.isprintable() else " " for character in text)
     return line if len(line) <= longest else f"{line[: longest - 1]}…"

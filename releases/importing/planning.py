@@ -1,4 +1,4 @@
-"""Compares the files with the project, keyframe by keyframe, and decides what to store. It stores nothing."""
+"""Works out what an import would store, a few movies at a time, and reports it. It stores nothing."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,9 +10,10 @@ from django.db import transaction
 from formats.annotations import KEYFRAME
 from formats.errors import BadInput
 from formats.text import shown
-from movies.models import Keyframe, Movie, Split
+from movies.models import Movie, Split
 from projects.models import Project
 from projects.vocabulary import NewLabel, add_labels
+from releases.importing.deciding import decided, with_persons
 from releases.importing.naming import LabelNames, MovieNames
 from releases.importing.reading import PERSON, Contents, Reader
 from releases.importing.report import Choices, Report, named
@@ -24,9 +25,6 @@ MOST_MOVIES = 500_000
 # Publishing rewrites each box and keyframe that joins a movie of the project, while saves wait.
 MOST_JOINING = 1_500_000
 PIECE_MOVIES, PIECE_PEOPLE = 500, 50_000
-# Beside labels, which are from 0, what can be known of a person. Person ids count down from FIRST_ID.
-EXISTS, SETTLED, FIRST_ID = -1, -2, -3
-NOBODY = -1
 
 
 @dataclass(frozen=True)
@@ -148,11 +146,11 @@ def _parts(contents: Contents) -> Iterator[Contents]:
 
 def _plan_piece(contents: Contents, known: dict[str, Movie], replace: bool, report: Report) -> Piece:
     stored, stored_people = stored_work([known[name] for name in contents.splits if name in known])
-    keyframes = _decided(contents, stored, stored_people, replace)
+    keyframes = decided(contents, stored, stored_people, replace)
     taken = keyframes.filter(pl.col("filled") | pl.col("excluded"))
     filled = taken.filter("filled")
     people = contents.people.join(filled, on=KEYFRAME, how="semi").sort(PERSON)
-    people = _with_persons(people, stored_people.join(filled, on=KEYFRAME, how="anti"))
+    people = with_persons(people, stored_people.join(filled, on=KEYFRAME, how="anti"))
 
     sizes = people["labels"].list.len()
     report.keyframes += filled.height
@@ -171,75 +169,3 @@ def _plan_piece(contents: Contents, known: dict[str, Movie], replace: bool, repo
     names = taken["video_id"].unique().sort()
     splits = {name: contents.splits[name] or Split.TRAIN.value for name in names}
     return Piece(splits, taken.select(*KEYFRAME, "filled", "excluded").sort(KEYFRAME), people)
-
-
-def _decided(
-    contents: Contents, stored: pl.DataFrame, stored_people: pl.DataFrame, replace: bool
-) -> pl.DataFrame:
-    """Every keyframe of the files: whether it is filled, whether it is excluded, or why it is left alone."""
-    imported = stored.filter("checked", ~pl.col("worked_on")).select(KEYFRAME)
-    theirs = _facts(contents.people.join(imported, on=KEYFRAME, how="semi"), contents.empty)
-    ours = _facts(
-        stored_people.join(imported, on=KEYFRAME, how="semi"),
-        imported.join(stored_people, on=KEYFRAME, how="anti"),
-    )
-    marks = {
-        "given": pl.concat([contents.people.select(KEYFRAME), contents.empty]),
-        "barred": contents.excluded,
-        "unsettled": contents.unsettled,
-        "adds": theirs.join(ours, on=theirs.columns, how="anti"),
-        "drops": ours.join(theirs, on=theirs.columns, how="anti"),
-    }
-    keyframes = pl.concat([marks["given"], contents.excluded, contents.unsettled]).unique()
-    for name, marked in marks.items():
-        marked = marked.select(KEYFRAME).unique().with_columns(pl.lit(True).alias(name))
-        keyframes = keyframes.join(marked, on=KEYFRAME, how="left")
-    keyframes = keyframes.join(stored, on=KEYFRAME, how="left").with_columns(
-        pl.col(pl.Boolean).fill_null(False)
-    )
-
-    given, barred, unsettled, adds, drops = map(pl.col, marks)
-    worked_on, is_new = pl.col("worked_on"), pl.col("status").is_null()
-    supersedes = (adds | drops) if replace else (adds & ~drops)
-    filled = given & ~worked_on & (~pl.col("checked") | supersedes)
-    is_open = pl.col("status").eq_missing(Keyframe.Status.OPEN.value)
-    excluded = (is_new & (barred | unsettled)) | (is_open & barred & ~worked_on)
-    left_alone = (
-        pl.when(worked_on & (given | barred))
-        .then(pl.lit("worked_on"))
-        .when(given & ~filled & adds)
-        .then(pl.lit("conflicting"))
-        .when(~filled & ~excluded)
-        .then(pl.lit("unchanged"))
-    )
-    return keyframes.select(*KEYFRAME, "checked", filled=filled, excluded=excluded, left_alone=left_alone)
-
-
-def _facts(people: pl.DataFrame, empty: pl.DataFrame) -> pl.DataFrame:
-    """All that is known of some keyframes, a row for each thing, so that two sources can be compared."""
-    facts = [
-        people.select(*PERSON, fact=pl.lit(EXISTS)),
-        people.filter("settled").select(*PERSON, fact=pl.lit(SETTLED)),
-        people.select(*PERSON, fact=FIRST_ID - pl.col("person_id")),
-        people.select(*PERSON, fact="labels").explode("fact"),
-        empty.with_columns(printed=pl.lit(NOBODY), fact=pl.lit(EXISTS)),
-    ]
-    return pl.concat(facts, how="vertical_relaxed").drop_nulls("fact")
-
-
-def _with_persons(people: pl.DataFrame, staying: pl.DataFrame) -> pl.DataFrame:
-    """A file's ids are kept, unless a tracklet that people have confirmed in the movie has one of them."""
-    given = pl.col("person_id")
-    in_use = staying.group_by("video_id").agg(free=pl.coalesce(given, "own_id").max() + 1)
-    clashing = staying.join(
-        people, left_on=["video_id", "own_id"], right_on=["video_id", "person_id"], how="semi"
-    )
-    people = people.join(in_use, on="video_id", how="left", maintain_order="left")
-    free = pl.col("free").fill_null(0)
-    shifted = given + pl.when(pl.col("video_id").is_in(clashing["video_id"].implode())).then(free).otherwise(
-        0
-    )
-    people = people.with_columns(person=shifted)
-    first_fresh = pl.max_horizontal(pl.col("person").max().over("video_id") + 1, free)
-    fresh = first_fresh + given.is_null().cum_sum().over("video_id") - 1
-    return people.with_columns(person=pl.coalesce("person", fresh)).drop("free")

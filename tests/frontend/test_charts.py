@@ -3,7 +3,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from frontend.charts import Bars, Columns, Lines, Series, chart_response, palette, to_svg
+from frontend.chart_pictures import chart_response, to_svg
+from frontend.charts import Bars, Columns, Lines, Series, palette
 
 AWKWARD = [r"$\frac{1$", "<script>&", "走る", "_hidden"]
 

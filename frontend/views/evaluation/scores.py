@@ -13,7 +13,8 @@ from evaluation.models import Score
 from evaluation.plain_text import LINKINGS
 from evaluation.uploads import BUNDLES, LIMITS, MOST_BYTES, TOO_LARGE, scores_with_state, start_scoring
 from formats.errors import BadInput
-from frontend.charts import Lines, Points, Series, chart_response
+from frontend.chart_pictures import chart_response
+from frontend.charts import Lines, Points, Series
 from frontend.views.evaluation import mistakes
 from frontend.views.quality.sheets import Column, Sheet
 from frontend.views.releases import PAGE_SIZE, ReleaseField

@@ -8,7 +8,7 @@ from django.utils.http import urlencode
 
 from evaluation.describing import statistics_of
 from evaluation.plain_text import FEWEST_OCCURRENCES
-from frontend.charts import chart_response
+from frontend.chart_pictures import chart_response
 from frontend.views.evaluation.figures import Figure, Figures, makers
 from frontend.views.releases import ReleaseField
 from movies.models import Split

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annotation.summaries import catch_up
 from annotation.team import people_needed
 from consensus.ballots import Stage
-from frontend.charts import chart_response
+from frontend.chart_pictures import chart_response
 from frontend.views.quality.bars import CHARTS
 from frontend.views.quality.figures import BY_ONE, BY_SEVERAL, Figures
 from frontend.views.quality.sheets import Sheet, ratio

@@ -9,7 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from formats.errors import BadInput
-from frontend.charts import Lines, Series, chart_response
+from frontend.chart_pictures import chart_response
+from frontend.charts import Lines, Series
 from frontend.views.training.forms import PredictForm, title_of
 from movies.models import Split
 from projects.access import Right, project_for, rights_in
