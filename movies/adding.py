@@ -23,7 +23,7 @@ from movies.storage.files import media
 from movies.storage.locks import site_lock
 from movies.storage.removals import provisionally
 from movies.windows import clock
-from projects.models import Project
+from projects.models import Project, lock_project
 
 if TYPE_CHECKING:
     from movies.probing import VideoInfo
@@ -75,13 +75,14 @@ def store_movie(
     project: Project, path: Path, placement: Placement, then: Callable[[Movie], None], move: bool = False
 ) -> Movie:
     """Takes the file in, and calls `then` in the same transaction. Imported labels find it by name."""
-    info = examine(path)
+    info = examine(path)  # afresh: a caller that checked a whole folder may have done so hours ago
     check_placement(project, path, info, placement)
     with path.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
 
     def record(movie_id: int, awaiting: int | None) -> Movie:
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        if not lock_project(project.pk):
+            raise BadInput(f"{project} has been deleted.")
         _refuse_repeat(project, path, sha256)
         movie = _movie_named_for(project, path, placement)
         if movie.pk != awaiting:

@@ -18,7 +18,6 @@ class VideoInfo:
     height: int
     fps: float
     duration_ms: int | None  # as the header has it; only cutting finds the true end
-    has_audio: bool
 
 
 def probe(path: Path) -> VideoInfo:
@@ -28,7 +27,7 @@ def probe(path: Path) -> VideoInfo:
     with containers.opened(path) as container:
         duration_ms = _duration_ms(container, video)
     containers.check_duration(duration_ms or 0)
-    return VideoInfo(video.layout.width, video.layout.height, float(video.fps), duration_ms, video.has_audio)
+    return VideoInfo(video.layout.width, video.layout.height, float(video.fps), duration_ms)
 
 
 def _duration_ms(container: InputContainer, video: Video) -> int | None:

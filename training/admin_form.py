@@ -58,13 +58,20 @@ class RunForm(forms.ModelForm):
         values["recipe"] = values["recipe"] or DEFAULT_RECIPE
         values["release"] = values["release"] or values["project"].releases.frozen().first()
         run = Run(**{name: value for name, value in values.items() if name != "despite_warnings"})
+        if run.kind == Run.Kind.ACTIONS:
+            _check_actions(run, values["despite_warnings"])
+            return values
         try:
-            check_run(run, anyway=True)
+            check_run(run)
         except BadInput as error:
             raise forms.ValidationError(str(error)) from error
-        if run.kind == Run.Kind.ACTIONS and not values["despite_warnings"]:
-            findings = examine(run)
-            if findings.warnings or findings.too_long:
-                advice = "To go ahead, tick “Start despite warnings”."
-                raise forms.ValidationError([*findings.warnings, findings.estimate, advice])
         return values
+
+
+def _check_actions(run: Run, despite_warnings: bool) -> None:
+    findings = examine(run)
+    if findings.errors:
+        raise forms.ValidationError(" ".join(findings.errors))
+    if (findings.warnings or findings.too_long) and not despite_warnings:
+        advice = "To go ahead, tick “Start despite warnings”."
+        raise forms.ValidationError([*findings.warnings, findings.estimate, advice])

@@ -15,7 +15,7 @@ from tests.videos import make_video, numbered_picture
 
 def test_a_video_is_described(tmp_path):
     path = make_video(tmp_path / "a.mp4", 2.002, Fraction(30000, 1001), sound=True)
-    assert probe(path) == VideoInfo(160, 96, pytest.approx(29.97, abs=0.001), 2002, has_audio=True)
+    assert probe(path) == VideoInfo(160, 96, pytest.approx(29.97, abs=0.001), 2002)
 
 
 @pytest.mark.parametrize("name", ["café crème 50%d.mp4", "concat:a|b.mp4", "-i.jpg", "no suffix"])
