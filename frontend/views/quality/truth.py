@@ -1,4 +1,4 @@
-"""The ground-truth browser, labels' examples, and the list of gold questions."""
+"""The ground-truth browser, where reviewers also choose each label's examples."""
 
 from collections import defaultdict
 from typing import Any
@@ -7,8 +7,6 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.core.paginator import Paginator
-from django.db import transaction
 from django.db.models import Q
 from django.forms.utils import flatatt
 from django.http import Http404, HttpRequest, HttpResponse
@@ -17,18 +15,15 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from annotation.browsing import Selection, browse
-from annotation.gold import withdraw
-from annotation.gold_marks import gold_marks
-from annotation.models import Example, Rank, Round
+from annotation.models import Example, Round
 from annotation.rounds import standing_answers
-from annotation.summaries import answerers, catch_up, outdate, total
+from annotation.summaries import answerers, catch_up, total
 from annotation.team import labellers
-from consensus.measures import add_up
 from consensus.models import Truth
 from detection.models import Box
 from frontend.cards import cards_for
 from frontend.views.quality.posting import PAGE, posted_ids
-from movies.models import Keyframe, Movie, lock_movie
+from movies.models import Keyframe, Movie
 from projects.access import Right, project_for, rights_in
 from projects.models import Label, Project
 
@@ -154,38 +149,3 @@ def _change_example(request: HttpRequest, project: Project) -> None:
     else:
         Example.objects.get_or_create(label=truth.label, box_id=truth.box_id)
         messages.success(request, f"Annotators now see that clip as an example of “{truth.label}”.")
-
-
-def gold(request: HttpRequest, slug: str) -> HttpResponse:
-    project = project_for(request.user, slug, Right.REVIEW)
-    asked = project.rounds.filter(rank=Rank.GOLD)
-    if request.method == "POST":
-        for question in asked.filter(pk__in=posted_ids(request, "round")).select_related("box"):
-            _withdraw(request, question)
-        return redirect(request.get_full_path())
-    questions = asked.select_related("box__movie", "box__keyframe").order_by("-pk")
-    page = Paginator(questions, PAGE).get_page(request.GET.get("page"))
-    names = dict(project.labels.values_list("number", "name"))
-    shown = Round.objects.filter(pk__in=[question.pk for question in page])
-    marks = add_up({str(round_id): marks} for round_id, _, marks in gold_marks(shown))
-    rows = [
-        {
-            "round": question,
-            "card": card,
-            "labels": [names[number] for number in question.given or ()],
-            "decoys": [names[number] for number in question.suggested],
-            "marks": marks[str(question.pk)],
-        }
-        for question, card in zip(page, cards_for([q.box for q in page if q.box]), strict=True)
-    ]
-    context = {"project": project, "page": page, "rows": rows, "share": f"{project.gold_share:.0%}"}
-    return render(request, "quality/gold.html", context)
-
-
-@transaction.atomic
-def _withdraw(request: HttpRequest, question: Round) -> None:
-    if (movie := lock_movie(question.movie_id)) and question.box:
-        whole = Q(box__person=question.box.person, rank=Rank.GOLD) if "tracklet" in request.POST else Q()
-        count = withdraw(movie.rounds.filter(Q(pk=question.pk) | whole))
-        outdate(movie)
-        messages.success(request, f"Withdrew {count} gold question{'s' * (count != 1)}, and the marks given.")

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from frontend.views.quality import dashboard, flags, notes, truth
+from frontend.views.quality import dashboard, flags, gold, notes, truth
 from movies.models import Keyframe
 
 urlpatterns = [
@@ -9,7 +9,7 @@ urlpatterns = [
     path("quality/annotators/", dashboard.annotators, name="quality-annotators"),
     path("quality/annotators/<int:user_id>/", dashboard.annotator, name="quality-annotator"),
     path("quality/classes/", dashboard.classes, name="quality-classes"),
-    path("quality/gold/", truth.gold, name="quality-gold"),
+    path("quality/gold/", gold.gold, name="quality-gold"),
     path("quality/notes/", notes.notes, name="quality-notes"),
     path("quality/notes/label/", notes.add_label, name="quality-add-label"),
     path("quality/notes.csv", notes.download, name="quality-notes-csv"),

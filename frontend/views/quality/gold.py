@@ -1,0 +1,53 @@
+"""The list of gold questions, and withdrawing them."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation.gold import withdraw
+from annotation.gold_marks import gold_marks
+from annotation.models import Rank, Round
+from annotation.summaries import outdate
+from consensus.measures import add_up
+from frontend.cards import cards_for
+from frontend.views.quality.posting import PAGE, posted_ids
+from movies.models import lock_movie
+from projects.access import Right, project_for
+
+
+def gold(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug, Right.REVIEW)
+    asked = project.rounds.filter(rank=Rank.GOLD)
+    if request.method == "POST":
+        for question in asked.filter(pk__in=posted_ids(request, "round")).select_related("box"):
+            _withdraw(request, question)
+        return redirect(request.get_full_path())
+    questions = asked.select_related("box__movie", "box__keyframe").order_by("-pk")
+    page = Paginator(questions, PAGE).get_page(request.GET.get("page"))
+    names = dict(project.labels.values_list("number", "name"))
+    shown = Round.objects.filter(pk__in=[question.pk for question in page])
+    marks = add_up({str(round_id): marks} for round_id, _, marks in gold_marks(shown))
+    rows = [
+        {
+            "round": question,
+            "card": card,
+            "labels": [names[number] for number in question.given or ()],
+            "decoys": [names[number] for number in question.suggested],
+            "marks": marks[str(question.pk)],
+        }
+        for question, card in zip(page, cards_for([q.box for q in page if q.box]), strict=True)
+    ]
+    context = {"project": project, "page": page, "rows": rows, "share": f"{project.gold_share:.0%}"}
+    return render(request, "quality/gold.html", context)
+
+
+@transaction.atomic
+def _withdraw(request: HttpRequest, question: Round) -> None:
+    if (movie := lock_movie(question.movie_id)) and question.box:
+        whole = Q(box__person=question.box.person, rank=Rank.GOLD) if "tracklet" in request.POST else Q()
+        count = withdraw(movie.rounds.filter(Q(pk=question.pk) | whole))
+        outdate(movie)
+        messages.success(request, f"Withdrew {count} gold question{'s' * (count != 1)}, and the marks given.")
