@@ -1,28 +1,22 @@
 """Labels that joined the vocabulary after work had begun."""
 
-from django.db.models import Min
+from django.db.models import Q, QuerySet
 
-from annotation.models import Round
+from annotation.models import Answer, Round
 from consensus.ballots import Stage
-from projects.models import Project
+from projects.models import Label, Project
+
+# Whoever answers at these stages chooses from the whole vocabulary as it then is.
+CHOOSING = (Stage.PROPOSE, Stage.REVIEW)
 
 
-def movies_not_asked(project: Project) -> dict[int, int]:
-    """By label number, how many movies were begun before it existed and not sent round again for it."""
-    proposals = project.submissions.filter(stage=Stage.PROPOSE)
-    began = dict(proposals.values_list("movie").annotate(Min("received")))
-    late = list(project.labels.filter(added__gt=min(began.values()))) if began else []
-    if not late:
-        return {}
-    revisited = project.rounds.filter(kind=Round.Kind.ACTIONS).exclude(suggested=[])
-    asked = {
-        (movie, label)
-        for movie, labels in revisited.values_list("movie", "suggested").distinct()
-        for label in labels
-    }
-    return {
-        label.number: sum(
-            at < label.added and (movie, label.number) not in asked for movie, at in began.items()
-        )
-        for label in late
-    }
+def late_labels(project: Project) -> list[Label]:
+    """Those added after someone was labelled, whether or not movies have been sent round again since."""
+    began = project.submissions.filter(stage__in=CHOOSING).order_by("pk").values("received")[:1]
+    return list(project.labels.filter(Q(added__gt=began) | Q(added_after_box__gt=0)))
+
+
+def free_choices() -> QuerySet[Answer]:
+    """The answers in which leaving a label out says no to it."""
+    answers = Answer.objects.filter(round__kind=Round.Kind.ACTIONS, stage__in=CHOOSING, counted=True)
+    return answers.exclude(body__has_key="flag")

@@ -1,7 +1,7 @@
 """Scoring detections against ground truth: the one entry point for the command, the pages and training."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
@@ -10,7 +10,7 @@ import polars as pl
 from evaluation.frame_map import Contest, contest, match_actors, match_labels
 from evaluation.ranking import Ranking, average_precision
 from evaluation.video_map import match_tubes
-from formats.annotations import Annotations
+from formats.annotations import KEYFRAME, Annotations
 from formats.errors import BadInput
 
 
@@ -27,11 +27,15 @@ def evaluate(
     classes: Mapping[int, str] | None = None,
     excluded: pl.DataFrame | None = None,
     *,
+    not_asked: pl.DataFrame | None = None,
     video: bool = False,
     actors: bool = False,
     intervals: bool = False,
 ) -> Evaluation:
-    """Frame-mAP over `classes` (names by id; all, if None), and the further measures asked for."""
+    """Frame-mAP over `classes` (names by id; all, if None), and the further measures asked for.
+
+    `not_asked` has keyframes, each with an `action_id` that cannot be a false alarm there.
+    """
     entries = contest(truth, detections, excluded)
     ranking = match_labels(entries, classes)
     if ranking.truths.is_empty() and not (actors and entries.truths.height):
@@ -40,6 +44,11 @@ def evaluate(
             "and on a keyframe that is not excluded."
         )
     notes = _notes(entries, ranking)
+    if not_asked is not None and not_asked.height:
+        judged = _without_unknowable(ranking, not_asked)
+        if ignored := ranking.detections.height - judged.detections.height:
+            notes.append(f"Ignored {ignored:,} detections of a class that was never asked on their keyframe.")
+        ranking = judged
     movies = entries.keyframes["video_id"].unique().sort().to_list() if intervals else []
     if len(movies) == 1:
         notes.append("Confidence intervals need at least two movies.")
@@ -60,6 +69,13 @@ def evaluate(
             for (linking, threshold), tubes in match_tubes(entries, ranking).items()
         ]
     return Evaluation(scores, ranking, notes)
+
+
+def _without_unknowable(ranking: Ranking, not_asked: pl.DataFrame) -> Ranking:
+    """Hits stay, since someone else on the keyframe may have been asked."""
+    wrong = not_asked.with_columns(hit=False)
+    kept = ranking.detections.join(wrong, [*KEYFRAME, "action_id", "hit"], how="anti", maintain_order="left")
+    return replace(ranking, detections=kept)
 
 
 def _scores(ranking: Ranking, names: Mapping[int, str], movies: list[str]) -> dict[str, Any]:

@@ -47,7 +47,15 @@ def store_score(
     Its only writes are inside `writing`. `detections` use the project's movie names, times and label numbers.
     """
     truth = ground_truth(dataset, score.split)
-    result = evaluate(truth, detections, dataset.benchmark_classes, video=True, actors=True, intervals=True)
+    result = evaluate(
+        truth,
+        detections,
+        dataset.benchmark_classes,
+        not_asked=dataset.not_asked(score.split),
+        video=True,
+        actors=True,
+        intervals=True,
+    )
     examples = {entry["id"]: entry["examples"]["train"] for entry in dataset.summary["classes"]}
     for row in result.scores["classes"]:
         row["training_examples"] = examples[row["id"]]

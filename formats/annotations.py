@@ -18,6 +18,7 @@ SCHEMA = pl.Schema(
     }
 )
 KEYFRAME_SCHEMA = pl.Schema({name: SCHEMA[name] for name in KEYFRAME})
+KEYFRAME_CLASS_SCHEMA = pl.Schema({name: SCHEMA[name] for name in [*KEYFRAME, "action_id"]})
 
 
 @dataclass(frozen=True)

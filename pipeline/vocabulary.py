@@ -1,15 +1,16 @@
-"""Swapping a project's whole vocabulary, which is safe only while nothing refers to it."""
+"""Changing a project's vocabulary: adding a label, or swapping them all while nothing refers to them."""
 
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Max, Q
 
 from annotation.models import Answer, Round
 from consensus.models import Truth
+from detection.models import Box
 from formats.errors import BadInput
 from pipeline.advancing import advance
-from projects.models import Project, lock_project
+from projects.models import Label, Project, lock_project
 from projects.vocabulary import NewLabel, add_labels
 
 
@@ -21,6 +22,17 @@ def vocabulary_in_use(project: Project) -> bool:
         or Answer.objects.filter(round__in=rounds).exists()
         or rounds.filter(Q(given__isnull=False) | ~Q(suggested=[]) | Q(hints__isnull=False)).exists()
     )
+
+
+@transaction.atomic
+def add_label(project: Project, new: NewLabel) -> Label:
+    """One that no import brought, so that the labels imported so far say nothing about it."""
+    (label,) = add_labels(project, [new])
+    if vocabulary_in_use(project):
+        imported = Box.objects.filter(movie__project=project, origin=Box.Origin.IMPORT)
+        label.added_after_box = imported.aggregate(last=Max("pk", default=0))["last"]
+        Label.objects.filter(pk=label.pk).update(added_after_box=label.added_after_box)
+    return label
 
 
 @transaction.atomic

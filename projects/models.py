@@ -178,6 +178,9 @@ class Label(models.Model):
     definition = models.TextField(blank=True, max_length=2000)
     shortcut = models.CharField(max_length=1, blank=True, choices=[(key, key) for key in SHORTCUTS])
     added = models.DateTimeField(default=timezone.now, editable=False)
+    added_after_box = models.BigIntegerField(
+        default=0, db_default=0, editable=False, help_text="Imported boxes up to this id came before it."
+    )
     retired = models.DateTimeField(null=True, blank=True)
 
     class Meta:

@@ -15,7 +15,8 @@ from formats.annotations import KEYFRAME, KEYFRAME_SCHEMA, SCHEMA, Annotations
 from projects.models import Project
 from releases.manifest import Manifest, MovieEntry
 from releases.models import MIN_EXAMPLES, Release
-from releases.snapshot import EXCLUDED, MANIFEST, ROWS, write_snapshot
+from releases.not_asked import NONE_UNASKED
+from releases.snapshot import EXCLUDED, MANIFEST, NOT_ASKED, ROWS, write_snapshot
 from releases.summary import summarise
 
 NO_ROWS = pl.DataFrame(schema={**SCHEMA, "box_id": pl.Int64})
@@ -62,6 +63,10 @@ class Dataset:
 
     def excluded(self, split: str | None = None) -> pl.DataFrame:
         return pl.concat([pl.DataFrame(schema=KEYFRAME_SCHEMA), *self.tables(EXCLUDED, split)])
+
+    def not_asked(self, split: str | None = None) -> pl.DataFrame:
+        """Keyframes, each with an `action_id` whose absence there says nothing."""
+        return pl.concat([NONE_UNASKED, *self.tables(NOT_ASKED, split)])
 
 
 @contextmanager

@@ -57,6 +57,7 @@ def datasheet(dataset: "Dataset") -> str:
                 for label in manifest.labels
             ),
         ),
+        *_not_asked(dataset),
         "## Movies",
         _table(
             [
@@ -78,6 +79,29 @@ def datasheet(dataset: "Dataset") -> str:
         ),
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def _not_asked(dataset: "Dataset") -> list[str]:
+    import polars as pl  # slow to import
+
+    time = pl.col("time_ms")
+    places = dataset.not_asked().group_by("action_id", "video_id")
+    spans = places.agg(pl.len(), first=time.min(), last=time.max()).sort("action_id", "video_id")
+    if spans.is_empty():
+        return []
+    return [
+        "## Where a class was never asked",
+        "These classes were added after someone on these keyframes had been labelled. AVA's CSV cannot say "
+        "so: there the class looks absent, though it is unknown. Tercet leaves it out of training there, "
+        "and counts no false alarm for it. Other trainers and evaluators will take it for absent.",
+        _table(
+            ["Id", "Name", "Video id", "Keyframes", "First", "Last"],
+            (
+                (str(label), dataset.label_names[label], movie, keyframes, clock(first), clock(last))
+                for label, movie, keyframes, first, last in spans.iter_rows()
+            ),
+        ),
+    ]
 
 
 def _yes(value: bool) -> str:

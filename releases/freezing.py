@@ -83,14 +83,14 @@ def freeze_now(project: Project, name: str, notes: str = "", min_examples: int =
 
 def _content_hash(dataset: "Dataset", min_examples: int) -> str:
     """Of all that exports are made from, less the database's own ids: equal contents have equal hashes."""
-    from releases.snapshot import EXCLUDED, ROWS, VOTES
+    from releases.snapshot import EXCLUDED, NOT_ASKED, ROWS, VOTES
 
     about = asdict(dataset.manifest)
     del about["project"]
     for movie in about["movies"]:
         del movie["id"]
     digest = hashlib.sha256(json.dumps([about, min_examples], sort_keys=True).encode())
-    for kind in (ROWS, EXCLUDED, VOTES):
+    for kind in (ROWS, EXCLUDED, VOTES, NOT_ASKED):
         for table in dataset.tables(kind):
             digest.update(table.drop("box_id", strict=False).write_csv(include_header=False).encode())
     return digest.hexdigest()

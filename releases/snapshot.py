@@ -14,7 +14,7 @@ import polars as pl
 from django.db import connection
 from django.db.models import Aggregate, Count, QuerySet, TextField
 
-from annotation.late_labels import movies_not_asked
+from annotation.late_labels import late_labels
 from consensus.models import Truth
 from detection.models import Box
 from formats.annotations import BOX, KEYFRAME, SCHEMA
@@ -22,10 +22,11 @@ from movies.models import Keyframe, Split
 from projects.models import Project
 from releases.left_out import with_reasons
 from releases.manifest import Counts, GroupEntry, LabelEntry, Manifest, MovieEntry
+from releases.not_asked import not_asked_in
 from releases.votes import votes_in
 
 MANIFEST = "manifest.json"
-ROWS, EXCLUDED, VOTES = "rows", "excluded", "votes"
+ROWS, EXCLUDED, VOTES, NOT_ASKED = "rows", "excluded", "votes", "not_asked"
 PIECE_KEYFRAMES = 12_000
 PIECE_MOVIES = 500
 
@@ -39,17 +40,21 @@ def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
             Keyframe.objects.filter(movie__project=project).values_list("movie").annotate(Count("pk"))
         )
         counts: dict[str, Counts] = {}
+        late, movies_not_asked = late_labels(project), Counter[int]()
         for index, piece in enumerate(_pieces(movies, sizes)):
             split, names = piece[0].split, {movie.id: movie.name for movie in piece}
             rows, excluded = _ground_truth(names, numbers)
             _count(counts.setdefault(split, Counts()), len(piece), rows, excluded)
             tables = {ROWS: rows.select(*SCHEMA, "box_id"), EXCLUDED: excluded.select(KEYFRAME)}
+            if (not_asked := not_asked_in(rows, names, late)).height:
+                tables[NOT_ASKED] = not_asked
+                movies_not_asked.update(not_asked.unique(["video_id", "action_id"])["action_id"])
             if with_votes:
                 tables[VOTES] = votes_in(project, names)
             for kind, table in tables.items():
                 table.write_parquet(packed := io.BytesIO(), compression="lz4", statistics=False)
                 archive.writestr(f"{split}/{kind}/{index}.parquet", packed.getvalue())
-        archive.writestr(MANIFEST, _manifest(project, movies, counts).to_json())
+        archive.writestr(MANIFEST, _manifest(project, movies, counts, movies_not_asked).to_json())
 
 
 @contextmanager
@@ -159,8 +164,9 @@ def _count(counts: Counts, movies: int, rows: pl.DataFrame, excluded: pl.DataFra
     counts.examples = added(counts.examples, rows["action_id"])
 
 
-def _manifest(project: Project, movies: list[MovieEntry], counts: dict[str, Counts]) -> Manifest:
-    not_asked = movies_not_asked(project)
+def _manifest(
+    project: Project, movies: list[MovieEntry], counts: dict[str, Counts], movies_not_asked: Counter[int]
+) -> Manifest:
     return Manifest(
         project=project.name,
         subject=project.subject,
@@ -173,7 +179,7 @@ def _manifest(project: Project, movies: list[MovieEntry], counts: dict[str, Coun
                 label.group.name,
                 label.definition,
                 bool(label.retired),
-                not_asked.get(label.number, 0),
+                movies_not_asked[label.number],
             )
             for label in project.labels.select_related("group")
         ],

@@ -73,7 +73,10 @@ def late_label_warnings(manifest: Manifest) -> Iterator[str]:
     """No export format can tell "not asked" from "no"."""
     if late := [label for label in manifest.labels if label.movies_not_asked]:
         movies = counted(max(label.movies_not_asked for label in late), "movie")
-        yield f"Added after work began on {movies}, and not asked there, so it looks absent: {named(late)}."
+        yield (
+            f"Added midway, and never asked on keyframes of {'up to ' * (len(late) > 1)}{movies}, "
+            f"where in exported files it looks absent: {named(late)}."
+        )
 
 
 def named(entries: Sequence[LabelEntry] | Sequence[MovieEntry]) -> str:

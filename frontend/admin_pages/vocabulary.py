@@ -8,10 +8,12 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 
+from annotation.late_labels import late_labels
 from frontend.admin_pages.careful import CarefulAdmin
 from pipeline.recounting import recount_later
+from pipeline.vocabulary import add_label
 from projects.models import Label, LabelGroup, Project
-from projects.vocabulary import NewLabel, add_labels
+from projects.vocabulary import NewLabel
 
 
 class GroupField(forms.ModelChoiceField):
@@ -89,8 +91,8 @@ class LabelAdmin(CarefulAdmin):
     def _add(self, request: HttpRequest, label: Label) -> None:
         project = label.group.project
         new = NewLabel(label.name, label.group.name, shortcut=label.shortcut, definition=label.definition)
-        label.pk = add_labels(project, [new])[0].pk
-        if project.submissions.exists():
+        label.pk = add_label(project, new).pk
+        if label in late_labels(project):
             advice = (
                 "People labelled so far were not asked about it. To ask, "
                 '<a href="{}?project__id__exact={}">select movies</a> and send them round again.'

@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET
 
+from annotation.late_labels import late_labels
 from formats.errors import BadInput
 from frontend.views.releases import ReleaseField
 from movies.models import Split
@@ -38,6 +39,7 @@ def export(request: HttpRequest, slug: str) -> HttpResponse:
         "project": project,
         "splits": splits,
         "anything_settled": any(counts["keyframes"] for counts in splits),
+        "late_labels": late_labels(project),
         "releases": project.releases.frozen().defer("summary")[:3],
         "formats": FORMATS.values(),
         "form": ExportForm(project, initial={"format": "ava", **request.GET.dict()}),

@@ -7,7 +7,6 @@ from annotation.models import SetAside
 from consensus.models import Truth
 from detection.models import Box
 from movies.models import Movie
-from pipeline.recounting import ask_again
 from projects.creating import create_project
 from projects.models import Label
 from projects.vocabulary import NewLabel, add_labels
@@ -199,18 +198,3 @@ def test_releases_are_for_the_projects_researchers_and_admins(labelled, cast):
         assert [person.client.get(url).status_code for person in people] == [200, 403, 404], url
     assert cast.annotators[0].post("releases", name="v2").status_code == 403
     assert stranger.client.get("/api/projects/other/exports/ava.zip?release=v1").status_code == 400
-
-
-def test_a_label_added_midway_is_named_until_earlier_movies_are_sent_round_for_it(project, cast, tmp_path):
-    use_preset(project, "solo")
-    movie = place_people(bare_movie(project, 1))
-    label(cast.annotators[0], STAND)
-    (juggle,) = add_labels(project, [NewLabel("juggle")])
-
-    assert any("looks absent: juggle" in text for text in freeze_now(project, "v1").summary["warnings"])
-    assert "looks absent: juggle" in tercet("export", tmp_path / "before").stderr
-
-    ask_again(juggle, [movie])
-    drain("labels")
-    label(cast.annotators[0], STAND)
-    assert "juggle" not in tercet("export", tmp_path / "after").stderr

@@ -22,10 +22,11 @@ from frontend.views.quality.dashboard import freshness
 from frontend.views.quality.posting import PAGE
 from frontend.views.quality.sheets import Column, Sheet, ratio
 from movies.models import Keyframe, Movie
+from pipeline import vocabulary
 from pipeline.recounting import ask_again
 from projects.access import Right, project_for
 from projects.models import LabelGroup, Project
-from projects.vocabulary import NewLabel, add_labels
+from projects.vocabulary import NewLabel
 
 
 @dataclass
@@ -135,7 +136,7 @@ def add_label(request: HttpRequest, slug: str) -> HttpResponse:
             with transaction.atomic():
                 if label is None:
                     new = NewLabel(chosen["name"], chosen["group"].name, definition=chosen["definition"])
-                    (label,) = add_labels(project, [new])
+                    label = vocabulary.add_label(project, new)
                 ask_again(label, chosen["movies"])
         except BadInput as error:
             form.add_error("name", str(error))
