@@ -36,13 +36,14 @@ class Sighting:
 def proposed(
     video: Path, interval_ms: int, proposer: "Proposer", threshold: float | None = None
 ) -> Iterator[Sighting]:
+    """Nobody is found on a damaged keyframe, since its picture may be of another moment."""
     remaining = stills(video, CutPlan(interval_ms))
     while batch := list(islice(remaining, PROPOSER_BATCH)):
         pictures = [_picture(still) for still in batch]
         for still, picture, people in zip(
             batch, pictures, proposer.propose(pictures, threshold), strict=True
         ):
-            yield Sighting(still, picture, people.round(3))
+            yield Sighting(still, picture, people[:0] if still.damaged else people.round(3))
 
 
 def given(video: Path, people: dict[int, NDArray[np.float64]]) -> Iterator[Sighting]:

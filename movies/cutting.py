@@ -1,5 +1,6 @@
 """One pass over a movie, which gives its keyframes' stills and its proxy in parts of ten seconds."""
 
+import logging
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -16,6 +17,8 @@ from movies.proxies import ProxyWriter
 from movies.sound import Soundtrack
 from movies.windows import clock
 
+logger = logging.getLogger(__name__)
+
 PART_MS = 10_000
 STILL_LONG_SIDE = 1920
 JPEG_QUALITY = 88
@@ -26,6 +29,7 @@ class Still:
     time_ms: int
     jpeg: bytes = field(repr=False)
     shot_cut: bool = False  # a new shot began after the previous keyframe, and no later than this one
+    damaged: bool = False  # it may show an earlier moment, so no box may go on it unasked
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,15 @@ class Part:
 
 
 def cut(path: Path, plan: CutPlan, first_part: int = 0) -> Iterator[Part]:
-    """A damaged file raises BadInput after the whole parts that precede the damage."""
+    """A file that cannot be read to its end raises BadInput after the whole parts that can."""
     return _parts(path, plan, first_part, with_proxy=True)
 
 
 def stills(path: Path, plan: CutPlan) -> Iterator[Still]:
-    """The stills that `cut` gives, without the cost of the proxy."""
+    """The stills that `cut` gives, without the cost of the proxy. It warns of those that are damaged."""
     for part in _parts(path, plan, 0, with_proxy=False):
+        if damaged := [clock(still.time_ms) for still in part.stills if still.damaged]:
+            logger.warning("%s is damaged at %s.", path.name, ", ".join(damaged))
         yield from part.stills
 
 
@@ -103,7 +109,7 @@ class _Cutter:
             self._cut_ms = min(frame.end_ms, self._plan.end_ms, self._part_start_ms + PART_MS)
             for time_ms in self._plan.keyframes(start_ms, self._cut_ms):
                 jpeg = jpeg or _jpeg(frame)
-                self._stills.append(Still(time_ms, jpeg))
+                self._stills.append(Still(time_ms, jpeg, damaged=frame.damaged))
             if self._with_proxy:
                 video = self._video
                 self._proxy = self._proxy or ProxyWriter(video.layout, video.fps, start_ms, self._sound)

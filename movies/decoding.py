@@ -10,24 +10,21 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import chain
 from pathlib import Path
 
 import av
 import numpy as np
-from av.container import InputContainer
 
 from formats.errors import BadInput
 from movies import containers
 from movies.containers import Source
-from movies.deinterlacing import Timed, deinterlaced
-from movies.packets import is_indexed, packets, tick
+from movies.damage import ForgivingDecoder
+from movies.deinterlacing import deinterlaced
+from movies.packets import is_indexed, tick
 from movies.pictures import Layout, Renderer, Size
 from movies.truncation import is_cut_short
 from movies.windows import clock
 
-# These store no presentation times: a frame is shown when it leaves the decoder.
-_DECODE_ORDER_FORMATS = {"avi", "asf", "h264", "hevc", "m4v", "mpegvideo"}
 _FALLBACK_FPS = Fraction(25)
 _THREADS = min(4, os.cpu_count() or 1)
 _ONE_THREAD_PIXELS = 1280 * 720  # up to here, more threads cost more than they save
@@ -43,6 +40,7 @@ class Frame:
     size: Size
     decoded: av.VideoFrame
     renderer: Renderer
+    damaged: bool = False  # it may show an earlier moment, in whole or in part
 
     def rgb(self) -> np.ndarray:
         """(H, W, 3) uint8."""
@@ -61,10 +59,10 @@ class Video:
             self.indexed = is_indexed(container)
             self.has_audio = containers.sound_stream(container) is not None
             self._tick = tick(stream)
-            self._in_decode_order = containers.format_name(container) in _DECODE_ORDER_FORMATS
             self._cut_short = isinstance(source, Path) and is_cut_short(source, container)
+            decoder = ForgivingDecoder(container, self.fps, threads=1)
             try:
-                self._origin, first = next(self._decoded(container, None, threads=1))
+                self._origin, first = next(decoder.decode(None))
             except (StopIteration, av.FFmpegError) as error:
                 self.check_whole()
                 # Some decoders forget the size of a picture that they refuse as too large.
@@ -73,7 +71,7 @@ class Video:
                 )
                 raise BadInput(f"The video is {cause}: no frame of it can be decoded.") from error
             self.layout = Layout.of(first, stream.sample_aspect_ratio)
-            held_back = stream.codec_context.reorder_depth if self._in_decode_order else 0
+            held_back = stream.codec_context.reorder_depth if decoder.in_decode_order else 0
         containers.check_size(self.layout.width, self.layout.height)
         self._interlaced = first.interlaced_frame
         # Time zero on the clock that the file's sound keeps, in seconds.
@@ -110,20 +108,21 @@ class Video:
         renderer = Renderer(self.layout)
         start = None if target_ms is None else self._origin + int(Fraction(target_ms, 1000) / self._tick)
         held: Frame | None = None
-        failure = None
+        held_stamp, failure = 0, None
         threads = _THREADS if self.layout.width * self.layout.height > _ONE_THREAD_PIXELS else 1
         with containers.opened(self.source) as container:
+            decoder = ForgivingDecoder(container, self.fps, threads)
             try:
-                for stamp, decoded in deinterlaced(self._decoded(container, start, threads)):
+                for stamp, decoded in deinterlaced(decoder.decode(start)):
                     frame = self._timed(stamp, decoded, size, renderer)
                     if held and frame.time_ms > held.time_ms:
-                        yield replace(held, end_ms=frame.time_ms)
+                        yield replace(held, end_ms=frame.time_ms, damaged=held_stamp in decoder.damaged)
                     if not held or frame.time_ms >= held.time_ms:
-                        held = frame
+                        held, held_stamp = frame, stamp
             except av.FFmpegError as error:
                 failure = error
         if held:
-            yield held
+            yield replace(held, damaged=held_stamp in decoder.damaged)
             if failure or self._cut_short:
                 fault = "cut short" if self._cut_short else "damaged"
                 raise BadInput(
@@ -138,29 +137,6 @@ class Video:
         end_ms = max(time_ms + 1, round((time + lasts) * 1000))
         containers.check_duration(end_ms)
         return Frame(time_ms, end_ms, size, decoded, renderer)
-
-    def _decoded(self, container: InputContainer, start: int | None, threads: int) -> Iterator[Timed]:
-        stream = containers.picture_stream(container)
-        decoder = stream.codec_context
-        decoder.options = dict(containers.DECODER_LIMITS)
-        decoder.thread_type, decoder.thread_count = "AUTO", threads
-        step = max(1, round(1 / self.fps / self._tick))
-        expected: int | None = None
-        for packet in chain(packets(container, stream, start), [None]):
-            try:
-                decoded = decoder.decode(packet)
-            except av.InvalidDataError:
-                if expected is None:
-                    continue  # a recording can begin between I-frames
-                raise
-            for frame in decoded:
-                stamp = frame.dts if self._in_decode_order else frame.pts
-                if stamp is None:
-                    if expected is None and start is not None:
-                        continue  # after a seek there is nothing to count from
-                    stamp = expected or 0
-                expected = stamp + (frame.duration or step)
-                yield stamp, frame
 
 
 def frames(

@@ -40,11 +40,23 @@ def packets(container: InputContainer, stream: Stream, start: int | None = None)
     if start is not None and is_indexed(container):
         with suppress(av.FFmpegError):  # without a usable index, reading on from here is still right
             container.seek(start, stream=stream)
-    found: Iterator[av.Packet] = (packet for packet in container.demux(stream) if packet.size)
+    found = _demuxed(container, stream)
     if format_name(container) == "avi":
         found = _none_missing(found, stream)
     timed = _on_one_clock(found, stream, joinable=format_name(container) in _JOINABLE_FORMATS)
     return timed if start is None else _from_i_frame(timed, start)
+
+
+def _demuxed(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
+    while True:
+        # A transport stream's reader asks to be called again after each 64 kB of junk.
+        with suppress(av.error.BlockingIOError):
+            for packet in container.demux(stream):
+                if packet.size:
+                    yield packet
+                elif packet.pos is None and packet.dts is None:
+                    break  # the end; past it, PyAV can trip over streams that damage has made up
+            return
 
 
 def _none_missing(found: Iterator[av.Packet], stream: Stream) -> Iterator[av.Packet]:

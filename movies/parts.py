@@ -3,7 +3,7 @@
 Files are written before their rows, and outside the movie's lock: a slow bucket must not hold up saves.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from django.core.files.base import ContentFile
@@ -67,10 +67,17 @@ def record_part(movie: Movie, part: "cutting.Part") -> None:
         unique_fields=["movie", "time_ms"],
         update_fields=["has_still", "shot_cut"],
     )
+    flag_damaged(movie, part.stills)
     if not movie.cut_to_ms:
         movie.cut_from_ms = part.start_ms
     movie.cut_to_ms = part.end_ms
     movie.save(update_fields=["cut_from_ms", "cut_to_ms"])
+
+
+def flag_damaged(movie: Movie, stills: Sequence["cutting.Still"]) -> None:
+    """Keeps them out of the queue and of exports until an admin has looked."""
+    damaged = movie.keyframes.filter(time_ms__in=[still.time_ms for still in stills if still.damaged])
+    damaged.filter(status=Keyframe.Status.OPEN).update(status=Keyframe.Status.FLAGGED)
 
 
 def share_cut(movie: Movie) -> float:

@@ -12,7 +12,15 @@ from linking.relinking import awaiting_links, find_links
 from linking.tracklets import Pair, pair_at, suggest_links
 from movies.files import folder_name
 from movies.models import Keyframe, Movie, lock_movie
-from movies.parts import late_stills, record_part, remaining_parts, share_cut, write_part, write_still
+from movies.parts import (
+    flag_damaged,
+    late_stills,
+    record_part,
+    remaining_parts,
+    share_cut,
+    write_part,
+    write_still,
+)
 from movies.storage.removals import remove
 from pipeline.advancing import advance, within_a_run
 
@@ -69,6 +77,7 @@ def _cut(attempt: Attempt, movie: Movie) -> None:
         write_still(movie, still)
         with changing(attempt, movie_id) as movie:
             movie.keyframes.filter(time_ms=still.time_ms).update(has_still=True)
+            flag_damaged(movie, [still])
             advance(movie, [still.time_ms])
             link_people.enqueue(movie)
 

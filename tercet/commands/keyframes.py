@@ -1,3 +1,4 @@
+from collections import defaultdict
 from pathlib import Path
 
 import click
@@ -24,12 +25,18 @@ def command(video: Path, folder: Path, interval: float, window: str | None) -> N
     duration_ms = probe(video).duration_ms
     expected = len(plan.keyframes(0, duration_ms)) if duration_ms else None
     folder.mkdir(parents=True, exist_ok=True)
-    # Damage can show late in a file, and must not leave a set of stills that looks complete.
+    names: dict[Path, list[str]] = defaultdict(list)
+    # A file can fail late, and must not leave a set of stills that looks complete.
     with TemporaryDirectory(dir=folder, prefix=".") as staging:
         for still in tqdm(stills(video, plan), total=expected, unit="keyframe", disable=None, leave=False):
-            Path(staging, _file_name(still.time_ms, plan.interval_ms)).write_bytes(still.jpeg)
-        written = [path.replace(folder / path.name) for path in list(Path(staging).iterdir())]
-    click.echo(f"Wrote {len(written)} keyframe{'s' * (len(written) != 1)} to {folder}", err=True)
+            name = _file_name(still.time_ms, plan.interval_ms)
+            Path(staging, name).write_bytes(still.jpeg)
+            names[folder / "damaged" if still.damaged else folder].append(name)
+        for target, written in names.items():
+            target.mkdir(exist_ok=True)
+            for name in written:
+                Path(staging, name).replace(target / name)
+            click.echo(f"Wrote {len(written)} keyframe{'s' * (len(written) != 1)} to {target}", err=True)
 
 
 def _file_name(time_ms: int, interval_ms: int) -> str:

@@ -1,11 +1,9 @@
 import io
-import os
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
-from formats.errors import BadInput
 from movies.decoding import frames, frames_at
 from movies.probing import probe
 from tests.videos import make_video, numbered_picture, read_number
@@ -126,15 +124,3 @@ def test_hdr_is_tone_mapped(tmp_path, transfer, grey, white):
         options={"x264-params": f"transfer={transfer}"},
     )
     assert first_picture(path)[48, 20::40, 1].tolist() == pytest.approx([0, 101, 225, 250], abs=6)
-
-
-@pytest.mark.parametrize("size", [(160, 96), (1440, 810)], ids=["one thread", "several threads"])
-def test_damage_is_reported_with_its_time_after_the_good_frames(tmp_path, size):
-    path = make_video(tmp_path / "a.mp4", 3, size=size, container_options={"movflags": "+faststart"})
-    with path.open("r+b") as file:
-        file.seek(-200, os.SEEK_END)
-        file.write(b"\xff" * 200)
-    seen = []
-    with pytest.raises(BadInput, match=r"damaged: it cannot be read past 0:02"):
-        seen.extend(frame.time_ms for frame in frames(path))
-    assert seen[:20] == list(range(0, 2000, 100))

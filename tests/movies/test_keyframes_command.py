@@ -29,11 +29,12 @@ def test_stills_are_named_by_second(tmp_path, options, expected):
     assert {path.name: read_number(path.read_bytes()) for path in tmp_path.glob("new/stills/*")} == expected
 
 
-def test_damage_late_in_the_file_leaves_nothing_behind(tmp_path):
-    video = make_video(tmp_path / "a.mp4", 15, container_options={"movflags": "+faststart"})
+def test_a_file_whose_second_half_is_lost_leaves_nothing_behind(tmp_path):
+    video = make_video(tmp_path / "a.mp4", 20, container_options={"movflags": "+faststart"})
     with video.open("r+b") as file:
-        file.seek(-200, os.SEEK_END)
-        file.write(b"\xff" * 200)
+        half = video.stat().st_size * 2 // 5
+        file.seek(-half, os.SEEK_END)
+        file.write(bytes(half))
     result = keyframes(video, tmp_path / "stills")
     assert result.exit_code == 1
     assert "damaged" in result.stderr

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from detection.proposer import Proposer
+from formats.errors import BadInput
 from linking import tracking
 from linking.linker import Linker
 from movies.cutting import CutPlan, stills
@@ -35,8 +36,11 @@ def predict_file(
         examples = []
         for still in stills(video, CutPlan(interval_ms)):
             report("Reading the video", still.time_ms / length_ms if length_ms else 0)
-            examples.append(example_of(still.time_ms, [], []))
+            if not still.damaged:
+                examples.append(example_of(still.time_ms, [], []))
             shot_cuts_ms |= {still.time_ms} if still.shot_cut else set()
+        if not examples:
+            raise BadInput("The video is damaged at every keyframe.")
     else:
 
         def reported(sightings: Iterable[tracking.Sighting]) -> Iterator[tracking.Sighting]:
