@@ -13,7 +13,7 @@ from formats.errors import BadInput
 from movies.models import Movie, Split
 from releases.dataset import Dataset, open_dataset
 from releases.manifest import Counts, Manifest
-from releases.summary import MOST_NAMED, counted, late_label_warnings
+from releases.summary import MOST_NAMED, counted
 from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import RECIPES
 from training.models import Run
@@ -92,7 +92,10 @@ def examine_dataset(run: Run, dataset: Dataset) -> Findings:
             )
         if not learned:
             findings.errors.append("Every class that the training split has examples of is retired.")
-        findings.warnings += late_label_warnings(manifest)
+        if late := [label.name for label in manifest.labels if label.movies_not_asked]:
+            recorded = dataset.not_asked().height
+            fate = "left out of training and scores" if recorded else "absent until you make a new release"
+            findings.warnings.append(f"Added midway, and where never asked, {fate}: {_listed(late)}.")
         if seen := _learned_by_finders(run) & {m.name for m in manifest.movies if m.split == Split.VAL}:
             findings.warnings.append(
                 "The project's proposer or linker was trained on movies that this release validates on, "

@@ -19,7 +19,7 @@ class ColourModel(ActionModel):
             x, y = ((example.boxes[:, :2] + example.boxes[:, 2:]) / 2 * picture.shape[1::-1]).astype(int).T
             inputs.append({"colours": torch.tensor(picture[y, x] / 128 - 1, dtype=torch.float32)})
             if example.labels is not None:
-                inputs[-1]["labels"] = torch.tensor(example.labels)
+                inputs[-1]["labels"] = torch.tensor(example.targets)
 
         def read(index, generator):
             noise = generator.normal(0, 0.1) if generator else 0

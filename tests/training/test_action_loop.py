@@ -71,6 +71,18 @@ def test_resuming_from_any_checkpoint_gives_the_same_weights(new_model, movie, m
         assert torch.equal(resumed.head.weight, unbroken.head.weight)
 
 
+def test_tuning_counts_no_false_alarm_where_a_class_was_not_asked(new_model, movie):
+    model = new_model()
+    train_on(model, [movie], [], seed=0)
+    silent = [replace(one, labels=one.labels & [True, True, True, False]) for one in movie.examples]
+    unasked = [replace(one, not_asked=[3]) for one in silent]
+
+    def score(examples):
+        return frame_map(model, [movie, replace(movie, name="other", examples=examples)])
+
+    assert score(silent) < score(unasked) == 1
+
+
 def test_a_checkpoint_from_other_movies_is_not_resumed(new_model, movie, monkeypatch):
     monkeypatch.setattr(learning, "CHECKPOINT_SECONDS", 0)
     keeper, fresh, resumed = Keeper(), new_model(epochs=2), new_model(epochs=2)

@@ -8,7 +8,7 @@ import polars as pl
 import torch
 
 from evaluation.metrics import evaluate
-from formats.annotations import BOX, KEYFRAME_SCHEMA, SCHEMA, Annotations
+from formats.annotations import BOX, KEYFRAME_CLASS_SCHEMA, KEYFRAME_SCHEMA, SCHEMA, Annotations
 from training.actions.batches import device_of, loaded, mixed_precision
 from training.actions.footage import Example, Footage
 from training.actions.model import ActionModel, Found, Reader
@@ -75,4 +75,12 @@ def frame_map(
         detections(model.spec, movie.name, found_in(model, movie, given, reader))
         for movie, reader in zip(movies, readers or map(model.reader, movies), strict=True)
     ]
-    return evaluate(truth_in(model.spec, movies), Annotations(pl.concat(found))).scores["map"]
+    unasked = [
+        (movie.name, example.time_ms, model.spec.classes[column].id)
+        for movie in movies
+        for example in movie.examples
+        for column in example.not_asked
+    ]
+    not_asked = pl.DataFrame(unasked, KEYFRAME_CLASS_SCHEMA, orient="row")
+    truth = truth_in(model.spec, movies)
+    return evaluate(truth, Annotations(pl.concat(found)), not_asked=not_asked).scores["map"]

@@ -12,6 +12,8 @@ import numpy as np
 from formats.errors import BadInput
 from movies.decoding import Frame, frames
 
+NOT_ASKED = -1
+
 
 @dataclass(frozen=True)
 class Example:
@@ -22,6 +24,15 @@ class Example:
     people: np.ndarray  # (n,) int64: tracklets, unique within the movie
     scores: np.ndarray  # (n,) float32: the proposer's confidence, or 1 for a confirmed box
     labels: np.ndarray | None = None  # (n, classes) bool, where they are known
+    not_asked: Sequence[int] = ()  # columns of `labels` in which False says nothing
+
+    @property
+    def targets(self) -> np.ndarray:
+        """What a recipe learns from: `labels` as 1, 0 or NOT_ASKED."""
+        assert self.labels is not None
+        targets, columns = self.labels.astype(np.int8), list(self.not_asked)
+        targets[:, columns] = np.where(self.labels[:, columns], 1, NOT_ASKED)
+        return targets
 
 
 class Source(Protocol):

@@ -3,7 +3,11 @@
 import torch
 from torch.nn import functional
 
+from training.actions.footage import NOT_ASKED
 from training.actions.recipe import Spec
+
+# A logit that costs nothing and has no share in a softmax. Minus infinity times zero would be NaN.
+LEFT_OUT = -1e4
 
 
 class Outputs:
@@ -16,8 +20,11 @@ class Outputs:
         ]
 
     def loss(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-        """The mean over people, of (n, classes) each. Zero for nobody."""
-        logits, labels = logits.float(), labels.float()
+        """The mean over people, of (n, classes) each. Zero for nobody, and for whatever is NOT_ASKED."""
+        logits, labels = (
+            logits.float().masked_fill(labels == NOT_ASKED, LEFT_OUT),
+            labels.float().clamp(min=0),
+        )
         total = functional.binary_cross_entropy_with_logits(
             logits[:, self._independent], labels[:, self._independent], reduction="sum"
         )

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ import polars as pl
 from django.core.files.storage import default_storage, storages
 
 from detection.proposing import proposer_name, proposer_of
-from formats.annotations import BOX
+from formats.annotations import BOX, KEYFRAME
 from linking.relinking import stored_linker
 from linking.tracking import PROPOSER_BATCH, Sighting
 from movies.cutting import Still
@@ -51,15 +51,20 @@ def labelled_examples(dataset: Dataset, split: str, spec: Spec) -> dict[str, lis
     """By the movie's name in the dataset."""
     columns = {entry.id: column for column, entry in enumerate(spec.classes)}
     column = pl.col("action_id").replace_strict(columns, default=None, return_dtype=pl.Int64)
+    unasked = dataset.not_asked(split).with_columns(column=column).drop_nulls("column")
+    by_movie = (
+        unasked.group_by(KEYFRAME).agg("column").partition_by("video_id", as_dict=True, include_key=False)
+    )
+    not_asked = {name: dict(rows.iter_rows()) for (name,), rows in by_movie.items()}
     return {
-        name: _examples(rows, len(columns))
+        name: _examples(rows, len(columns), not_asked.get(name, {}))
         for batch in dataset.batches(split)
         for (name,), rows in batch.with_columns(column=column).group_by("video_id", maintain_order=True)
     }
 
 
-def _examples(rows: pl.DataFrame, classes: int) -> list[Example]:
-    """`rows` are one movie's, in order of time, with each box's together."""
+def _examples(rows: pl.DataFrame, classes: int, not_asked: Mapping[int, Sequence[int]]) -> list[Example]:
+    """`rows` are one movie's, in order of time, with each box's together. `not_asked` is by time."""
     boxed = rows.drop_nulls("box_id").with_columns(row=pl.col("box_id").rle_id())
     people, labelled = boxed.unique("row", maintain_order=True), boxed.drop_nulls("column")
     labels = np.zeros((people.height, classes), bool)
@@ -70,7 +75,7 @@ def _examples(rows: pl.DataFrame, classes: int) -> list[Example]:
     starts = np.searchsorted(people["time_ms"].to_numpy(), [*times, times[-1] + 1])
     spans = map(slice, starts, starts[1:])
     return [
-        Example(time_ms, boxes[span], ids[span], scores[span], labels[span])
+        Example(time_ms, boxes[span], ids[span], scores[span], labels[span], not_asked.get(time_ms, ()))
         for time_ms, span in zip(times, spans, strict=True)
     ]
 

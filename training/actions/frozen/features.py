@@ -126,7 +126,7 @@ class Features:
         if count:
             inputs["scenes"][:] = self._around(SCENE, example.time_ms)[1]
         if example.labels is not None:
-            inputs["labels"] = torch.tensor(example.labels)
+            inputs["labels"] = torch.tensor(example.targets)
         return inputs
 
     def _around(self, person: int | None, time_ms: int) -> tuple[torch.Tensor, ...]:

@@ -46,7 +46,7 @@ class ClipReader:
         if "flow" in self.clips:
             inputs["flow"] = np.moveaxis(optical_flow(pictures), -1, 0)
         if example.labels is not None:
-            inputs["labels"] = example.labels
+            inputs["labels"] = example.targets
         return {name: torch.tensor(values) for name, values in inputs.items()}
 
     def _pictures(self, times_ms: Sequence[int]) -> list[np.ndarray]:
