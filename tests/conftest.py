@@ -48,6 +48,7 @@ def cast(project):
 def own_site(tmp_path):
     """The environment for real processes with the real settings, on an empty data folder."""
     return {
+        "PYTHONPATH": str(Path(__file__).parent / "same_priority"),
         "TERCET_DATA": str(tmp_path / "data"),
         "DATABASE_URL": "",
         "DJANGO_SETTINGS_MODULE": "tercet.settings",
@@ -56,6 +57,8 @@ def own_site(tmp_path):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "database: uses the test database; set by itself")
+    config.addinivalue_line("markers", "browser: drives Chromium; set by itself")
+    config.addinivalue_line("markers", "neural: trains a real network, so CI runs it on one database only")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -63,9 +66,15 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
             item.add_marker("database")
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
     yield
     # Those that start real processes are the longest, and at the end would leave the other cores idle.
     items.sort(key=lambda item: "own_site" not in item.fixturenames)
+
+
+def pytest_sessionstart():
+    gc.set_threshold(50_000)  # at the default of 700, imports and queries keep looking for garbage in vain
 
 
 def pytest_collection_finish():

@@ -56,6 +56,7 @@ def right_links(movie):
     )
 
 
+@pytest.mark.neural
 def test_personnet_replaces_the_model_in_use_only_when_it_links_held_out_movies_better(
     project, cast, tmp_path
 ):

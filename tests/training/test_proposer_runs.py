@@ -51,6 +51,7 @@ def checked(project):
     return [place_people(bare_movie(project, 1, name)) for name in ("first", "second")]
 
 
+@pytest.mark.neural
 def test_a_fine_tuned_proposer_beats_the_current_one_and_takes_over(project, cast, tmp_path, monkeypatch):
     monkeypatch.setattr(proposer_learning, "CROP", 160)
     for seed, split in enumerate(["train", "train", "train", "val"]):
