@@ -12,7 +12,9 @@ from annotation import queue, replies, serializers
 from annotation.describing import describe
 from annotation.models import Rank
 from annotation.reviewing import lease_review, run_for_box
+from annotation.stale import would_count
 from annotation.team import needs_reviewer
+from annotation.tickets import read_ticket
 from annotation.vocabulary import describe_vocabulary
 from jobs.models import Job
 from projects.access import Right, project_for
@@ -67,6 +69,17 @@ def _why_no_work(project: Project) -> Response:
     return _nothing("Everything has been labelled.")
 
 
+@extend_schema(request=serializers.Ticketed, responses=replies.Wanted)
+@api_view(["POST"])
+def check_task(request: Request, slug: str) -> Response:
+    """Says where an answer to a task would still count. It changes nothing."""
+    project = project_for(request.user, slug, Right.LABEL)
+    user_id: Any = request.user.pk
+    ticket = read_ticket(serializers.read(serializers.Ticketed, request.data)["ticket"], user_id, project.pk)
+    movie = project.movies.filter(pk=ticket.movie).first()
+    return Response({"rounds": would_count(movie, ticket) if movie else []})
+
+
 @extend_schema(request=serializers.Tasks, responses={204: None})
 @api_view(["POST"])
 def change_leases(request: Request, slug: str, change: Callable[[Any, Sequence[UUID]], None]) -> Response:
@@ -79,6 +92,7 @@ def change_leases(request: Request, slug: str, change: Callable[[Any, Sequence[U
 urlpatterns = [
     path("vocabulary", vocabulary),
     path("tasks/next", next_task),
+    path("tasks/check", check_task),
     path("tasks/renew", change_leases, {"change": queue.renew}),
     path("tasks/release", change_leases, {"change": queue.release}),
     path("tasks/skip", change_leases, {"change": queue.skip}),

@@ -146,6 +146,10 @@ class NextTask(Serializer):
     soon = BooleanField(required=False, help_text="Workers are preparing more.")
 
 
+class Wanted(Serializer):
+    rounds = ListField(child=IntegerField(), help_text="Those on which an answer would still count.")
+
+
 class Receipt(Serializer):
     counted = IntegerField()
     uncounted = IntegerField()

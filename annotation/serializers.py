@@ -42,6 +42,10 @@ class Tasks(serializers.Serializer):
     tasks = ShortList(child=serializers.UUIDField(), max_length=500)
 
 
+class Ticketed(serializers.Serializer):
+    ticket = serializers.CharField(max_length=100_000)
+
+
 class TaskRequest(serializers.Serializer):
     holding = ShortList(child=serializers.UUIDField(), max_length=500, default=list)
     review = serializers.BooleanField(default=False)
@@ -88,9 +92,8 @@ class Answer(serializers.Serializer):
         return super().run_validation(data)  # which says what is wrong
 
 
-class Submission(serializers.Serializer):
+class Submission(Ticketed):
     key = serializers.UUIDField()
-    ticket = serializers.CharField(max_length=100_000)
     seconds = serializers.FloatField(min_value=0, default=0)
     corrects = serializers.UUIDField(allow_null=True, default=None)
     answers = ShortList(child=Answer(), min_length=1, max_length=LONGEST_RUN)

@@ -34,6 +34,14 @@ def with_one_ahead(work):
     return work
 
 
+def leave(work):
+    """Returns the way back, once the server has heard of it."""
+    url = work.page.url
+    work.page.goto(url.replace("p/lab/label/", "healthz"))
+    wait_until(lambda: Lease.objects.count() == 1, "the lease to be given back", 60)
+    return url
+
+
 def sign_in(page, person):
     page.get_by_label("Username").fill(person.user.username)
     page.get_by_label("Password").fill(PASSWORD)
@@ -87,9 +95,8 @@ def test_what_a_closed_tab_had_not_sent_is_sent_by_the_next(work):
 def test_leaving_gives_back_the_task_that_was_never_shown(work, cast):
     assert cast.annotators[1].next() is None
 
-    work.page.goto(work.page.url.replace("p/lab/label/", "healthz"))
+    leave(work)
 
-    wait_until(lambda: Lease.objects.count() == 1, "the lease to be given back", 60)
     assert cast.annotators[1].next()["stage"] == "propose"
 
 
@@ -156,7 +163,8 @@ def test_nothing_is_sent_while_someone_else_is_signed_in(work, me, cast, live_se
     other_tab = work.page.context.new_page()
 
     def switch_to(person):
-        Session.objects.all().delete()
+        # Were the session deleted, a slow reply to the first tab could clear the next one's cookie.
+        other_tab.context.clear_cookies(name="sessionid")
         other_tab.goto(f"{live_server.url}/login/")
         sign_in(other_tab, person)
         other_tab.wait_for_url(lambda url: "login" not in url)
@@ -180,6 +188,52 @@ def test_a_second_tab_takes_the_work_over_and_nothing_is_doubled(work):
     second.submit()
     second.propose(["sit"])
 
+    assert (truth(), Answer.objects.count()) == ({0: [SIT, STAND]}, 2)
+
+
+def test_an_untouched_task_that_was_answered_elsewhere_does_not_come_back(work, me):
+    url = leave(work)
+    me.do(STAND)
+
+    work.page.goto(url)
+    work.propose(["sit"])
+
+    work.wait_for("idle")
+    assert (truth(), Answer.objects.count()) == ({0: [SIT, STAND]}, 2)
+    expect(work.page.get_by_role("alert")).to_be_empty()
+
+
+def test_edits_to_a_task_that_was_answered_elsewhere_are_kept_until_discarded(work, me):
+    work.press("3")
+    url = leave(work)
+    me.do(STAND)
+
+    work.page.goto(url)
+    expect(work.page.get_by_role("alert")).to_contain_text("edits to movie0, 0:00 would no longer count")
+    work.wait_for_stills()
+    assert work.chosen() == []
+    work.page.get_by_role("button", name="Open anyway").click()
+    work.wait_for_stills()
+    assert work.chosen() == ["walk"]
+
+    work.page.reload()
+    work.page.get_by_role("button", name="Discard").click()
+    work.page.reload()
+    work.wait_for_stills()
+    assert work.chosen() == []
+    expect(work.page.get_by_role("alert")).to_be_empty()
+
+
+def test_a_draft_whose_lease_went_to_another_browser_is_resumed_and_not_asked_twice(work, me):
+    work.press("1")
+    url = leave(work)
+    me.next()
+
+    work.page.goto(url)
+    with_one_ahead(work).submit()
+    work.propose(["sit"])
+
+    work.wait_for("idle")
     assert (truth(), Answer.objects.count()) == ({0: [SIT, STAND]}, 2)
 
 

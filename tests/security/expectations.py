@@ -115,6 +115,7 @@ PAGES = {
 API = {
     "vocabulary": {"GET": MEMBERS},
     "tasks/next": {"POST": LABELLERS},
+    "tasks/check": {"POST": LABELLERS},
     "tasks/renew": {"POST": LABELLERS},
     "tasks/release": {"POST": LABELLERS},
     "tasks/skip": {"POST": LABELLERS},

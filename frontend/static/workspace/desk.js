@@ -6,7 +6,7 @@ import { showHelp } from "./help.js";
 import { Job } from "./job.js";
 import { LinkScreen } from "./links/screen.js";
 import { Outbox } from "./outbox.js";
-import { say, showHeading, showMessage, showOutbox, showScreen } from "./shell.js";
+import { say, showHeading, showMessage, showOutbox, showOvertaken, showScreen } from "./shell.js";
 import * as store from "./store.js";
 import { Supply } from "./supply.js";
 import { vocabulary } from "./vocabulary.js";
@@ -25,15 +25,19 @@ export class Desk {
   #skipArmed = false;
   #poll = 0;
 
-  /** @param {{review: boolean, box?: number}} wanted @param {string} exit Where to go after correcting one person. */
-  constructor(wanted, exit) {
+  /**
+   * @param {{review: boolean, box?: number}} wanted @param {string} exit Where to go after correcting one person.
+   * @param {Map<string, number>} stillWanted From `checkDrafts`.
+   */
+  constructor(wanted, exit, stillWanted) {
     this.exit = exit;
     this.outbox = new Outbox((receipt) => this.#landed(receipt));
-    this.supply = new Supply(wanted, this.outbox, () => this.job || this.#next());
+    this.supply = new Supply(wanted, this.outbox, stillWanted, () => this.job || this.#next());
     connection.addEventListener("change", () => showOutbox(this.outbox));
   }
 
   start() {
+    showOvertaken(this.supply.overtaken);
     showOutbox(this.outbox);
     this.outbox.flush();
     this.supply.renew();
@@ -81,6 +85,14 @@ export class Desk {
       this.outbox.remove(key);
       if (this.#last?.draft.key === key) store.erase("last");
       this.#landed();
+    },
+    openOvertaken: (key) => {
+      this.#reopen(this.supply.takeOvertaken(key));
+      showOvertaken(this.supply.overtaken);
+    },
+    discardOvertaken: (key) => {
+      this.supply.takeOvertaken(key);
+      showOvertaken(this.supply.overtaken);
     },
   };
 

@@ -2,6 +2,7 @@ import { Desk } from "./desk.js";
 import { commandsAt, keyName, keymap } from "./keys.js";
 import { say, showHeading, showMessage } from "./shell.js";
 import { claimTab } from "./store.js";
+import { checkDrafts } from "./supply.js";
 import { vocabulary } from "./vocabulary.js";
 
 const UPKEEP_MS = 60000;
@@ -16,8 +17,8 @@ let active = false;
 addEventListener("error", (event) => say(`Something went wrong: ${event.message}`));
 addEventListener("unhandledrejection", (event) => say(`Something went wrong: ${event.reason}`));
 
-await vocabulary.refresh();
-const desk = new Desk({ review, box }, backIsLocal ? back : String(page.home));
+const [stillWanted] = await Promise.all([checkDrafts(), vocabulary.refresh()]);
+const desk = new Desk({ review, box }, backIsLocal ? back : String(page.home), stillWanted);
 claimTab(() => {
   desk.close();
   showHeading(null, 0);

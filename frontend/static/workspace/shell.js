@@ -92,7 +92,7 @@ export function showOutbox({ unsent, refused }) {
   patch(byId("saving"), words[state]);
   const signIn = `${page.login}?${new URLSearchParams({ next: location.pathname + location.search })}`;
   patch(
-    byId("notices"),
+    byId("troubles"),
     trouble &&
       h(
         "p",
@@ -109,6 +109,22 @@ export function showOutbox({ unsent, refused }) {
         button("fixRefused", "Open and fix", { "data-argument": draft.key }),
         button("resendRefused", "Send again", { "data-argument": draft.key }),
         button("discardRefused", "Discard", { "data-argument": draft.key }),
+      ),
+    ),
+  );
+}
+
+/** @param {Draft[]} drafts */
+export function showOvertaken(drafts) {
+  patch(
+    byId("overtaken"),
+    drafts.map(({ key, task }) =>
+      h(
+        "p",
+        {},
+        `Your unfinished edits to ${place(task)} would no longer count: that task has since been answered, taken or changed. `,
+        button("openOvertaken", "Open anyway", { "data-argument": key }),
+        button("discardOvertaken", "Discard", { "data-argument": key }),
       ),
     ),
   );
