@@ -1,5 +1,6 @@
 import os
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -26,10 +27,25 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
+def server_threads(request, monkeypatch):
+    """A list that gains each thread in which the live server, if the test has one, serves a connection."""
+    threads = []
+    if "live_server" in request.fixturenames:
+        server = request.getfixturevalue("live_server").thread.httpd
+        serve = server.process_request_thread
+
+        def note_and_serve(*connection):
+            threads.append(threading.current_thread())
+            serve(*connection)
+
+        monkeypatch.setattr(server, "process_request_thread", note_and_serve)
+    return threads
+
+
 @pytest.fixture
-def new_page(browser):
+def new_page(browser, request, monkeypatch):
     """Opens pages that share no cookies or storage, and fails the test on any script error or CSP breach."""
-    contexts, errors = [], []
+    contexts, errors, serving = [], [], server_threads(request, monkeypatch)
 
     def watch(page):
         page.on("pageerror", lambda error: errors.append(error.stack))
@@ -45,6 +61,8 @@ def new_page(browser):
     yield open_page
     for context in contexts:
         context.close()
+    for thread in serving:  # or a request could outlast the test, and write to the next one's database
+        thread.join(PATIENCE_MS / 1000)
     assert not errors
 
 

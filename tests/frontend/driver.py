@@ -4,6 +4,12 @@ from playwright.sync_api import expect
 
 # A submitted task stays in view for a moment.
 CURRENT = ":not([aria-busy], [data-stage=busy])"
+# A toast fades, perhaps before a busy machine gets round to looking at it.
+KEEP_LAST_TOAST = """document.addEventListener("DOMContentLoaded", () => {
+    const toast = document.querySelector("#toast[role=status]");
+    const keep = () => toast.textContent && (toast.dataset.last = toast.textContent);
+    if (toast) new MutationObserver(keep).observe(toast, { childList: true });
+})"""
 
 
 class Workspace:
@@ -14,6 +20,7 @@ class Workspace:
         self.screen = page.locator(f".screen{CURRENT}")
         self.main_button = page.locator(".prompt .primary")
         if url:
+            page.add_init_script(KEEP_LAST_TOAST)
             page.goto(url)
 
     def stage(self):
@@ -41,6 +48,9 @@ class Workspace:
     def position(self):
         """The current keyframe's place in the run, from 0."""
         return int(self.page.locator(".keyframe[aria-current=true]").get_attribute("data-argument"))
+
+    def last_toast(self):
+        return self.page.get_by_role("status").get_attribute("data-last")
 
     def length(self):
         return int(self.screen.get_attribute("data-items"))

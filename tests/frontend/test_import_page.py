@@ -25,7 +25,7 @@ def test_an_admin_corrects_a_refused_upload_previews_it_and_imports(live_server,
     assert truth() == {}
 
     page.get_by_role("button", name="Import").click()
-    expect(page.get_by_role("heading", name="Importing")).to_be_visible()
+    expect(page.get_by_role("heading", name="Importing", exact=True)).to_be_visible()
     drain("labels")
     page.get_by_role("link", name="Import more").click()
     assert truth() == {0: [14, 90], 1: [14], 2: [14]}

@@ -56,6 +56,8 @@ def test_from_the_first_link_to_a_folder_of_movies_and_an_invitation(live_server
 
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.get_by_role("button", name="Make an invitation link").click()
+    page.locator("input[readonly]").wait_for()
+    page.wait_for_load_state()  # the button's script comes after it
     page.get_by_role("button", name="Copy").click()
     page.get_by_role("button", name="Copied").wait_for()
     assert page.evaluate("navigator.clipboard.readText()").startswith(f"{live_server.url}/join/")
@@ -83,6 +85,16 @@ def test_an_upload_survives_a_reload_and_a_dropped_connection(live_server, proje
     expect(page.locator("#uploads li")).to_have_count(1)
     assert offsets == {str(PIECE)}
     assert source_path(project.movies.get()).read_bytes() == video.read_bytes()
+
+
+def test_a_video_chosen_before_the_pages_script_arrives_is_sent(live_server, admin_page, tmp_path):
+    admin_page.route("**/upload.js", lambda route: None)
+    admin_page.goto(f"{live_server.url}/p/lab/", wait_until="commit")
+    admin_page.get_by_label("Choose videos").set_input_files(make_video(tmp_path / "a.mp4", 1))
+
+    admin_page.unroute_all()  # which lets it through
+
+    admin_page.get_by_text("1 added").wait_for()
 
 
 def test_a_movies_page_follows_the_worker_without_a_reload(live_server, project, admin_page, tmp_path):

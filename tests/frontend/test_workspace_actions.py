@@ -26,6 +26,14 @@ FREEZE_UNTIL_LOADED_AGAIN = """(video) => {
     video.playbackRate = 0;
     Object.defineProperty(video, "playbackRate", { set() {} });
 }"""
+PAUSE_BETWEEN_FRAMES = """(video) => {
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "p", bubbles: true }));
+    return video.paused;
+}"""
+NOTE_SEEKS = """(video) => {
+    window.seeks = [];
+    video.addEventListener("seeking", () => seeks.push(video.currentTime));
+}"""
 
 
 @pytest.fixture
@@ -94,9 +102,9 @@ def test_the_page_holds_answers_to_the_groups_rules(alone, film, open_workspace)
     work = open_workspace(alone)
 
     work.press("Enter")
-    expect(work.page.get_by_role("status")).to_have_text("Choose a label from Pose.")
+    assert work.last_toast() == "Choose a label from Pose."
     work.press("1", "q", "w", "e", "r")
-    expect(work.page.get_by_role("status")).to_contain_text("at most 3 labels")
+    assert "at most 3 labels" in work.last_toast()
     work.toggle("swi")
     work.press("u", "u")
 
@@ -213,7 +221,7 @@ def test_verifying_stops_for_a_new_candidate_and_carries_the_rest(cast, film, op
     work.wait_until_stopped()
     assert work.position() == 2
     work.press("Enter")
-    expect(work.page.get_by_role("status")).to_contain_text("Yes or no: talk to")
+    assert "Yes or no: talk to" in work.last_toast()
     work.press("j")
     work.wait_until_stopped()
     work.press("q")
@@ -286,18 +294,22 @@ def test_the_clip_follows_the_person_and_loops_the_keyframes_segment(alone, film
     film(6, lambda time_ms: {0: (time_ms / 10000, 0.1, time_ms / 10000 + 0.3, 0.9)})
     work = open_workspace(alone)
     clip = work.page.locator("video")
+    work.page.wait_for_function("(video) => !video.paused", arg=clip.element_handle())
 
-    work.press("p", *["ArrowRight"] * 3, *["."] * 5, "+", "m")
+    assert clip.evaluate(PAUSE_BETWEEN_FRAMES)
+    work.press(*["ArrowRight"] * 3, *["."] * 5, "+", "m")
 
-    work.page.wait_for_function(
-        "(video) => !video.muted && video.currentTime > 3.45", arg=clip.element_handle()
+    # Read in one go, since the page reloads a clip that is slow to seek.
+    state = work.page.wait_for_function(
+        "(v) => !v.muted && v.currentTime > 3.45 && [v.currentTime, v.paused, v.playbackRate]",
+        arg=clip.element_handle(),
     )
+    assert state.json_value() == [pytest.approx(3.5, abs=0.01), True, 1.5]
     expect(work.page.locator(".large .box")).to_have_attribute("style", re.compile("left: 35"))
-    state = clip.evaluate("video => [video.currentTime, video.paused, video.playbackRate, video.muted]")
-    assert state == [pytest.approx(3.5, abs=0.01), True, 1.5, False]
+    clip.evaluate(NOTE_SEEKS)
     work.press("p")
-    work.page.wait_for_function("() => document.querySelector('video').currentTime < 3")
-    assert clip.evaluate("video => video.currentTime") >= 1.5
+    looped_to = work.page.wait_for_function("() => seeks.find((time) => 0 < time && time < 3)")
+    assert looped_to.json_value() == pytest.approx(1.5, abs=0.01)
 
 
 def test_definitions_and_example_clips_are_at_hand(project, alone, film, open_workspace):

@@ -54,12 +54,15 @@ def test_boxes_are_drawn_moved_resized_and_deleted_by_mouse(cast, film, open_wor
 def test_a_box_drawn_while_zoomed_in_lands_where_it_was_drawn(cast, film, open_workspace):
     movie = film(1, [], "boxes")
     work = open_workspace(cast.annotators[0])
-    spot = point(work, 0.8, 0.3)
+    spot, still = point(work, 0.8, 0.3), work.page.get_by_alt_text("The keyframe")
 
     work.page.mouse.move(*spot)
     for _ in range(5):
+        width = still.evaluate("still => still.width")
         work.page.mouse.wheel(0, -120)
-    work.page.wait_for_function("() => document.querySelector('img').width > 4000")
+        # Turns that pile up on a busy machine arrive as one.
+        work.page.wait_for_function("(width) => document.querySelector('img').width > width", arg=width)
+    assert still.evaluate("still => still.width") > 4000
     assert point(work, 0.8, 0.3) == pytest.approx(spot, abs=6)
     drag(work, 0.79, 0.27, 0.81, 0.33)
     work.submit()

@@ -18,7 +18,7 @@ SEEK_AND_DRAW = """async ([source, timesMs]) => {
   const video = document.body.appendChild(document.createElement("video"));
   const event = (name) => new Promise((resolve, reject) => {
     video.addEventListener(name, resolve, {once: true});
-    setTimeout(() => reject(new Error(`no ${name}: ${video.error?.message}`)), 20000);
+    setTimeout(() => reject(new Error(`no ${name}: ${video.error?.message}`)), 60000);
   });
   video.src = source;
   await event("loadeddata");

@@ -8,6 +8,7 @@ const LATEST_MS = 20_000;
 let pause = SOONEST_MS;
 let timer = setTimeout(refresh, pause);
 let turn = 0;
+let lastCost = 0;
 
 export async function refresh() {
   clearTimeout(timer);
@@ -25,9 +26,11 @@ export async function refresh() {
     region.toggleAttribute("data-live", fresh.hasAttribute("data-live"));
     patch(region, [...fresh.childNodes]);
   }
-  // A page on which nothing happens, or which is costly to make, is asked for less often.
+  // A page on which nothing happens, or which is costly to make twice running, is asked for less often.
+  const cost = performance.now() - began;
   pause = changed ? SOONEST_MS : Math.min(pause * 1.2, LATEST_MS);
-  timer = setTimeout(refresh, Math.max(pause, 10 * (performance.now() - began)));
+  timer = setTimeout(refresh, Math.max(pause, 10 * Math.min(cost, lastCost)));
+  lastCost = cost;
 }
 
 async function fetchPage() {

@@ -109,12 +109,14 @@ function byName(a, b) {
 
 for (const input of card.querySelectorAll("input")) {
   if (input.type !== "file") continue;
-  input.addEventListener("change", () => {
+  const take = () => {
     const files = [...(input.files ?? [])];
     const isVideo = (/** @type {File} */ file) => videoName.test(file.name) && !file.webkitRelativePath.includes("/.");
     add(input.webkitdirectory ? files.filter(isVideo).sort(byName) : files);
     input.value = "";
-  });
+  };
+  input.addEventListener("change", take);
+  if (input.files?.length) take(); // chosen before this script arrived
 }
 
 // The whole page takes drops: a near miss would otherwise open the video and end the uploads.

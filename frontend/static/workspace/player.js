@@ -66,7 +66,11 @@ export class Player {
 
   /** @type {Commands} */
   commands = {
-    pause: () => void (this.paused = !this.paused),
+    pause: () => {
+      this.paused = !this.paused;
+      // The next frame may be late, and the clip would move on from where the next key puts it.
+      if (this.paused) this.video.pause();
+    },
     frameBack: () => this.#step(-1),
     frameForward: () => this.#step(1),
     slower: () => changeSpeed(-1),
