@@ -113,6 +113,23 @@ def record(movie: Movie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocab
     return Recorded(receipt, [answer for answer in answers if answer.counted])
 
 
+def would_count(movie: Movie, ticket: Ticket) -> list[int]:
+    """The task's rounds on which an answer sent now would count. It needs no lock."""
+    rounds = rounds_to_count([question.round for question in ticket.questions])
+    blanks = [
+        NewAnswer(rounds[question.round], ticket.user, ticket.stage, {}, question.revision)
+        for question in ticket.questions
+        if question.round in rounds
+    ]
+    asked = [blank.round for blank in blanks]
+    holders = _lease_holders(ticket, asked, set())
+    return [
+        blank.round.pk
+        for blank, revision in zip(blanks, revisions(movie, asked), strict=True)
+        if _judge(movie, blank, revision, None, holders[blank.round.pk], ticket) == Verdict.COUNTS
+    ]
+
+
 def _store(submission: dict[str, Any], answers: Sequence[NewAnswer]) -> None:
     try:
         submission_id = sql.insert_one(Submission, submission)

@@ -9,10 +9,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation import queue, replies, serializers
+from annotation.answers import would_count
 from annotation.describing import describe
 from annotation.models import Rank
 from annotation.reviewing import lease_review, run_for_box
-from annotation.stale import would_count
 from annotation.team import needs_reviewer
 from annotation.tickets import read_ticket
 from annotation.vocabulary import describe_vocabulary

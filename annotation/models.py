@@ -81,8 +81,9 @@ def people(user_ids: Iterable[int]) -> str:
 
 
 class Lease(models.Model):
-    round = models.ForeignKey(Round, models.CASCADE, related_name="leases")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    # Unchecked by the database, which would lock two rows for each. A stray lease holds no slot.
+    round = models.ForeignKey(Round, models.CASCADE, related_name="leases", db_constraint=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_constraint=False)
     task = models.UUIDField()
     stage = models.CharField(max_length=10)
     ends = models.DateTimeField()

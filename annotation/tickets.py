@@ -1,6 +1,7 @@
 """A signed record of what a task asked, so that an answer can be checked after its lease is gone."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.core import signing
 
@@ -9,8 +10,7 @@ from formats.errors import BadInput
 SALT = "annotation.tickets"
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(NamedTuple):
     round: int
     revision: int
     candidates: list[int]
@@ -30,8 +30,7 @@ class Ticket:
     chosen: bool = False
 
     def signed(self) -> str:
-        fields = {**vars(self), "questions": [vars(question) for question in self.questions]}
-        return signing.dumps(fields, salt=SALT, compress=True)
+        return signing.dumps(vars(self), salt=SALT, compress=True)
 
 
 def read_ticket(signed: str, user_id: int, project_id: int) -> Ticket:
@@ -39,7 +38,7 @@ def read_ticket(signed: str, user_id: int, project_id: int) -> Ticket:
         fields = signing.loads(signed, salt=SALT)
     except signing.BadSignature as error:
         raise BadInput("This ticket did not come from this site.") from error
-    ticket = Ticket(**{**fields, "questions": [Question(**question) for question in fields["questions"]]})
+    ticket = Ticket(**{**fields, "questions": [Question(*question) for question in fields["questions"]]})
     if (ticket.user, ticket.project) != (user_id, project_id):
         raise BadInput("This task was given to someone else, or in another project.")
     return ticket

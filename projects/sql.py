@@ -4,16 +4,16 @@ Statements take named parameters, and run on both databases. `IN %(ids)s` takes 
 skips `FOR … OF alias` and `, pg_advisory_xact_lock(…)`.
 """
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import BooleanField, Model
+from django.db.models import BooleanField, Field, JSONField, Model, UUIDField
 from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=Model)
@@ -67,22 +67,26 @@ class Columns(Generic[M]):
         instance = self.model.__new__(self.model)
         values = instance.__dict__
         values.update(zip(self.names, row, strict=False))
-        for name, convert, column in self._converters:
+        for name, convert in self._converters:
             if values[name] is not None:
-                values[name] = convert(values[name], column, connection)
+                values[name] = convert(values[name])
         state = values["_state"] = ModelState()
         state.adding, state.db = False, DEFAULT_DB_ALIAS
         return instance
 
     @cached_property
-    def _converters(self) -> list[tuple[str, Any, Any]]:
-        """Both drivers give booleans already."""
-        columns = {f.attname: f.get_col(self.alias) for f in self.fields if not isinstance(f, BooleanField)}
-        return [
-            (name, convert, column)
-            for name, column in columns.items()
-            for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection)
-        ]
+    def _converters(self) -> list[tuple[str, Callable[[Any], Any]]]:
+        return [(field.attname, convert) for field in self.fields for convert in _converters_of(field)]
+
+
+def _converters_of(field: Field) -> list[Callable[[Any], Any]]:
+    if isinstance(field, JSONField):
+        return [orjson.loads]
+    if isinstance(field, BooleanField):  # both drivers give booleans already
+        return []
+    column = field.cached_col
+    converters = connection.ops.get_db_converters(column) + column.get_db_converters(connection)
+    return [partial(convert, expression=column, connection=connection) for convert in converters]
 
 
 def _cursor_for(database: Any, text: str) -> Any:
@@ -113,12 +117,16 @@ def _in_dialect(statement: str, vendor: str) -> tuple[str, list[str]]:
     return statement.strip() % {name: f"${number}" for number, name in enumerate(names, 1)}, names
 
 
+@lru_cache(maxsize=16)
 def _as_text(value: datetime | UUID) -> str:
     """As Django stores them in SQLite. PostgreSQL reads the same, since its sessions are in UTC."""
     return value.hex if isinstance(value, UUID) else str(value.astimezone(UTC).replace(tzinfo=None))
 
 
-_as_json = json.JSONEncoder(default=lru_cache(maxsize=16)(_as_text), check_circular=False).encode
+def _as_json(value: Any) -> str:
+    return orjson.dumps(value, _as_text, orjson.OPT_PASSTHROUGH_DATETIME).decode()
+
+
 _PLAIN: dict[type, Any] = {list: _as_json, datetime: _as_text, UUID: _as_text}
 
 
@@ -129,9 +137,14 @@ def _plain(value: Any) -> Any:
 def _sent_rows(model: type[Model], columns: Sequence[str]) -> str:
     """The parameter `rows` as a table."""
     if connection.vendor == "sqlite":
-        fields = ", ".join(f"json_extract(value, '$.{name}') AS \"{name}\"" for name in columns)
+        fields = ", ".join(f'{_extraction(model, name)} AS "{name}"' for name in columns)
         return f"(SELECT {fields} FROM json_each(%(rows)s)) AS sent"
     return f"json_populate_recordset(NULL::{model._meta.db_table}, %(rows)s) AS sent"
+
+
+def _extraction(model: type[Model], name: str) -> str:
+    value = f"json_extract(value, '$.{name}')"
+    return f"replace({value}, '-', '')" if isinstance(model._meta.get_field(name), UUIDField) else value
 
 
 @cache

@@ -9,7 +9,6 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics
 from rest_framework.decorators import api_view
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -35,17 +34,6 @@ def _version(project: Project, asked: dict[str, Any]) -> Release | None:
     return release_named(project, asked["release"]) if "release" in asked else None
 
 
-class AnyAccept(DefaultContentNegotiation):
-    """The path says what a file is, and errors are always JSON."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
-        return renderers[0], renderers[0].media_type
-
-
-class FileView(APIView):
-    content_negotiation_class: Any = AnyAccept
-
-
 @extend_schema(operation_id="exports_count", responses=serializers.Exportable)
 @api_view(["GET"])
 def exports(request: Request, slug: str) -> Response:
@@ -66,7 +54,7 @@ def frames(request: Request, slug: str) -> Response:
     )
 
 
-class Download(FileView):
+class Download(APIView):
     @extend_schema(
         operation_id="exports_download",
         parameters=[
@@ -108,7 +96,7 @@ def release(request: Request, slug: str, name: str) -> Response:
     return Response(serializers.ReleaseDetail(found).data)
 
 
-class Datasheet(FileView):
+class Datasheet(APIView):
     @extend_schema(responses={(200, "text/markdown"): OpenApiTypes.STR})
     def get(self, request: Request, slug: str, name: str) -> HttpResponse:
         """The release's data sheet."""

@@ -19,7 +19,6 @@ from annotation.serializers import read
 from formats.errors import BadInput
 from projects.access import Right, project_for
 from projects.models import Project
-from releases.api import FileView
 from releases.freezing import release_named
 from training import serializers
 from training.action_checks import examine
@@ -121,7 +120,7 @@ def resume(request: Request, slug: str, run_id: int) -> Response:
     return _detail(request, slug, run_id)
 
 
-class Weights(FileView):
+class Weights(APIView):
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, slug: str, run_id: int) -> HttpResponseBase:
         """A finished run's model, as safetensors."""
@@ -179,7 +178,7 @@ class OnePrediction(APIView):
         return Response(status=204)
 
 
-class PredictionFile(FileView):
+class PredictionFile(APIView):
     @extend_schema(
         operation_id="predictions_download",
         parameters=[OpenApiParameter("file_name", str, "path", enum=list(CONTENT_TYPES))],
