@@ -1,6 +1,5 @@
 """A stored movie as a source of frames. It needs no database, so other threads and processes can read it."""
 
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -31,13 +30,7 @@ class ProxySource:
         name = f"{self.cache_folder}/{name}"
         if self.storage.exists(name):
             with self.storage.open(name) as file:
-                checksum, content = file.read(4), file.read()
-            if checksum == _checksum(content):  # a kill or a full disk leaves half a file
-                return content
+                return file.read()
         content = make()
-        self.storage.save(name, ContentFile(_checksum(content) + content))
+        self.storage.save(name, ContentFile(content))
         return content
-
-
-def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(4)

@@ -12,13 +12,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
-from transformers.utils import logging
+from transformers.utils import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD, logging
 
 from detection.hardware import fast_precision
 from formats.errors import BadInput
 from training.actions.frozen.layout import STRIPE, STRIPES, WHOLE
-
-IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
 
 
 class Backbone:
@@ -114,7 +112,11 @@ def _preprocessing(folder: Path, config: Any) -> tuple[int, Sequence[float], Seq
     stated = json.loads(path.read_text()) if path else {}
     size = stated.get("crop_size") or getattr(config, "image_size", None) or stated.get("size") or 224
     side = min(size.values()) if isinstance(size, dict) else size
-    return side, stated.get("image_mean", IMAGENET["mean"]), stated.get("image_std", IMAGENET["std"])
+    return (
+        side,
+        stated.get("image_mean", IMAGENET_DEFAULT_MEAN),
+        stated.get("image_std", IMAGENET_DEFAULT_STD),
+    )
 
 
 def _stripe_weights(boxes: Tensor, side: int) -> Tensor:

@@ -21,7 +21,7 @@ from training.actions.model import Inputs
 if TYPE_CHECKING:
     from training.actions.frozen.backbone import Backbone
 
-VERSION = 1  # raise it whenever the same footage would give other features
+VERSION = 2  # raise it whenever the same footage would give other features
 
 
 class Extractor:
