@@ -13,7 +13,7 @@ from detection.corrections import threshold_for
 from detection.models import Box, Candidates, unused_person
 from movies.files import read_still
 from movies.models import Keyframe, Movie
-from movies.storage.files import local_copy
+from movies.storage.files import media
 from projects.models import Project
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def proposer_of(project: Project) -> "Proposer":
 def _load(name: str, subject: str) -> "Proposer":
     from detection.proposer import load_proposer
 
-    with local_copy(name) if name.startswith(TRAINED) else nullcontext(name) as source:
+    with media.local_copy(name) if name.startswith(TRAINED) else nullcontext(name) as source:
         return replace(load_proposer(str(source), subject), name=name)
 
 

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from movies.files import part_name, source_name, still_name
 from movies.models import Keyframe, Movie, Part
-from movies.storage.files import local_copy
+from movies.storage.files import media
 
 if TYPE_CHECKING:
     from movies import cutting
@@ -26,7 +26,7 @@ def remaining_parts(movie: Movie) -> Iterator["cutting.Part"]:
         movie.keyframes.filter(checked=True).order_by("time_ms").values_list("time_ms", flat=True)
     )
     plan = CutPlan(movie.interval_ms, movie.segment_ms, movie.window, imported)
-    with local_copy(source_name(movie.pk)) as path:
+    with media.local_copy(source_name(movie.pk)) as path:
         yield from cut(path, plan, first_part=movie.parts.count())
 
 
@@ -45,7 +45,7 @@ def late_stills(movie: Movie) -> Iterator["cutting.Still"]:
     if not lacking:
         return
     plan = CutPlan(movie.interval_ms, movie.segment_ms, (min(lacking), max(lacking) + 1), tuple(lacking))
-    with local_copy(source_name(movie.pk)) as path:
+    with media.local_copy(source_name(movie.pk)) as path:
         yield from (still for still in stills(path, plan) if still.time_ms in lacking)
 
 
