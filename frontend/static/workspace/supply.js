@@ -79,7 +79,8 @@ export class Supply {
     this.#askAgain = this.#asking;
     if (this.#asking || this.#closed || this.waiting.length) return;
     this.#asking = true;
-    const inHand = this.#inHand.filter(({ queue }) => queue === this.queue);
+    // Asking for one person always gives the same questions.
+    const inHand = this.wanted.box ? [] : this.#inHand.filter(({ queue }) => queue === this.queue);
     const reply = await persist(async () => {
       return this.#closed ? {} : call("tasks/next", { ...this.wanted, holding: this.holding });
     }).catch((refusal) => ({ reason: refusal.message, soon: false }));
