@@ -8,6 +8,8 @@ from tercet import options
 from tercet.options import SPLITS
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from formats.annotations import Annotations
 
 
@@ -50,11 +52,22 @@ def command(
     excluded = read_exclusions(exclude) if exclude else None
     if from_project:
         detections = read_detections(files[0])
-        truth, benchmark = _project_truth(slug or "default", release_name, split or "val", detections)
+        truth, benchmark, not_asked = _project_truth(
+            slug or "default", release_name, split or "val", detections
+        )
         classes = benchmark if classes is None else classes
     else:
-        truth, detections = read_ava(files[0]), read_detections(files[1])
-    result = evaluate(truth, detections, classes, excluded, video=video, actors=actors, intervals=intervals)
+        truth, detections, not_asked = read_ava(files[0]), read_detections(files[1]), None
+    result = evaluate(
+        truth,
+        detections,
+        classes,
+        excluded,
+        not_asked=not_asked,
+        video=video,
+        actors=actors,
+        intervals=intervals,
+    )
     for note in result.notes:
         click.echo(note, err=True)
     click.echo(json.dumps(result.scores) if as_json else scores_text(result.scores))
@@ -62,8 +75,8 @@ def command(
 
 def _project_truth(
     slug: str, release_name: str | None, split: str, detections: "Annotations"
-) -> tuple["Annotations", dict[int, str]]:
-    """With its benchmark classes. Says so if none of the detections can count."""
+) -> tuple["Annotations", dict[int, str], "pl.DataFrame"]:
+    """With its benchmark classes, and where they were not asked. Says so if no detection can count."""
     from tercet.startup import open_database
 
     open_database()
@@ -80,4 +93,4 @@ def _project_truth(
         truth = ground_truth(dataset, split)
         if cause := mismatch_in(dataset, truth, detections):
             click.echo(cause, err=True)
-        return truth, dataset.benchmark_classes
+        return truth, dataset.benchmark_classes, dataset.not_asked(split)

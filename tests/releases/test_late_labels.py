@@ -1,5 +1,8 @@
 """A label added midway is unknown, not absent, wherever nobody was asked about it."""
 
+import json
+from statistics import fmean
+
 import pytest
 
 from pipeline.recounting import ask_again
@@ -56,7 +59,7 @@ def test_the_data_sheet_and_the_export_page_say_what_the_csv_cannot(project, cas
     assert "Added midway: &lt;juggle&gt;." in cast.researcher.client.get("/p/lab/export/").text
 
 
-def test_a_detection_is_a_false_alarm_only_where_its_class_was_asked(project, cast, juggle):
+def test_a_detection_is_a_false_alarm_only_where_its_class_was_asked(project, cast, juggle, tmp_path):
     freeze_now(project, "v1")
     rows = [("yard", time, *LEFT, juggle.number, score) for time, score in enumerate([0.9, 0.8, 0.6, 0.7])]
     rows += [("yard", 0, *RIGHT, STAND, 0.9), *(("yard", time, *LEFT, STAND, 0.5) for time in range(4))]
@@ -66,6 +69,9 @@ def test_a_detection_is_a_false_alarm_only_where_its_class_was_asked(project, ca
     aps = {row["id"]: row["ap"] for row in score["measures"]["classes"]}
     assert aps == pytest.approx({juggle.number: 1 / 2, STAND: 4 / 5})
     assert "Ignored 2 detections of a class that was never asked on their keyframe." in score["notes"]
+    detections = written(tmp_path, "found.csv", [",".join(map(str, row)) for row in rows])
+    in_shell = tercet("evaluate", detections, "--release", "v1", "--json")
+    assert json.loads(in_shell.stdout)["map"] == pytest.approx(fmean(aps.values()))
 
 
 def test_a_label_was_asked_if_one_proposer_had_it_to_choose(project, cast):
