@@ -6,6 +6,7 @@ That is safe since an answer under a lease gives up its slot as it fills it. A l
 
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -41,6 +42,10 @@ MAY_TAKE_WORK = """
         AND CASE WHEN l.skipped THEN l.ends <= %(now)s
             ELSE %(holding)s NOT LIKE ('%%' || REPLACE(CAST(l.task AS text), '-', '') || '%%') END
         AND (SELECT project_id FROM annotation_round WHERE id = l.round_id) = %(project)s)"""
+SAME_PERSON = """r.box_id IN (
+    SELECT id FROM detection_box WHERE movie_id = %(movie)s AND time_ms BETWEEN %(first)s AND %(last)s
+    AND removed = '' AND person = (SELECT person FROM detection_box WHERE id = %(box)s))"""
+SAME_MOVIE = "r.movie_id = %(movie)s AND r.time_ms BETWEEN %(first)s AND %(last)s"
 FIRST = sql.Columns(Round, "r", *PLACE)
 
 
@@ -55,18 +60,17 @@ def _first_of(*choices: str) -> str:
         WHERE r.id = (SELECT COALESCE({in_turn}) WHERE {MAY_TAKE_WORK})"""
 
 
-def _alike(condition: str) -> str:
+@cache
+def _alike(place: str, condition: str) -> str:
+    # Adding 0 keeps it off the queue's index.
     return f"""SELECT {TO_ASK}, {BOX}, {KEYFRAME} FROM {WITH_BOX_AND_KEYFRAME}
-        WHERE r.movie_id = %(movie)s AND r.time_ms BETWEEN %(first)s AND %(last)s
-        AND r.kind = %(kind)s AND r.stage = %(stage)s AND {condition} AND (r.box_id IS NULL
-            OR b.removed = '' AND b.person = (SELECT person FROM detection_box WHERE id = %(box)s))"""
+        WHERE {place} AND r.kind = %(kind)s AND r.stage = %(stage)s
+        AND {condition.replace("r.rank", "r.rank + 0")}"""
 
 
 GOLD, WORK = f"r.rank = {Rank.GOLD} AND {NEW_TO_USER}", f"r.rank <= {Rank.BOXES} AND {HAS_ROOM}"
 PREFERRED = f"{WORK} AND NOT ({BETTER_LEFT_TO_OTHERS})"
 FIRST_WORK, FIRST_GOLD_OR_WORK = _first_of(PREFERRED, WORK), _first_of(GOLD, PREFERRED, WORK)
-# Adding 0 keeps these two off the queue's index.
-WORK_ALIKE, GOLD_ALIKE = (_alike(each.replace("r.rank", "r.rank + 0")) for each in (WORK, GOLD))
 # Sharing the movie's key keeps out only those who would delete its rounds.
 LOCKING = "SELECT found.*, pg_advisory_xact_lock(-found.movie_id) FROM ({} FOR KEY SHARE OF m) AS found"
 
@@ -101,7 +105,7 @@ class Picker:
     def like(self, first: Round, last_ms: int) -> list[Round]:
         """What the user may be asked at the same stage up to that time, about the same person if any."""
         rows = self._run(
-            GOLD_ALIKE if first.rank == Rank.GOLD else WORK_ALIKE,
+            _alike(SAME_PERSON if first.box_id else SAME_MOVIE, GOLD if first.rank == Rank.GOLD else WORK),
             movie=first.movie_id,
             first=first.time_ms,
             last=last_ms,
