@@ -5,14 +5,14 @@ It holds manifest.json, and tables named SPLIT/KIND/NUMBER.parquet that each cov
 
 import io
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO
 from zipfile import ZipFile
 
 import polars as pl
 from django.db import connection
-from django.db.models import Aggregate, Count, QuerySet, TextField
+from django.db.models import Count
 
 from annotation.late_labels import late_labels
 from consensus.models import Truth
@@ -23,6 +23,7 @@ from projects.models import Project
 from releases.left_out import with_reasons
 from releases.manifest import Counts, GroupEntry, LabelEntry, Manifest, MovieEntry
 from releases.not_asked import not_asked_in
+from releases.tables import long_table_of, table_of
 from releases.votes import votes_in
 
 MANIFEST = "manifest.json"
@@ -96,30 +97,6 @@ def _pieces(movies: Sequence[MovieEntry], sizes: dict[int, int]) -> Iterator[lis
         yield piece
 
 
-def table_of(rows: QuerySet, **columns: tuple[str, type[pl.DataType]]) -> pl.DataFrame:
-    """Each keyword names a column, and gives its field and type."""
-    values = list(rows.values_list(*(field for field, _ in columns.values())))
-    return pl.DataFrame(values, {name: kind for name, (_, kind) in columns.items()}, orient="row")
-
-
-def _labels(movie_ids: Collection[int]) -> pl.DataFrame:
-    """The database joins them into one CSV text, which is faster than handing over a million rows."""
-    lines = Aggregate(
-        "box",
-        "label",
-        "source",
-        function="GROUP_CONCAT" if connection.vendor == "sqlite" else "STRING_AGG",
-        template="%(function)s(%(expressions)s, ';')",
-        arg_joiner=" || ',' || ",
-        output_field=TextField(),
-    )
-    text = Truth.objects.filter(box__movie__in=movie_ids).aggregate(text=lines)["text"]
-    schema = {"box_id": pl.Int64, "action_id": pl.Int64, "source": pl.String}
-    if not text:
-        return pl.DataFrame(schema=schema)
-    return pl.read_csv(text.encode(), has_header=False, schema=schema, eol_char=";")
-
-
 def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows of these movies' settled keyframes, and their other keyframes."""
     keyframes = table_of(
@@ -136,7 +113,12 @@ def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.Da
         person_id=("person", pl.Int64),
         **{name: (name, pl.Float64) for name in BOX},
     )
-    labels = _labels(names).with_columns(pl.col("action_id").replace_strict(numbers, return_dtype=pl.Int64))
+    labels = long_table_of(
+        Truth.objects.filter(box__movie__in=names),
+        box_id=("box", pl.Int64),
+        action_id=("label", pl.Int64),
+        source=("source", pl.String),
+    ).with_columns(pl.col("action_id").replace_strict(numbers, return_dtype=pl.Int64))
     rows = (
         keyframes.filter(pl.col("left_out").is_null())
         .join(boxes, on="keyframe_id", how="left")

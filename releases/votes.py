@@ -1,15 +1,17 @@
 """Everything that annotators said about people's actions, with pseudonyms for their names."""
 
-from collections.abc import Iterator
-from functools import cache
+import json
 from typing import Any
 
 import polars as pl
+from django.db.models import IntegerField, TextField
+from django.db.models.functions import Cast, Coalesce
 from django.utils.crypto import salted_hmac
 
 from annotation.models import Answer, Round
 from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA
 from projects.models import Project
+from releases.tables import long_table_of, table_of
 
 # One row for each answer.
 SCHEMA: dict[str, Any] = {
@@ -32,29 +34,57 @@ def pseudonym(project: Project, user_id: int) -> str:
 
 def votes_in(project: Project, names: dict[int, str]) -> pl.DataFrame:
     """For the movies with these ids and names. A person's answers are in the order given."""
-    votes = pl.DataFrame(list(_rows(project, names)), SCHEMA, orient="row")
-    return votes.sort(*KEYFRAME, "person_id", *BOX, maintain_order=True)
-
-
-def _rows(project: Project, names: dict[int, str]) -> Iterator[tuple[Any, ...]]:
-    pseudonym_of = cache(lambda user_id: pseudonym(project, user_id))
-    set_aside = set(project.set_aside.values_list("user", flat=True))
-    answers = Answer.objects.filter(round__movie__in=names, round__kind=Round.Kind.ACTIONS).order_by("pk")
-    for movie, *place, removed, user, stage, preset, counted, correction, body in answers.values_list(
-        "round__movie",
-        *(f"round__box__{field}" for field in ("time_ms", *BOX, "person", "removed")),
-        *("user", "stage", "submission__preset", "counted", "correction", "body"),
-    ):
-        if correction:
-            status = "corrected"
-        elif not counted:
-            status = "uncounted"
-        elif user in set_aside:
-            status = "set_aside"
-        else:
-            status = "box_removed" if removed else "counted"
-        yield (
-            *(names[movie], *place, pseudonym_of(user), stage, preset, status),
-            *(" ".join(map(str, sorted(body.get(side, ())))) for side in ("yes", "no")),
-            *(body.get("flag") or "", bool(body.get("other")), body.get("note", "")),
+    rounds = Round.objects.filter(movie__in=names, kind=Round.Kind.ACTIONS)
+    people = table_of(
+        rounds,
+        round=("pk", pl.Int64),
+        movie=("movie", pl.Int64),
+        time_ms=("box__time_ms", pl.Int64),
+        **{side: (f"box__{side}", pl.Float64) for side in BOX},
+        person_id=("box__person", pl.Int64),
+        removed=("box__removed", pl.String),
+    ).with_columns(video_id=pl.col("movie").replace_strict(names, return_dtype=pl.String))
+    answers = long_table_of(
+        Answer.objects.filter(round__in=rounds),
+        answer=("pk", pl.Int64),
+        round=("round", pl.Int64),
+        user=("user", pl.Int64),
+        stage=("stage", pl.String),
+        preset=("submission__preset", pl.String),
+        counted=(Cast("counted", IntegerField()), pl.Int64),
+        supersedes=(Coalesce("supersedes", 0, output_field=IntegerField()), pl.Int64),
+        body=(Cast("body", TextField()), pl.String),
+    )
+    pseudonyms = {user: pseudonym(project, user) for user in answers["user"].unique()}
+    status = (
+        pl.when(pl.col("answer").is_in(answers["supersedes"].implode()))  # a correction is in the same round
+        .then(pl.lit("corrected"))
+        .when(pl.col("counted") == 0)
+        .then(pl.lit("uncounted"))
+        .when(pl.col("user").is_in(list(project.set_aside.values_list("user", flat=True))))
+        .then(pl.lit("set_aside"))
+        .when(pl.col("removed") != "")
+        .then(pl.lit("box_removed"))
+        .otherwise(pl.lit("counted"))
+    )
+    return (
+        answers.join(people, on="round")
+        .join(_meanings(answers["body"].unique()), on="body")
+        .with_columns(
+            status=status, annotator=pl.col("user").replace_strict(pseudonyms, return_dtype=pl.String)
         )
+        .sort(*KEYFRAME, "person_id", *BOX, "answer")
+        .select(*SCHEMA)
+    )
+
+
+def _meanings(bodies: pl.Series) -> pl.DataFrame:
+    """Most answers repeat another word for word, so each text is read once."""
+
+    def meaning(text: str) -> tuple[Any, ...]:
+        body = json.loads(text)
+        yes, no = (" ".join(map(str, sorted(body.get(side, ())))) for side in ("yes", "no"))
+        return text, yes, no, body.get("flag") or "", bool(body.get("other")), body.get("note", "")
+
+    schema = {"body": pl.String} | {name: SCHEMA[name] for name in ("yes", "no", "flag", "other", "note")}
+    return pl.DataFrame(list(map(meaning, bodies)), schema, orient="row")

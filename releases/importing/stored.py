@@ -12,7 +12,7 @@ from detection.models import Box
 from formats.annotations import BOX, KEYFRAME
 from movies.models import Keyframe, Movie
 from releases.importing.reading import PRINTED
-from releases.snapshot import table_of
+from releases.tables import table_of
 
 
 def is_worked_on() -> Q:

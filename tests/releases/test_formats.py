@@ -74,6 +74,14 @@ def test_raw_votes_show_who_said_what_without_naming_anyone(project, cast, tmp_p
     assert (rows[3]["other"], rows[3]["note"]) == ("1", '\'=HYPERLINK("x"), then; more')
 
 
+def test_a_note_comes_out_of_raw_votes_whatever_characters_it_has(project, cast, tmp_path):
+    place_people(bare_movie(project, 1))
+    note, author = 'a\x1fb\x1ec\n"d" \\u001f 座る 🪑', cast.annotators[0]
+    author.send(author.next(), {"yes": [SIT], "other": True, "note": note})
+
+    assert [row["note"] for row in votes(tmp_path)] == [note]
+
+
 def test_a_pseudonym_depends_on_the_sites_secret_and_the_project(project, settings):
     here, elsewhere = pseudonym(project, 1), pseudonym(create_project("other"), 1)
     settings.SECRET_KEY = "another site"
