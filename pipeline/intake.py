@@ -3,13 +3,31 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from django.db import transaction
+from django.db import connection, transaction
+from django.db.models import Model, QuerySet
 
+from annotation.models import Answer, Example, Lease, Round, Submission
+from consensus.models import Truth
+from detection.models import Box, Candidates
 from movies.adding import Placement, store_movie
-from movies.models import Movie
+from movies.models import Keyframe, Movie
 from pipeline.progress import jobs_of
 from pipeline.tasks import cut_movie, propose_boxes
 from projects.models import Project
+
+# Django would load each of a movie's keyframes, boxes and answers to follow its cascades. So these tables,
+# and all that refer to them, go first, in this order. With each is the way from its rows to their movie.
+BULKY: dict[type[Model], str] = {
+    Lease: "round__movie",
+    Answer: "round__movie",
+    Submission: "movie",
+    Round: "movie",
+    Truth: "box__movie",
+    Example: "box__movie",
+    Box: "movie",
+    Candidates: "keyframe__movie",
+    Keyframe: "movie",
+}
 
 
 def add_movie(project: Project, path: Path, placement: Placement | None = None, move: bool = False) -> Movie:
@@ -35,4 +53,13 @@ def delete_movie(movie_id: int) -> None:
     # Stronger than `lock_movie`, which lets new leases in.
     if movie := Movie.objects.select_for_update().filter(pk=movie_id).first():
         jobs_of([movie]).delete()
+        for model, path in BULKY.items():
+            _delete_unread(model._default_manager.filter(**{path: movie}))
         movie.delete()
+
+
+def _delete_unread(rows: QuerySet) -> None:
+    ids, values = rows.values("pk").query.sql_with_params()
+    table = rows.model._meta
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {table.db_table} WHERE {table.pk.column} IN ({ids})", values)

@@ -1,13 +1,16 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from unittest import mock
+from uuid import uuid4
 
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
-from django.db.models import F
+from django.db.models import F, ForeignObjectRel
+from django.utils import timezone
 
+from detection.models import Candidates
 from evaluation.uploads import start_scoring
 from formats.errors import BadInput
 from jobs.models import Job
@@ -18,7 +21,7 @@ from movies.storage.folder import Folder
 from movies.storage.locks import Busy, site_lock
 from movies.storage.removals import sweep
 from pipeline import uploads
-from pipeline.intake import add_movie, delete_movie
+from pipeline.intake import BULKY, add_movie, delete_movie
 from pipeline.models import Upload
 from releases.freezing import freeze_now
 from releases.importing.tasks import start_import
@@ -62,6 +65,27 @@ def test_deleting_a_project_leaves_no_file_and_no_job(project, either_storage, v
 
     assert list(media.names()) == list(settings.MEDIA_ROOT.glob("uploads/*")) == []
     assert not Job.objects.exists()
+
+
+def test_deleting_a_movie_takes_all_that_refers_to_it_and_nothing_of_another(project):
+    admin, stand = Person(project, "admin"), project.labels.get(number=STAND)
+    use_preset(project, "solo")
+    doomed, kept = (place_people(bare_movie(project, 2, name)) for name in ("doomed", "kept"))
+    finish([admin], STAND)
+    for movie in (doomed, kept):
+        threshold = movie.thresholds.create(model="simulated", value=0.5, default=0.5)
+        Candidates.objects.create(keyframe=movie.keyframes.first(), threshold=threshold, boxes=[])
+        stand.examples.create(box=movie.boxes.first())
+        movie.rounds.first().leases.create(user=admin.user, task=uuid4(), ends=timezone.now())
+    relations = (field for model in BULKY for field in model._meta.get_fields(include_hidden=True))
+    assert {field.related_model for field in relations if isinstance(field, ForeignObjectRel)} <= set(BULKY)
+    before = {model: model.objects.count() for model in BULKY}
+
+    delete_movie(doomed.pk)
+
+    connection.check_constraints()
+    assert all(before.values()) and {model: 2 * model.objects.count() for model in BULKY} == before
+    assert list(project.movies.all()) == [kept]
 
 
 def test_the_sweep_finishes_a_deletion_that_was_killed_and_takes_what_a_job_wrote_later(project, video):
