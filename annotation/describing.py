@@ -15,7 +15,7 @@ from consensus.ballots import Stage
 from consensus.models import Truth
 from detection.models import Box
 from linking.tracklets import pairs_at
-from movies.media import still_url
+from movies.addresses import still_url
 from movies.models import Movie
 
 Item = dict[str, Any]

@@ -6,7 +6,7 @@ from typing import Any
 
 from annotation.queue import Run
 from consensus.ballots import Stage
-from movies.media import Clip, clip_over
+from movies.addresses import Clip, clip_over
 from movies.models import Keyframe
 from projects import sql
 

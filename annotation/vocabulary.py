@@ -8,7 +8,7 @@ from typing import Any
 
 from annotation.models import Example
 from consensus.ballots import Group
-from movies.media import clip_over, still_url
+from movies.addresses import clip_over, still_url
 from movies.models import Keyframe
 from projects import sql
 from projects.models import Project

@@ -9,7 +9,7 @@ from functools import cached_property
 from django.db.models import Q
 
 from detection.models import Box, Corners
-from movies.media import Clip, clip_over, still_url
+from movies.addresses import Clip, clip_over, still_url
 from movies.models import Movie
 from movies.windows import clock
 

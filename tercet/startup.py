@@ -16,6 +16,7 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # or each later collection, and the exit, would go over them all again
         gc.enable()
 
 

@@ -4,6 +4,8 @@ from django.urls import include, path
 from frontend.views.accounts import admin_login
 from tercet.health import healthz, server_error
 
+admin.autodiscover()
+
 handler500 = server_error
 
 urlpatterns = [

@@ -1,7 +1,7 @@
 from django import template
 
 from detection.models import Box
-from movies.media import still_url
+from movies.addresses import still_url
 from movies.windows import clock
 
 register = template.Library()

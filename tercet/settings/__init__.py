@@ -16,7 +16,7 @@ INSTALLED_APPS = [
     "movies",
     "projects",
     "jobs",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # tercet.urls loads its pages, so commands do not
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

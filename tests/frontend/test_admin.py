@@ -43,6 +43,8 @@ def splits():
 
 def test_every_list_opens_for_an_admin_and_for_nobody_else(project, cast):
     bare_movie(project, 1)
+    assert cast.admin.client.get("/admin/").status_code == 200  # its pages load with the site's addresses
+    assert Movie in admin.site._registry and admin.site.check(None) == []
     for model in admin.site._registry:
         path = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
         assert cast.admin.client.get(path).status_code == 200

@@ -13,7 +13,7 @@ def survey():
     from django.contrib.auth.models import User
     from django.test import Client
 
-    from movies.media import clip_over, still_url
+    from movies.addresses import clip_over, still_url
     from movies.models import Movie
     from tests.releases.helpers import unzipped
     from tests.scenes import PASSWORD
