@@ -24,11 +24,11 @@ KEYFRAMES_PER_MOVIE = 897
 SAVE_EVERY_S = 0.2
 
 
-def simulate(path: Path, movies: int) -> None:
+def simulate(path: Path, movies: int, seed: int = 0) -> None:
     """AVA's proportions: 1.7 people on a keyframe, each with a pose and 1.4 other labels."""
     import random
 
-    generator = random.Random(0)
+    generator = random.Random(seed)
     with path.open("w") as file:
         for movie in range(movies):
             for second in range(902, 902 + KEYFRAMES_PER_MOVIE):

@@ -29,12 +29,12 @@ NOTES = ("juggling", "stretching", "tying a shoelace", "")
 COPIED = (Movie, Keyframe, Box, Round, Submission, Answer, Truth)
 
 
-def build(slug: str, movies: int, leave_started: bool = True) -> None:
+def build(slug: str, movies: int, leave_started: bool = True, seed: int = 0) -> None:
     """Fills an empty database. With `leave_started`, some of the unfinished work has proposals."""
     with connection.constraint_checks_disabled(), transaction.atomic():
         with references_checked_last(COPIED if connection.vendor == "postgresql" else ()):
             project = create_project(slug)
-            movie = simulate_movie(project, leave_started)
+            movie = simulate_movie(project, leave_started, seed)
             with _indexed_last():
                 copy_movie(movies - 1)
         # Copies of a movie have the same counts, so one survey stands for all.
@@ -65,9 +65,9 @@ def _indexed_last() -> Iterator[None]:
             cursor.execute(sql)
 
 
-def simulate_movie(project: Project, leave_started: bool) -> Movie:
+def simulate_movie(project: Project, leave_started: bool, seed: int = 0) -> Movie:
     """Annotators of varying care work under the standard preset, and leave the last tenth unfinished."""
-    dice = random.Random(0)
+    dice = random.Random(seed)
     team = [User.objects.create(username=f"simulated{number:02}") for number in range(ANNOTATORS)]
     Membership.objects.bulk_create(Membership(project=project, user=u, role=Role.ANNOTATOR) for u in team)
     video = {"sha256": "simulated", "width": 640, "height": 360, "fps": 25, "duration_ms": KEYFRAMES * 1000}
