@@ -5,16 +5,14 @@ from functools import cache
 import numpy as np
 import safetensors.torch
 import torch
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.models import resnet18
 
-from formats.errors import BadInput
+from detection.imagenet import RESNET18, weights_file
 from linking.crops import STRIPES, Crops
 
-TRUNK, TRUNK_FILE = "timm/resnet18.a1_in1k", "model.safetensors"
 CHANNELS, ROWS, COLUMNS = 128, 16, 8
 GROUPS = 8  # of channels, whose differences the head sees summed
 # Crops at this distance are as likely to be one person as two.
@@ -26,17 +24,9 @@ IMAGENET_MEAN, IMAGENET_STD = torch.tensor([0.485, 0.456, 0.406]), torch.tensor(
 @cache
 def load_trunk() -> nn.Module:
     """ResNet-18 up to its second stage, where features still describe cloth rather than "a person"."""
-    path = try_to_load_from_cache(TRUNK, TRUNK_FILE)
-    if not isinstance(path, str):
-        try:
-            path = hf_hub_download(TRUNK, TRUNK_FILE)
-        except OSError as error:
-            raise BadInput(
-                f"The linker needs {TRUNK} from huggingface.co, which could not be downloaded."
-            ) from error
     with torch.device("meta"):
         resnet = resnet18()
-    resnet.load_state_dict(safetensors.torch.load_file(path), assign=True)
+    resnet.load_state_dict(safetensors.torch.load_file(weights_file(RESNET18)), assign=True)
     return nn.Sequential(*list(resnet.children())[:6]).eval()
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-import timm
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from detection.faster_rcnn import (
@@ -18,12 +18,12 @@ from detection.faster_rcnn import (
     small_faster_rcnn,
 )
 from detection.hardware import best_device, fast_precision
+from detection.imagenet import RESNET18, weights_file
 from detection.inference import to_pixels
 from detection.resolution import FIRST, side_for, size_at
 from formats.errors import BadInput
 from geometry.boxes import area
 
-TRUNK = "timm/resnet18.a1_in1k"
 CROP, BATCH = 352, 4
 REGIONS_PER_CROP = 64
 # A box cut by the crop's edge is learnt if this much of it is left.
@@ -68,11 +68,11 @@ def from_coco(coco: Checkpoint, subject: str) -> Start:
 
 
 def from_trunk(subject: str, seed: int) -> Start:
-    trunk = timm.create_model(f"hf-hub:{TRUNK}", pretrained=True, num_classes=0)
+    trunk = load_file(weights_file(RESNET18))
     torch.manual_seed(seed)
     model = small_faster_rcnn()
-    model.backbone.body.load_state_dict(trunk.state_dict())
-    return Start(Checkpoint(model.state_dict(), ["__background__", subject]), TRUNK, "backbone.body")
+    model.backbone.body.load_state_dict({name: trunk[name] for name in trunk if not name.startswith("fc.")})
+    return Start(Checkpoint(model.state_dict(), ["__background__", subject]), RESNET18, "backbone.body")
 
 
 def fine_tune(

@@ -3,19 +3,20 @@
 import io
 import itertools
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from boto3.exceptions import Boto3Error
 from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, IncompleteReadError, ResponseStreamingError
 from django.core.files import File
 from storages.backends.s3 import S3Storage
 
 from movies.storage.scratch import scratch_folder
 
+ATTEMPTS = 3
 BLOCK_BYTES = 4 * 2**20
 MOST_DELETIONS = 1000  # in one request
 
@@ -24,7 +25,7 @@ class Bucket(S3Storage):
     client_config = Config(
         connect_timeout=5,
         read_timeout=30,
-        retries={"mode": "standard", "total_max_attempts": 3},
+        retries={"mode": "standard", "total_max_attempts": ATTEMPTS},
         max_pool_connections=32,
         request_checksum_calculation="when_required",  # not every server knows the newer checksums
         response_checksum_validation="when_required",
@@ -96,17 +97,24 @@ class Bucket(S3Storage):
     def read_block(self, name: str, start: int) -> tuple[bytes, int]:
         """With the size of the whole file."""
         with self._explained(name):
-            try:
-                reply = self.bucket.meta.client.get_object(
-                    Bucket=self.bucket_name,
-                    Key=self._normalize_name(name),
-                    Range=f"bytes={start}-{start + BLOCK_BYTES - 1}",
-                )
-            except ClientError as error:
-                if start == 0 and error.response["Error"].get("Code") == "InvalidRange":
-                    return b"", 0
-                raise
-            block = reply["Body"].read()
+            # boto3 tries a request again only until its headers arrive, not if its body breaks off.
+            for _ in range(ATTEMPTS - 1):
+                with suppress(IncompleteReadError, ResponseStreamingError):
+                    return self._get(name, start)
+            return self._get(name, start)
+
+    def _get(self, name: str, start: int) -> tuple[bytes, int]:
+        try:
+            reply = self.bucket.meta.client.get_object(
+                Bucket=self.bucket_name,
+                Key=self._normalize_name(name),
+                Range=f"bytes={start}-{start + BLOCK_BYTES - 1}",
+            )
+        except ClientError as error:
+            if start == 0 and error.response["Error"].get("Code") == "InvalidRange":
+                return b"", 0
+            raise
+        block = reply["Body"].read()
         return block, int(reply["ContentRange"].rpartition("/")[2]) if "ContentRange" in reply else len(block)
 
     def _prefix(self, folder: str) -> str:

@@ -42,13 +42,14 @@ def local_copy(name: str) -> AbstractContextManager[Path]:
 
 
 def check_storage() -> None:
-    """Refuses a bucket that cannot be read and written, or in which two sites would overwrite each other."""
+    """Refuses a bucket that cannot be listed, read and written, or that another site uses."""
     if not settings.BUCKET:
         return
     ours = salted_hmac("movies.storage", OWNER, algorithm="sha256").hexdigest().encode()
     # With a connection of its own: the server forks, and its processes must not share one.
     bucket = storages.create_storage(settings.STORAGES["default"])
     try:
+        bucket.listdir(OWNER)  # without the right to list, a missing file is reported as forbidden
         theirs = _owner(bucket)
         if theirs in (None, ours):
             bucket.save(OWNER, ContentFile(ours))

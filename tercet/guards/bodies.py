@@ -34,6 +34,9 @@ class SizeLimit(MiddlewareMixin):
     """Goes before the CSRF check, which writes every file of a form to disk, whoever sent it."""
 
     def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
+        if request.method in ("POST", "PUT", "PATCH") and "Transfer-Encoding" in request.headers:
+            # Django would take it for an empty body.
+            return refuse(request, 411, "That cannot be read", "Send a Content-Length, not a body in chunks.")
         length = int(request.META.get("CONTENT_LENGTH") or 0)
         if length <= MOST_MEGABYTES * 2**20:
             return None

@@ -1,5 +1,6 @@
 """The database, the message broker and the log."""
 
+import sqlite3
 import ssl
 from typing import Any
 
@@ -21,6 +22,11 @@ else:
     if not database["NAME"].exists():
         database["NAME"].touch(0o600)  # SQLite would let everyone read it
 if database["ENGINE"].endswith("sqlite3"):
+    if sqlite3.sqlite_version_info < (3, 35):  # for RETURNING, which Django itself can do without
+        raise BadInput(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Tercet needs 3.35. "
+            "Use a newer Python, or PostgreSQL with DATABASE_URL."
+        )
     # IMMEDIATE makes writers wait their turn; without it, most concurrent claims fail.
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
@@ -54,7 +60,8 @@ if REDIS_URL:
     if not REDIS_URL.startswith(("redis://", "rediss://")):
         raise BadInput("REDIS_URL must look like redis://HOST:6379/0, or rediss:// for TLS.")
     if REDIS_URL.startswith("rediss:") and "ssl_cert_reqs" not in REDIS_URL:
-        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}  # kombu would accept any certificate
+        # kombu would accept any certificate, and redis-py before version 6 one for any host.
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "global_keyprefix": "tercet:",
         "socket_connect_timeout": 2,

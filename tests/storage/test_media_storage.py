@@ -8,6 +8,7 @@ import tracemalloc
 import urllib.request
 
 import pytest
+from botocore.response import StreamingBody
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
@@ -20,6 +21,7 @@ from tests.videos import make_video, read_number
 
 MEGABYTE = 2**20
 KILLED_WITH_A_COPY = """
+import io
 import os
 from movies.storage.scratch import scratch_folder
 with scratch_folder() as folder:
@@ -85,6 +87,21 @@ def test_frames_are_read_straight_from_a_bucket_and_a_failed_read_is_not_the_end
         media.delete("source")
         with pytest.raises(FileNotFoundError):
             list(frames)
+
+
+def test_a_download_that_breaks_off_is_tried_again_but_not_for_ever(bucket):
+    def break_off(parsed, **event):
+        if next(failures, False):
+            parsed["Body"] = StreamingBody(io.BytesIO(b"wh"), 5)
+
+    media.save("still", ContentFile(b"whole"))
+    default_storage.bucket.meta.client.meta.events.register("after-call.s3.GetObject", break_off)
+
+    failures = iter([True] * 2)
+    assert media.open("still").read() == b"whole"
+    failures = iter([True] * 3)
+    with pytest.raises(OSError, match="Cannot use the bucket"):
+        media.open("still")
 
 
 def test_deleting_a_folder_takes_every_page_and_unfinished_uploads_but_no_neighbour(

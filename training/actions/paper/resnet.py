@@ -1,12 +1,11 @@
 """A ResNet up to conv4, for the keyframe or for stacked flow."""
 
 import timm
+from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 
-from formats.errors import BadInput
+from detection.imagenet import weights_file
 from training.actions.paper.sizes import TRUNKS
-
-IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class ResNet(nn.Module):
@@ -15,26 +14,23 @@ class ResNet(nn.Module):
     def __init__(self, name: str, inputs: int = 3) -> None:
         super().__init__()
         self.trunk, self.inputs = TRUNKS[name], inputs
-        self.layers = self._create(name, pretrained=False)
+        self.layers = self._create(name)
         if inputs == 3:  # ImageNet's early layers suit any picture, but not flow.
             for early in (self.layers.conv1, self.layers.bn1, self.layers.layer1):
                 early.requires_grad_(False)
 
     def load_imagenet(self) -> None:
         """For flow, timm repeats the first layer's colours over the stack."""
-        try:
-            pretrained = self._create(f"hf-hub:{self.trunk.weights}", pretrained=True)
-        except OSError as error:
-            raise BadInput(
-                f"This recipe needs {self.trunk.weights} from huggingface.co, which could not be downloaded."
-            ) from error
+        source = {"file": weights_file(self.trunk.weights)}
+        pretrained = self._create(self.trunk.weights.removeprefix("timm/"), source)
         self.layers.load_state_dict(pretrained.state_dict())
 
     def forward(self, pictures: Tensor) -> Tensor:
         if self.inputs == 3:
-            mean, spread = pictures.new_tensor([IMAGENET_MEAN, IMAGENET_STD])[..., None, None]
+            mean, spread = pictures.new_tensor([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD])[..., None, None]
             pictures = ((pictures + 1) / 2 - mean) / spread
         return self.layers(pictures)[0]
 
-    def _create(self, name: str, pretrained: bool) -> nn.Module:
-        return timm.create_model(name, pretrained, in_chans=self.inputs, features_only=True, out_indices=[3])
+    def _create(self, name: str, source: dict[str, str] | None = None) -> nn.Module:
+        shape = {"in_chans": self.inputs, "features_only": True, "out_indices": [3]}
+        return timm.create_model(name, bool(source), pretrained_cfg_overlay=source, **shape)
