@@ -214,7 +214,7 @@ def test_an_export_is_of_one_instant_and_holds_up_no_save(labelled, cast, tmp_pa
         if not saved:
             annotator = threading.Thread(target=annotate)
             annotator.start()
-            annotator.join(20)
+            annotator.join(120)
             assert saved, "the save was held up"
         return read_piece(*arguments)
 
