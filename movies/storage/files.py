@@ -37,10 +37,6 @@ class Media(Protocol):
 media = cast(Media, default_storage)
 
 
-def local_copy(name: str) -> AbstractContextManager[Path]:
-    return media.local_copy(name)
-
-
 def check_storage() -> None:
     """Refuses a bucket that cannot be listed, read and written, or that another site uses."""
     if not settings.BUCKET:
