@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from formats.annotations import BOX, Annotations
 from formats.errors import BadInput
 from formats.safe_pickle import load_plain_pickle
-from formats.sampling import MAX_BOXES, Sampling, sampled, too_many_boxes
-from formats.table import Column, read_table, refuse
+from formats.sampling import MAX_BOXES, Sampling, gathered, sampled, too_many_boxes
+from formats.table import TYPES, Column, read_table, refuse
 from formats.text import bad_line, read_text, shown
 
 MAX_TUBES = 200_000
@@ -40,7 +40,14 @@ def read_frame_table(path: Path, sampling: Sampling) -> Annotations:
 
 def read_frame_folder(path: Path, sampling: Sampling) -> Annotations:
     """YOWO's layout: CLASS/VIDEO/00001.txt, whose lines are `class x1 y1 x2 y2`."""
-    rows = []
+    schema = pl.Schema({column.name: TYPES[column.kind] for column in TABLE_COLUMNS} | {"line": pl.Int64})
+    table = gathered(path, _folder_rows(path), schema)
+    if table.is_empty():
+        raise BadInput(f"{path.name} is a folder, but holds no boxes in files such as CLASS/VIDEO/00001.txt.")
+    return _from_frames(path, table, sampling)
+
+
+def _folder_rows(path: Path) -> Iterator[tuple]:
     for file in sorted(path.glob("*/*/*.txt")):
         if not (file.stem.isascii() and file.stem.isdigit() and len(file.stem) < 10):
             continue
@@ -52,13 +59,7 @@ def read_frame_folder(path: Path, sampling: Sampling) -> Annotations:
             except ValueError:
                 cause = f"in {file.parent.name}, expected a class and x1 y1 x2 y2, not {shown(line)}."
                 raise bad_line(file, number, cause) from None
-            rows.append(
-                (file.parent.name, int(file.stem), file.parents[1].name, x1, y1, x2, y2, None, number)
-            )
-    if not rows:
-        raise BadInput(f"{path.name} is a folder, but holds no boxes in files such as CLASS/VIDEO/00001.txt.")
-    names = [*(column.name for column in TABLE_COLUMNS), "line"]
-    return _from_frames(path, pl.DataFrame(rows, names, orient="row"), sampling)
+            yield file.parent.name, int(file.stem), file.parents[1].name, x1, y1, x2, y2, None, number
 
 
 def _from_frames(path: Path, table: pl.DataFrame, sampling: Sampling) -> Annotations:
@@ -108,7 +109,8 @@ def _corrected_tubes(data: dict[str, Any]) -> Iterator[Tube]:
 def _matrix(array: NDArray, columns: int) -> NDArray[np.float64]:
     if array.ndim != 2 or array.shape[1] < columns:
         raise ValueError("shape")
-    return array[:, :columns].astype(np.float64)
+    # One row past the limit is enough to be refused, and bytes grow eightfold here.
+    return array[: MAX_BOXES + 1, :columns].astype(np.float64)
 
 
 def _rows(path: Path, tubes: Iterator[Tube]) -> pl.DataFrame:

@@ -17,6 +17,7 @@ from formats.sampling import (
     PIXEL_SCHEMA,
     Sampling,
     frame_on_screen,
+    gathered,
     movie_name,
     normalised,
     on_keyframes,
@@ -39,9 +40,21 @@ class Task:
 
 def read_cvat(path: Path, sampling: Sampling, video_id: str | None = None) -> Annotations:
     """Each track is a person. Their actions are its label, its ticked checkboxes and its chosen options."""
+    shapes: Counter[bool] = Counter()
+    rows, notes = with_shapes(path, gathered(path, _all_spans(path, video_id, shapes), SPANS), sampling)
+    if others := shapes[False]:
+        notes.append(f"Left out {others:,} shapes that are not upright rectangles.")
+    rows = on_keyframes(path, rows, sampling.interval_ms, pl.col("until"))
+    elapsed = frame_on_screen(pl.col("time_ms"), pl.col("fps")) - pl.col("frame")
+    progress = elapsed / (pl.col("until") - pl.col("frame"))
+    between = (pl.col(name) + progress * (pl.col(f"next_{name}") - pl.col(name)) for name in BOX)
+    return normalised(rows.with_columns(between), notes)
+
+
+def _all_spans(path: Path, video_id: str | None, shapes: Counter[bool]) -> Iterator[tuple]:
+    """Counts the `shapes` on the way, by whether they are upright boxes."""
     tasks: dict[str | None, Task] = {None: Task(video_id or path.stem, None, None)}
     free_text: set[str | None] = set()
-    tracks, other_shapes = [pl.DataFrame(schema=SPANS)], 0
     for element in top_elements(path):
         if element.tag == "meta":
             tasks = _tasks(path, element, video_id)
@@ -56,18 +69,9 @@ def read_cvat(path: Path, sampling: Sampling, video_id: str | None = None) -> An
             task = tasks.get(None) or tasks.get(element.get("task_id"))
             if task is None:
                 raise bad_line(path, line_of(element), "this track's task_id is not among the file's tasks.")
-            other_shapes += sum(not _is_upright_box(path, shape) for shape in element)
+            shapes.update(_is_upright_box(path, shape) for shape in element)
             person_id = int(_number(path, element, "id", element.get("id")))
-            spans = list(_spans(path, element, task, person_id, free_text))
-            tracks.append(pl.DataFrame(spans, SPANS, orient="row"))
-    rows, notes = with_shapes(path, pl.concat(tracks), sampling)
-    if other_shapes:
-        notes.append(f"Left out {other_shapes:,} shapes that are not upright rectangles.")
-    rows = on_keyframes(path, rows, sampling.interval_ms, pl.col("until"))
-    elapsed = frame_on_screen(pl.col("time_ms"), pl.col("fps")) - pl.col("frame")
-    progress = elapsed / (pl.col("until") - pl.col("frame"))
-    between = (pl.col(name) + progress * (pl.col(f"next_{name}") - pl.col(name)) for name in BOX)
-    return normalised(rows.with_columns(between), notes)
+            yield from _spans(path, element, task, person_id, free_text)
 
 
 def _tasks(path: Path, meta: Element, video_id: str | None) -> dict[str | None, Task]:

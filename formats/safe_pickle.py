@@ -14,7 +14,7 @@ from formats.errors import BadInput
 from formats.text import shown
 
 MAX_MEGABYTES = 100
-MAX_STEPS = 20_000_000  # a step of one byte can take seventy in memory
+MAX_STEPS = 5_000_000  # a step of one byte can take a hundred in memory
 OPCODES = {opcode.code.encode("latin-1"): opcode for opcode in pickletools.opcodes}
 LITERAL = re.compile(r"(BIN)?(INT[12]?|FLOAT)|LONG[14]?|(SHORT_)?(BIN)?(STRING|UNICODE8?|BYTES8?)")
 CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
@@ -71,7 +71,7 @@ class _Reader:
         self.stack: list[Any] = []
         self.marks: list[int] = []
         self.memo: dict[int, Any] = {}
-        self.bytes_left = 10 * len(data)  # a reference costs two bytes, however much it repeats
+        self.bytes_left = 2 * len(data)  # a reference costs two bytes, however much it repeats
 
     def run(self) -> Any:
         for _ in range(MAX_STEPS):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 
 import polars as pl
@@ -10,7 +11,9 @@ from formats.annotations import BOX, MAX_SECONDS, SCHEMA, Annotations
 from formats.errors import BadInput
 from formats.text import shown, standard_text
 
-MAX_BOXES = 20_000_000
+MAX_BOXES = 3_000_000  # counted once for each action
+MAX_NAME_CHARACTERS = 255
+ROWS_AT_ONCE = 10_000
 # In frames. Keeps a frame that starts exactly on a keyframe from being missed through rounding.
 FRAME_TOLERANCE = 1e-6
 MOST_OUTSIDE = 0.05
@@ -49,6 +52,31 @@ def movie_name(file_name: str) -> str:
 
 def frame_on_screen(time_ms: pl.Expr, fps: pl.Expr | float) -> pl.Expr:
     return (time_ms * fps / 1000 + FRAME_TOLERANCE).floor()
+
+
+def gathered(path: Path, rows: Iterable[tuple], schema: pl.Schema) -> pl.DataFrame:
+    """A table that holds each name once, since a file can stand for far more rows and text than it has."""
+    texts = [place for place, kind in enumerate(schema.dtypes()) if kind == pl.String]
+    numbers: dict[str | None, int] = {}
+
+    def numbered(row: tuple) -> list:
+        cells = list(row)
+        for place in texts:
+            if len(name := cells[place] or "") > MAX_NAME_CHARACTERS:
+                raise BadInput(
+                    f"{path.name}: the name {shown(name)} is over {MAX_NAME_CHARACTERS} characters."
+                )
+            cells[place] = numbers.setdefault(cells[place], len(numbers))
+        return cells
+
+    compact = {name: pl.UInt32() if kind == pl.String else kind for name, kind in schema.items()}
+    table, remaining = pl.DataFrame(schema=compact), map(numbered, rows)
+    while batch := list(islice(remaining, ROWS_AT_ONCE)):
+        table.vstack(pl.DataFrame(batch, compact, orient="row"), in_place=True)
+        if table.height > MAX_BOXES:
+            raise too_many_boxes(path)
+    names = pl.Series(list(numbers), dtype=pl.String)
+    return table.with_columns(names.gather(own).alias(own.name) for own in map(table.to_series, texts))
 
 
 def with_shapes(path: Path, rows: pl.DataFrame, sampling: Sampling) -> tuple[pl.DataFrame, list[str]]:
@@ -111,18 +139,20 @@ def on_keyframes(
 
 
 def too_many_boxes(path: Path) -> BadInput:
-    return BadInput(f"{path.name} has more than {MAX_BOXES:,} boxes, the limit for one file.")
+    return BadInput(f"{path.name} has more than {MAX_BOXES:,} boxes or labels, the limit for one file.")
 
 
 def normalised(rows: pl.DataFrame, notes: Iterable[str]) -> Annotations:
     """Annotations from rows `with_shapes` and a time_ms. Labels are numbered from 1 in order of name."""
     label = pl.col("label").str.normalize("NFC")
-    rows = rows.with_columns(label.first().over(label.str.to_lowercase()))
-    ids = {name: number for number, name in enumerate(sorted(rows["label"].drop_nulls().unique()), 1)}
+    spellings = rows.select(pl.col("label").unique(maintain_order=True).drop_nulls())
+    spellings = spellings.with_columns(name=label.first().over(label.str.to_lowercase()))
+    ids = {name: number for number, name in enumerate(sorted(spellings["name"].unique()), 1)}
+    numbers = {spelling: ids[name] for spelling, name in spellings.iter_rows()}
     scaled = rows.with_columns(
         pl.col("x1", "x2") / pl.col("width"),
         pl.col("y1", "y2") / pl.col("height"),
-        action_id=pl.col("label").rank("dense"),
+        action_id=pl.col("label").replace_strict(numbers, default=None, return_dtype=pl.Int64),
     )
     table = pl.concat([pl.DataFrame(schema=SCHEMA), scaled], how="diagonal_relaxed").select(SCHEMA.names())
     if table.is_empty():

@@ -11,7 +11,7 @@ from formats.errors import BadInput
 from formats.layout import HEAD_CHARACTERS, Column, Layout, find_layout
 from formats.text import bad_line, not_text, shown, standard_text
 
-__all__ = ["Column", "read_table", "refuse", "table_batches"]
+__all__ = ["TYPES", "Column", "read_table", "refuse", "table_batches"]
 
 MAX_LINES = 100_000_000
 MAX_LINE_BYTES = 100_000

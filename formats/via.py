@@ -11,13 +11,16 @@ import polars as pl
 
 from formats.annotations import BOX, KEYFRAME, MAX_SECONDS, Annotations
 from formats.errors import BadInput
-from formats.sampling import Sampling, movie_name, normalised, on_keyframes, with_shapes
+from formats.sampling import Sampling, gathered, movie_name, normalised, on_keyframes, with_shapes
 from formats.text import bad_line, plain_name, read_text, shown
 
-MAX_MEGABYTES = 200
+# JSON is parsed whole, into ten times its size. Brackets alone would take several times that again.
+MAX_MEGABYTES = 50
+MAX_BRACKETS = 2_000_000
 RECTANGLE, IMAGE = 2, 2  # VIA's codes for a shape and for a kind of file
 PERSON_ATTRIBUTES = {"id", "personid", "trackid", "identity"}
 ACTION_ATTRIBUTES = {"action", "activity", "label", "class"}
+CHOICE = re.compile(r"[^,]+")
 STILL = re.compile(r"(?:(.*)[_-])?([0-9]{1,9})")
 ANONYMOUS_STILLS = {None, "img", "image", "frame"}
 TRAINER_FPS = 30
@@ -36,18 +39,22 @@ REGIONS = pl.Schema(
 def read_via(path: Path, sampling: Sampling, video_id: str | None = None) -> Annotations:
     """A rectangle's actions are its chosen options. An attribute named `id` or `person id` links people."""
     project = _load(path)
-    rows: list[tuple] = []
     others = 0
-    for key, region in project["metadata"].items():
-        try:
-            found = list(_rows(project, region, video_id or path.stem))
-        except BadInput as error:
-            raise BadInput(f"{path.name}: {error}") from None
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
-            raise BadInput(f"{path.name}: the region {shown(key)} is incomplete or damaged.") from None
-        rows += found
-        others += not found
-    regions = pl.DataFrame(rows, REGIONS, orient="row")
+
+    def rows() -> Iterator[tuple]:
+        nonlocal others
+        for key, region in project["metadata"].items():
+            try:
+                found = list(_rows(project, region, video_id or path.stem))
+            except BadInput as error:
+                raise BadInput(f"{path.name}: {error}") from None
+            except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+                raise BadInput(f"{path.name}: the region {shown(key)} is incomplete or damaged.") from None
+            yield from found
+            others += not found
+        project.clear()  # most of the memory in use
+
+    regions = gathered(path, rows(), REGIONS)
     if video_id and regions["video_id"].n_unique() == 1:
         regions = regions.with_columns(video_id=pl.lit(video_id))
     regions, notes = with_shapes(path, regions, sampling)
@@ -58,6 +65,11 @@ def read_via(path: Path, sampling: Sampling, video_id: str | None = None) -> Ann
 
 def _load(path: Path) -> dict[str, Any]:
     text = read_text(path, MAX_MEGABYTES)
+    if text.count("{") + text.count("[") > MAX_BRACKETS:
+        raise BadInput(
+            f"{path.name} has more than {MAX_BRACKETS:,} lists and objects, the limit for a VIA project. "
+            "Import it in parts."
+        )
     try:
         project = json.loads(text)
     except json.JSONDecodeError as error:
@@ -109,9 +121,8 @@ def _answers(attributes: dict[str, Any], values: dict[str, Any]) -> tuple[int | 
     for key, value in values.items():
         name, options = plain_name(attributes[key]["aname"]), attributes[key].get("options")
         text = "" if value is None else str(value)
-        chosen = (
-            [options[choice.strip()] for choice in text.split(",") if choice.strip()] if options else [text]
-        )
+        choices = filter(None, (match[0].strip() for match in CHOICE.finditer(text)))
+        chosen = list({choice: options[choice] for choice in choices}.values()) if options else [text]
         chosen = [choice.strip() for choice in chosen if choice.strip()]
         if name in PERSON_ATTRIBUTES and chosen:
             if not re.fullmatch(r"[0-9]{1,15}", chosen[0]):
