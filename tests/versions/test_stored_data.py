@@ -25,7 +25,8 @@ def as_it_was(now, then):
 def test_a_data_folder_of_an_earlier_version_holds_all_that_it_did(version, own_site):
     folder = Path(own_site["TERCET_DATA"])
     with tarfile.open(HERE / f"{version}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
+        archive.extractall(folder)
     then = json.loads((folder / "survey.json").read_text(encoding="utf-8"))
 
     command = [sys.executable, "-m", "tests.versions.survey"]
