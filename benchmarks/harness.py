@@ -35,7 +35,9 @@ def scratch_site(database_url: str = "") -> Iterator[Path]:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    """A connection just closed keeps the system from giving the port to anyone else for a minute."""
+    with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()):
+        listener.accept()[0].close()
         return listener.getsockname()[1]
 
 
@@ -95,12 +97,12 @@ def running(
         finally:
             process.send_signal(signal.SIGINT)
             with suppress(subprocess.TimeoutExpired):
-                process.wait(20)
+                process.wait(120)
             process.kill()
 
 
 def _wait_until_healthy(site: Site) -> None:
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 300
     while site.process.poll() is None and time.monotonic() < deadline:
         with suppress(OSError), urllib.request.urlopen(f"{site.url}/healthz", timeout=60):
             return

@@ -1,6 +1,7 @@
 """The short run of `benchmarks.faults`, on docker-compose.yml's commands, environment and health checks."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -24,7 +25,7 @@ def test_the_composed_services_lose_nothing_whatever_is_killed(own_site):
         pytest.skip(str(reason))
     command = [sys.executable, "-m", "benchmarks.faults", "--quick", "--json", "--seed", "1"]
 
-    result = subprocess.run(command, capture_output=True, text=True)
+    result = subprocess.run(command, env=os.environ | own_site, capture_output=True, text=True)
 
     assert result.returncode == 0, result.stdout + result.stderr
     report = json.loads(result.stdout)

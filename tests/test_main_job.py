@@ -87,8 +87,9 @@ def test_three_annotators_who_disagree_take_a_real_clip_to_ava_csv(test_data, ow
             if task["stage"] == "links":
                 links.update((link["from"], link["to"]) for item in task["items"] for link in item["links"])
 
-        annotators[0].expose_function("noteTask", note_what_is_shown)
-        annotators[0].add_init_script(REPORT_TASKS)
+        for page in annotators:  # whoever asks just after the worker finishes gets the boxes or links
+            page.expose_function("noteTask", note_what_is_shown)
+            page.add_init_script(REPORT_TASKS)
         workspace = f"{site.url}/p/default/label/"
         done = []
         while stages := [

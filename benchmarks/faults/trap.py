@@ -32,7 +32,10 @@ END $$;
 CREATE TRIGGER trap BEFORE UPDATE OR DELETE ON jobs_job
 FOR EACH ROW WHEN (OLD.state = 'running') EXECUTE FUNCTION spring();
 """
-WAITING = "SELECT DISTINCT last_value FROM held, pg_locks WHERE locktype = 'advisory' AND NOT granted"
+# Annotators wait for advisory locks too, but only the trap's key is two numbers.
+WAITING = """
+SELECT DISTINCT last_value FROM held, pg_locks WHERE locktype = 'advisory' AND objsubid = 2 AND NOT granted
+"""
 
 
 def install() -> None:

@@ -8,6 +8,7 @@ import sys
 import urllib.request
 from contextlib import contextmanager
 
+import psycopg
 import pytest
 
 from benchmarks.harness import running, wait_until
@@ -20,6 +21,7 @@ from tests.videos import make_video, read_number
 
 TERCET = [sys.executable, "-m", "tercet"]
 CSRF = "c" * 32
+BUSY = "SELECT 1 FROM jobs_job WHERE state IN ('queued', 'running') AND queue IN ('media', 'labels')"
 
 
 class Caller:
@@ -44,8 +46,8 @@ class Caller:
     def post(self, route, **body):
         return json.loads(self.fetch(route, json.dumps(body).encode()))
 
-    def wait(self, route, state):
-        wait_until(lambda: json.loads(self.fetch(route))["state"] == state, f"{route} to be {state}")
+    def get(self, route):
+        return json.loads(self.fetch(route))
 
 
 @contextmanager
@@ -73,6 +75,14 @@ def test_a_site_moves_to_postgresql_and_a_bucket_works_there_and_moves_back(
     def stored():
         return {entry["Key"] for entry in s3_server.client().list_objects_v2(Bucket=bucket)["Contents"]}
 
+    def let_the_worker_finish():
+        with psycopg.connect(shared["DATABASE_URL"], autocommit=True) as database:
+            wait_until(lambda: not database.execute(BUSY).fetchone(), "the worker's jobs")
+
+    def state_of(route):
+        let_the_worker_finish()
+        return caller.get(route)["state"]
+
     tercet("backup", tmp_path / "there.tar")
     subprocess.run([*TERCET, "restore", tmp_path / "there.tar"], env=machine("web"), check=True)
 
@@ -89,13 +99,13 @@ def test_a_site_moves_to_postgresql_and_a_bucket_works_there_and_moves_back(
         part = '--x\r\nContent-Disposition: form-data; name="files"; filename="a.csv"\r\n\r\n'
         labels = f"{part}yard,2,{LEFT},{WALK},0\r\n--x--\r\n".encode()
         imported = json.loads(caller.fetch("imports", labels, "multipart/form-data; boundary=x"))["id"]
-        caller.wait(f"imports/{imported}", "previewed")
+        assert state_of(f"imports/{imported}") == "previewed"
         caller.post(f"imports/{imported}/confirm")
-        caller.wait(f"imports/{imported}", "imported")
+        assert state_of(f"imports/{imported}") == "imported"
         caller.post("releases", name="v2")
-        caller.wait("releases/v2", "frozen")
+        assert state_of("releases/v2") == "frozen"
         assert b"yard,0002," in caller.fetch("exports/ava.csv?release=v2&split=train")
-        wait_until(lambda: json.loads(caller.fetch(f"movies/{movie}"))["done"]["cut"] == 4, "the cut")
+        assert caller.get(f"movies/{movie}")["done"]["cut"] == 4
         assert read_number(caller.fetch(f"/media/movies/{movie}/2000.jpg")) == 20
         clip = io.BytesIO(caller.fetch(f"/media/movies/{movie}/500-3500.mp4"))
         assert [read_number(frame.rgb()) for frame in frames(clip)] == list(range(5, 35))
@@ -105,6 +115,7 @@ def test_a_site_moves_to_postgresql_and_a_bucket_works_there_and_moves_back(
         )
         wait_until(lambda: [name.split("/")[1] for name in stored() - before] == ["releases"], "the deletion")
         subprocess.run([*TERCET, "backup", tmp_path / "back.tar"], env=machine("third", **key), check=True)
+        let_the_worker_finish()  # a job that is cut short leaves its scratch files to the next worker
     for folder in ("web/media", "worker/media", "worker/scratch"):
         assert not [path for path in (tmp_path / folder).rglob("*") if path.is_file()]
 

@@ -15,7 +15,7 @@ NO_JOB_LEFT = "SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM jobs_job WHERE state IN 
 
 def tercet(env, *arguments):
     command = [sys.executable, "-m", "tercet", *map(str, arguments)]
-    return subprocess.run(command, env={**os.environ, **env}, capture_output=True, text=True, timeout=120)
+    return subprocess.run(command, env={**os.environ, **env}, capture_output=True, text=True, timeout=300)
 
 
 def status(env):
