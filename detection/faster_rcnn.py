@@ -153,9 +153,9 @@ def restore(checkpoint: Checkpoint) -> detection.FasterRCNN:
     return model.float()
 
 
-def small_faster_rcnn(width: int = 64) -> detection.FasterRCNN:
+def small_faster_rcnn() -> detection.FasterRCNN:
     """One class on a ResNet-18, with a narrow pyramid from stride 8: small enough to train on a CPU."""
-    levels = {"layer2": "0", "layer3": "1", "layer4": "2"}
+    levels, width = {"layer2": "0", "layer3": "1", "layer4": "2"}, 64
     return detection.FasterRCNN(
         BackboneWithFPN(resnet18(), levels, [128, 256, 512], width),
         rpn_anchor_generator=AnchorGenerator(
