@@ -4,21 +4,20 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
+
     dependencies = [
-        ("annotation", "0001_initial"),
+        ('annotation', '0001_initial'),
     ]
 
     operations = [
         migrations.AddField(
-            model_name="round",
-            name="hints",
+            model_name='round',
+            name='hints',
             field=models.JSONField(help_text="A model's candidates. Empty until it has looked.", null=True),
         ),
         migrations.AddField(
-            model_name="round",
-            name="rare",
-            field=models.BooleanField(
-                db_default=False, default=False, help_text="A model expects a rare class."
-            ),
+            model_name='round',
+            name='rare',
+            field=models.BooleanField(db_default=False, default=False, help_text='A model expects a rare class.'),
         ),
     ]
