@@ -79,7 +79,8 @@ def floors_of(lab: Lab) -> Floors:
 
     def untar() -> None:
         with tarfile.open(archive) as packed:
-            packed.extractall(lab.file("floor"), filter="tar")
+            packed.extraction_filter = lambda member, path: member  # it is our own
+            packed.extractall(lab.file("floor"))
 
     floors = Floors(
         django=start("bare Django", BARE_DJANGO),

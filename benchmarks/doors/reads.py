@@ -1,5 +1,6 @@
 """Opens every address that the access tests know of, and finds the routes that nothing timed."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -85,10 +86,11 @@ def time_reads(visitor: Visitor, floors: Floors, work: Callable[[], None]) -> No
             visitor.timings.not_timed[f"GET {address}"] = f"names_in has no {name}"
 
 
-def routes_not_timed(visits: Visits, values: dict[str, Any]) -> dict[str, str]:
+def routes_not_timed(visits: Visits) -> dict[str, str]:
     """An API route's methods come from its view, and a page's from the forms that lead to it."""
     visited, missed = {route for _, route in visits.made}, {}
-    closed = {route_of(a.format_map(values)) for a, allowed in EXPECTED.items() if not any(allowed.values())}
+    shut = (address for address, allowed in EXPECTED.items() if not any(allowed.values()))
+    closed = {route_of(address.format_map(defaultdict(int))) for address in shut}
     for route, view in _routes(get_resolver().url_patterns):
         if route not in visited:
             missed[f"/{route}"] = "it admits nobody" if route in closed else "no step goes there"

@@ -53,7 +53,5 @@ def _tour(folder: Path, movies: int, seed: int, with_help: bool, with_models: bo
     if with_models:
         click.echo("Models", err=True)
         time_models(shell, seed)
-    timings.not_timed |= commands.commands_not_timed(timings.doors) | reads.routes_not_timed(
-        visits, admin.values
-    )
+    timings.not_timed |= commands.commands_not_timed(timings.doors) | reads.routes_not_timed(visits)
     return timings
