@@ -58,7 +58,7 @@ def own_site(tmp_path):
 def pytest_configure(config):
     config.addinivalue_line("markers", "database: uses the test database; set by itself")
     config.addinivalue_line("markers", "browser: drives Chromium; set by itself")
-    config.addinivalue_line("markers", "neural: trains a real network, so CI runs it on one database only")
+    config.addinivalue_line("markers", "neural: trains the proposer or PersonNet; not repeated on PostgreSQL")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,4 +1,4 @@
-"""SQLite hides missing locks, so `.ci/run` runs these on PostgreSQL too."""
+"""SQLite hides missing locks, so these prove most with TERCET_TEST_DATABASE=postgres."""
 
 import uuid
 from collections import Counter
