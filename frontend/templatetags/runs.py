@@ -9,7 +9,7 @@ from django.utils.timesince import timeuntil
 from movies.models import Movie
 from projects.access import Right, rights_in
 from training.actions.recipes import RECIPES
-from training.models import Run
+from training.using.states import best_run
 
 register = template.Library()
 
@@ -31,12 +31,11 @@ def time_left(seconds: float) -> str:
 
 @register.inclusion_tag("training/_of_movie.html", takes_context=True)
 def prediction_button(context: RequestContext, movie: Movie) -> dict[str, Any]:
-    """Leads to what the latest model made of a movie, or offers to find out."""
+    """Leads to what the best model made of a movie, or offers to find out."""
     rights = rights_in(context.request.user, movie.project)
     if Right.RESEARCH not in rights or not movie.fully_cut:
         return {}
-    finished = movie.project.runs.filter(kind=Run.Kind.ACTIONS).exclude(weights="")
-    run_id = finished.order_by("pk").values_list("pk", flat=True).last()
+    run_id = best_run(movie.project)
     predictions = movie.predictions.filter(run=run_id) if Right.MANAGE in rights else movie.predictions.all()
     return {
         "movie": movie,

@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 @click.argument("video", type=options.FILE)
 @click.option("--weights", type=options.FILE, help="A model's .safetensors file. It needs no database.")
 @click.option(
-    "--run", type=click.IntRange(1, 2**63 - 1), metavar="RUN", help="[default: the latest that has finished]"
+    "--run",
+    type=click.IntRange(1, 2**63 - 1),
+    metavar="RUN",
+    help="[default: the best on the newest release]",
 )
 @options.project
 @click.option(
@@ -103,12 +106,13 @@ def _from_run(slug: str, number: int | None) -> "Models":
     from detection.proposing import proposer_of
     from linking.relinking import stored_linker
     from projects.creating import project_named
-    from training.using.states import FINISHED, run_numbered, runs_of
+    from training.using.states import best_run, run_numbered
 
     project = project_named(slug)
-    run = run_numbered(project, number) if number else runs_of(project).filter(state=FINISHED).first()
-    if run is None:
+    number = number or best_run(project)
+    if number is None:
         raise BadInput(f"{project} has no trained model yet. Use tercet train, or give --weights FILE.")
+    run = run_numbered(project, number)
     if not run.weights:
         raise BadInput(f"Run {run.pk} has not finished, so there is no model to predict with.")
 

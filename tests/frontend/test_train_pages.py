@@ -3,10 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from movies.models import Movie
 from releases.freezing import freeze_now
-from tests.scenes import drain
+from tests.scenes import STAND, bare_movie, drain, finish, place_people
 from tests.training.colours import coloured_movie
 from tests.training.conftest import colour_finder, colour_recipe  # noqa: F401
+from tests.training.finished import finished_run
 from training.actions.stored import stored_model
 from training.models import Run
 
@@ -80,3 +82,16 @@ def test_a_run_starts_only_once_its_warnings_have_been_shown(project, cast, movi
     run = Run.objects.get()
     assert (run.settings["epochs"], run.settings["batch_size"]) == (3, 4)
     assert 'name="colours-epochs" value="3"' in client.get(f"/p/lab/train/{run.pk}/again/").text
+
+
+def test_a_movie_offers_the_best_run_on_the_newest_release(project, cast):
+    movie = place_people(bare_movie(project, 1))
+    finish(cast.annotators, STAND)
+    Movie.objects.update(fully_cut=True)
+    old, new = freeze_now(project, "v1"), freeze_now(project, "v2")
+    runs = []
+    for release, score in [(new, 0.4), (new, 0.6), (new, 0.5), (new, None), (old, 0.9)]:
+        runs.append(finished_run(project, release))
+        Run.objects.filter(pk=runs[-1].pk).update(scores={"score": score})
+
+    assert f"Predict with run {runs[1].pk}<" in cast.admin.client.get(f"/p/lab/movies/{movie.pk}/").text

@@ -53,7 +53,7 @@ def predicted(admin, run, movie):
     return address
 
 
-def test_the_command_trains_with_no_worker_and_predicts_with_the_latest_run(
+def test_the_command_trains_with_no_worker_and_predicts_with_that_run(
     release, tmp_path, monkeypatch, colour_finder
 ):
     monkeypatch.setattr("detection.proposing.proposer_of", lambda project: colour_finder)

@@ -30,6 +30,19 @@ def predictions_of(project: Project) -> QuerySet:
     return _with_state(predictions, "predict_movie", Q(finished__isnull=False))
 
 
+def best_run(project: Project) -> int | None:
+    """The finished run with the highest frame-mAP on the newest release that has one; the later of equals.
+
+    Scores on different releases cannot be compared, and an older release may lack labels.
+    """
+    finished = project.runs.filter(kind=Run.Kind.ACTIONS).exclude(weights="")
+    standings = [
+        (release or 0, scores.get("score") or 0, scores.get("on_true_boxes") or 0, number)
+        for number, release, scores in finished.values_list("pk", "release", "scores")
+    ]
+    return max(standings)[-1] if standings else None
+
+
 def run_numbered(project: Project, number: int) -> Any:
     if run := runs_of(project).filter(pk=number).first():
         return run
