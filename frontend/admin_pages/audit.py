@@ -26,7 +26,8 @@ class AuditAdmin(admin.ModelAdmin):
     has_change_permission = has_delete_permission = has_add_permission
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        return super().changelist_view(request, {"title": "Audit trail"})
+        # The details need the sidebar's room.
+        return super().changelist_view(request, {"title": "Audit trail", "is_nav_sidebar_enabled": False})
 
     @admin.display(description="when (UTC)", ordering="pk")
     def time(self, entry: AuditEntry) -> str:

@@ -7,12 +7,14 @@ from typing import Any
 from django.apps import apps
 from django.contrib import messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import ResolverMatch
 from django.utils import timezone
 
+from movies.models import Movie
 from projects.audit import record
-from projects.models import AuditEntry
+from projects.models import AuditEntry, Label
 from tercet.auditing.actions import ROUTINE, action_of, short_route
 from tercet.auditing.changes import Changes, noting
 from tercet.guards.refusing import Handler, is_for_programs
@@ -73,7 +75,7 @@ def _record(request: HttpRequest, match: ResolverMatch, response: HttpResponse, 
             changes.note("For", row)
     area = request.path.split("/")[1]
     who = request.user.get_username() or "(signed out)"
-    details = "\n".join([*changes.lines(), *_particulars(request, response)])
+    details = "\n".join([*changes.lines(), *_particulars(request, match, response)])
     lately = AuditEntry.objects.filter(when__gt=timezone.now() - ONE_VIEWING, who=who, details=details)
     if response.status_code == 206 and lately.exists():
         return
@@ -93,12 +95,14 @@ def _rows_meant(request: HttpRequest, match: ResolverMatch) -> Iterator[Any]:
             yield from apps.get_model(model).objects.filter(pk=match.kwargs[name])
     if model_admin := getattr(match.func, "model_admin", None):
         ids = [*request.POST.getlist(ACTION_CHECKBOX_NAME), match.kwargs.get("object_id", "")]
-        yield from model_admin.model.objects.filter(
-            pk__in=[pk for pk in ids if pk.isdecimal() and len(pk) < 19]
-        )
+        yield from model_admin.model.objects.filter(pk__in=_numbers(ids))
 
 
-def _particulars(request: HttpRequest, response: HttpResponse) -> Iterator[str]:
+def _numbers(texts: list[str]) -> list[str]:
+    return [text for text in texts if text.isdecimal() and len(text) < 19]
+
+
+def _particulars(request: HttpRequest, match: ResolverMatch, response: HttpResponse) -> Iterator[str]:
     if response.status_code >= 500:
         yield "The request failed, so some of this may not have happened."
     if file_name := response.get("Content-Disposition", "").partition("filename")[2]:
@@ -109,5 +113,16 @@ def _particulars(request: HttpRequest, response: HttpResponse) -> Iterator[str]:
     asked = dict(request.GET.lists()) | form
     if asked.get("select_across") == ["1"]:
         yield f"And for all others that match: {request.GET.urlencode() or 'no filter'}"
+    if "label" in asked:
+        # A form posts a label's key, while an address has its id in the vocabulary.
+        ids = _numbers(asked["label"])
+        in_address = Q(project__slug=match.kwargs.get("slug"), number__in=ids)
+        asked["label"] = _names(Label.objects.filter(Q(pk__in=ids) if "label" in form else in_address))
+    if "movies" in asked:
+        asked["movies"] = _names(Movie.objects.filter(pk__in=_numbers(asked["movies"])))
     if chosen := [f"{name}: {', '.join(asked[name])}" for name in ASKED if any(asked.get(name, ()))]:
         yield "; ".join(chosen)[:2000]
+
+
+def _names(rows: QuerySet) -> list[str]:
+    return [f"“{name}”" for name in rows.order_by("name").values_list("name", flat=True)]

@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
+from django.urls import reverse
 
 from projects.models import AuditEntry
 from projects.passwords import reset_link
@@ -196,3 +197,14 @@ def test_every_command_is_recorded_or_known_to_need_no_entry():
     present = {module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)}
 
     assert not present - recorded - record_for_themselves - take_nothing
+
+
+def test_sending_round_again_names_the_label_and_the_movies(project, labelled, cast):
+    admin, label = cast.admin.client, project.labels.get(name="swim")
+    chosen = {"action": "send_round_again", "_selected_action": labelled.pk, "asked": "yes"}
+
+    admin.post("/admin/movies/movie/", chosen | {"label": label.pk})
+    assert "label: “swim”" in last_details()
+
+    admin.post(f"{reverse('quality-add-label', args=['lab'])}?label={label.number}", {"movies": labelled.pk})
+    assert "label: “swim”; movies: “ward”" in last_details()
