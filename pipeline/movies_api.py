@@ -39,7 +39,9 @@ class MovieSerializer(serializers.Serializer):
     split = serializers.CharField(source="movie.split")
     group = serializers.CharField(source="movie.group")
     duration_ms = serializers.IntegerField(source="movie.duration_ms", allow_null=True)
-    state = serializers.CharField(help_text="preparing, labelling, done, failed, cancelled or no video")
+    state = serializers.CharField(
+        help_text="preparing, recounting, labelling, done, failed, cancelled or no video"
+    )
     keyframes = serializers.IntegerField(help_text="An estimate until the movie is fully cut.")
     done = serializers.DictField(child=serializers.IntegerField(), help_text="Keyframes past each stage.")
 

@@ -11,6 +11,7 @@ from annotation.rounds import unsettled_rounds
 from jobs.models import Job
 from movies.models import Keyframe, Movie
 from movies.parts import share_cut
+from pipeline.recounting import recount_movie
 from pipeline.tasks import MOVIE_JOBS
 
 # Stages that a flag on the keyframe records.
@@ -44,8 +45,8 @@ class Progress:
             return self.stopped[0].state
         if not self.movie.sha256:
             return "no video"
-        if any(job.state in ACTIVE for job in self.jobs):
-            return "preparing"
+        if active := {job.kind for job in self.jobs if job.state in ACTIVE}:
+            return "recounting" if active == {recount_movie.name} else "preparing"
         return "done" if self.done["labelled"] == self.keyframes else "labelling"
 
 

@@ -21,6 +21,7 @@ from movies.models import Split
 from pipeline import uploads
 from pipeline.intake import add_sample
 from pipeline.progress import ACTIVE, STOPPED, jobs_of, progress_of
+from pipeline.recounting import recount_movie
 from pipeline.status import summarised_counts
 from pipeline.vocabulary import vocabulary_in_use
 from projects import invitations
@@ -43,6 +44,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.VIEW)
     rights = rights_in(request.user, project)
     jobs = jobs_of(project.movies.all())
+    active = set(jobs.filter(state__in=ACTIVE).values_list("kind", flat=True).distinct())
     stopped = jobs.filter(state__in=STOPPED).values("subject")
     movies = project.movies.order_by("-pk")
     if search := request.GET.get("q", "").replace("\0", "").strip():
@@ -58,7 +60,8 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "search": search,
         "rows": progress_of(list(page)),
         "stopped": stopped.distinct().count(),
-        "preparing": jobs.filter(state__in=ACTIVE).exists(),
+        "preparing": bool(active - {recount_movie.name}),
+        "recounting": recount_movie.name in active,
         "work_waiting": project.rounds.filter(rank__lte=Rank.BOXES).exists(),
         "to_review": Right.REVIEW in rights and project.rounds.filter(needs_reviewer(project)).count(),
         "team": labellers(project),

@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from jobs.models import Job
 from movies.models import Keyframe, Movie
 from pipeline.intake import add_movie
+from pipeline.recounting import recount_later
 from pipeline.reopening import set_status
 from projects.creating import create_project
 from tests.scenes import STAND, Person, bare_movie, drain, finish, place_people, use_preset
@@ -124,3 +125,13 @@ def test_one_click_adds_the_sample_once(project, cast):
     assert cast.admin.client.post("/p/lab/sample/").url == f"/p/lab/movies/{project.movies.get().pk}/"
     assert "already in Lab" in cast.admin.client.post("/p/lab/sample/", follow=True).text
     assert Job.objects.filter(state="queued").count() == 2
+
+
+def test_a_recount_is_not_called_preparing(project, cast):
+    place_people(bare_movie(project, 1))
+    finish(cast.annotators, STAND)
+    recount_later(project.movies.all())
+
+    page = cast.admin.client.get("/p/lab/").text
+
+    assert "Answers are being recounted" in page and ">Recounting<" in page
