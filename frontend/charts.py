@@ -178,10 +178,12 @@ def _fill(index: int) -> dict[str, Any]:
 
 def _number(axis: Any, log: bool, whole: bool) -> None:
     """matplotlib's own labels for a log axis are mathtext, which is switched off."""
-    from matplotlib.ticker import MaxNLocator, NullLocator
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
     if not log:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
+    elif (span := axis.get_data_interval())[1] < 100 * span[0]:  # or there may be only one power of ten
+        axis.set_major_locator(LogLocator(subs=[1, 2, 5]))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
     axis.grid(True)

@@ -14,7 +14,7 @@ from pipeline.progress import ACTIVE, STOPPED
 
 class JobAdmin(CarefulAdmin):
     fields = ["title", "state", "error", "queue", "attempt", "changed"]
-    list_display = ["title", "standing", "cause", "queue", "changed"]
+    list_display = ["title", "standing", "cause", "queue", "time"]
     list_filter = ["state", "queue"]
     search_fields = ["title"]
     ordering = ["-changed"]
@@ -32,6 +32,10 @@ class JobAdmin(CarefulAdmin):
     def standing(self, job: Job) -> str:
         under_way = job.state == Job.State.RUNNING and job.progress
         return f"{job.state}, {job.progress:.0%}" if under_way else job.state
+
+    @admin.display(description="changed (UTC)", ordering="changed")
+    def time(self, job: Job) -> str:
+        return f"{job.changed:%Y-%m-%d %H:%M:%S}"
 
     def cause(self, job: Job) -> str:
         return Truncator(job.error).chars(120)

@@ -26,8 +26,7 @@ class ProjectAdmin(FootageAdmin):
             "Protocol",
             {
                 "fields": [*PRESETS, "gold_share"],
-                "description": "Changing a preset recounts the answers already given, and loses none. "
-                "A split with no preset of its own uses the project's.",
+                "description": "Changing a preset recounts the answers already given, and loses none.",
             },
         ),
         ("Preparing movies", {"fields": ["interval_ms", "segment_ms", "subject", "proposer"]}),
@@ -35,6 +34,11 @@ class ProjectAdmin(FootageAdmin):
 
     def view_on_site(self, project: Project) -> str:
         return reverse("project", args=[project.slug])
+
+    def formfield_for_choice_field(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name in PRESETS and db_field.blank:
+            kwargs["choices"] = db_field.get_choices(blank_choice=[("", "The project's")])
+        return super().formfield_for_choice_field(db_field, request, **kwargs)
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         return redirect("new-project")

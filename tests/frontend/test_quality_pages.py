@@ -244,7 +244,7 @@ def test_a_still_plays_with_its_box_and_correcting_it_leads_back(project, cast, 
     page.keyboard.press("ArrowRight")
     expect(page.get_by_role("dialog", name="movie0 at 0:01")).to_be_visible()
     page.keyboard.press("Escape")
-    page.get_by_role("link", name="Correct movie0 at 0:01").click()
+    page.get_by_role("link", name="Correct this: movie0 at 0:01").click()
     expect(page.get_by_role("button", name="Submit")).to_be_enabled()
     page.keyboard.press("2")
     page.keyboard.press("Shift+Enter")
@@ -275,3 +275,13 @@ def test_someone_settled_with_no_label_can_be_found_and_corrected(project, cast)
 
     assert len(stills(page)) == 1
     assert "None of the actions" in page.text and "Correct" in page.text
+
+
+def test_a_label_is_added_from_the_vocabulary_page_and_seen_there(project, cast):
+    admin = cast.admin.client
+    path = link(admin.get("/p/lab/vocabulary/"), "Add a label")
+
+    added = admin.post(path, {"name": "mop", "group": project.groups.last().pk}, follow=True)
+
+    assert added.redirect_chain == [("/p/lab/vocabulary/", 302)]
+    assert "“mop” is in the vocabulary." in added.text

@@ -48,6 +48,7 @@ def test_from_the_first_link_to_a_folder_of_movies_and_an_invitation(live_server
     page.get_by_label("Split", exact=True).select_option("test")
     page.get_by_label("Choose a folder").set_input_files(folder)
     page.get_by_text("2 added, 1 already here, 1 refused").wait_for()
+    expect(page.locator("#uploads .success a")).to_have_text(["Added to the test split"] * 2)
     expect(page.locator("#uploads .error")).to_contain_text("<b>broken.mp4")
     page.locator("#movies").get_by_role("link", name="b", exact=True).wait_for()
     project = Project.objects.get()

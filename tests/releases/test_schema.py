@@ -82,5 +82,6 @@ def test_the_documentation_needs_signing_in_and_nothing_from_elsewhere(cast, cli
 
     assert all(path in page for path in cast.admin.client.get("/api/schema").json()["paths"])
     assert "task.items[].candidates" in page
+    assert "<code>sizes</code> names its files" in page
     assert all(re.match("/(?!/)|#", url) for url in re.findall(r'(?:href|src)="(.*?)"', page))
     assert (client.get("/api/docs/").status_code, client.get("/api/schema").status_code) == (302, 401)

@@ -70,7 +70,8 @@ function addRow(file) {
   return async (/** @type {Record<string, unknown>} */ placement) => {
     try {
       const movie = await transfer.send(file, placement);
-      end("success", h("a", { href: `movies/${movie.id}/` }, `Added to ${movie.split}`));
+      const split = document.querySelector(`#split [value=${movie.split}]`)?.textContent?.toLowerCase();
+      end("success", h("a", { href: `movies/${movie.id}/` }, `Added to the ${split} split`));
       return "added";
     } catch (error) {
       if (!row.isConnected) return null;

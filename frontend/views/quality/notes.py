@@ -142,9 +142,11 @@ def add_label(request: HttpRequest, slug: str) -> HttpResponse:
             form.add_error("name", str(error))
         else:
             count = len(chosen["movies"])
-            going = f"{count} movie{pluralize(count)} will go round again for it"
-            messages.success(request, f"“{label}” is in the vocabulary, and {going}.")
-            return redirect("quality-notes", slug)
+            going = f", and {count} movie{pluralize(count)} will go round again for it" if count else ""
+            messages.success(request, f"“{label}” is in the vocabulary{going}.")
+            return redirect(
+                "vocabulary" if request.GET.get("from") == "vocabulary" else "quality-notes", slug
+            )
 
     ticked = set(request.POST.getlist("movies")) if data else {str(movie) for movie in noted}
     rows = project.movies.order_by("name").values_list("pk", "name", f"summary__truth__{ALL}__{ALL}")
