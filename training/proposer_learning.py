@@ -126,7 +126,7 @@ def optimiser_for(
         for name, values in model.named_parameters()
         if values.requires_grad
     ]
-    optimiser = torch.optim.AdamW(groups)
+    optimiser = torch.optim.AdamW(groups, fused=True)
     warm_up = max(1, steps // 10)
     return optimiser, torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / warm_up, 1 - step / steps)
