@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from django.db import transaction
 
 from annotation.models import Round, SetAside
+from annotation.reading import rounds_to_count
 from annotation.rounds import open_action_rounds, update_rounds
 from consensus.ballots import Stage
 from formats.errors import BadInput
@@ -34,7 +35,7 @@ def recount_movie(attempt: Attempt, movie_id: int) -> None:
                 imported = movie.boxes.present().filter(keyframe__in=batch, keyframe__ready=True, rounds=None)
                 open_action_rounds(movie, list(imported.select_related("keyframe")))
             found = Round.objects.filter(keyframe__in=batch, kind=Round.Kind.ACTIONS)
-            rounds = list(found.select_related("box", "keyframe"))
+            rounds = list(rounds_to_count(list(found.values_list("pk", flat=True))).values())
             update_rounds(
                 (round, {"suggested": sorted({*round.suggested, *revisits.values()})})
                 for round in rounds
