@@ -51,11 +51,12 @@ def list_releases(slug: str, as_json: bool) -> None:
     """List the releases, newest first."""
     project = _project(slug)
 
-    from releases.serializers import ReleaseDetail
     from releases.tasks import releases_with_state
 
     releases = releases_with_state(project)
     if as_json:
+        from releases.serializers import ReleaseDetail
+
         click.echo(json.dumps(ReleaseDetail(releases, many=True).data))
         return
     for release in releases:
