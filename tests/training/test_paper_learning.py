@@ -7,9 +7,10 @@ from training.actions.paper.recipes import BASELINE_2D, I3D
 
 def test_both_recipes_learn_motion_and_one_rgb_frame_cannot(tmp_path):
     movies = generated(tmp_path, seed=0, keyframes=100), generated(tmp_path, seed=1, keyframes=20)
-    blind = learn_and_score(BASELINE_2D, *movies, input_width=64, streams="rgb")
+    blind = learn_and_score(BASELINE_2D, *movies, input_width=64, streams="rgb", epochs=2)
     assert blind["map_true_boxes"] < 0.55
-    for recipe in (BASELINE_2D, I3D):
-        scores = learn_and_score(recipe, *movies, input_width=64, frames=5)
+    # After one epoch, the 2D recipe is so near the bar that another CPU's rounding could put it under.
+    for recipe, epochs in ((BASELINE_2D, 2), (I3D, 1)):
+        scores = learn_and_score(recipe, *movies, input_width=64, frames=5, epochs=epochs)
         assert scores["map_true_boxes"] > 0.75
         assert scores["map_own_proposals"] > max(0.35, 1.5 * blind["map_own_proposals"])

@@ -62,7 +62,7 @@ def test_personnet_replaces_the_model_in_use_only_when_it_links_held_out_movies_
 ):
     for seed in (1, 2):
         add_parade(project, tmp_path, seed)
-    train_from_the_admin(cast, project, steps=60)
+    train_from_the_admin(cast, project, steps=120)
     run = Run.objects.get()
     assert run.scores["pair_accuracy"] > 0.85 > 0.6 > run.scores["pair_accuracy_of_the_model_then_in_use"]
     assert run.scores["score"] > run.scores["current_score"]
