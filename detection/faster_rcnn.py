@@ -51,7 +51,6 @@ class FasterRcnnDetector:
         self.device = best_device()
         self.classes = dict(enumerate(checkpoint.classes))
         self.threshold = checkpoint.threshold
-        self.model.rpn._post_nms_top_n["testing"] = min(REGIONS, self.model.rpn._post_nms_top_n["testing"])
         prepare(self.model, self.device, OUTPUT_LAYERS)
 
     def detect(
@@ -127,7 +126,12 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
 def restore(checkpoint: Checkpoint) -> detection.FasterRCNN:
     """Builds the architecture that the weights were trained in."""
     weights, count = checkpoint.weights, len(checkpoint.classes)
-    bare = {"weights": None, "weights_backbone": None, "num_classes": count}
+    bare = {
+        "weights": None,
+        "weights_backbone": None,
+        "num_classes": count,
+        "rpn_post_nms_top_n_test": REGIONS,
+    }
     with torch.device("meta"):  # Skips the random initialisation.
         if "backbone.body.0.0.weight" in weights:
             model = detection.fasterrcnn_mobilenet_v3_large_fpn(**bare)
@@ -164,6 +168,7 @@ def small_faster_rcnn() -> detection.FasterRCNN:
         box_roi_pool=MultiScaleRoIAlign(list(levels.values()), 7, 2),
         rpn_pre_nms_top_n_train=300,
         rpn_pre_nms_top_n_test=300,
+        rpn_post_nms_top_n_test=REGIONS,
         box_head=TwoMLPHead(width * 7 * 7, 256),
         box_predictor=FastRCNNPredictor(256, 2),
     )
