@@ -27,8 +27,9 @@ class Running:
         self._start("site", partial(_serve_when_told, host, port, theirs))
 
     def _start(self, name: str, job: Callable[[], None]) -> None:
-        self._processes.append(SPAWN.Process(name=name, target=_run, args=(job,)))
-        self._processes[-1].start()
+        process = SPAWN.Process(name=name, target=_run, args=(job,))
+        process.start()
+        self._processes.append(process)  # only now: one that Ctrl-C caught half started cannot be stopped
 
     def open_site(self) -> None:
         """Until now it has only been loading, while the database was brought up to date."""

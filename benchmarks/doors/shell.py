@@ -53,7 +53,12 @@ class Shell:
         self.timings.doors[f"tercet {line}"] = Timing(wall_s, _children_cpu_s() - cpu_s, queries, baseline)
 
     def serve(self, command: str, baseline: Baseline, *arguments: Path, **variables: str) -> None:
-        with self._until_ready(command, baseline) as ready, running(command, *arguments, env=variables):
+        with (
+            self._until_ready(command, baseline) as ready,
+            running(command, *arguments, env=variables) as site,
+        ):
+            if command == "start":
+                site.admin_link()  # printed once the worker has been started too
             ready.append(time.perf_counter())
 
     def work(self, baseline: Baseline) -> None:
