@@ -1,8 +1,8 @@
 """Labels that joined the vocabulary after work had begun."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.models import Answer, Round
+from annotation.models import Answer, Round, SetAside
 from consensus.ballots import Stage
 from projects.models import Label, Project
 
@@ -19,4 +19,5 @@ def late_labels(project: Project) -> list[Label]:
 def free_choices() -> QuerySet[Answer]:
     """The answers in which leaving a label out says no to it."""
     answers = Answer.objects.filter(round__kind=Round.Kind.ACTIONS, stage__in=CHOOSING, counted=True)
-    return answers.exclude(body__has_key="flag")
+    aside = SetAside.objects.filter(project=OuterRef("round__project"), user=OuterRef("user"))
+    return answers.exclude(body__has_key="flag").exclude(Exists(aside))

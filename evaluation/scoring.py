@@ -51,7 +51,7 @@ def store_score(
         truth,
         detections,
         dataset.benchmark_classes,
-        not_asked=dataset.not_asked(score.split),
+        not_asked=dataset.unknown(score.split),
         video=True,
         actors=True,
         intervals=True,

@@ -68,6 +68,24 @@ class Dataset:
         """Keyframes, each with an `action_id` whose absence there says nothing."""
         return pl.concat([NONE_UNASKED, *self.tables(NOT_ASKED, split)])
 
+    def unknown(self, split: str) -> pl.DataFrame:
+        """What training and scores leave out: `not_asked`, for labels that someone is known to lack.
+
+        With no such person, giving the label to everyone would look perfect.
+        """
+        unasked = self.not_asked(split)
+        if unasked.is_empty():
+            return unasked
+        rows = self.annotations(split).rows
+
+        def is_lacked(label: int) -> bool:
+            asked = rows.join(unasked.filter(action_id=label), KEYFRAME, how="anti")
+            return asked["box_id"].n_unique() > asked.filter(action_id=label).height
+
+        return unasked.filter(
+            pl.col("action_id").is_in(list(filter(is_lacked, unasked["action_id"].unique())))
+        )
+
 
 @contextmanager
 def open_dataset(

@@ -47,8 +47,9 @@ def cast(project):
 @pytest.fixture
 def own_site(tmp_path):
     """The environment for real processes with the real settings, on an empty data folder."""
+    inherited = filter(None, [os.environ.get("PYTHONPATH")])
     return {
-        "PYTHONPATH": str(Path(__file__).parent / "same_priority"),
+        "PYTHONPATH": os.pathsep.join([str(Path(__file__).parent / "same_priority"), *inherited]),
         "TERCET_DATA": str(tmp_path / "data"),
         "DATABASE_URL": "",
         "DJANGO_SETTINGS_MODULE": "tercet.settings",

@@ -93,4 +93,4 @@ def _project_truth(
         truth = ground_truth(dataset, split)
         if cause := mismatch_in(dataset, truth, detections):
             click.echo(cause, err=True)
-        return truth, dataset.benchmark_classes, dataset.not_asked(split)
+        return truth, dataset.benchmark_classes, dataset.unknown(split)

@@ -74,6 +74,21 @@ def test_a_detection_is_a_false_alarm_only_where_its_class_was_asked(project, ca
     assert json.loads(in_shell.stdout)["map"] == pytest.approx(fmean(aps.values()))
 
 
+def test_a_label_that_nobody_is_known_to_lack_can_still_be_a_false_alarm(project, cast):
+    use_preset(project, "solo")
+    place_people(bare_movie(project, 2, "yard", split="val"))
+    task = cast.admin.next()
+    cast.admin.send(task | {"items": task["items"][:1]}, {"yes": [STAND]})
+    juggle = add_label(project, NewLabel("juggle")).number
+    cast.admin.send(task | {"items": task["items"][1:]}, {"yes": [STAND, juggle]})
+    freeze_now(project, "v1")
+
+    rows = [("yard", 0, *LEFT, juggle, 0.9), ("yard", 1, *LEFT, juggle, 0.8)]
+    score = scored(cast.researcher, rows, release="v1", split="val")
+
+    assert {row["id"]: row["ap"] for row in score["measures"]["classes"]}[juggle] == 0.5
+
+
 def test_a_label_was_asked_if_one_proposer_had_it_to_choose(project, cast):
     place_people(bare_movie(project, 1))
     cast.annotators[0].do(STAND)

@@ -51,7 +51,7 @@ def labelled_examples(dataset: Dataset, split: str, spec: Spec) -> dict[str, lis
     """By the movie's name in the dataset."""
     columns = {entry.id: column for column, entry in enumerate(spec.classes)}
     column = pl.col("action_id").replace_strict(columns, default=None, return_dtype=pl.Int64)
-    unasked = dataset.not_asked(split).with_columns(column=column).drop_nulls("column")
+    unasked = dataset.unknown(split).with_columns(column=column).drop_nulls("column")
     by_movie = (
         unasked.group_by(KEYFRAME).agg("column").partition_by("video_id", as_dict=True, include_key=False)
     )
