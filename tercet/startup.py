@@ -51,7 +51,9 @@ def migrate() -> None:
     from django.core.management import call_command
     from django.db import connection
 
-    counts_ids = connection.vendor == "sqlite" and connection.introspection.table_names()
+    counts_ids = (
+        connection.vendor == "sqlite" and "django_migrations" in connection.introspection.table_names()
+    )
     with connection.cursor() as cursor:
         before = cursor.execute("SELECT name, seq FROM sqlite_sequence").fetchall() if counts_ids else []
     call_command("migrate", verbosity=0, skip_checks=True)
