@@ -1,4 +1,4 @@
-"""Stores a submission, and decides which of its answers count. Callers hold the movie's lock."""
+"""Stores a submission, and decides which of its answers count. Callers hold its rounds' lock."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Opens rounds, and brings them in line with their answers. Callers hold the movie's lock."""
+"""Opens rounds, and brings them in line with their answers. Callers hold their lock, or the movie's."""
 
 import json
 import zlib

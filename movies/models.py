@@ -1,5 +1,7 @@
+from collections.abc import Collection
+
 from django.core.validators import RegexValidator
-from django.db import models
+from django.db import connection, models
 
 from movies.storage.models import Removal as Removal
 from projects import sql
@@ -104,14 +106,22 @@ class Keyframe(models.Model):
 
 
 MOVIE, PROJECT = sql.Columns(Movie, "m"), sql.Columns(Project, "p")
+BY_ID = f"""SELECT {MOVIE}, {PROJECT} FROM movies_movie m JOIN projects_project p ON p.id = m.project_id
+    WHERE m.id = %(movie)s"""
 # A full lock would also block inserting rows that point at the movie, and deadlock with whoever does.
-LOCK_MOVIE = f"""SELECT {MOVIE}, {PROJECT} FROM movies_movie m JOIN projects_project p ON p.id = m.project_id
-    WHERE m.id = %(movie)s FOR NO KEY UPDATE OF m"""
+LOCK_MOVIE = f"{BY_ID} FOR NO KEY UPDATE OF m"
+LOCK_ROUNDS = f"""SELECT found.*,
+    (SELECT COUNT(pg_advisory_xact_lock(value::bigint)) FROM json_array_elements_text(%(rounds)s))
+    FROM ({BY_ID} FOR SHARE OF m) AS found"""
 
 
-def lock_movie(movie_id: int) -> Movie | None:
-    """Until the caller's transaction ends."""
-    for row in map(iter, sql.run(LOCK_MOVIE, movie=movie_id)):
+def lock_movie(movie_id: int, only_rounds: Collection[int] = ()) -> Movie | None:
+    """Until the caller's transaction ends.
+
+    With `only_rounds`, the caller may change nothing else, and others may change other rounds meanwhile.
+    """
+    statement = LOCK_ROUNDS if only_rounds and connection.vendor == "postgresql" else LOCK_MOVIE
+    for row in map(iter, sql.run(statement, movie=movie_id, rounds=sorted(only_rounds))):
         movie = MOVIE.take(row)
         movie.project = PROJECT.take(row)
         return movie

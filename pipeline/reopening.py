@@ -6,7 +6,6 @@ from django.db.models import F
 
 from annotation.models import Round
 from annotation.rounds import recount
-from annotation.vocabulary import Vocabulary
 from consensus.ballots import Stage
 from detection.editing import remove_boxes, restore_box
 from detection.models import Box
@@ -16,11 +15,20 @@ from pipeline.advancing import advance
 from pipeline.preparing import link_people
 
 
-def count_votes(movie: Movie, rounds: Sequence[Round], vocabulary: Vocabulary | None = None) -> None:
-    """Recounts action rounds, and acts on outcomes that reach past the labels."""
-    recount(movie, rounds, vocabulary)
+def count_votes(movie: Movie, rounds: Sequence[Round]) -> None:
+    recount(movie, rounds)
+    act_on_outcomes(movie, rounds)
+
+
+def concerns_the_box(round: Round) -> bool:
+    assert round.box
+    return round.stage in (Stage.BAD_BOX, Stage.NOT_PERSON) or round.box.removed == Box.Removal.CONSENSUS
+
+
+def act_on_outcomes(movie: Movie, rounds: Sequence[Round]) -> None:
+    """Of action rounds that have just been recounted."""
     moved = set()
-    for round in rounds:
+    for round in filter(concerns_the_box, rounds):
         box = round.box
         assert box
         if round.stage == Stage.BAD_BOX and round.keyframe.checked:

@@ -1,6 +1,7 @@
 """Takes a submission: stores its answers and acts on those that count, in one transaction."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from django.db.models import F
@@ -8,6 +9,7 @@ from django.db.models import F
 from annotation.answers import NewAnswer, record
 from annotation.gold import mark_answered, set_gold
 from annotation.models import Round
+from annotation.rounds import recount
 from annotation.tickets import Ticket
 from annotation.vocabulary import vocabulary_of
 from consensus.ballots import Flag, Stage
@@ -17,14 +19,25 @@ from formats.errors import BadInput
 from linking.tracklets import verify_links
 from movies.models import Keyframe, Movie, lock_movie
 from pipeline.advancing import advance
-from pipeline.reopening import after_edit, count_votes, set_status
+from pipeline.reopening import act_on_outcomes, after_edit, concerns_the_box, count_votes, set_status
 from projects.turns import in_turn
 
 
-@in_turn()
+class ReachesFurther(Exception):
+    """The answers change more than their own rounds."""
+
+
 def submit(ticket: Ticket, sent: dict[str, Any]) -> dict[str, Any]:
-    """Returns the receipt."""
-    movie = lock_movie(ticket.movie)
+    """Returns the receipt. Most votes touch only their rounds, and need not wait for others in the movie."""
+    if ticket.stage in (Stage.PROPOSE, Stage.VERIFY):
+        with suppress(ReachesFurther):
+            return _take(ticket, sent, only_rounds=[question.round for question in ticket.questions])
+    return _take(ticket, sent)
+
+
+@in_turn()
+def _take(ticket: Ticket, sent: dict[str, Any], only_rounds: Sequence[int] = ()) -> dict[str, Any]:
+    movie = lock_movie(ticket.movie, only_rounds)
     if movie is None:
         raise BadInput("This task's movie has been deleted.")
     vocabulary = vocabulary_of(movie.project_id)
@@ -40,7 +53,10 @@ def submit(ticket: Ticket, sent: dict[str, Any]) -> dict[str, Any]:
         mark_answered([answer for answer in answers if answer.round.kind == Round.Kind.GOLD])
         # A content flag is no vote, but as a correction it takes one back.
         voted = [answer.round for answer in recorded.counted if answer.round.kind == Round.Kind.ACTIONS]
-        count_votes(movie, voted, vocabulary)
+        recount(movie, voted, vocabulary)
+        if only_rounds and (flagged or any(map(concerns_the_box, voted))):
+            raise ReachesFurther
+        act_on_outcomes(movie, voted)
     if ticket.stage == Stage.REVIEW:
         advance(movie, set_gold(movie, answers, vocabulary))
     if times := [a.round.time_ms for a in flagged if a.round.keyframe.status == Keyframe.Status.OPEN]:

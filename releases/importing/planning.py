@@ -18,7 +18,7 @@ from releases.importing.naming import LabelNames, MovieNames
 from releases.importing.reading import PERSON, Contents, Reader
 from releases.importing.report import Choices, Report, named
 from releases.importing.sources import Source
-from releases.importing.stored import last_submissions, stored_work
+from releases.importing.stored import stored_work, submission_counts
 from releases.summary import counted
 
 MOST_MOVIES = 500_000
@@ -54,7 +54,7 @@ def make_plan(project: Project, sources: Sequence[Source], choices: Choices) -> 
     saved = project if project.pk else None
     report = Report(new_project=not saved)
     label_ids = dict(project.labels.values_list("number", "pk")) if saved else {}
-    submissions = last_submissions(project.movies.all()) if saved else {}
+    submissions = submission_counts(project.movies.all()) if saved else {}
     labels, movies = LabelNames(saved), MovieNames(saved)
     contents = Reader(labels, movies, project.interval_ms, choices, report).read(sources)
     if len(contents.splits) > MOST_MOVIES:

@@ -12,7 +12,7 @@ from projects.models import Label, Project, lock_project
 from projects.vocabulary import add_labels
 from releases.importing.joining import join_movies
 from releases.importing.planning import Plan
-from releases.importing.stored import is_worked_on, last_submissions
+from releases.importing.stored import is_worked_on, submission_counts
 from releases.summary import counted
 
 CHANGED = "The project changed during the import, so nothing was imported. Try again."
@@ -68,8 +68,8 @@ def _move_labels(plan: Plan, hidden: Project) -> None:
 
 def _yield_to_new_work(plan: Plan, hidden: Project, movies: Collection[int]) -> None:
     """Annotators have gone on working since the plan was made."""
-    latest = last_submissions(plan.project.movies.filter(pk__in=movies))
-    busy = [movie for movie, last in latest.items() if plan.submissions.get(movie) != last]
+    counts = submission_counts(plan.project.movies.filter(pk__in=movies))
+    busy = [movie for movie, count in counts.items() if plan.submissions.get(movie) != count]
     late = 0
     for movie in Movie.objects.filter(pk__in=busy):
         worked_on = movie.keyframes.filter(is_worked_on(), time_ms=OuterRef("time_ms"))

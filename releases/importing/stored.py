@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import polars as pl
-from django.db.models import Exists, ExpressionWrapper, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
 from django.db.models.fields import BooleanField
 
 from annotation.models import Answer, Round, Submission
@@ -27,10 +27,9 @@ def is_worked_on() -> Q:
     return Q(Exists(confirmed)) | Exists(answers.filter(round__keyframe=OuterRef("pk"))) | Exists(onward)
 
 
-def last_submissions(movies: QuerySet[Movie]) -> dict[int, int]:
+def submission_counts(movies: QuerySet[Movie]) -> dict[int, int]:
     """By movie. While one stays the same, nobody has worked on that movie."""
-    latest = Submission.objects.filter(movie=OuterRef("pk")).order_by("-pk").values("pk")[:1]
-    return {movie: last for movie, last in movies.values_list("pk", Subquery(latest)) if last}
+    return dict(Submission.objects.filter(movie__in=movies).values_list("movie").annotate(Count("pk")))
 
 
 def stored_work(movies: Sequence[Movie]) -> tuple[pl.DataFrame, pl.DataFrame]:

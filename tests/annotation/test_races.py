@@ -13,7 +13,7 @@ from jobs.attempts import claim
 from jobs.models import Job
 from pipeline.preparing import changing
 from pipeline.recounting import ask_again, recount_later
-from tests.scenes import LEFT, RIGHT, STAND, Person, bare_movie, place_people, truth, use_preset
+from tests.scenes import LEFT, RIGHT, STAND, Person, bare_movie, place_people, seeing, truth, use_preset
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -50,6 +50,24 @@ def test_a_crowd_answers_each_question_exactly_as_often_as_the_protocol_says(pro
     }
     assert set(Round.objects.values_list("stage", flat=True)) == {"settled"}
     assert truth() == {second: [STAND, STAND] for second in range(4)}
+
+
+def test_votes_that_land_together_remove_a_box_once_and_settle_the_other(project):
+    use_preset(project, "paper")
+    movie = place_people(bare_movie(project, 3), [LEFT, RIGHT])
+    crowd = [Person(project, f"annotator{number}", "annotator") for number in range(6)]
+
+    def answer(person):
+        task = person.next()
+        ghost = task and task["items"][0]["box"] == list(LEFT)
+        body = task and ({"flag": "not_person"} if ghost else seeing(task, [STAND]))
+        return task and "counted" in person.send(task, body).json()
+
+    while any(at_once(answer, crowd)):
+        pass
+
+    assert Counter(movie.boxes.values_list("removed", flat=True)) == {"": 3, "consensus": 3}
+    assert truth() == {second: [STAND] for second in range(3)}
 
 
 def test_a_free_slot_goes_to_a_late_answer_or_to_a_new_lease_but_never_to_both(project, cast):
