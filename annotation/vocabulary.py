@@ -1,5 +1,6 @@
 """A project's vocabulary, in the forms that the voting rule and the workspace need."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -23,25 +24,26 @@ class Vocabulary:
     retired: dict[int, datetime]
 
 
+# As one value, since it is read under a lock, and SQLite's driver gives way to other threads at every row.
 LABELS = """
-    SELECT l.id, l.number, l.name, l.retired, g.name, g.required, g."limit"
-    FROM projects_label l JOIN projects_labelgroup g ON g.id = l.group_id
-    WHERE l.project_id = %(project)s ORDER BY l.number"""
+    SELECT CAST(json_agg(json_build_array(
+        l.number, l.id, l.name, l.retired, g.name, g.required, g."limit")) AS text)
+    FROM projects_label l JOIN projects_labelgroup g ON g.id = l.group_id WHERE l.project_id = %(project)s"""
 
 
 def vocabulary_of(project_id: int) -> Vocabulary:
-    return _vocabulary(tuple(sql.run(LABELS, project=project_id)))
+    return _vocabulary(sql.run(LABELS, project=project_id)[0][0] or "[]")
 
 
 @lru_cache(maxsize=32)
-def _vocabulary(rows: tuple[tuple[Any, ...], ...]) -> Vocabulary:
+def _vocabulary(rows: str) -> Vocabulary:
     members = defaultdict(set)
     ids, names, retired = {}, {}, {}
-    for pk, number, name, retired_at, group, required, limit in rows:
+    for number, pk, name, retired_at, group, required, limit in sorted(json.loads(rows)):
         ids[number], names[number] = pk, name
-        members[group, required, limit].add(number)
+        members[group, bool(required), limit].add(number)
         if retired_at:
-            retired[number] = retired_at.replace(tzinfo=UTC)  # SQLite gives no zone
+            retired[number] = datetime.fromisoformat(retired_at).replace(tzinfo=UTC)  # SQLite gives no zone
     groups = [
         Group(name, frozenset(labels), required and not labels <= retired.keys(), limit)
         for (name, required, limit), labels in members.items()

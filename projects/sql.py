@@ -1,7 +1,7 @@
 """Plain SQL for the statements behind every task, where building a queryset costs more than running it.
 
 Statements take named parameters, and run on both databases. `IN %(ids)s` takes a list of integers. SQLite
-skips `FOR … OF alias` and `, pg_advisory_xact_lock(…)`.
+skips `FOR … OF alias` and `, pg_advisory_xact_lock(…)`. JSON functions go by PostgreSQL's names.
 """
 
 import re
@@ -110,6 +110,7 @@ def _in_dialect(statement: str, vendor: str) -> tuple[str, list[str]]:
     listed = f"IN ({PARAMETER})"
     if vendor == "sqlite":  # where a transaction locks everything
         statement = re.sub(r"FOR [A-Z ]+ OF \w+|, pg_advisory_xact_lock\(\S*\)", "", statement)
+        statement = statement.replace("json_agg", "json_group_array").replace("json_build_", "json_")
         statement = re.sub(listed, r"IN (SELECT value FROM json_each(\1))", statement)
         return re.sub(PARAMETER, "%s", statement).strip(), re.findall(PARAMETER, statement)
     names = list(dict.fromkeys(re.findall(PARAMETER, statement)))
