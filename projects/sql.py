@@ -13,6 +13,7 @@ from uuid import UUID
 
 import orjson
 from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.backends.sqlite3.base import SQLiteCursorWrapper
 from django.db.models import BooleanField, Field, JSONField, Model, UUIDField
 from django.db.models.base import ModelState
 
@@ -89,12 +90,18 @@ def _converters_of(field: Field) -> list[Callable[[Any], Any]]:
     return [partial(convert, expression=column, connection=connection) for convert in converters]
 
 
+class _SqliteCursor(SQLiteCursorWrapper):
+    """Django's goes over a statement's text every time that it is run."""
+
+    convert_query: Any = staticmethod(cache(partial(vars(SQLiteCursorWrapper)["convert_query"], None)))
+
+
 def _cursor_for(database: Any, text: str) -> Any:
     """Django's own cursors on PostgreSQL paste values into the text, so that nothing can be prepared."""
     if database.connection is None or (database.health_check_enabled and not database.health_check_done):
         database.cursor().close()
     if database.vendor == "sqlite":
-        return database.create_cursor()
+        return database.connection.cursor(_SqliteCursor)
     import psycopg
 
     # One that is used again for the same statement keeps its converters.
