@@ -39,27 +39,38 @@ def cut_once(path: Path, folder: Path) -> None:
             (folder / f"{still.time_ms}.jpg").write_bytes(still.jpeg)
 
 
-def call_per_segment(path: Path, keyframes_ms: list[int], folder: Path) -> None:
-    """Each call seeks and writes its segment and its still, on one thread, which costs the least CPU."""
-    layout, half_ms = Video(path).layout, CutPlan().segment_ms // 2
-    segment_size, still_size = proxies.proxy_size(layout), layout.fitted(long_side=STILL_LONG_SIDE)
+def ffmpeg_settings(path: Path) -> tuple[str, str]:
+    """For a proxy and for a still like Tercet's, on one thread, which costs the least CPU."""
+    layout = Video(path).layout
+    proxy_size, still_size = proxies.proxy_size(layout), layout.fitted(long_side=STILL_LONG_SIDE)
     encoder = " ".join(f"-{name} {value}" for name, value in proxies.X264.items())
+    return (
+        f"-vf scale={proxy_size[0]}:{proxy_size[1]}:flags=bilinear -pix_fmt yuv420p -c:v libx264 {encoder} "
+        f"-threads 1 -ac 1 -ar {sound.RATE} -b:a {sound.BIT_RATE} -aac_coder fast",
+        f"scale={still_size[0]}:{still_size[1]} -q:v 3 -threads 1",
+    )
+
+
+def ffmpeg(before: str, path: Path, after: str, folder: Path) -> None:
+    start = f"ffmpeg -nostdin -v error -filter_threads 1 -threads 1 {before} -i"
+    subprocess.run([*start.split(), str(path.resolve()), *after.split()], cwd=folder, check=True)
+
+
+def call_per_segment(path: Path, keyframes_ms: list[int], folder: Path) -> None:
+    """Each call seeks and writes its segment and its still."""
+    (proxy, still), half_ms = ffmpeg_settings(path), CutPlan().segment_ms // 2
     for time_ms in keyframes_ms:
         start_ms = max(0, time_ms - half_ms)
-        source = (
-            f"-v error -filter_threads 1 -threads 1 -ss {start_ms}ms -t {time_ms + half_ms - start_ms}ms -i"
-        )
-        segment = (
-            f"-vf scale={segment_size[0]}:{segment_size[1]}:flags=bilinear -pix_fmt yuv420p "
-            f"-c:v libx264 {encoder} "
-            f"-threads 1 -ac 1 -ar {sound.RATE} -b:a {sound.BIT_RATE} -aac_coder fast {time_ms}.mp4"
-        )
-        still = (
-            f"-vf trim=start={time_ms - start_ms}ms,scale={still_size[0]}:{still_size[1]} "
-            f"-frames:v 1 -q:v 3 -threads 1 {time_ms}.jpg"
-        )
-        arguments = [*source.split(), str(path.resolve()), *segment.split(), *still.split()]
-        subprocess.run(["ffmpeg", "-nostdin", *arguments], cwd=folder, check=True)
+        keyframe = f"-vf trim=start={time_ms - start_ms}ms,{still} -frames:v 1 {time_ms}.jpg"
+        outputs = f"{proxy} {time_ms}.mp4 {keyframe}"
+        ffmpeg(f"-ss {start_ms}ms -t {time_ms + half_ms - start_ms}ms", path, outputs, folder)
+
+
+def one_pass(path: Path) -> None:
+    """One proxy, and a still every second."""
+    proxy, still = ffmpeg_settings(path)
+    with TemporaryDirectory() as folder:
+        ffmpeg("", path, f"{proxy} proxy.mp4 -vf fps=1,{still} %d.jpg", Path(folder))
 
 
 def megabytes(folder: Path) -> float:

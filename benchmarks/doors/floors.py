@@ -20,6 +20,7 @@ from benchmarks.doors.lab import Lab
 from benchmarks.doors.timings import Baseline
 from benchmarks.evaluate import measure
 from benchmarks.exchange import bare_insert_cpu_s
+from benchmarks.ingest import cpu_seconds, one_pass
 
 BARE_DJANGO = """
 import django
@@ -44,6 +45,7 @@ class Floors:
     truth_file: Baseline
     detections_file: Baseline
     decode: Baseline
+    one_pass: Baseline
     copy: Baseline
     tar: Baseline
     untar: Baseline
@@ -91,6 +93,7 @@ def floors_of(lab: Lab) -> Floors:
         truth_file=_timed("csv.reader", lambda: parse("truth.csv")),
         detections_file=_timed("csv.reader", lambda: parse("detections.csv")),
         decode=_timed("decoding", decode),
+        one_pass=Baseline("ffmpeg in one pass", cpu_seconds(lambda: one_pass(lab.file("video.mp4")))),
         copy=_timed("copying", copy),
         tar=_timed("tarfile", tar),
         untar=_timed("tarfile", untar),

@@ -7,7 +7,7 @@ from django.db import connection
 
 from benchmarks.doors.floors import Floors
 from benchmarks.doors.metered import Counter
-from benchmarks.doors.timings import ONE_PASS, Baseline, Timing, Timings
+from benchmarks.doors.timings import Timing, Timings
 from jobs.attempts import claim
 from jobs.kinds import kind_named
 from jobs.models import Job
@@ -16,7 +16,7 @@ from jobs.running import run
 
 def time_jobs(timings: Timings, floors: Floors, queue: str = "labels") -> None:
     baselines = {
-        "cut_movie": Baseline("a one-pass ffmpeg script", ONE_PASS * floors.decode.seconds),
+        "cut_movie": floors.one_pass,
         "freeze_release": floors.answers,
         "recount_movie": floors.answers,
         "compute_statistics": floors.truth,

@@ -18,7 +18,6 @@ PAGE_LIMIT = Baseline("limit for a page", 0.5)
 RIVAL_CYCLE = Baseline("Label Studio's cycle", 1 / 7.6)
 RIVAL_START = Baseline("Label Studio's start", 5.9)
 RIVAL_FIRST_START = Baseline("Label Studio's first start", 28)
-ONE_PASS = 9.8 / 2.7  # making a proxy and stills with ffmpeg, against decoding alone
 
 
 class Timing(NamedTuple):
