@@ -81,7 +81,7 @@ def people(user_ids: Iterable[int]) -> str:
 
 
 class Lease(models.Model):
-    # Unchecked by the database, which would lock two rows for each. A stray lease holds no slot.
+    # Unchecked by the database, which would lock two rows for each. A stray lease soon runs out.
     round = models.ForeignKey(Round, models.CASCADE, related_name="leases", db_constraint=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_constraint=False)
     task = models.UUIDField()

@@ -58,10 +58,11 @@ def test_votes_that_land_together_remove_a_box_once_and_settle_the_other(project
     crowd = [Person(project, f"annotator{number}", "annotator") for number in range(6)]
 
     def answer(person):
-        task = person.next()
-        ghost = task and task["items"][0]["box"] == list(LEFT)
-        body = task and ({"flag": "not_person"} if ghost else seeing(task, [STAND]))
-        return task and "counted" in person.send(task, body).json()
+        if task := person.next():
+            ghost = task["items"][0]["box"] == list(LEFT)
+            reply = person.send(task, {"flag": "not_person"} if ghost else seeing(task, [STAND]))
+            assert reply.status_code == 200
+        return task
 
     while any(at_once(answer, crowd)):
         pass
