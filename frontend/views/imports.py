@@ -13,6 +13,7 @@ from releases.importing.tasks import (
     MOST_UPLOAD_MEGABYTES,
     TOO_LARGE,
     confirm_import,
+    discard_import,
     imports_with_state,
     start_import,
 )
@@ -60,12 +61,14 @@ def imports(request: HttpRequest, slug: str) -> HttpResponse:
 
 def one_import(request: HttpRequest, slug: str, import_id: int) -> HttpResponse:
     project = project_for(request.user, slug, Right.MANAGE)
+    if "discard" in request.POST and not project.imports.filter(pk=import_id).exists():
+        return redirect("imports", slug)  # a second click
     upload = get_object_or_404(imports_with_state(project), pk=import_id)
-    if "discard" in request.POST:
-        upload.delete()
-        return redirect("imports", slug)
     if request.method == "POST":
         try:
+            if "discard" in request.POST:
+                discard_import(upload)
+                return redirect("imports", slug)
             confirm_import(upload)
         except BadInput as error:
             messages.error(request, str(error))

@@ -13,7 +13,7 @@ from annotation.serializers import read
 from projects.access import Right, project_for
 from projects.models import Project
 from releases.importing.models import Import
-from releases.importing.tasks import confirm_import, imports_with_state, start_import
+from releases.importing.tasks import confirm_import, discard_import, imports_with_state, start_import
 
 CHOICES = ["proposals", "split", "movie", "replace"]
 
@@ -73,8 +73,8 @@ class OneImport(ImportView):
         return self.described(import_id)
 
     def delete(self, request: Request, slug: str, import_id: int) -> Response:
-        """Discards the upload, and stops it if it is under way. What has been imported stays."""
-        self.found(import_id).delete()
+        """Discards the upload, and stops it if it is under way. One that has finished is refused."""
+        discard_import(self.found(import_id))
         return Response(status=204)
 
 

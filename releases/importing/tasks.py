@@ -81,6 +81,16 @@ def confirm_import(upload: Import) -> None:
     run_import.enqueue(upload)
 
 
+@transaction.atomic
+def discard_import(upload: Import) -> None:
+    """Stops it if it is under way. The row's lock decides between this and the worker that publishes it."""
+    current = Import.objects.select_for_update().filter(pk=upload.pk).first()
+    if current and current.imported:
+        raise BadInput("It is too late to cancel: the import had finished, and what it added stays.")
+    if current:
+        current.delete()
+
+
 def imports_with_state(project: Project) -> QuerySet:
     """Adds `state`, which is previewing, previewed, importing, imported or failed, `error` and `progress`."""
     progress = run_import.jobs().filter(subject=OuterRef("pk")).values("progress")

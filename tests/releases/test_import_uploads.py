@@ -4,6 +4,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from releases.importing import running
 from releases.importing.models import Import
 from tests.releases.importing import LEFT, WALKING
 from tests.scenes import WALK, drain, truth
@@ -48,6 +49,37 @@ def test_a_bad_upload_fails_with_its_name_and_line_and_can_be_discarded(
     with django_capture_on_commit_callbacks(execute=True):
         assert client.delete(url).status_code == 204
     assert not default_storage.exists(folder)
+
+
+def confirmed(client):
+    number = client.post(API, {"files": [upload()]}).json()["id"]
+    drain("labels")
+    client.post(f"{API}/{number}/confirm")
+    return number
+
+
+def test_cancelling_too_late_says_so_and_keeps_the_record_with_its_labels(cast):
+    client = cast.admin.client
+    number = confirmed(client)
+    drain("labels")
+
+    assert b"too late to cancel" in client.post(f"{PAGE}{number}/", {"discard": ""}, follow=True).content
+    assert client.delete(f"{API}/{number}").status_code == 400
+
+    assert (client.get(f"{API}/{number}").json()["state"], len(truth())) == ("imported", 3)
+
+
+def test_cancelling_at_the_last_moment_imports_nothing_however_often_it_is_pressed(cast, monkeypatch):
+    def stage_then_cancel(*arguments):
+        stage(*arguments)
+        answers.extend(client.post(f"{PAGE}{number}/", {"discard": ""}).url for _ in range(2))
+
+    client, stage, answers = cast.admin.client, running.stage, []
+    number = confirmed(client)
+    monkeypatch.setattr(running, "stage", stage_then_cancel)
+    drain("labels")
+
+    assert (answers, Import.objects.count(), truth()) == ([PAGE, PAGE], 0, {})
 
 
 def test_uploads_need_files_with_different_names(cast):
