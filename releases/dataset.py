@@ -16,7 +16,7 @@ from projects.models import Project
 from releases.manifest import Manifest, MovieEntry
 from releases.models import MIN_EXAMPLES, Release
 from releases.not_asked import NONE_UNASKED
-from releases.snapshot import EXCLUDED, MANIFEST, NOT_ASKED, ROWS, write_snapshot
+from releases.snapshot import EXCLUDED, MANIFEST, NOT_ASKED, ROWS, UNLINKED, write_snapshot
 from releases.summary import summarise
 
 NO_ROWS = pl.DataFrame(schema={**SCHEMA, "box_id": pl.Int64})
@@ -63,6 +63,11 @@ class Dataset:
 
     def excluded(self, split: str | None = None) -> pl.DataFrame:
         return pl.concat([pl.DataFrame(schema=KEYFRAME_SCHEMA), *self.tables(EXCLUDED, split)])
+
+    def unlinked(self, split: str | None = None) -> pl.DataFrame | None:
+        """Keyframes whose person ids mean nothing. None for a release of 0.1.0, which does not say."""
+        tables = list(self.tables(UNLINKED, split))
+        return pl.concat(tables) if tables else None
 
     def not_asked(self, split: str | None = None) -> pl.DataFrame:
         """Keyframes, each with an `action_id` whose absence there says nothing."""

@@ -24,10 +24,12 @@ from releases.left_out import with_reasons
 from releases.manifest import Counts, GroupEntry, LabelEntry, Manifest, MovieEntry
 from releases.not_asked import not_asked_in
 from releases.tables import long_table_of, table_of
+from releases.unlinked import unlinked_in
 from releases.votes import votes_in
 
 MANIFEST = "manifest.json"
 ROWS, EXCLUDED, VOTES, NOT_ASKED = "rows", "excluded", "votes", "not_asked"
+UNLINKED = "unlinked"
 PIECE_KEYFRAMES = 12_000
 PIECE_MOVIES = 500
 
@@ -47,6 +49,7 @@ def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
             rows, excluded = _ground_truth(names, numbers)
             _count(counts.setdefault(split, Counts()), len(piece), rows, excluded)
             tables = {ROWS: rows.select(*SCHEMA, "box_id"), EXCLUDED: excluded.select(KEYFRAME)}
+            tables[UNLINKED] = unlinked_in(rows, names)  # even if empty, to tell it from an older snapshot
             if (not_asked := not_asked_in(rows, names, late)).height:
                 tables[NOT_ASKED] = not_asked
                 movies_not_asked.update(not_asked.unique(["video_id", "action_id"])["action_id"])
