@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -23,7 +24,9 @@ LABEL_TYPES = {
 GROUPS = {label_type: group for group, label_type in LABEL_TYPES.items()}
 
 TOKEN = re.compile(r"""\s+|#.*|[,;:]|("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[\w.+-]+|.)""")
-ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|(.))")
+FIELDS = ("name", "display_name", "id", "label_id", "label_type")
+OPENING, CLOSING = ("{", "<", "["), ("}", ">", "]")
+ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|(.))")
 # Other tools take the name to be whatever stands between the first two double quotes.
 ESCAPED = str.maketrans({"\\": "\\\\", '"': "\\042", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
@@ -40,13 +43,17 @@ def read_label_map(path: Path) -> list[Label]:
 
 
 def is_label_map(text: str) -> bool:
-    return re.search(r"^[ \t]*(label|item)\s*+:?\s*+[{<]", text, re.MULTILINE) is not None
+    return re.search(r"^[ \t]*(label|item)\s*+:?\s*+\[?\s*+[{<]", text, re.MULTILINE) is not None
 
 
 def parse_label_map(path: Path, text: str) -> list[Label]:
     labels: dict[int, Label] = {}
     for line, fields in _entries(path, text):
-        number, name = fields.get("label_id", fields.get("id")), fields.get("name", "").strip()
+        # Protobuf's writers leave out a field that is 0. After the first label, that is likelier a slip.
+        number = fields.get("label_id", fields.get("id", None if labels else "0"))
+        name = fields.get("name", "").strip()
+        if not name or name.startswith("/m/"):  # TensorFlow's maps have a machine's id there
+            name = fields.get("display_name", name).strip()
         if number is None or not name:
             raise bad_line(path, line, "a label needs a name and an id.")
         if not re.fullmatch(r"[0-9]{1,10}", number) or int(number) > MAX_ID:
@@ -72,24 +79,35 @@ def _tokens(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _entries(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """The fields of each entry, with the line on which it starts."""
+    """The fields of each entry, with the line on which it starts. `item [{…}, {…}]` is several."""
     tokens = _tokens(text)
     for start, kind in tokens:
-        if kind not in ("label", "item") or next(tokens, (0, ""))[1] not in ("{", "<"):
+        if kind not in ("label", "item") or (bracket := next(tokens, (0, ""))[1]) not in OPENING:
             raise bad_line(path, start, f"expected 'item {{' or 'label {{', not {shown(kind)}.")
-        fields: dict[str, str] = {}
-        for line, key in tokens:
-            if key in ("}", ">"):
-                break
-            _, value = next(tokens, (0, "}"))
-            if not key.isidentifier() or value in "{}<>\"'":
-                raise bad_line(path, line, f'expected a field such as name: "walk" near {shown(key)}.')
-            if key in fields:
-                raise bad_line(path, line, f"this label has {shown(key)} twice.")
+        if bracket != "[":
+            yield start, _fields(path, start, tokens)
+            continue
+        for line, _ in takewhile(lambda token: token[1] != "]", tokens):
+            yield line, _fields(path, line, tokens)
+
+
+def _fields(path: Path, start: int, tokens: Iterator[tuple[int, str]]) -> dict[str, str]:
+    """Reads up to the entry's closing brace, passing over other tools' fields."""
+    fields: dict[str, str] = {}
+    for line, key in tokens:
+        if key in CLOSING:
+            return fields
+        _, value = next(tokens, (0, "}"))
+        if not key.isidentifier() or value in (*CLOSING, '"', "'") or (key in FIELDS and value in OPENING):
+            raise bad_line(path, line, f'expected a field such as name: "walk" near {shown(key)}.')
+        depth = int(value in OPENING)
+        while depth and (inner := next(tokens, None)):
+            depth += (inner[1] in OPENING) - (inner[1] in CLOSING)
+        if key in fields:
+            raise bad_line(path, line, f"this label has {shown(key)} twice.")
+        if key in FIELDS:
             fields[key] = _unquoted(path, line, value) if value[0] in "\"'" else value
-        else:
-            raise bad_line(path, start, "this label's closing brace is missing.")
-        yield start, fields
+    raise bad_line(path, start, "this label's closing brace is missing.")
 
 
 def _unquoted(path: Path, line: int, literal: str) -> str:
@@ -98,12 +116,12 @@ def _unquoted(path: Path, line: int, literal: str) -> str:
         if other:
             return codecs.decode(match[0], "unicode_escape").encode() if other in b"abfnrtv" else other
         if code_point:
-            return chr(int(code_point, 16)).encode()
+            return chr(int(code_point[1:], 16)).encode()
         return bytes([int(octal, 8) if octal else int(hexadecimal, 16)])
 
     try:
         return ESCAPE.sub(unescaped, literal[1:-1].encode()).decode()
-    except ValueError:
+    except (ValueError, OverflowError):
         raise bad_line(path, line, f"the escapes in {shown(literal)} do not spell UTF-8 text.") from None
 
 

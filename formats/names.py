@@ -15,6 +15,16 @@ def name_key(name: str) -> str:
     return " ".join(name.lower().split())
 
 
+def one_spelling(names: Iterable[str]) -> dict[str, str]:
+    """For each name, the spelling that stands for it and all its equals."""
+    first: dict[str, str] = {}
+    return {name: first.setdefault(name_key(name), name) for name in sorted(set(names))}
+
+
+def has_namesake(name: str, others: Iterable[str]) -> bool:
+    return name_key(name) in map(name_key, others)
+
+
 def near_names(name: str, others: Iterable[str], most: int = 3) -> list[str]:
     """Those of `others` that `name` may be a slip for, likeliest first. They are for a person to judge."""
     by_outline: dict[str, list[str]] = {}

@@ -1,6 +1,5 @@
 """Opening users' text files, and naming a place in one."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from formats.errors import BadInput
+from formats.names import name_key
 
 
 def bad_line(path: Path, line: int, cause: str) -> BadInput:
@@ -28,7 +28,7 @@ def shown(value: object) -> str:
 @lru_cache(maxsize=1000)
 def plain_name(text: str) -> str:
     """What `Video ID`, `video_id` and `videoId` have in common."""
-    return re.sub(r"[\W_]", "", text.casefold())
+    return "".join(c for c in name_key(text) if unicodedata.category(c)[0] in "LMN")
 
 
 def standard_text(text: str) -> str:

@@ -2,8 +2,6 @@
 
 import hashlib
 import itertools
-import re
-import unicodedata
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,10 +13,12 @@ from typing import TYPE_CHECKING
 from django.db import connection, transaction
 
 from formats.errors import BadInput
+from formats.names import name_key
+from formats.video_ids import MovieIndex, video_id
 from movies.files import folder_name, source_name
 from movies.models import Movie, Removal, Split
 from movies.plans import CutPlan
-from movies.splits import split_for
+from movies.splits import split_for, stored_group
 from movies.storage.files import media
 from movies.storage.locks import site_lock
 from movies.storage.removals import provisionally
@@ -44,12 +44,6 @@ class Placement:
     split: Split | None = None
     group: str = ""
     window: tuple[int, int] | None = None
-
-
-def video_id(file_name: str) -> str:
-    """The file's stem, less anything that would break a CSV row, a frame list or a path."""
-    stem = unicodedata.normalize("NFC", Path(file_name).stem)
-    return re.sub(r"[^\w.-]+", "_", stem).strip(".")[:150] or "movie"
 
 
 def examine(path: Path) -> "VideoInfo":
@@ -88,7 +82,7 @@ def store_movie(
         if movie.pk != awaiting:
             raise _Overtaken
         movie.pk = movie_id
-        movie.file_name, movie.sha256 = path.name.encode(errors="replace").decode()[:255], sha256
+        movie.file_name, movie.sha256 = _file_name(path), sha256
         movie.width, movie.height = info.width, info.height
         movie.fps, movie.duration_ms = info.fps, info.duration_ms
         movie.window_start_ms, movie.window_end_ms = placement.window or (None, None)
@@ -140,25 +134,33 @@ def _refuse_repeat(project: Project, path: Path, sha256: str) -> None:
 
 
 def _movie_named_for(project: Project, path: Path, placement: Placement) -> Movie:
-    stem = video_id(path.name)
-    # Labels may also name a video by its whole file name, or by a stem that `video_id` would shorten.
-    awaited = project.movies.filter(name__in=[stem, path.stem, video_id(f"{path.name}.mp4")], sha256="")
-    if waiting := awaited.select_for_update().order_by("name").first():
-        waiting.group = placement.group or waiting.group
+    group = stored_group(project, placement.group)
+    if waiting := _movie_awaiting(project, path):
+        waiting.group = group or waiting.group
         if placement.split and placement.split != waiting.split:
-            raise BadInput(f"The labels imported for {stem} are in the {waiting.split} split.")
+            raise BadInput(f"The labels imported for {waiting.name} are in the {waiting.split} split.")
         waiting.split = split_for(project, waiting.group, Split(waiting.split))
         return waiting
-    taken = {
-        name.casefold()
-        for name in project.movies.filter(name__istartswith=stem).values_list("name", flat=True)
-    }
+    stem, taken = video_id(path.name), set(map(name_key, project.movies.values_list("name", flat=True)))
     names = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
     return Movie(
         project=project,
-        name=next(name for name in names if name.casefold() not in taken),
-        split=split_for(project, placement.group, placement.split),
-        group=placement.group,
+        name=next(name for name in names if name_key(name) not in taken),
+        split=split_for(project, group, placement.split),
+        group=group,
         interval_ms=project.interval_ms,
         segment_ms=project.segment_ms,
     )
+
+
+def _movie_awaiting(project: Project, path: Path) -> Movie | None:
+    """The movie whose imported labels name this file."""
+    awaiting = project.movies.filter(sha256="")
+    # Nearly always it is spelled exactly, which spares reading every name of a large import.
+    candidates = awaiting.filter(name__in=[_file_name(path), Path(_file_name(path)).stem]) or awaiting
+    name = MovieIndex(candidates.values_list("name", "file_name")).find(_file_name(path), path.suffix)
+    return awaiting.select_for_update().filter(name=name).first() if name else None
+
+
+def _file_name(path: Path) -> str:
+    return path.name.encode(errors="replace").decode()[:255]

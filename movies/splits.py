@@ -4,7 +4,10 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable
 
+from django.db.models import Q, QuerySet
+
 from formats.errors import BadInput
+from formats.names import name_key, one_spelling
 from movies.models import Movie, Split
 from projects.models import Project
 
@@ -12,14 +15,35 @@ SHARES = {Split.TRAIN: 0.55, Split.VAL: 0.15, Split.TEST: 0.30}
 
 
 def split_for(project: Project, group: str, chosen: Split | None) -> Split:
-    sibling = project.movies.filter(group=group).first() if group else None
+    siblings = project.movies.filter(group=stored_group(project, group)) if group else project.movies.none()
+    sibling = siblings.first()
     if sibling is None:
         return chosen or Split.TRAIN
     if chosen and chosen != sibling.split:
         raise BadInput(
-            f"The group “{group}” is in the {sibling.split} split, and cannot also be in {chosen}."
+            f"The group “{sibling.group}” is in the {sibling.split} split, and cannot also be in {chosen}."
         )
     return Split(sibling.split)
+
+
+def stored_group(project: Project, group: str) -> str:
+    """The project's own spelling of a group's name, if it has one."""
+    if not (key := name_key(group)):
+        return ""
+    if project.movies.filter(group=group).exists():
+        return group
+    stored = project.movies.exclude(group="").values_list("split", "group").distinct().order_by("group")
+    by_split = {split: name for split, name in stored if name_key(name) == key}
+    if len(by_split) > 1:  # version 0.1.0 took these for different groups
+        places = " and as ".join(f"“{name}” in {split}" for split, name in by_split.items())
+        raise BadInput(f"The group “{group}” is stored as {places}. Move it to one split in the admin.")
+    return next(iter(by_split.values()), " ".join(group.split()))
+
+
+def with_their_groups(project: Project, movies: QuerySet[Movie]) -> QuerySet[Movie]:
+    keys = set(map(name_key, movies.values_list("group", flat=True))) - {""}
+    stored = project.movies.values_list("group", flat=True).distinct()
+    return project.movies.filter(Q(pk__in=movies) | Q(group__in=[g for g in stored if name_key(g) in keys]))
 
 
 def check_move(movie: Movie, split: str) -> None:
@@ -33,8 +57,10 @@ def check_move(movie: Movie, split: str) -> None:
 def seeded_splits(movies: Iterable[Movie], seed: int) -> dict[int, Split]:
     """A split for each movie id, as near to 55:15:30 as whole groups allow."""
     groups, pinned = defaultdict(list), set()
+    movies = list(movies)
+    spelling = one_spelling(movie.group for movie in movies)
     for movie in movies:
-        key = movie.group, "" if movie.group else movie.name
+        key = spelling[movie.group], "" if movie.group else movie.name
         groups[key].append(movie.pk)
         if movie.hinted:
             pinned.add(key)

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models.signals import post_save
 
 from formats.errors import BadInput
+from formats.names import name_key
 from projects.models import SHORTCUTS, Label, LabelGroup, Project
 
 MOST_LABELS = 2000
@@ -39,36 +40,38 @@ def add_labels(project: Project, labels: Sequence[NewLabel]) -> list[Label]:
     existing = list(project.labels.all())
     if len(existing) + len(labels) > MOST_LABELS:
         raise BadInput(f"A vocabulary holds at most {MOST_LABELS} labels.")
-    names = {label.name.casefold() for label in existing}
+    names = {name_key(label.name) for label in existing}
     numbers = {label.number for label in existing}
     highest = max([0, *numbers, *(label.number or 0 for label in labels)])
     taken = {label.shortcut for label in existing} | {label.shortcut for label in labels}
     free_keys = (key for key in SHORTCUTS if key not in taken)
-    groups = {group.name.casefold(): group for group in project.groups.all()}
+    # By key, and by exact name, since version 0.1.0 could store two groups with one key.
+    stored = list(project.groups.all())
+    groups = {name_key(group.name): group for group in stored} | {group.name: group for group in stored}
     rows = []
     for label in labels:
         if not 0 < len(label.name) <= 200 or not 0 < len(label.group) <= 100:
             raise BadInput(
                 f"“{label.name[:40]}” needs a name of 1 to 200 characters, in a group of 1 to 100."
             )
-        if label.name.casefold() in names:
+        if name_key(label.name) in names:
             raise BadInput(f"The label “{label.name}” is in the vocabulary twice.")
         if label.number is None:
             highest += 1
         number = highest if label.number is None else label.number
         if number in numbers or not 0 <= number < 2**31:
             raise BadInput(f"“{label.name}” cannot have the id {number}: it is taken or out of range.")
-        names.add(label.name.casefold())
+        names.add(name_key(label.name))
         numbers.add(number)
-        if label.group.casefold() not in groups:
-            pose = label.group.casefold() == POSE.casefold()
-            groups[label.group.casefold()] = LabelGroup.objects.create(
+        if name_key(label.group) not in groups:
+            pose = name_key(label.group) == name_key(POSE)
+            groups[name_key(label.group)] = LabelGroup.objects.create(
                 project=project, name=label.group, required=pose, limit=1 if pose else 3
             )
         rows.append(
             Label(
                 project=project,
-                group=groups[label.group.casefold()],
+                group=groups.get(label.group) or groups[name_key(label.group)],
                 number=number,
                 name=label.name,
                 definition=label.definition,

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.timesince import timeuntil
 
 from formats.errors import BadInput
+from formats.names import name_key
 from movies.models import Movie, Split
 from releases.dataset import Dataset, open_dataset
 from releases.manifest import Counts, Manifest
@@ -76,7 +77,7 @@ def examine_dataset(run: Run, dataset: Dataset) -> Findings:
                 f"The labels of {counted(len(missing), 'movie')} in the {split.label} split {fate}, "
                 f"because the video is missing, deleted or not cut yet: {_listed(missing)}."
             )
-        if split == Split.TRAIN and len({movie.group or name for name, movie in usable.items()}) == 1:
+        if split == Split.TRAIN and len({name_key(m.group) or name for name, m in usable.items()}) == 1:
             findings.warnings.append(
                 "The training split is a single movie or group, so none can be held out for tuning. "
                 "The last epoch is kept."

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Collection, Iterable
 
 from formats.errors import BadInput
+from formats.names import one_spelling
 from movies.models import Movie, Split
 
 HELD_OUT_SHARE = 0.2
@@ -32,8 +33,10 @@ def divide_by_group(
     was trained on, are the last to be held out.
     """
     groups: dict[str, list[Movie]] = {}
+    movies = list(movies)
+    spelling = one_spelling(movie.group for movie in movies)
     for movie in movies:
-        groups.setdefault(movie.group or movie.name, []).append(movie)
+        groups.setdefault(spelling[movie.group] or movie.name, []).append(movie)
 
     def turn(key: str) -> tuple[bool, bytes]:
         return any(movie.name in learned for movie in groups[key]), hashlib.sha256(key.encode()).digest()

@@ -1,6 +1,5 @@
 """Matches a file's labels and video ids with the project's."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -9,17 +8,19 @@ import polars as pl
 
 from formats.annotations import Annotations
 from formats.errors import BadInput
-from formats.labelmap import LABEL_TYPES, read_label_map
+from formats.labelmap import LABEL_TYPES
+from formats.names import name_key, near_names
 from formats.sampling import MovieShape
 from formats.table import refuse
 from formats.text import shown
-from movies.adding import video_id
+from formats.video_ids import VIDEO_SUFFIX, MovieIndex, is_safe_name, safe_name, without_folders
+from formats.vocabulary import read_vocabulary
 from movies.models import Movie
 from projects.models import Project
 from projects.vocabulary import NewLabel, ava_labels
 from releases.importing.report import named
 
-VALID_NAME = re.compile(r"(?!\.+$)[\w.-]{1,200}")
+LONGEST_NAME = 200
 
 
 class LabelNames:
@@ -29,15 +30,17 @@ class LabelNames:
         self.names = dict(project.labels.values_list("number", "name")) if project else {}
         self.new: list[NewLabel] = []
         self.notes: list[str] = []
-        self._numbers = {name.casefold(): number for number, name in self.names.items()}
+        self._numbers = {name_key(name): number for number, name in self.names.items()}
+        # Version 0.1.0 could store two labels with one key.
+        self._numbers |= {name: number for number, name in self.names.items()}
         # A new project that takes AVA's classes gets their groups and shortcuts too.
         self._ava = {} if project else {(label.number, label.name): label for label in ava_labels()}
 
     def read_map(self, path: Path) -> None:
-        for label in read_label_map(path):
-            number = self._numbers.get(label.name.casefold())
-            if number == label.id:
+        for label in read_vocabulary(path):
+            if name_key(self.names.get(label.id, "")) == name_key(label.name):
                 continue
+            number = self.find(label.name)
             if number is not None or label.id in self.names:
                 taken = label.id if number is None else number
                 raise BadInput(
@@ -68,16 +71,20 @@ class LabelNames:
             for label in self._ava.values():
                 self._add(label)
 
+    def find(self, name: str) -> int | None:
+        return self._numbers.get(name, self._numbers.get(name_key(name)))
+
     def _number_of(self, name: str) -> int:
-        if name.casefold() not in self._numbers:
-            self._add(NewLabel(name, number=max(self.names, default=0) + 1))
-        return self._numbers[name.casefold()]
+        if (number := self.find(name)) is None:
+            number = max(self.names, default=0) + 1
+            self._add(NewLabel(name, number=number))
+        return number
 
     def _add(self, label: NewLabel) -> None:
         assert label.number is not None
         self.new.append(label)
         self.names[label.number] = label.name
-        self._numbers[label.name.casefold()] = label.number
+        self._numbers[name_key(label.name)] = label.number
 
 
 class MovieNames:
@@ -85,31 +92,51 @@ class MovieNames:
 
     def __init__(self, project: Project | None) -> None:
         self.movies: dict[str, Movie] = {m.name: m for m in project.movies.all()} if project else {}
-        self._by_file = {movie.file_name: name for name, movie in self.movies.items()}
+        self._index = MovieIndex((name, movie.file_name) for name, movie in self.movies.items())
         self._ids: dict[str, str] = {}
 
     def name_of(self, given: str) -> str:
-        if given in self.movies:
-            return given
-        if given in self._by_file:
-            return self._by_file[given]
-        name = video_id(f"{given}.mp4")
-        return given if VALID_NAME.fullmatch(given) and name not in self.movies else name
+        if found := self._index.find(given):
+            return found
+        return (
+            given if is_safe_name(given) and len(given) <= LONGEST_NAME else safe_name(without_folders(given))
+        )
+
+    def near(self, given: str) -> list[str]:
+        return near_names(VIDEO_SUFFIX.sub("", without_folders(given)), self.movies)
 
     def shape_of(self, given: str) -> MovieShape | None:
         movie = self.movies.get(self.name_of(given))
         return MovieShape(movie.width, movie.height, movie.fps) if movie else None
 
     def renaming(self, path: Path, ids: Iterable[str]) -> dict[str, str]:
+        """Ids that differ may share a movie only where they clearly mean the same one."""
         names = {given: self.name_of(given) for given in ids}
+        new: dict[str, str] = {}
         for given, name in names.items():
-            if self._ids.setdefault(name, given) != given:
+            if name in self.movies or name in self._ids:
+                other = self._ids.setdefault(name, given)
+                is_clear = _agree(other, given)
+            else:  # `Ab` and `aB` in one file may be a slip, or two generated ids
+                other = new.setdefault(name_key(name), given)
+                is_clear = other == given
+            if not is_clear:
                 raise BadInput(
-                    f"{path.name}: the video ids {named([self._ids[name], given])} would both be "
-                    f"the movie {shown(name)}. Rename one."
+                    f"{path.name}: the video ids {named([other, given])} would both be the movie "
+                    f"{shown(name)}. Spell them alike if they are one movie, or else rename one."
                 )
+        for given in new.values():
+            self._ids[names[given]] = given
+            self._index.add(names[given])
         return names
 
     def notes(self) -> list[str]:
         altered = [f"{given} as {name}" for name, given in self._ids.items() if name != given]
         return [f"Took these video ids for other names: {named(altered)}."] if altered else []
+
+
+def _agree(one: str, other: str) -> bool:
+    """Whether two ids are equal, or one only adds a folder or a suffix to the other."""
+    short, long = sorted((name_key(one), name_key(other)), key=len)
+    file = without_folders(long)
+    return short in (long, file, VIDEO_SUFFIX.sub("", file)) or short == safe_name(long)

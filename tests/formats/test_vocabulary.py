@@ -1,13 +1,14 @@
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from formats.errors import BadInput
 from formats.labelmap import Label, read_label_map, write_label_map
-from formats.vocabulary import read_vocabulary
+from formats.vocabulary import class_names, is_vocabulary, read_vocabulary
 from tests.formats.samples import LABEL_MAP
 
 STAND, TALK = "stand", "talk to (self, a person)"
@@ -22,6 +23,24 @@ STAND, TALK = "stand", "talk to (self, a person)"
         (f"[Pose]\n{STAND}\nSpeech:\n{TALK}\n", [(1, STAND, "pose"), (2, TALK, "Speech")]),
         (f"7: {STAND}\n9: {TALK}\n", [(7, STAND, None), (9, TALK, None)]),
         (f"Name\n{STAND}\n", [(1, STAND, None)]),
+        ('{"stand": 0, "sit": 4}', [(1, STAND, None), (5, "sit", None)]),  # SlowFast counts from 0
+        ('{"stand": 1, "sit": 4}', [(1, STAND, None), (4, "sit", None)]),
+        ('{\n "3": "stand"\n}', [(3, STAND, None)]),
+        ('```json\n["stand", "cafe\\u0301"]\n```', [(1, STAND, None), (2, "café", None)]),
+        ('[{"id": 7, "name": "stand", "group": "Pose", "colour": "red"}]', [(7, STAND, "pose")]),
+        ('item { name: "none" } item { name: "stand" id: 1 }', [(0, "none", None), (1, STAND, None)]),
+        ('item: [{name: "stand", id: 2}, {id: 3, name: "\\U0001F44B"}]', [(2, STAND, None), (3, "👋", None)]),
+        (
+            'item { name: "/m/01" id: 1 display_name: "stand" up: 1 up: 2 keypoints { id: 0 label: "}" } }',
+            [(1, STAND, None)],
+        ),
+        ("```csv\nname,id\nstand,4\n```\n", [(4, STAND, None)]),
+        ("name,notes\nstand,upright\n", [(1, STAND, None)]),
+        ("0 stand\n1 sit\n", [(0, STAND, None), (1, "sit", None)]),
+        ("2 people talk\n3 people talk\n", [(1, "2 people talk", None), (2, "3 people talk", None)]),
+        ("stand\ntalk, action\nsit\n", [(1, STAND, None), (2, "talk, action", None), (3, "sit", None)]),
+        ("```\n**Pose:**\n- stand\n•\tsit\n---\n```", [(1, STAND, "pose"), (2, "sit", "pose")]),
+        ("* [ ] stand\n5) `sit`\n", [(1, STAND, None), (5, "sit", None)]),
         (f"{STAND}\nlabel\n", [(1, STAND, None), (2, "label", None)]),
         (
             f"Our actions\nID;Action;Group\n;{STAND};PERSON_MOVEMENT\n1;{TALK};Person person\n",
@@ -31,6 +50,37 @@ STAND, TALK = "stand", "talk to (self, a person)"
 )
 def test_a_vocabulary_is_read_in_each_of_its_forms(saved, content, expected):
     assert read_vocabulary(saved(content)) == [Label(*fields) for fields in expected]
+    assert is_vocabulary(saved(content), content.replace("\r\n", "\n"))
+
+
+def test_a_list_keeps_lines_that_only_look_like_a_header_or_a_comment(saved):
+    labels = read_vocabulary(saved("label\n#1 priority\n# later\n-ve test\n", "The list"))
+    assert [label.name for label in labels] == ["label", "#1 priority", "-ve test"]
+    assert read_vocabulary(saved("label\nsit\n", "column.csv")) == [Label(1, "sit")]
+
+
+@pytest.mark.parametrize("content", ['{"walk": 0, "sit": 1}', "walk\nsit\n"])
+def test_names_without_ids_count_from_where_the_labels_do(saved, content):
+    assert class_names(saved(content), pl.Series([1, 2])) == {1: "walk", 2: "sit"}
+    assert class_names(saved(content), pl.Series([0, 1])) == {0: "walk", 1: "sit"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "hall,0902\n"),
+        ("a.csv", "hall 902 0.1 0.1 0.5 0.5 1 0\n"),
+        ("a.csv", "video,time,x1,y1,x2,y2,label\nhall,1,0.1,0.1,0.5,0.5,1\n"),
+        ("a.txt", "902\n903\n"),
+        ("a.txt", "hall.mp4\nyard.mp4\n"),
+        ("trainlist.txt", "hall\nyard\n"),
+        ("README.txt", "Our boxes\n"),
+        ("a.json", '{"project": {"pid": 1}}'),
+        ("a.json", '[{"id": 1, "name": "hall", "boxes": []}]'),
+    ],
+)
+def test_other_files_are_no_vocabulary(saved, name, content):
+    assert not is_vocabulary(saved(content, name), content)
 
 
 @pytest.mark.parametrize(
@@ -38,6 +88,11 @@ def test_a_vocabulary_is_read_in_each_of_its_forms(saved, content, expected):
     [
         ("\n", "names no actions"),
         ("sit\nstand\nSit\n", "line 3: 'Sit' is already on line 1"),
+        ("sit down\nSit\u00a0down\n", "line 2: 'Sit down' is already on line 1"),
+        ('{"sit": 0, "sit": 1}', "'sit' is already in the file"),
+        ('{"sit": 0,\n"stand" 1}', "line 2: this is not valid JSON"),
+        ('{"sit": [0]}', "is JSON, but not"),
+        ('{"sit": false}', "is JSON, but not"),
         ("name,id\nsit,1\nstand,1\n", "line 3: the id 1 is already 'sit'"),
         ("sit,pose\nstand,pose\n", "line 1: this looks like a table"),
         (LABEL_MAP + 'item { name: "sit" id: 12 }', "line 6: the id 12 is already 'stand'"),

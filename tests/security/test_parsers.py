@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from formats.errors import BadInput
-from movies.adding import video_id
+from formats.video_ids import video_id
 from movies.windows import clock, parse_window
 from tercet.guards.addresses import believe_the_proxy
 
@@ -24,7 +24,8 @@ def test_a_window_is_refused_or_reads_back_the_same(text):
 
 @given(st.text() | st.text("./\\ =\0\na", max_size=8))
 def test_a_video_id_is_never_a_path_or_a_formula(file_name):
-    assert re.fullmatch(r"[\w-][\w.-]{0,149}", video_id(file_name))
+    name = video_id(file_name)
+    assert re.fullmatch(r"(?!\.)([\w.-]|[^\0-\x7f\s＝＋＠]){1,150}", name) and name.isprintable()
 
 
 @given(st.lists(st.text(max_size=10) | st.ip_addresses().map(str), max_size=4))
