@@ -11,6 +11,7 @@ import polars as pl
 
 from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA, MAX_SECONDS, SCHEMA, Annotations
 from formats.labelmap import MAX_ID
+from formats.layout import Layout
 from formats.table import MAX_INTEGER, Column, read_table, refuse, table_batches
 
 # Boxes may leave the picture, but not by more than its size.
@@ -30,12 +31,12 @@ SCORE = Column("score", "number", ("confidence", "conf"), required=False)
 TIME_MS = (pl.col("timestamp") * 1000).round().cast(pl.Int64).alias("time_ms")
 
 
-def read_ava(path: Path) -> Annotations:
+def read_ava(path: Path, layout: Layout | None = None) -> Annotations:
     """Ground truth in AVA's or AVA-Kinetics' form, or boxes under a header as `tercet track` prints them.
 
     Nothing is clipped, dropped or merged. Column 8 is a person id unless it cannot be one.
     """
-    annotations = _read(path, [PERSON, SCORE])
+    annotations = _read(path, [PERSON, SCORE], layout)
     rows, person = annotations.rows, pl.col("person_id")
     is_inverted = (pl.col("x1") > pl.col("x2")) | (pl.col("y1") > pl.col("y2"))
     cause = "the box {x1}, {y1}, {x2}, {y2} ends before it starts. Give two corners, not a width and height."
@@ -50,6 +51,13 @@ def read_ava(path: Path) -> Annotations:
 def read_detections(path: Path) -> Annotations:
     """Scored labels, or scored boxes whose action_id is null. A missing score is 1."""
     annotations = _read(path, [SCORE, PERSON])
+    if unscored := annotations.rows["score"].null_count():
+        note = (
+            f"{unscored:,} of the {annotations.rows.height:,} detections in {path.name} have no score, so "
+            "each counts as 1, as in AVA's official evaluator. AP depends on ranking them: put the model's "
+            "confidence in column 8."
+        )
+        annotations = replace(annotations, notes=(note,))
     rows = annotations.rows.with_columns(pl.col("score").fill_null(1.0))
     return replace(annotations, rows=_with_person_ids(path, rows))
 
@@ -60,9 +68,9 @@ def read_exclusions(path: Path) -> pl.DataFrame:
     return _timed(path, table).select(KEYFRAME).unique(maintain_order=True)
 
 
-def _read(path: Path, last_columns: list[Column]) -> Annotations:
+def _read(path: Path, last_columns: list[Column], layout: Layout | None = None) -> Annotations:
     rows, empty = [], [pl.DataFrame(schema=KEYFRAME_SCHEMA)]
-    for table in table_batches(path, [VIDEO, TIMESTAMP, *CORNERS, ACTION, *last_columns], positional=8):
+    for table in table_batches(path, [VIDEO, TIMESTAMP, *CORNERS, ACTION, *last_columns], 8, layout):
         table = _timed(path, table).select(*SCHEMA, "line")
         is_empty = table.select(pl.all_horizontal(pl.col(*BOX, "action_id").is_null())).to_series()
         if is_empty.any():

@@ -23,22 +23,27 @@ MAX_INTEGER = 2**53
 TYPES = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64}
 
 
-def read_table(path: Path, columns: Sequence[Column], positional: int = 0) -> pl.DataFrame:
+def read_table(
+    path: Path, columns: Sequence[Column], positional: int = 0, layout: Layout | None = None
+) -> pl.DataFrame:
     """A frame of `columns`, and `line`, the line of the file on which each row starts.
 
     Columns are found by their header. With `positional`, the header is optional: a file without one
     holds up to that many of the first columns, in order. Empty cells and absent columns are null.
+    A `layout` says where the columns are, in place of all that.
     """
-    return pl.concat(table_batches(path, columns, positional))
+    return pl.concat(table_batches(path, columns, positional, layout))
 
 
-def table_batches(path: Path, columns: Sequence[Column], positional: int = 0) -> Iterator[pl.DataFrame]:
+def table_batches(
+    path: Path, columns: Sequence[Column], positional: int = 0, layout: Layout | None = None
+) -> Iterator[pl.DataFrame]:
     """`read_table` a few megabytes at a time. Gives at least one batch."""
     _check_length(path)
-    layout = None
     for first_line, line_count, block in _blocks(path):
         if layout is None:
             layout = find_layout(path, block[:HEAD_CHARACTERS].decode(errors="ignore"), columns, positional)
+        if first_line == 1:
             block = b"".join(block.split(b"\n", layout.lines_before)[layout.lines_before :])
             first_line += layout.lines_before
         if line_count * (layout.width + 1) > MAX_BLOCK_CELLS:
