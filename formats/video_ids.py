@@ -44,6 +44,17 @@ def movie_key(name: str) -> str:
     return safe_name(name_key(name))
 
 
+def respellings(ids: Iterable[str], names: Iterable[str]) -> dict[str, str]:
+    """The name that each id equals, where that is spelled otherwise and nothing else could be meant."""
+    sides: dict[str, tuple[set[str], set[str]]] = {}
+    for side, spellings in enumerate((ids, names)):
+        for spelling in spellings:
+            sides.setdefault("_".join(name_key(spelling).split()), (set(), set()))[side].add(spelling)
+    return {
+        min(own): min(other) for own, other in sides.values() if len(own) == len(other) == 1 and own != other
+    }
+
+
 def without_folders(given: str) -> str:
     return re.split(r"[/\\]", given.rstrip("/\\"))[-1]
 

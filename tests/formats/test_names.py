@@ -1,6 +1,7 @@
 import pytest
 
 from formats.names import name_key, near_names
+from formats.video_ids import respellings
 
 
 @pytest.mark.parametrize(
@@ -39,3 +40,11 @@ def test_marks_and_word_breaks_make_another_name(one, other):
 )
 def test_slips_are_near_and_the_next_in_a_series_is_not(given, near):
     assert near_names(given, ["hall_1", "hall_2", "kitchen_cam_1", "Café"]) == near
+
+
+def test_an_id_is_respelled_only_where_one_name_can_be_meant():
+    ids, names = (
+        ["HALL 1", "yard", "Ab", "aB", "WARD", "a.mp4"],
+        ["hall_1", "yard", "Ab", "Ward", "ward", "a"],
+    )
+    assert respellings(ids, names) == {"HALL 1": "hall_1"}
