@@ -9,7 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
-from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA, MAX_SECONDS, SCHEMA, Annotations
+from formats.annotations import BOX, KEYFRAME, MAX_SECONDS, SCHEMA, Annotations
 from formats.labelmap import MAX_ID
 from formats.layout import Layout
 from formats.table import MAX_INTEGER, Column, read_table, refuse, table_batches
@@ -51,15 +51,14 @@ def read_ava(path: Path, layout: Layout | None = None) -> Annotations:
 def read_detections(path: Path) -> Annotations:
     """Scored labels, or scored boxes whose action_id is null. A missing score is 1."""
     annotations = _read(path, [SCORE, PERSON])
-    if unscored := annotations.rows["score"].null_count():
-        note = (
-            f"{unscored:,} of the {annotations.rows.height:,} detections in {path.name} have no score, so "
-            "each counts as 1, as in AVA's official evaluator. AP depends on ranking them: put the model's "
-            "confidence in column 8."
-        )
-        annotations = replace(annotations, notes=(note,))
     rows = annotations.rows.with_columns(pl.col("score").fill_null(1.0))
     return replace(annotations, rows=_with_person_ids(path, rows))
+
+
+def detection_batches(path: Path) -> Iterator[pl.DataFrame]:
+    """`read_detections` a few megabytes at a time, without empty keyframes. A missing score is null."""
+    for rows, _ in _batches(path, [SCORE, PERSON]):
+        yield _with_person_ids(path, rows)
 
 
 def read_exclusions(path: Path) -> pl.DataFrame:
@@ -68,16 +67,21 @@ def read_exclusions(path: Path) -> pl.DataFrame:
     return _timed(path, table).select(KEYFRAME).unique(maintain_order=True)
 
 
-def _read(path: Path, last_columns: list[Column], layout: Layout | None = None) -> Annotations:
-    rows, empty = [], [pl.DataFrame(schema=KEYFRAME_SCHEMA)]
+def _batches(
+    path: Path, last_columns: list[Column], layout: Layout | None = None
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """Checked rows with boxes, and the keyframes of rows without."""
     for table in table_batches(path, [VIDEO, TIMESTAMP, *CORNERS, ACTION, *last_columns], 8, layout):
         table = _timed(path, table).select(*SCHEMA, "line")
         is_empty = table.select(pl.all_horizontal(pl.col(*BOX, "action_id").is_null())).to_series()
-        if is_empty.any():
-            empty.append(table.filter(is_empty).select(KEYFRAME))
-            table = table.filter(~is_empty)
-        _check(path, table)
-        rows.append(table.with_columns(pl.when(pl.col("action_id") >= 0).then("action_id")))  # -1 is none
+        boxes = table.filter(~is_empty) if is_empty.any() else table
+        _check(path, boxes)
+        action_id = pl.when(pl.col("action_id") >= 0).then("action_id")  # -1 is none
+        yield boxes.with_columns(action_id), table.select(KEYFRAME).filter(is_empty)
+
+
+def _read(path: Path, last_columns: list[Column], layout: Layout | None = None) -> Annotations:
+    rows, empty = zip(*_batches(path, last_columns, layout), strict=True)
     boxes, empty_keyframes = pl.concat(rows), pl.concat(empty).unique(maintain_order=True)
     if empty_keyframes.height:
         empty_keyframes = empty_keyframes.join(boxes, on=KEYFRAME, how="anti", maintain_order="left")
