@@ -9,6 +9,7 @@ from annotation.reading import rounds_to_count
 from annotation.rounds import open_action_rounds, update_rounds
 from consensus.ballots import Stage
 from formats.errors import BadInput
+from formats.names import name_key
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind, retry
 from movies.models import Movie, Split
@@ -78,14 +79,11 @@ def assign_splits(project: Project, splits: Mapping[int, Split]) -> None:
     movies = list(project.movies.select_for_update(no_key=True).order_by("pk"))
     by_group: dict[str, Split] = {}
     for movie in movies:
-        if (
-            movie.group
-            and movie.pk in splits
-            and by_group.setdefault(movie.group, splits[movie.pk]) != splits[movie.pk]
-        ):
+        group = name_key(movie.group)
+        if group and movie.pk in splits and by_group.setdefault(group, splits[movie.pk]) != splits[movie.pk]:
             raise BadInput(f"The group “{movie.group}” cannot be in two splits.")
     for movie in movies:
-        split = splits.get(movie.pk) or by_group.get(movie.group, Split(movie.split))
+        split = splits.get(movie.pk) or by_group.get(name_key(movie.group), Split(movie.split))
         if split != movie.split:
             check_move(movie, split)
             Movie.objects.filter(pk=movie.pk).update(split=split)

@@ -4,12 +4,12 @@ Each has a module of its name here. Its `files` takes a dataset and splits, or f
 A module's `check`, if it has one, runs first: it refuses what cannot be exported, or returns notes.
 """
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from formats.errors import BadInput
+from formats.video_ids import is_safe_name
 
 SUMS = "SHA256SUMS"
 SUMS_HEADING = "# Exported by Tercet. A later export to this folder replaces these files."
@@ -21,7 +21,7 @@ class File(NamedTuple):
 
 
 def check_folder_name(movie_name: str) -> None:
-    if not re.fullmatch(r"[\w.-]+", movie_name) or not movie_name.strip("."):
+    if not is_safe_name(movie_name):
         raise BadInput(f"“{movie_name}” cannot be the name of a folder. Rename that movie in the admin.")
 
 
