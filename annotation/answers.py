@@ -107,6 +107,7 @@ def record(movie: Movie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocab
         "seconds": min(sent["seconds"], LONGEST_SECONDS),
         "digest": digest,
         "receipt": receipt,
+        "issued": datetime.fromtimestamp(ticket.issued, UTC),
         "received": timezone.now(),
     }
     _store(submission, answers)

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotation.tickets import Question, Ticket
 from annotation.vocabulary import Vocabulary
-from consensus.ballots import Flag, Stage, broken_limit
+from consensus.ballots import Flag, Stage, broken_limit, too_many
 from formats.errors import BadInput
 
 # An open page learns of a retired label a little late, and its answers must not be refused for that.
@@ -86,6 +86,5 @@ def _refuse_incomplete_votes(
         raise BadInput(f"Label {min(unasked)} is not one of the candidates.")
     if unanswered := candidates - yes - no:
         raise BadInput(f"The candidate “{vocabulary.names[min(unanswered)]}” needs a yes or a no.")
-    for group in vocabulary.groups:
-        if len(group.labels & (yes - candidates)) > group.limit:
-            raise BadInput(f"{group.name} allows {group.limit}, and more were added.")
+    if reason := too_many(vocabulary.groups, yes):
+        raise BadInput(reason)

@@ -47,6 +47,9 @@ class Round(models.Model):
     needs_proposals = models.BooleanField(default=True)
     doubt = models.CharField(max_length=LONGEST_REASON, default="", help_text="Why it was sent back.")
     doubted_after = models.BigIntegerField(default=0, help_text="Only an answer with a higher id ends it.")
+    flags_dismissed = models.BigIntegerField(
+        default=0, db_default=0, help_text="An admin has overruled content flags up to this answer id."
+    )
 
     # The rest is the voting rule's outcome, kept here for the queue.
     stage = models.CharField(max_length=10)
@@ -104,7 +107,9 @@ class Submission(models.Model):
     seconds = models.FloatField(help_text="The time spent, as the page measured it.")
     digest = models.CharField(max_length=64)
     receipt = models.JSONField()
+    issued = models.DateTimeField(default=timezone.now, help_text="When its task was given out.")
     received = models.DateTimeField(default=timezone.now)
+    left = models.JSONField(null=True, help_text="The state in which it left each round; see states.py.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "key"], name="one_submission_per_key")]

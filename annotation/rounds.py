@@ -116,7 +116,8 @@ def recount(movie: Movie, rounds: Sequence[Round], vocabulary: Vocabulary | None
     for round in rounds:
         box, keyframe = round.box, round.keyframe
         assert box
-        fields, labels = settle(None if box.removed == Box.Removal.EDIT else cases[round.id])
+        case = cases[round.id] if keyframe.has_still else replace(cases[round.id], has_footage=False)
+        fields, labels = settle(None if box.removed == Box.Removal.EDIT else case)
         if labels or round.may_have_truth:
             round.may_have_truth, promoted[box.id] = True, labels
         rank = fields["rank"] if keyframe.ready and keyframe.has_still and not box.removed else None

@@ -9,10 +9,10 @@ from rest_framework import serializers
 
 from annotation.protocols import LONGEST_RUN
 from consensus.ballots import Flag
+from geometry.boxes import MOST_BOXES
 from projects.vocabulary import MOST_LABELS
 
 LARGEST_ID = 2**63 - 1
-MOST_BOXES = 300
 SMALLEST_SIDE = 0.002  # exports print three decimals
 
 

@@ -42,19 +42,17 @@ class Annotator:
 
     def verify(self, tracklet: Tracklet, index: int, candidates: list[int], may_add: bool) -> set[int]:
         accepted = [label for label in candidates if self._judge(tracklet, index, label)]
-        if not may_add:
-            return set(accepted)
-        missing = [label for label in self._noticed(tracklet)[index] if label not in candidates]
-        return self._within_limits(accepted + missing).union(accepted)
+        noticed = self._noticed(tracklet)[index]
+        # Where a group cannot take them all, they keep what they would have proposed.
+        accepted.sort(key=lambda label: (label not in noticed, label))
+        missing = [label for label in noticed if label not in candidates] if may_add else []
+        return self._within_limits(accepted + missing)
 
     def review(self, tracklet: Tracklet, index: int, candidates: list[int]) -> set[int]:
         """Judges the candidates, and fills a required group that is left empty as a proposer would."""
         accepted = self.verify(tracklet, index, candidates, may_add=False)
-        noticed = self._noticed(tracklet)[index]
-        required = [label for label in noticed if self._group(label).required]
-        return self._within_limits(
-            sorted(accepted, key=lambda label: (label not in noticed, label)) + required
-        )
+        required = [label for label in self._noticed(tracklet)[index] if self._group(label).required]
+        return self._within_limits([*sorted(accepted), *required])
 
     def _judge(self, tracklet: Tracklet, index: int, label: int) -> bool:
         true, span = next(each for each in tracklet.spans(label) if index in each[1])

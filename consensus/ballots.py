@@ -45,6 +45,7 @@ class Group:
     labels: frozenset[int]
     required: bool
     limit: int
+    retired: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,8 @@ class Case:
     doubted_at: int = 0
     # A model's candidates. Unlike `suggested`, the proposers could have chosen them.
     hints: frozenset[int] = frozenset()
+    # Without footage, no reviewer could judge what was imported.
+    has_footage: bool = True
 
 
 @dataclass(frozen=True)
@@ -93,9 +96,16 @@ class Outcome:
 def broken_limit(groups: Iterable[Group], labels: Collection[int]) -> str:
     """Why these cannot be one person's labels, or an empty string."""
     for group in groups:
-        count = len(group.labels.intersection(labels))
-        if group.required and not count:
+        if group.required and group.labels.isdisjoint(labels):
             return f"{group.name} needs a label."
-        if count > group.limit:
+        if reason := too_many([group], labels):
+            return reason
+    return ""
+
+
+def too_many(groups: Iterable[Group], labels: Collection[int]) -> str:
+    """Which group has more of these labels than it allows, or an empty string."""
+    for group in groups:
+        if (count := len(group.labels.intersection(labels))) > group.limit:
             return f"{group.name} has {count} labels, and allows {group.limit}."
     return ""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from consensus.ballots import Ballot, Case, Flag, Group, Outcome, Rule, Stage, broken_limit
+from consensus.ballots import Ballot, Case, Flag, Group, Outcome, Rule, Stage, broken_limit, too_many
 
 # "This is not a person" is voted on like a label, by everyone who answers.
 NOT_A_PERSON = -1
@@ -67,7 +67,10 @@ def _count(rule: Rule, groups: Sequence[Group], case: Case) -> Outcome:
         return _verify(rule, groups, case, proposals, case.suggested - decision.yes - decision.no, given)
     if case.imported is not None:
         given = dict.fromkeys(case.imported, "import")
-        return _verify(rule, groups, case, proposals, case.suggested - case.imported, given)
+        outcome = _verify(rule, groups, case, proposals, case.suggested - case.imported, given)
+        if case.has_footage and (reason := too_many(groups, case.imported)):
+            return Outcome(Stage.REVIEW, 1, promoted=outcome.promoted, reason=f"As imported, {reason}")
+        return outcome
 
     objections = sum(b.flag == Flag.NOT_PERSON and not b.set_aside for b in proposals)
     if objections >= rule.quorum and 2 * objections > len(proposals):
@@ -133,6 +136,8 @@ def _verify(
     accepted = {label for label, tally in tallies.items() if tally.accepted(rule)}
     if NOT_A_PERSON in accepted:
         return Outcome(Stage.NOT_PERSON)
+    # A retired label keeps the votes that it has, and is put to nobody else.
+    tallies = {label: t for label, t in tallies.items() if not any(label in g.retired for g in groups)}
 
     labels = accepted.union(given or ())
     crowded = [group.labels for group in groups if len(group.labels & labels) > group.limit]

@@ -3,6 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+# On one keyframe, whether proposed, drawn or imported.
+MOST_BOXES = 300
+
 
 def paired_iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
     """IoU of boxes at the same position in two arrays of shape (..., 4), which broadcast."""

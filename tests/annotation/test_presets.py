@@ -103,7 +103,10 @@ def test_a_box_with_no_pose_or_two_goes_to_a_reviewer(project, cast, seen, reaso
     place_people(bare_movie(project, 1))
     for person, pose in zip(cast.annotators, (SIT, STAND, STAND), strict=True):
         person.do(pose)
+    project.groups.filter(name="Pose").update(limit=2)
     finish(cast.annotators, *seen)
+    project.groups.filter(name="Pose").update(limit=1)
+    use_preset(project, "standard")
     assert (truth(), settled_count()) == ({}, 0)
 
     (item,) = cast.admin.do(SIT, expect="review", review=True)["items"]
