@@ -3,7 +3,8 @@ RUN python -m venv /opt/tercet
 ENV PATH=/opt/tercet/bin:$PATH PIP_NO_CACHE_DIR=1
 # The default torch works with and without a GPU. An index of CPU builds saves several GB.
 ARG TORCH_INDEX=""
-RUN pip install ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} torch torchvision
+# The image's own pip may refuse packages from torch's index over the spelling of their names.
+RUN pip install 'pip>=23.3' && pip install ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} torch torchvision
 COPY . /source
 RUN pip install /source
 

@@ -10,6 +10,11 @@ BENCH ?= start ingest proposer fine_tuning linker personnet effort workspace qua
 	jhmdb motion full_size drawing load doors backup faults
 
 BIN = $(VENV)/bin
+CPU_INDEX = https://download.pytorch.org/whl/cpu
+# Earlier ones, such as Debian 12's, refuse packages from torch's index over the spelling of their names.
+OLDEST_PIP = 23.3
+INTEL_MAC = Tercet cannot run on an Intel Mac: it needs a newer torch than the last that was made for them. \
+	On Apple silicon, use a Python built for arm64.
 
 .PHONY: run test lint bench
 
@@ -34,9 +39,12 @@ bench-%: $(VENV)/.dev
 
 $(VENV)/.dev: EXTRAS = [test,lint]
 $(VENV)/.app $(VENV)/.dev: pyproject.toml
+	@$(PYTHON) -c 'import platform, sys; \
+		sys.exit("$(INTEL_MAC)" if (platform.system(), platform.machine()) == ("Darwin", "x86_64") else 0)'
 	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install 'pip>=$(OLDEST_PIP)'
 ifeq ($(TORCH),cpu)
-	$(BIN)/pip install torch torchvision --index-url https://download.pytorch.org/whl/cpu
+	$(BIN)/pip install torch torchvision --index-url $(CPU_INDEX)
 endif
 	$(BIN)/pip install -e '.$(EXTRAS)'
 	touch $(VENV)/.app $@
