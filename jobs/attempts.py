@@ -101,6 +101,10 @@ def claim_job(job: Job) -> Attempt | None:
 
 def recover_abandoned(alive: Collection[Attempt] = ()) -> None:
     """A lease also runs out while a laptop sleeps, so a worker names the attempts that it knows are alive."""
-    for job in Job.objects.filter(state=Job.State.RUNNING, lease_ends__lt=Now()):
+    running = Job.objects.filter(state=Job.State.RUNNING)
+    # The clock was set back. A living worker will renew the shortened lease in time.
+    if (overlong := running.filter(lease_ends__gt=Now() + LEASE)).exists():
+        overlong.update(lease_ends=Now() + LEASE)
+    for job in running.filter(lease_ends__lt=Now()):
         if (attempt := Attempt(job.pk, job.attempt)) not in alive:
             attempt.crashed("Its worker died, or lost touch with the database.")

@@ -1,11 +1,11 @@
 """Runs a claimed job's function and records how it ended."""
 
-import errno
 import logging
 import time
 
 from formats.errors import BadInput
 from jobs.attempts import OUTAGES, Attempt, Superseded, claim
+from jobs.disk import FULL_DISK, is_full_disk
 from jobs.kinds import QUEUES, kind_named
 from jobs.models import Job
 
@@ -25,19 +25,18 @@ def run(attempt: Attempt) -> None:
         logger.info("Job %s stopped: it was cancelled, deleted or given to another worker.", job.pk)
     except OUTAGES:
         raise
-    except (BadInput, OSError) as error:
-        attempt.fail("The disk is full. Make room, and retry." if is_full_disk(error) else str(error))
     except Exception as error:
-        logger.exception("Job %s met an error.", job.pk)
-        attempt.fail(f"{type(error).__name__}: {error}")
+        if is_full_disk(error):
+            attempt.fail(FULL_DISK)
+        elif isinstance(error, BadInput | OSError):
+            attempt.fail(str(error))
+        else:
+            logger.exception("Job %s met an error.", job.pk)
+            attempt.fail(f"{type(error).__name__}: {error}")
     else:
         attempt.finish(bool(more))
         ended = "finished a turn" if more else "finished"
         logger.info("Job %s %s in %.1f s. %s", job.pk, ended, time.monotonic() - began, job)
-
-
-def is_full_disk(error: BaseException | None) -> bool:
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def run_all_here() -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from formats.errors import BadInput
+from jobs.disk import FULL_DISK, is_full_disk
 from tercet import commands
 from tercet.auditing.commands import audited
 
@@ -32,8 +33,12 @@ class Commands(click.Group):
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of our output goes away
-        except (BadInput, OSError) as error:
-            raise click.ClickException(str(error)) from error
+        except Exception as error:
+            if is_full_disk(error):
+                raise click.ClickException(FULL_DISK) from error
+            if isinstance(error, BadInput | OSError):
+                raise click.ClickException(str(error)) from error
+            raise
 
 
 @click.group(cls=Commands)

@@ -1,4 +1,4 @@
-"""Looks after a web process's connections to PostgreSQL, of which each of its threads keeps one."""
+"""Looks after connections to PostgreSQL. Each thread of a web process keeps one."""
 
 import selectors
 import threading
@@ -13,6 +13,13 @@ from django.db.backends.signals import connection_created
 # nearly empty has to hold once it is full. Plain index scans also clear dead leases out of their way.
 PLANNING = """SET plan_cache_mode = force_generic_plan; SET jit = off;
     SET enable_seqscan = off; SET enable_bitmapscan = off"""
+# Each side gives up on a machine that vanishes after a minute, not hours: it may hold a movie's lock.
+TIMEOUTS = {
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+}
 
 _this_thread = threading.local()
 
@@ -21,7 +28,16 @@ class _Life:
     """Lasts as long as the thread that holds it."""
 
 
+def set_server_timeouts(connection: Any, **signal: Any) -> None:
+    """By a statement, because PgBouncer refuses a connection that asks for them as `options`."""
+    if connection.vendor == "postgresql":
+        statements = (f"SET tcp_{name.removeprefix('tcp_')} = {value}" for name, value in TIMEOUTS.items())
+        with connection.cursor() as cursor:
+            cursor.execute("; ".join(statements))
+
+
 def tend_connections() -> None:
+    """For a web process."""
     if connections["default"].vendor == "postgresql":
         connections.settings["default"]["CONN_HEALTH_CHECKS"] = False  # a statement for every request
         request_started.connect(_drop_if_closed)

@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 
 from jobs.attempts import OUTAGES
-from jobs.running import is_full_disk
+from jobs.disk import is_full_disk
 
 RETRY_SECONDS = 5
 

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import platformdirs
 from formats.errors import BadInput
 
 SHORTEST_KEY = 50
+KEY_FILE = "secret-key"
 
 
 def data_folder() -> Path:
@@ -27,11 +27,34 @@ def secret_key(folder: Path) -> str:
                 "Make one with: openssl rand -hex 32"
             )
         return given
-    path = folder / "secret-key"
+    path = folder / KEY_FILE
     if not path.exists():
-        # Linking a finished file means that two first starts agree on one key.
-        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_urlsafe(50))
-            draft.flush()
-            os.link(draft.name, path)
-    return path.read_text()
+        from filelock import FileLock
+
+        with FileLock(folder / "locks" / KEY_FILE):  # so that two first starts agree on one key
+            if not path.exists():
+                store_secret_key(folder, secrets.token_urlsafe(50))
+    if not (key := path.read_text()).strip("\0 \t\n"):  # a power cut can also leave zeros
+        raise BadInput(
+            f"The secret key in {path} is empty. Put the old key back, or delete the file to have a new one "
+            "made. A new key signs everyone out, voids answers that are not sent yet, "
+            "and changes annotators' pseudonyms."
+        )
+    return key
+
+
+def store_secret_key(folder: Path, key: str) -> None:
+    """After a power cut the file holds the old key or the new one, whole."""
+    draft = folder / f"{KEY_FILE}.draft"
+    draft.touch(mode=0o600)
+    with draft.open("w") as file:
+        file.write(key)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(folder / KEY_FILE)
+    with suppress(OSError):  # Windows and some file systems cannot sync a folder
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

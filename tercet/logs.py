@@ -7,6 +7,8 @@ import time
 from django.db import InterfaceError, OperationalError
 from django.utils.functional import SimpleLazyObject, empty
 
+from jobs.disk import FULL_DISK, is_full_disk
+
 SECRETS = re.compile(r"(?<=/join/)[\w-]{16,}|(?<=Bearer )\S+|(?<=://)[^/\s@:]*:\S*(?=@)")
 
 
@@ -16,7 +18,9 @@ class Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(record.created))
         text = f"{when} {record.levelname} [{record.process}] {record.getMessage()}{_asked_by(record)}"
-        if record.exc_info and isinstance(error := record.exc_info[1], OperationalError | InterfaceError):
+        if record.exc_info and is_full_disk(record.exc_info[1]):
+            text += f"\n{FULL_DISK}"
+        elif record.exc_info and isinstance(error := record.exc_info[1], OperationalError | InterfaceError):
             text += f"\n{error}"  # an outage would bring a traceback for every request
         elif record.exc_info:
             text += f"\n{self.formatException(record.exc_info)}"

@@ -26,6 +26,12 @@ def start_django() -> None:
     importlib.import_module("tercet.celery")
     django.setup()
 
+    from django.db.backends.signals import connection_created
+
+    from tercet.connections import set_server_timeouts
+
+    connection_created.connect(set_server_timeouts)
+
 
 def open_database() -> None:
     """Starts Django with the database created and up to date."""

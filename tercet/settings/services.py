@@ -2,10 +2,13 @@
 
 import sqlite3
 import ssl
+from pathlib import Path
 from typing import Any
 
 from formats.errors import BadInput
+from tercet.connections import TIMEOUTS
 from tercet.settings.environment import DATA_FOLDER, REDIS_URL, env
+from tercet.shares import share_type
 
 database: dict[str, Any]
 if url := env.str("DATABASE_URL", ""):
@@ -19,9 +22,16 @@ if url := env.str("DATABASE_URL", ""):
         ) from None
 else:
     database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_FOLDER / "tercet.sqlite3"}
-    if not database["NAME"].exists():
-        database["NAME"].touch(0o600)  # SQLite would let everyone read it
 if database["ENGINE"].endswith("sqlite3"):
+    file = Path(database["NAME"]).resolve()
+    if share := share_type(file):  # the write-ahead log needs memory and locks that shares do not keep
+        raise BadInput(
+            f"{file.parent} is on a network share ({share}), where SQLite can lose or damage data. "
+            "Set TERCET_DATA to a folder on this machine's own disk, and move the site there if it has one. "
+            "Its folder “media” may be a link to the share. Or use PostgreSQL, with DATABASE_URL."
+        )
+    if not url and not file.exists():
+        file.touch(0o600)  # SQLite would let everyone read it
     if sqlite3.sqlite_version_info < (3, 35):  # for RETURNING, which Django itself can do without
         raise BadInput(
             f"This Python has SQLite {sqlite3.sqlite_version}, and Tercet needs 3.35. "
@@ -35,16 +45,7 @@ if database["ENGINE"].endswith("sqlite3"):
     }
     database["TEST"] = {"NAME": DATA_FOLDER / "test.sqlite3"}
 else:
-    # Each side gives up on a machine that vanishes after a minute, not hours: it may hold a movie's lock.
-    keepalives = {"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
-    timeouts = {**keepalives, "tcp_user_timeout": 60_000}
-    on_server = " ".join(f"-c tcp_{name.removeprefix('tcp_')}={value}" for name, value in timeouts.items())
-    database["OPTIONS"] = {
-        "connect_timeout": 10,
-        **timeouts,
-        "options": on_server,
-        **database.get("OPTIONS", {}),
-    }
+    database["OPTIONS"] = {"connect_timeout": 10, **TIMEOUTS, **database.get("OPTIONS", {})}
     database["CONN_HEALTH_CHECKS"] = True  # a restart of the server leaves every kept connection dead
 DATABASES = {"default": {**database, "CONN_MAX_AGE": 600}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -54,7 +55,7 @@ CELERY_TASK_PUBLISH_RETRY = False  # workers also look for jobs unasked
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
+CELERY_BROKER_URL = REDIS_URL or "files://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL:
     if not REDIS_URL.startswith(("redis://", "rediss://")):
@@ -72,12 +73,8 @@ if REDIS_URL:
 else:
     messages = DATA_FOLDER / "messages"
     messages.mkdir(mode=0o700, exist_ok=True)
-    CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "data_folder_in": str(messages),
-        "data_folder_out": str(messages),
-        "control_folder": str(messages / "control"),
-        "polling_interval": 0.1,
-    }
+    CELERY_BROKER_TRANSPORT = "jobs.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(messages)}
 
 LOG_LEVEL = env.str("TERCET_LOG", "").upper() or "WARNING"
 if LOG_LEVEL not in ("INFO", "WARNING", "ERROR"):
@@ -89,6 +86,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "level": LOG_LEVEL}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "detection": {"level": "INFO"},
         "jobs": {"level": "INFO"},
         "tercet": {"level": "INFO"},
         "django": {"level": "WARNING"},

@@ -2,10 +2,11 @@ from datetime import timedelta
 from threading import Event
 
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
 from formats.errors import BadInput
-from jobs.attempts import Superseded, claim, recover_abandoned
+from jobs.attempts import LEASE, Superseded, claim, recover_abandoned
 from jobs.kinds import cancel, job_kind, retry
 from jobs.messages import wake
 from jobs.models import Job
@@ -93,6 +94,21 @@ def test_a_machine_whose_clock_is_ahead_leaves_others_jobs_alone(project, monkey
     recover_abandoned()
 
     assert attempt.heartbeat()
+
+
+@pytest.mark.parametrize("alive", [True, False])
+def test_a_clock_set_back_holds_a_job_for_one_lease_at_most(project, alive):
+    rename_project.enqueue(project)
+    attempt = claim("labels")
+    Job.objects.update(lease_ends=timezone.now() + timedelta(days=1))
+
+    recover_abandoned()
+    Job.objects.update(lease_ends=F("lease_ends") - LEASE - timedelta(seconds=1))  # that much time passes
+    if alive:
+        attempt.heartbeat()
+    recover_abandoned()
+
+    assert Job.objects.get().state == ("running" if alive else "queued")
 
 
 def test_a_cause_that_quotes_a_binary_file_is_still_recorded(project):
