@@ -6,11 +6,20 @@ x-service: &service
   logging:
     driver: local  # rotates
 
+x-proxies: &proxies
+  HTTP_PROXY:
+  HTTPS_PROXY:
+  NO_PROXY:
+  http_proxy:
+  https_proxy:
+  no_proxy:
+
 x-tercet: &tercet
   <<: *service
   build:
     context: .
     args:
+      <<: *proxies
       TORCH_INDEX: ${TORCH_INDEX:-}
   init: true
   cap_drop: [ALL]
@@ -20,7 +29,9 @@ x-tercet: &tercet
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?Put a password of your own in .env}
     REDIS_URL: redis://redis:6379/0
     TERCET_DATA: /data
+    TERCET_PUBLISHED: ${WEB_ADDRESS:-127.0.0.1:8000}
     # Each of these is passed on only if it is set.
+    <<: *proxies
     TERCET_URL:
     TERCET_PROXY:
     TERCET_SECRET_KEY:
@@ -31,7 +42,15 @@ x-tercet: &tercet
     AWS_ENDPOINT_URL:
     AWS_ACCESS_KEY_ID:
     AWS_SECRET_ACCESS_KEY:
+    AWS_SESSION_TOKEN:
     AWS_DEFAULT_REGION:
+    AWS_CA_BUNDLE:
+    HF_TOKEN:
+    HF_ENDPOINT:
+    HF_HUB_OFFLINE:
+    HF_HUB_DISABLE_XET:
+    HF_HUB_DOWNLOAD_TIMEOUT:
+    HF_HUB_ETAG_TIMEOUT:
   volumes:
     - data:/data
     - models:/models

@@ -24,6 +24,7 @@ class Running:
         self._address = ({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
         self._processes: list[BaseProcess] = []
         theirs, self._gate = SPAWN.Pipe(duplex=False)
+        self._dismissal, self._dismiss = SPAWN.Pipe(duplex=False)
         self._start("site", partial(_serve_when_told, host, port, theirs))
 
     def _start(self, name: str, job: Callable[[], None]) -> None:
@@ -43,7 +44,7 @@ class Running:
                 site.getresponse()
                 break
             self.wait(0.02)
-        self._start("worker", work)
+        self._start("worker", partial(work, dismissal=self._dismissal))
 
     def keep_house(self) -> None:
         """Does the sweeper's housekeeping until something stops. The worker recovers its own jobs."""
@@ -63,8 +64,9 @@ class Running:
                 raise BadInput(f"The {process.name} stopped unexpectedly.")
 
     def stop(self) -> None:
-        for process in self._processes:
-            process.terminate()
+        # The worker is asked, to give its jobs back first: on Windows, `terminate` kills outright.
+        self._dismiss.send(True)
+        self._processes[0].terminate()
         deadline = time.monotonic() + 10
         for process in self._processes:
             process.join(max(deadline - time.monotonic(), 0))
@@ -73,6 +75,7 @@ class Running:
 
 @contextmanager
 def site_and_worker(host: str, port: int) -> Iterator[Running]:
+    importlib.import_module("tercet.settings")  # first, or each process would report a bad one
     running = Running(host, port)
     try:
         with until_stopped():

@@ -7,6 +7,7 @@ import signal
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
 from pathlib import Path
 from threading import Thread
 
@@ -30,7 +31,8 @@ def until_stopped() -> Iterator[None]:
             signal.signal(stop, signal.SIG_IGN)
 
 
-def work(queues: Sequence[str] = (), pulse: Path | None = None) -> None:
+def work(queues: Sequence[str] = (), pulse: Path | None = None, dismissal: Connection | None = None) -> None:
+    """Until Ctrl-C, SIGTERM, or anything arrives on `dismissal`."""
     start_django()
 
     from jobs.kinds import QUEUES
@@ -49,7 +51,10 @@ def work(queues: Sequence[str] = (), pulse: Path | None = None) -> None:
             for second in itertools.count():
                 if second % 60 == 0:  # the sweeper may be on another machine
                     clear_abandoned_scratch()
-                time.sleep(1)
+                if not dismissal:
+                    time.sleep(1)
+                elif dismissal.poll(1):
+                    break
                 if pulse and all(time.monotonic() - lane.last_contact < SILENT_SECONDS for lane in lanes):
                     pulse.touch()
     finally:
@@ -65,7 +70,7 @@ def _listen(queues: Sequence[str]) -> None:
 
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load the whole site
     while True:
-        # It reconnects by itself, but logs and returns on other errors, such as a message that was cut short.
+        # It reconnects by itself, but logs and returns on other errors.
         app.WorkController(
             queues=queues, pool_cls="solo", without_gossip=True, without_mingle=True, without_heartbeat=True
         ).start()

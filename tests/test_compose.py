@@ -51,6 +51,17 @@ def test_compose_would_run_what_the_plain_processes_run(services):
     assert services["worker"]["deploy"]["replicas"] == 3
 
 
+def test_credentials_proxies_and_hub_settings_reach_every_part(tmp_path):
+    names = ("AWS_SESSION_TOKEN", "AWS_CA_BUNDLE", "HTTPS_PROXY", "no_proxy", "HF_TOKEN", "HF_HUB_OFFLINE")
+    given = {name: f"my-{name}" for name in names}
+
+    services = json.loads(config(tmp_path, VARIABLES | given).stdout)["services"]
+
+    for name in ("web", "worker", "gpu-worker", "sweeper"):
+        assert given.items() <= services[name]["environment"].items()
+        assert services[name]["build"]["args"]["HTTPS_PROXY"] == "my-HTTPS_PROXY"
+
+
 def test_only_the_site_is_published_and_only_on_loopback(services):
     ports = [(name, port["host_ip"]) for name, each in services.items() for port in each.get("ports", [])]
 

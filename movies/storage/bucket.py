@@ -91,8 +91,10 @@ class Bucket(S3Storage):
                 for entry in left:
                     self.bucket.Object(entry["Key"]).delete()
             # What a killed process had sent of a large file is kept, though no listing of keys shows it.
-            for unfinished in self.bucket.multipart_uploads.filter(Prefix=self._prefix(folder)):
-                unfinished.abort()
+            # MinIO finds none by a folder's prefix, so all are listed.
+            for unfinished in self.bucket.multipart_uploads.all():
+                if unfinished.object_key.startswith(self._prefix(folder)):
+                    unfinished.abort()
 
     def read_block(self, name: str, start: int) -> tuple[bytes, int]:
         """With the size of the whole file."""

@@ -104,6 +104,12 @@ def test_a_download_that_breaks_off_is_tried_again_but_not_for_ever(bucket):
         media.open("still")
 
 
+def whole_keys_only(params, **_):
+    """As MinIO lists unfinished uploads: a folder's prefix matches nothing."""
+    if params.get("Prefix"):
+        params["Prefix"] += "nothing"
+
+
 def test_deleting_a_folder_takes_every_page_and_unfinished_uploads_but_no_neighbour(
     bucket, s3_server, monkeypatch
 ):
@@ -113,13 +119,18 @@ def test_deleting_a_folder_takes_every_page_and_unfinished_uploads_but_no_neighb
     )
     for name in [*(f"movies/1/stills/{number}.jpg" for number in range(7)), "movies/10/source"]:
         media.save(name, ContentFile(b"x"))
+    default_storage.bucket.meta.client.meta.events.register(
+        "before-parameter-build.s3.ListMultipartUploads", whole_keys_only
+    )
     client = s3_server.client()
-    client.create_multipart_upload(Bucket=bucket, Key="site/a/movies/1/source")
+    others = ["site/a/movies/10/source", "site/b/movies/1/source"]
+    for key in ("site/a/movies/1/source", *others):
+        client.create_multipart_upload(Bucket=bucket, Key=key)
 
     media.delete_folder("movies/1/")
 
     assert list(media.names()) == ["movies/10/source"]
-    assert "Uploads" not in client.list_multipart_uploads(Bucket=bucket)
+    assert sorted(left["Key"] for left in client.list_multipart_uploads(Bucket=bucket)["Uploads"]) == others
     with pytest.raises(ValueError, match="served by Tercet"):
         default_storage.url("movies/10/source")
 
