@@ -1,4 +1,4 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
 from frontend.views import (
@@ -16,7 +16,7 @@ from frontend.views import (
 )
 
 urlpatterns = [
-    path("login/", LoginView.as_view(template_name="account/login.html"), name="login"),
+    path("login/", accounts.SignIn.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("join/<str:secret>/", joining.join, name="join"),
     path("reset/<uidb64>/<token>/", accounts.ResetPassword.as_view(), name="reset"),

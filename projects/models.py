@@ -9,6 +9,8 @@ from projects import long_lists as long_lists
 SHORTCUTS = "1234567890qwertyasdfg"
 # Starts the slug of a project that holds an import until it is published. No URL or form allows it.
 HIDDEN = "~"
+# The fields of a project that choose its protocol.
+PRESETS = ["preset", "train_preset", "val_preset", "test_preset"]
 
 
 class Preset(models.TextChoices):
@@ -87,6 +89,19 @@ class Project(models.Model):
         overrides = {"train": self.train_preset, "val": self.val_preset, "test": self.test_preset}
         return overrides.get(split) or self.preset
 
+    @property
+    def protocol(self) -> str:
+        """The presets in force, in words."""
+        splits: dict[str, list[str]] = {}
+        for split, title in (("train", "training"), ("val", "validation"), ("test", "test")):
+            splits.setdefault(self.preset_for(split), []).append(title)
+        if len(splits) == 1:
+            return str(Preset(self.preset_for("train")).label)
+        return ", ".join(f"{preset.title()} for {' and '.join(titles)}" for preset, titles in splits.items())
+
+    def has_split_presets(self) -> bool:
+        return any((self.train_preset, self.val_preset, self.test_preset))
+
 
 class Membership(models.Model):
     """Admins are Django's superusers, and need no membership."""
@@ -126,6 +141,16 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class SentForm(models.Model):
+    """How a form was answered, so that a repeat of it gets the same answer."""
+
+    key = models.CharField(max_length=64, unique=True)
+    location = models.TextField()
+    said = models.TextField(blank=True)
+    new_session = models.CharField(max_length=40, blank=True)
+    sent = models.DateTimeField(default=timezone.now, db_index=True)
 
 
 class AuditEntry(models.Model):

@@ -1,17 +1,39 @@
 """The way back from a forgotten password, with no mail server."""
 
+from typing import Any
+
 from axes.utils import reset
 from django.contrib.auth.models import User
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
 
-def reset_link(user: User) -> str:
+class ResetTokens(PasswordResetTokenGenerator):
+    """Each is signed for the admin who was shown it, and lasts only as long as their rights and password."""
+
+    def __init__(self, shown_to: User | None = None) -> None:
+        super().__init__()
+        self.key_salt = f"{__name__} {shown_to.pk} {shown_to.password}" if shown_to else __name__
+
+    def check_token(self, user: Any, token: str | None) -> bool:
+        admins = User.objects.filter(is_superuser=True, is_active=True)
+        signers = map(ResetTokens, [None, *admins])
+        return user.is_active and any(
+            PasswordResetTokenGenerator.check_token(signer, user, token) for signer in signers
+        )
+
+
+def reset_link(user: User, shown_to: User | None = None) -> str:
     """The link's path. It stops working once the password changes or its owner signs in."""
     who = urlsafe_base64_encode(str(user.pk).encode())
-    return reverse("reset", args=[who, default_token_generator.make_token(user)])
+    return reverse("reset", args=[who, ResetTokens(shown_to).make_token(user)])
 
 
-def end_lockout(user: User) -> None:
+def finish_reset(user: User) -> int:
+    """Ends a lockout, and revokes the API tokens, which whoever had the old password could have made.
+
+    Returns how many there were.
+    """
     reset(username=user.username)
+    return user.api_tokens.all().delete()[0]

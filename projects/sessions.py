@@ -2,17 +2,25 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.models import User
-from django.http import HttpRequest, HttpResponseBase
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.urls import reverse
 from django.utils import timezone
 from rest_framework.authentication import SessionAuthentication
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 
 from projects import sql
 from projects.models import Project
 
 MOST_REMEMBERED = 10_000
+OUT_OF_DATE = (
+    "This page is out of date, so reload it. "
+    "If Tercet is behind a proxy, TERCET_URL must be the address in your browser."
+)
 USER = sql.Columns(User, "u", "username", "is_active", "is_staff", "is_superuser")
 PROJECT = sql.Columns(Project, "p")
 CALLER = f"""
@@ -35,12 +43,26 @@ class LoginRequired(LoginRequiredMiddleware):
             return None
         return super().process_view(request, view, *arguments)
 
+    def handle_no_permission(self, request: HttpRequest, view: Any) -> HttpResponseRedirect:
+        """After signing in, go back to a form's page: the address that it posts to may have none."""
+        if request.method != "POST":
+            return super().handle_no_permission(request, view)
+        if request.path != reverse("logout"):
+            messages.error(request, "You had been signed out, so nothing was changed. Sign in and try again.")
+        return redirect_to_login(request.headers.get("Referer", "/"))  # signing in checks where it leads
+
 
 class QuickSessionAuthentication(SessionAuthentication):
     """Django checks a session's first request. Later ones need only show that what it relied on still holds.
 
     No right is remembered: signing out, a new password or a lost role takes effect on the next request.
     """
+
+    def enforce_csrf(self, request: Request) -> None:
+        try:
+            super().enforce_csrf(request)
+        except PermissionDenied as error:
+            raise PermissionDenied(OUT_OF_DATE) from error
 
     def authenticate(self, request: Request) -> tuple[Any, None] | None:
         key = request._request.session.session_key

@@ -15,12 +15,13 @@ from jobs.attempts import recover_abandoned
 from jobs.lanes import SWEEP_SECONDS
 from movies.storage.removals import sweep as remove_files
 from pipeline.uploads import discard_abandoned
-from projects.models import ApiToken, Invitation
+from projects.models import ApiToken, Invitation, SentForm
 
 logger = logging.getLogger(__name__)
 
 HOUSEKEEPING_SECONDS = 60
 TOKENS_LISTED = timedelta(days=30)  # after they expire, so that their owners can see why a script stopped
+FORMS_REMEMBERED = timedelta(days=7)
 
 
 def forget_expired() -> None:
@@ -28,6 +29,7 @@ def forget_expired() -> None:
     call_command("clearsessions")
     Invitation.objects.filter(expires__lt=now).delete()
     ApiToken.objects.filter(expires__lt=now - TOKENS_LISTED).delete()
+    SentForm.objects.filter(sent__lt=now - FORMS_REMEMBERED).delete()
     Lease.objects.filter(ends__lt=now - timedelta(days=1)).delete()
 
 

@@ -3,16 +3,18 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html_join
 
 from formats.errors import BadInput
+from jobs.models import Job
+from projects.seen import WatchedList
 from training.admin_form import RunForm
 from training.models import Run
 from training.runs import in_use, switch_to
-from training.tasks import start_run
+from training.tasks import start_run, train_model
 from training.using.controls import cancel_run, resume_run
 
 CHOSEN = ["project", "kind", "settings", "seed"]
@@ -20,11 +22,15 @@ HEADLINE = ("metric", "score", "current_score")
 
 
 @admin.register(Run)
-class RunAdmin(admin.ModelAdmin):
+class RunAdmin(WatchedList):
     form = RunForm
     list_display = ["__str__", "created", "state", "held_out_score", "is_in_use"]
     list_filter = ["project", "kind"]
     list_select_related = ["project"]
+    watched = [
+        *(f"project__{model}" for model in ("proposer", "linker_weights", "action_model")),
+        Exists(train_model.jobs().filter(subject=OuterRef("pk"), state=Job.State.CANCELLED)),
+    ]
     actions = ["switch", "stop", "try_again"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:

@@ -12,12 +12,15 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from formats.errors import BadInput
+from frontend.forms.merging import MergingForm
 from projects.models import HIDDEN
+from projects.seen import SEEN, WatchedList, fingerprint, has_changed
 
 ASKED = "asked"
 
 
-class CarefulAdmin(admin.ModelAdmin):
+class CarefulAdmin(WatchedList):
+    form: Any = MergingForm
     # Chosen when adding, and never changed.
     fixed_fields: Sequence[str] = ()
     show_facets = admin.ShowFacets.NEVER
@@ -55,12 +58,22 @@ class CarefulAdmin(admin.ModelAdmin):
         self.message_user(request, f"{error} Nothing was changed.", messages.ERROR)
         return redirect(request.get_full_path())
 
-    def ask(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
-        """A page between choosing an action and doing it. It posts the selection back with its own form."""
+    def ask(self, request: HttpRequest, template: str, shown: object, **context: Any) -> HttpResponse:
+        """A page between choosing an action and doing it. It posts the selection back with its own form.
+
+        `shown` is what the answer rests on. Give the same to `is_confirmed`.
+        """
+        if has_changed(request, shown):
+            warning = "This has changed since you were asked, so nothing was done yet. Check it again."
+            self.message_user(request, warning, messages.WARNING)
         names = ["action", "select_across", ACTION_CHECKBOX_NAME]
         carried = [(name, value) for name in names for value in request.POST.getlist(name)]
-        context |= {"opts": self.opts, "carried": [*carried, (ASKED, "yes")]}
+        context |= {"opts": self.opts, "carried": [*carried, (ASKED, "yes"), (SEEN, fingerprint(shown))]}
         return TemplateResponse(request, template, self.admin_site.each_context(request) | context)
+
+
+def is_confirmed(request: HttpRequest, form: forms.BaseForm, shown: object) -> bool:
+    return form.is_valid() and not has_changed(request, shown)
 
 
 def reply_to_question(request: HttpRequest) -> Any:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -10,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 from annotation.models import Answer
 from consensus.models import Truth
 from detection.models import Box
-from frontend.admin_pages.careful import CarefulAdmin, reply_to_question
+from frontend.admin_pages.careful import CarefulAdmin, is_confirmed, reply_to_question
 from movies.models import Movie
 from pipeline.intake import delete_movie
 from training.using.models import Prediction
@@ -36,11 +37,16 @@ class FootageAdmin(CarefulAdmin):
         return self.delete_chosen(request, self.model.objects.filter(pk=row.pk))
 
     def delete_chosen(self, request: HttpRequest, chosen: QuerySet[Any]) -> HttpResponse:
+        if not chosen:
+            self.message_user(request, "That has been deleted already.", messages.WARNING)
+            return self._to_list()
         movies = self.movies_in(chosen)
         answers = Answer.objects.filter(round__movie__in=movies).count()
         form = (SureForm if answers else forms.Form)(reply_to_question(request))
         what = f"“{chosen[0]}”" if len(chosen) == 1 else f"{len(chosen)} {self.opts.verbose_name_plural}"
-        if not form.is_valid():
+        # Not the answers, which keep coming while a team works.
+        shown = list(movies.order_by("pk").values_list("pk", "name")), self.other_losses(chosen)
+        if not is_confirmed(request, form, shown):
             losses = {
                 "Movies, with their video, stills, clips and cached features": movies.count(),
                 "Boxes": Box.objects.present().filter(movie__in=movies).count(),
@@ -50,10 +56,13 @@ class FootageAdmin(CarefulAdmin):
                 **self.other_losses(chosen),
             }
             context = {"form": form, "losses": losses, "names": chosen[:MOST_NAMED], "count": len(chosen)}
-            return self.ask(request, "admin/ask/delete.html", title=f"Delete {what}?", **context)
+            return self.ask(request, "admin/ask/delete.html", shown, title=f"Delete {what}?", **context)
         self.log_deletions(request, chosen)
         for movie_id in list(movies.values_list("pk", flat=True)):
             delete_movie(movie_id)
         self.delete_queryset(request, chosen)
         self.message_user(request, f"Deleted {what}.")
+        return self._to_list()
+
+    def _to_list(self) -> HttpResponse:
         return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")

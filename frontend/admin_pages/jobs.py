@@ -2,7 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.text import Truncator
 
@@ -18,6 +18,7 @@ class JobAdmin(CarefulAdmin):
     list_filter = ["state", "queue"]
     search_fields = ["title"]
     ordering = ["-changed"]
+    watched = [Q(state=Job.State.CANCELLED)]
     actions = ["retry_jobs", "cancel_jobs"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

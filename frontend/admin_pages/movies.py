@@ -9,8 +9,9 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from formats.errors import BadInput
-from frontend.admin_pages.careful import reply_to_question
+from frontend.admin_pages.careful import is_confirmed, reply_to_question
 from frontend.admin_pages.deleting import FootageAdmin
+from frontend.forms.merging import MergingForm
 from frontend.templatetags.footage import running_time
 from movies.adding import video_id
 from movies.models import Movie, Split
@@ -19,7 +20,9 @@ from pipeline.recounting import ask_again, assign_splits
 from projects.models import Project, lock_project
 
 
-class MovieForm(forms.ModelForm):
+class MovieForm(MergingForm):
+    linked = ["split", "group"]
+
     class Meta:
         help_texts = {
             "split": "The rest of its group moves with it.",
@@ -56,6 +59,7 @@ class MovieAdmin(FootageAdmin):
     list_filter = ["project", "split"]
     search_fields = ["name", "group"]
     ordering = ["project", "name"]
+    watched = ["name", "split", "group"]
     actions = [*map(_move_to, Split), "split_by_seed", "send_round_again", "delete_selected"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -73,7 +77,7 @@ class MovieAdmin(FootageAdmin):
         split = Split(obj.split)
         if "group" in form.changed_data and obj.group and obj.project.movies.filter(group=obj.group).exists():
             split = split_for(obj.project, obj.group, split if "split" in form.changed_data else None)
-        obj.save(update_fields=["name", "group"])
+        obj.save(update_fields={"name", "group"} & set(form.changed_data))
         if {"group", "split"} & set(form.changed_data):
             self.assign(request, obj.project, {obj.pk: split})
 
@@ -93,10 +97,11 @@ class MovieAdmin(FootageAdmin):
         whole = project.movies.filter(Q(pk__in=movies) | in_their_groups).order_by("group", "name")
         form = SeedForm(reply_to_question(request) or {"seed": 0})
         context: dict[str, Any] = {}
+        shown = list(whole.values_list("pk", "hinted", *self.watched))
         if form.is_valid():
             seed = form.cleaned_data["seed"]
             splits = seeded_splits(whole, seed)
-            if request.POST.get("apply") == str(seed):  # only ever what was previewed
+            if request.POST.get("apply") == str(seed) and is_confirmed(request, form, shown):  # as previewed
                 self.assign(request, project, splits)
                 return None
             sizes = Counter(splits.values())
@@ -105,16 +110,19 @@ class MovieAdmin(FootageAdmin):
                 "sizes": [(split, sizes[split]) for split in Split],
                 "moves": [(movie, splits[movie.pk]) for movie in whole],
             }
-        return self.ask(request, "admin/ask/seed.html", title="Split 55:15:30", form=form, **context)
+        return self.ask(request, "admin/ask/seed.html", shown, title="Split 55:15:30", form=form, **context)
 
     @admin.action(description="Send round again for a label…")
     def send_round_again(self, request: HttpRequest, movies: QuerySet[Movie]) -> HttpResponse | None:
         labels = _project_of(movies).labels.filter(retired=None).order_by("-added", "name")
         form = forms.Form(reply_to_question(request))
         form.fields["label"] = forms.ModelChoiceField(labels, empty_label=None)
-        if not form.is_valid():
+        shown = sorted(movies.values_list("pk", flat=True))
+        if not is_confirmed(request, form, shown):
             title = "Send round again for a label"
-            return self.ask(request, "admin/ask/again.html", title=title, form=form, count=movies.count())
+            return self.ask(
+                request, "admin/ask/again.html", shown, title=title, form=form, count=movies.count()
+            )
         ask_again(form.cleaned_data["label"], movies)
         self.message_user(request, f"Annotators will be asked about “{form.cleaned_data['label']}”.")
         return None
@@ -132,6 +140,8 @@ class MovieAdmin(FootageAdmin):
 
 def _project_of(movies: QuerySet[Movie]) -> Project:
     projects = Project.objects.filter(pk__in=movies.values("project"))
+    if not projects:
+        raise BadInput("The movies that you chose have been deleted, or have left this list.")
     if len(projects) != 1:
         raise BadInput("Select movies of one project.")
     return projects[0]

@@ -1,22 +1,25 @@
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import AdminPasswordChangeForm
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from annotation.leaving import give_back_lost_work
+from formats.names import name_key
 from frontend.admin_pages.careful import CarefulAdmin
-from frontend.forms.accounts import NewAccountForm
+from frontend.forms.accounts import FreeName, NewAccountForm
+from frontend.forms.merging import MergingForm
 from projects.addresses import shareable
 from projects.models import Invitation, Membership
-from projects.passwords import reset_link
+from projects.passwords import finish_reset, reset_link
 
 
-class AccountForm(forms.ModelForm):
+class AccountForm(FreeName, MergingForm):
     class Meta:
         labels = {"is_superuser": "Admin"}
         help_texts = {
@@ -26,7 +29,21 @@ class AccountForm(forms.ModelForm):
         }
 
 
+class PasswordForm(AdminPasswordChangeForm):
+    def save(self, commit: bool = True) -> Any:
+        user = super().save(commit)
+        finish_reset(cast(User, user))
+        return user
+
+
+def _named_like(text: str) -> list[int]:
+    """The databases would not match every case and Unicode form."""
+    key = name_key(text)
+    return [pk for pk, name in User.objects.values_list("pk", "username") if key in name_key(name)]
+
+
 class AccountAdmin(UserAdmin):
+    change_password_form = PasswordForm
     form = AccountForm
     add_form = NewAccountForm
     change_form_template = "admin/account.html"
@@ -35,6 +52,9 @@ class AccountAdmin(UserAdmin):
     list_display = ["username", "is_active", "admin_rights", "last_login"]
     list_filter = []
     search_fields = ["username"]
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
+        return queryset.filter(pk__in=_named_like(search_term)) if search_term else queryset, False
 
     @admin.display(boolean=True, description="admin", ordering="is_superuser")
     def admin_rights(self, user: User) -> bool:
@@ -50,7 +70,8 @@ class AccountAdmin(UserAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
         obj.is_staff = obj.is_superuser
-        obj.save()
+        edited = [*form.changed_data, *(["is_staff"] if "is_superuser" in form.changed_data else [])]
+        obj.save(update_fields=edited if change else None)
         give_back_lost_work(obj)
         if not obj.is_active:
             obj.api_tokens.all().delete()
@@ -62,7 +83,7 @@ class AccountAdmin(UserAdmin):
         self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
     ) -> HttpResponse:
         if user := context["original"]:
-            context["reset_link"] = shareable(request, reset_link(user))
+            context["reset_link"] = shareable(request, reset_link(user, cast(User, request.user)))
         return super().render_change_form(request, context, *args, **kwargs)
 
 
@@ -73,6 +94,10 @@ class MembershipAdmin(CarefulAdmin):
     list_filter = ["project", "role"]
     search_fields = ["user__username"]
     ordering = ["project", "user__username"]
+    watched = ["role"]
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
+        return queryset.filter(user__in=_named_like(search_term)) if search_term else queryset, False
 
     def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
         super().save_model(request, obj, form, change)

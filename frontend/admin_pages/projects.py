@@ -9,15 +9,13 @@ from django.urls import reverse
 from frontend.admin_pages.deleting import FootageAdmin
 from movies.models import Movie
 from pipeline.recounting import recount_later
-from projects.models import Label, Project
+from projects.models import PRESETS, Label, Project
 from releases.models import Release
 from training.models import Run
 
-PRESETS = ["preset", "train_preset", "val_preset", "test_preset"]
-
 
 class ProjectAdmin(FootageAdmin):
-    list_display = ["name", "slug", "preset"]
+    list_display = ["name", "slug", "protocol"]
     actions = None
     fixed_fields = ["slug"]
     fieldsets = [

@@ -10,6 +10,7 @@ from django.utils.html import format_html
 
 from annotation.late_labels import late_labels
 from frontend.admin_pages.careful import CarefulAdmin
+from frontend.forms.merging import MergingForm
 from pipeline.recounting import recount_later
 from pipeline.vocabulary import add_label
 from projects.models import Label, LabelGroup, Project
@@ -21,7 +22,7 @@ class GroupField(forms.ModelChoiceField):
         return f"{group.project}: {group}"
 
 
-class LabelForm(forms.ModelForm):
+class LabelForm(MergingForm):
     group = GroupField(
         LabelGroup.objects.filter(project__in=Project.objects.all())
         .select_related("project")
@@ -40,8 +41,9 @@ class LabelForm(forms.ModelForm):
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
+        if label := kwargs.get("instance"):
+            kwargs["initial"] = {"is_retired": label.retired is not None}
         super().__init__(*args, **kwargs)
-        self.initial["is_retired"] = self.instance.retired is not None
         if self.instance.pk:
             self.fields["group"].queryset = self.instance.project.groups.all()  # type: ignore[attr-defined]
 
@@ -80,7 +82,9 @@ class LabelAdmin(CarefulAdmin):
         was_offered = group.labels.filter(retired=None).exists()
         if change:
             obj.retired = (obj.retired or timezone.now()) if form.cleaned_data["is_retired"] else None
-            obj.save()
+            obj.save(
+                update_fields=["retired" if name == "is_retired" else name for name in form.changed_data]
+            )
         else:
             self._add(request, obj)
         # A required group binds only while it has a label to offer.
@@ -101,7 +105,7 @@ class LabelAdmin(CarefulAdmin):
             self.message_user(request, format_html(advice, movies, project.pk), "warning")
 
 
-class LabelGroupForm(forms.ModelForm):
+class LabelGroupForm(MergingForm):
     def clean(self) -> None:
         if self.errors:
             return

@@ -1,9 +1,16 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
+from django.contrib.auth.forms import (
+    AuthenticationForm,
+    PasswordChangeForm,
+    SetPasswordForm,
+    UserCreationForm,
+)
 from django.contrib.auth.models import User
 
+from formats.names import name_key
+from projects.accounts import account_named, namesakes
 from projects.models import ApiToken
 
 
@@ -19,7 +26,32 @@ class BriefPasswordHelp(forms.BaseForm):
                 field.label, field.help_text = "The same password again", ""
 
 
-class NewAccountForm(BriefPasswordHelp, UserCreationForm):
+class SignInForm(AuthenticationForm):
+    # Django's own field would change the name's Unicode form, which may be all that tells two accounts apart.
+    username = forms.CharField(
+        widget=forms.TextInput({"autofocus": True, "autocapitalize": "none", "autocomplete": "username"})
+    )
+    error_messages = {
+        **AuthenticationForm.error_messages,
+        "invalid_login": "The name or the password is wrong, or an admin has shut this account.",
+    }
+
+    def clean_username(self) -> str:
+        """The lockout counts by this, so every spelling of a name shares one count."""
+        typed = self.cleaned_data["username"]
+        user = account_named(typed)
+        return user.username if user else name_key(typed)
+
+
+class FreeName(forms.ModelForm):
+    def clean_username(self) -> str:
+        name = self.cleaned_data["username"]
+        if name_key(name) != name_key(self.instance.username) and (taken := namesakes(name)):
+            raise forms.ValidationError(f"An account called “{taken[0]}” already exists.")
+        return name
+
+
+class NewAccountForm(BriefPasswordHelp, FreeName, UserCreationForm):
     class Meta:
         model = User
         fields = ["username"]

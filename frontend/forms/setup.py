@@ -11,6 +11,7 @@ from django.utils.text import capfirst, slugify
 from formats.errors import BadInput
 from formats.labelmap import MAX_MEGABYTES
 from formats.vocabulary import read_vocabulary
+from frontend.forms.merging import MergingForm
 from projects.models import LabelGroup, Preset, Project
 from projects.vocabulary import NewLabel, ava_labels
 
@@ -107,4 +108,6 @@ class ProjectForm(forms.ModelForm):
         return next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
 
 
-GroupLimits = forms.modelformset_factory(LabelGroup, fields=["required", "limit"], extra=0, edit_only=True)
+GroupLimits = forms.modelformset_factory(
+    LabelGroup, MergingForm, fields=["required", "limit"], extra=0, edit_only=True
+)

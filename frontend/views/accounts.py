@@ -14,12 +14,17 @@ from django.urls import reverse, reverse_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from frontend.forms.accounts import ChangePasswordForm, ResetPasswordForm, TokenForm
+from frontend.forms.accounts import ChangePasswordForm, ResetPasswordForm, SignInForm, TokenForm
 from projects.addresses import shareable
-from projects.passwords import end_lockout
+from projects.passwords import ResetTokens, finish_reset
 from projects.tokens import API_TOKEN_LIFE, create_api_token
 
 PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
+
+
+class SignIn(views.LoginView):
+    form_class = SignInForm
+    template_name = "account/login.html"
 
 
 @login_not_required
@@ -69,7 +74,10 @@ class ResetPassword(SuccessMessageMixin, views.PasswordResetConfirmView):
     template_name = "account/password.html"
     success_url = reverse_lazy("login")
     success_message = "Your password has been changed. Sign in with it."
+    token_generator = ResetTokens()
 
     def form_valid(self, form: Any) -> HttpResponse:
-        end_lockout(form.user)
-        return super().form_valid(form)
+        response = super().form_valid(form)
+        if finish_reset(form.user):
+            messages.info(self.request, "Your API tokens no longer work. Make new ones on your account page.")
+        return response

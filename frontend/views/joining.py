@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from typing import cast
 
 from django.contrib.auth import login
@@ -12,6 +13,7 @@ from annotation.leaving import give_back_lost_work
 from formats.errors import BadInput
 from frontend.forms.accounts import NewAccountForm
 from frontend.views.accounts import PASSWORD_BACKEND
+from movies.storage.locks import site_lock
 from projects import invitations
 from projects.access import RIGHTS, Right, rights_in
 from projects.creating import DEFAULT
@@ -22,16 +24,24 @@ from projects.models import Invitation, Project
 @never_cache
 @sensitive_post_parameters()
 def join(request: HttpRequest, secret: str) -> HttpResponse:
+    # One at a time, or two people could take the same name at once.
+    with site_lock("join") if request.method == "POST" else nullcontext():
+        return _join(request, secret)
+
+
+def _join(request: HttpRequest, secret: str) -> HttpResponse:
     first = not User.objects.exists()
     invitation = invitations.find(secret)
     if invitation is None:
         return _spent(request, first)
     visitor = request.user if request.user.is_authenticated else None
     needless = visitor and _has_it_all(cast(User, visitor), invitation)
+    role, lost = _at_stake(cast(User, visitor), invitation) if visitor else ("", [])
+    unaware = lost and request.POST.get("give_up") != role
     form = NewAccountForm(request.POST or None)
-    if request.method != "POST" or needless or not (visitor or form.is_valid()):
+    if request.method != "POST" or needless or unaware or not (visitor or form.is_valid()):
         context = {"invitation": invitation, "form": form, "first": first, "needless": needless}
-        return render(request, "account/join.html", context)
+        return render(request, "account/join.html", context | {"role": role, "lost": lost})
 
     user = cast(User, visitor or form.save(commit=False))
     try:
@@ -55,6 +65,14 @@ def _has_it_all(user: User, invitation: Invitation) -> bool:
         return user.is_superuser
     offered: set[Right] = RIGHTS[invitation.role]
     return offered <= rights_in(user, invitation.project)
+
+
+def _at_stake(user: User, invitation: Invitation) -> tuple[str, list[str]]:
+    """Their role in the project, and what it allows that the invitation's does not. A member has one role."""
+    member = user.memberships.filter(project=invitation.project).first()
+    if member is None:
+        return "", []
+    return member.role, sorted(right.value for right in RIGHTS[member.role] - RIGHTS[invitation.role])
 
 
 def _spent(request: HttpRequest, first: bool) -> HttpResponse:

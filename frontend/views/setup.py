@@ -10,12 +10,17 @@ from django.shortcuts import redirect, render
 
 from formats.errors import BadInput
 from frontend.forms.setup import GroupLimits, ProjectForm, ProtocolForm, VocabularyForm
+from movies.models import Split
 from pipeline.recounting import recount_later
 from pipeline.vocabulary import replace_vocabulary, vocabulary_in_use
 from projects.access import Right, project_for
 from projects.creating import create_project
+from projects.models import PRESETS
+from projects.seen import fingerprint, has_changed
 
 CHECK_GROUPS = "Check which groups are required and how many labels each allows, then go on."
+PROTOCOL_CHANGED = "The protocol was changed to “{}” since this page opened. Continue to replace it."
+VOCABULARY_CHANGED = "The vocabulary was changed since this page opened. Replacing it drops that change too."
 
 
 def new_project(request: HttpRequest) -> HttpResponse:
@@ -42,13 +47,17 @@ def new_project(request: HttpRequest) -> HttpResponse:
 def protocol(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.MANAGE)
     form = ProtocolForm(request.POST or None)
-    if not form.is_valid():
-        return render(request, "setup/protocol.html", {"project": project, "protocol": form})
-    if project.preset != form.chosen():
-        with transaction.atomic():
-            project.preset = form.chosen()
-            project.save(update_fields=["preset"])
-            recount_later(project.movies.all())
+    before = {split: project.preset_for(split) for split in Split}
+    if stale := has_changed(request, before):
+        messages.error(request, PROTOCOL_CHANGED.format(project.protocol))
+    if stale or not form.is_valid():
+        context = {"project": project, "protocol": form, "seen": fingerprint(before)}
+        return render(request, "setup/protocol.html", context)
+    with transaction.atomic():
+        project.preset = form.chosen()
+        project.train_preset = project.val_preset = project.test_preset = ""
+        project.save(update_fields=PRESETS)
+        recount_later(project.movies.filter(split__in=[s for s in Split if before[s] != project.preset]))
     return redirect("project", slug)
 
 
@@ -60,7 +69,10 @@ def vocabulary(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("vocabulary", slug)
     if limits.is_valid():
         with transaction.atomic():
-            if limits.save():
+            edited = [form for form in limits if form.has_changed()]
+            for form in edited:
+                form.instance.save(update_fields=form.changed_data)
+            if edited:
                 recount_later(project.movies.all())
         return redirect("project", slug)
     replaceable = request.user.is_superuser and not vocabulary_in_use(project)
@@ -75,14 +87,19 @@ def _names_a_missing_group(limits: Any) -> bool:
 def new_vocabulary(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.MANAGE)
     form = VocabularyForm(request.POST or None, request.FILES or None, initial={"vocabulary": "own"})
-    if form.is_valid():
+    labels = list(project.labels.values_list("pk", "name", "group", "definition", "shortcut", "retired"))
+    shown = labels, list(project.groups.values_list("pk", "name", "required", "limit"))
+    if has_changed(request, shown):
+        messages.error(request, VOCABULARY_CHANGED)
+    elif form.is_valid():
         try:
             replace_vocabulary(project, form.cleaned_data["labels"])
         except BadInput as error:
             form.add_error("vocabulary", str(error))
         else:
             return _onward(request, slug, form)
-    return render(request, "setup/new_vocabulary.html", {"project": project, "labels": form})
+    context = {"project": project, "labels": form, "seen": fingerprint(shown)}
+    return render(request, "setup/new_vocabulary.html", context)
 
 
 def _onward(request: HttpRequest, slug: str, form: VocabularyForm) -> HttpResponse:

@@ -8,9 +8,9 @@ def command() -> None:
 
     open_database()
 
+    from projects.addresses import noted_address
     from projects.audit import record_from_shell
     from projects.invitations import invite
-    from tercet.serving import site_address
 
-    click.echo(site_address("127.0.0.1", 8000) + invite())
+    click.echo(noted_address() + invite())
     record_from_shell("Invited an admin")

@@ -14,11 +14,13 @@ def command(host: str, port: int, processes: int, no_link: bool) -> None:
     """Serve the site alone."""
     from django.db import connections
 
+    from projects.addresses import note_address
     from tercet.serving import refuse_busy_port, serve, site_address, welcome
     from tercet.startup import open_service
 
     refuse_busy_port(host, port)
     open_service()
+    note_address(host, port)
     click.echo(f"Tercet is at {site_address(host, port)}/" if no_link else welcome(host, port))
     connections.close_all()  # the server forks
     serve(host, port, processes)

@@ -21,11 +21,13 @@ def command(videos: tuple[Path, ...], host: str, port: int) -> None:
 
         from movies.folders import find_videos
         from movies.storage.files import check_storage
+        from projects.addresses import note_address
         from projects.creating import DEFAULT, project_named
         from tercet.adding import add_videos
 
         check_storage()
         found = find_videos(videos)
+        note_address(host, port)
         running.open_site()
         if found:
             project_named(DEFAULT, create_default=True)  # the first admin is asked how it will be labelled

@@ -11,7 +11,9 @@ from projects import invitations
 from projects.creating import create_project
 from projects.models import Invitation, Project
 from tercet.cli import main
-from tests.scenes import PASSWORD
+from tests.frontend.tabs import Tab, admin_tab
+from tests.scenes import PASSWORD, Person
+from tests.security.world import script_of
 
 NEW = "another long password"
 
@@ -142,3 +144,109 @@ def test_error_pages_explain_themselves(cast, monkeypatch):
     monkeypatch.setattr("frontend.views.home.visible_projects", None)
     cast.admin.client.raise_request_exception = False
     assert "Something went wrong" in cast.admin.client.get("/").text
+
+
+@pytest.mark.parametrize(
+    ("role", "offered", "lost"),
+    [("researcher", "annotator", "use the dataset"), ("reviewer", "researcher", "label or review answers")],
+)
+def test_a_link_takes_a_role_away_only_from_someone_who_chooses_that(project, role, offered, lost):
+    person, link = Person(project, "member", role), invitations.invite(project, offered)
+    assert f"no longer {lost}" in person.client.post(link).text
+    assert (project.members.get().role, Invitation.objects.count()) == (role, 1)
+    person.client.post(link, {"give_up": role})
+    assert project.members.get().role == offered
+
+
+def test_a_link_promotes_an_annotator_without_a_question(project):
+    Person(project, "member", "annotator").client.post(invitations.invite(project, "reviewer"))
+    assert project.members.get().role == "reviewer"
+
+
+@pytest.mark.parametrize("loss", [{"is_superuser": None}, {"is_active": None}])
+def test_a_reset_link_ends_with_the_rights_of_the_admin_who_saw_it(project, cast, client, loss):
+    former = Person(project, "former")
+    kept, sent = (secret_on(admin_tab(a.client, cast.researcher.user).page) for a in (former, cast.admin))
+    opened = client.get(kept).url
+
+    admin_tab(cast.admin.client, former.user).send(**loss)
+
+    assert "no longer works" in client.post(opened, {"new_password1": NEW, "new_password2": NEW}).text
+    assert "New password for researcher" in Client().get(sent, follow=True).text
+
+
+@pytest.mark.parametrize("way", ["link", "shell", "admin"])
+def test_a_reset_revokes_the_accounts_tokens(cast, client, way):
+    user, script, others = cast.researcher.user, script_of(cast.researcher), script_of(cast.admin)
+    if way == "link":
+        link = secret_on(admin_tab(cast.admin.client, user).page)
+        client.post(client.get(link).url, {"new_password1": NEW, "new_password2": NEW})
+    elif way == "shell":
+        CliRunner().invoke(main, ["password", "Researcher"], input=f"{NEW}\n{NEW}\n")
+    else:
+        Tab(cast.admin.client, f"/admin/auth/user/{user.pk}/password/").send(password1=NEW, password2=NEW)
+    assert [caller.get("/api/projects").status_code for caller in (script, others)] == [401, 200]
+    assert sign_in("researcher", NEW).status_code == 302
+
+
+SPELLINGS = ["ZOË", "zoe\u0308", "\u00a0Ｚoë", "Zo\u200bë"]
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_any_spelling_of_a_name_finds_its_account_and_cannot_make_another(project, cast, client, name):
+    zoe, lead = Person(project, "Zoë", "annotator").user, cast.admin.client
+    assert sign_in(name).wsgi_request.user == zoe
+    assert "“Zoë” already exists" in sign_up(client, invitations.invite(project, "annotator"), name).text
+    assert "“Zoë” already exists" in sign_up(lead, "/admin/auth/user/add/", name).text
+    assert "“Zoë” already exists" in admin_tab(lead, cast.researcher.user).send(username=name)
+    for listing in ("auth/user", "projects/membership"):
+        assert lead.get(f"/admin/{listing}/", {"q": name}).context["cl"].result_count == 1
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_all_spellings_of_a_name_share_one_lockout(project, exists):
+    if exists:
+        Person(project, "Zoë")
+    assert [sign_in(name, "wrong").status_code for name in (SPELLINGS * 3)[:10]] == [200] * 9 + [429]
+    assert sign_in("Zoë").status_code == 429
+
+
+def test_stored_accounts_whose_names_now_collide_stay_apart(project, cast):
+    names = ["Zoë", "zoë"]
+    users = [Person(project, name, "annotator").user for name in names]
+    assert [sign_in(name).wsgi_request.user for name in names] == users
+    assert sign_in("zoe\u0308").wsgi_request.user == users[1]
+
+    for _ in range(9):
+        sign_in("Zoë", "wrong")
+    sign_in("zoë")  # which must not wipe the other's count
+    assert sign_in("Zoë", "wrong").status_code == 429
+
+    assert "could be Zoë or zoë" in CliRunner().invoke(main, ["password", "ZOË"]).output
+    for user in users:
+        admin_tab(cast.admin.client, user).send(is_active=None)
+    assert sorted(User.objects.filter(is_active=False).values_list("username", flat=True)) == sorted(names)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "published", "address"),
+    [
+        (["--port", "8123"], "", "127.0.0.1:8123"),
+        (["--host", "::", "--port", "8123"], "", "[::1]:8123"),
+        (["--host", "0.0.0.0"], "0.0.0.0:9000", "127.0.0.1:9000"),
+    ],
+)
+def test_invite_prints_the_address_at_which_the_site_was_started(
+    db, settings, tmp_path, monkeypatch, arguments, published, address
+):
+    settings.DATA_FOLDER = settings.MEDIA_ROOT = tmp_path
+    for step in (
+        "tercet.serving.serve",
+        "tercet.serving.refuse_busy_port",
+        "django.db.connections.close_all",
+    ):
+        monkeypatch.setattr(step, lambda *arguments: None)
+    monkeypatch.setenv("TERCET_PUBLISHED", published)
+    monkeypatch.setenv("TERCET_LOG", "warning")
+    CliRunner().invoke(main, ["serve", *arguments], catch_exceptions=False)
+    assert CliRunner().invoke(main, ["invite"]).stdout.startswith(f"http://{address}/join/")

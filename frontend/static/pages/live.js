@@ -1,6 +1,7 @@
 // Keeps each element that has an id and data-live in step with the server, for as long as it has both.
 
 import { patch } from "../workspace/dom.js";
+import { fetchPage, renewTokens } from "./standing.js";
 
 const SOONEST_MS = 2000;
 const LATEST_MS = 20_000;
@@ -16,8 +17,9 @@ export async function refresh() {
   if (document.hidden || !regions.length) return;
   const mine = ++turn;
   const began = performance.now();
-  const page = await fetchPage();
-  if (mine !== turn) return;
+  const { page, loss } = await fetchPage();
+  if (mine !== turn || loss) return; // after a loss it looks again only when someone comes back to the tab
+  if (page) renewTokens(page);
   let changed = false;
   for (const region of regions) {
     const fresh = page?.getElementById(region.id);
@@ -33,13 +35,11 @@ export async function refresh() {
   lastCost = cost;
 }
 
-async function fetchPage() {
-  try {
-    const response = await fetch(location.href, { redirect: "error" });
-    return new DOMParser().parseFromString(await response.text(), "text/html");
-  } catch {
-    return null; // the server may be restarting
-  }
-}
-
 document.addEventListener("visibilitychange", refresh);
+addEventListener("focus", () => document.getElementById("loss") && refresh());
+// A form that is on its way keeps its token, by which the server knows a repeat.
+document.addEventListener("submit", () => {
+  turn++;
+  clearTimeout(timer);
+  timer = setTimeout(refresh, LATEST_MS);
+});

@@ -1,6 +1,7 @@
 // Shows what the checks find while a run is being chosen, and plays a drawn video from a time in its table.
 
 import { byId } from "../workspace/dom.js";
+import { fetchPage } from "./standing.js";
 
 const PAUSE_MS = 250;
 
@@ -19,6 +20,7 @@ async function check(form) {
     .then((response) => (response.ok ? response.text() : ""))
     .catch(() => ""); // pressing Train checks too
   if (mine !== turn) return;
+  if (!page) fetchPage(); // which says why, if the login or the project has gone
   findings.ariaBusy = "false";
   findings.replaceChildren(...new DOMParser().parseFromString(page, "text/html").body.childNodes);
 }

@@ -1,10 +1,13 @@
 // Sends one video in pieces, and keeps trying for as long as the server cannot be reached.
 
+import { csrfToken, fetchPage, renewTokens } from "./standing.js";
+
 const PIECE_BYTES = 8 * 2 ** 20;
 const SAMPLE_BYTES = 2 ** 16;
 const STALL_MS = 60_000;
 const LONGEST_PAUSE_MS = 15_000;
 const UNREACHABLE = [0, 429, 502, 503, 504];
+const SHUT_OUT = [401, 403, 404];
 
 export class Refusal extends Error {
   /** @param {string} message @param {number} status */
@@ -21,11 +24,11 @@ export class Transfer {
   #pieceBytes = PIECE_BYTES;
 
   /**
-   * @param {{api: string, csrf: string}} site
-   * @param {(state: "sending" | "waiting" | "checking", sentBytes?: number) => void} report
+   * @param {string} api
+   * @param {(state: "sending" | "waiting" | "signedOut" | "checking", sentBytes?: number) => void} report
    */
-  constructor(site, report = () => {}) {
-    this.site = site;
+  constructor(api, report = () => {}) {
+    this.api = api;
     this.report = report;
   }
 
@@ -71,17 +74,29 @@ export class Transfer {
 
   /** @template T @param {() => Promise<T>} attempt */
   async #persist(attempt) {
+    let rejoined = false;
     for (let pause = 500; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
       this.#stop.signal.throwIfAborted();
       try {
         return await attempt();
       } catch (error) {
         this.#stop.signal.throwIfAborted();
-        if (!(error instanceof Refusal && UNREACHABLE.includes(error.status))) throw error;
+        if (!(error instanceof Refusal)) throw error;
+        if (UNREACHABLE.includes(error.status)) this.report("waiting");
+        else if (SHUT_OUT.includes(error.status) && !rejoined) rejoined = await this.#rejoin(error);
+        else throw error;
       }
-      this.report("waiting");
       await new Promise((resolve) => setTimeout(resolve, pause));
     }
+  }
+
+  /** Says whether it has a new token, which it takes only from the same user's page. @param {Refusal} refusal */
+  async #rejoin(refusal) {
+    const { page, loss } = await fetchPage();
+    if (page) renewTokens(page);
+    else if (loss === "gone" || loss === "forbidden") throw refusal;
+    else this.report(loss ? "signedOut" : "waiting");
+    return Boolean(page);
   }
 
   /**
@@ -95,9 +110,9 @@ export class Transfer {
       const request = new XMLHttpRequest();
       const abort = () => request.abort();
       let stall = progress && setTimeout(abort, STALL_MS);
-      request.open(method, this.site.api + route);
+      request.open(method, this.api + route);
       request.responseType = "json";
-      request.setRequestHeader("X-CSRFToken", this.site.csrf);
+      request.setRequestHeader("X-CSRFToken", csrfToken());
       request.setRequestHeader("Content-Type", body instanceof Blob ? "application/octet-stream" : "application/json");
       request.upload.onprogress = ({ loaded }) => {
         clearTimeout(stall);

@@ -6,7 +6,7 @@ import { Refusal, Transfer } from "./transfer.js";
 
 const card = byId("upload");
 const list = byId("uploads");
-const site = { api: card.dataset.api ?? "", csrf: card.dataset.csrf ?? "" };
+const api = card.dataset.api ?? "";
 const videoName = new RegExp(`^[^.].*${card.dataset.videos}$`, "i");
 const tally = { "to go": 0, added: 0, "already here": 0, refused: 0 };
 let queue = Promise.resolve();
@@ -44,13 +44,14 @@ function addRow(file) {
   list.append(row);
   list.tabIndex = 0; // it scrolls
 
-  const transfer = new Transfer(site, (state, sentBytes = bar.value) => {
+  const transfer = new Transfer(api, (state, sentBytes = bar.value) => {
     list.querySelector(`[data-upload="${transfer.id}"]`)?.remove();
     bar.value = sentBytes;
     cancel.hidden = state === "checking";
     note.textContent = {
       sending: `${Math.floor((100 * sentBytes) / file.size)}% sent`,
       waiting: "The connection dropped. Trying again…",
+      signedOut: "Waiting for you to sign in again…",
       checking: "Checking the file…",
     }[state];
   });
@@ -140,7 +141,7 @@ document.addEventListener("drop", async (event) => {
 
 for (const row of list.querySelectorAll("li")) {
   row.querySelector("button")?.addEventListener("click", async () => {
-    await Object.assign(new Transfer(site), { id: row.dataset.upload }).discard();
+    await Object.assign(new Transfer(api), { id: row.dataset.upload }).discard();
     row.remove();
   });
 }

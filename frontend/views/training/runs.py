@@ -14,7 +14,8 @@ from frontend.charts import Lines, Series
 from frontend.views.training.forms import PredictForm, title_of
 from movies.models import Split
 from projects.access import Right, project_for, rights_in
-from projects.models import Preset
+from projects.models import Preset, Project
+from projects.seen import fingerprint, has_changed
 from training.actions.recipes import RECIPES
 from training.models import Run
 from training.runs import in_use
@@ -44,6 +45,7 @@ def run_page(request: HttpRequest, slug: str, run_id: int) -> HttpResponse:
             (title_of(name), value, value != defaults.get(name)) for name, value in run.settings.items()
         ],
         "suggesting": in_use(run),
+        "seen": fingerprint(_suggestions(project)),
         "unverified": project.preset_for(Split.TRAIN) == Preset.SOLO,
         "may_manage": Right.MANAGE in rights_in(request.user, project),
         "page": page,
@@ -51,6 +53,10 @@ def run_page(request: HttpRequest, slug: str, run_id: int) -> HttpResponse:
         "form": PredictForm(project),
     }
     return render(request, "training/run.html", context)
+
+
+def _suggestions(project: Project) -> tuple[str, bool]:
+    return project.action_model, project.rare_first
 
 
 def curve(request: HttpRequest, slug: str, run_id: int, name: str) -> HttpResponse:
@@ -93,6 +99,8 @@ def delete(request: HttpRequest, run: Run) -> HttpResponse:
 @button
 def suggest(request: HttpRequest, run: Run) -> None:
     if "stop" not in request.POST:
+        if has_changed(request, _suggestions(run.project)):
+            raise BadInput("Someone changed which model suggests after you opened this page. Look again.")
         suggest_with(run, rare_first="rare_first" in request.POST)
         if run.project.preset_for(Split.TRAIN) == Preset.SOLO:
             messages.success(request, "It is on, but suggests no labels while the training split is solo.")
