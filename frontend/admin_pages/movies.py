@@ -4,18 +4,20 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from formats.errors import BadInput
+from formats.names import has_namesake
+from formats.text import standard_text
+from formats.video_ids import safe_name
 from frontend.admin_pages.careful import is_confirmed, reply_to_question
 from frontend.admin_pages.deleting import FootageAdmin
 from frontend.forms.merging import MergingForm
 from frontend.templatetags.footage import running_time
-from movies.adding import video_id
 from movies.models import Movie, Split
-from movies.splits import seeded_splits, split_for
+from movies.splits import seeded_splits, split_for, stored_group, with_their_groups
 from pipeline.recounting import ask_again, assign_splits
 from projects.models import Project, lock_project
 
@@ -31,9 +33,13 @@ class MovieForm(MergingForm):
 
     def clean_name(self) -> str:
         name = self.cleaned_data["name"]
-        if "name" in self.changed_data and name != video_id(f"{name}.mp4"):
+        if "name" not in self.changed_data:
+            return name
+        name = standard_text(name)
+        if name != safe_name(name):
             raise forms.ValidationError("Use up to 150 letters, digits, hyphens, underscores and inner dots.")
-        if self.instance.project.movies.filter(name__iexact=name).exclude(pk=self.instance.pk).exists():
+        others = self.instance.project.movies.exclude(pk=self.instance.pk)
+        if has_namesake(name, others.values_list("name", flat=True)):
             raise forms.ValidationError("Another movie in the project has this name.")
         return name
 
@@ -75,8 +81,9 @@ class MovieAdmin(FootageAdmin):
     def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
         lock_project(obj.project_id)
         split = Split(obj.split)
-        if "group" in form.changed_data and obj.group and obj.project.movies.filter(group=obj.group).exists():
-            split = split_for(obj.project, obj.group, split if "split" in form.changed_data else None)
+        joined = stored_group(obj.project, obj.group) if "group" in form.changed_data else ""
+        if joined and obj.project.movies.filter(group=joined).exists():
+            split = split_for(obj.project, joined, split if "split" in form.changed_data else None)
         obj.save(update_fields={"name", "group"} & set(form.changed_data))
         if {"group", "split"} & set(form.changed_data):
             self.assign(request, obj.project, {obj.pk: split})
@@ -93,8 +100,7 @@ class MovieAdmin(FootageAdmin):
     @admin.action(description="Split 55:15:30 by a seed…")
     def split_by_seed(self, request: HttpRequest, movies: QuerySet[Movie]) -> HttpResponse | None:
         project = _project_of(movies)
-        in_their_groups = Q(group__in=movies.exclude(group="").values("group"))
-        whole = project.movies.filter(Q(pk__in=movies) | in_their_groups).order_by("group", "name")
+        whole = with_their_groups(project, movies).order_by("group", "name")
         form = SeedForm(reply_to_question(request) or {"seed": 0})
         context: dict[str, Any] = {}
         shown = list(whole.values_list("pk", "hinted", *self.watched))

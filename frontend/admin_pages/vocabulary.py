@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from annotation.late_labels import late_labels
+from formats.names import has_namesake
 from frontend.admin_pages.careful import CarefulAdmin
 from frontend.forms.merging import MergingForm
 from pipeline.recounting import recount_later
@@ -20,6 +21,12 @@ from projects.vocabulary import NewLabel
 class GroupField(forms.ModelChoiceField):
     def label_from_instance(self, group: Any) -> str:
         return f"{group.project}: {group}"
+
+
+def _takes_name_of(form: forms.ModelForm, others: QuerySet) -> bool:
+    """A name that is stored already may stay."""
+    names = others.values_list("name", flat=True)
+    return "name" in form.changed_data and has_namesake(form.cleaned_data["name"], names)
 
 
 class LabelForm(MergingForm):
@@ -52,7 +59,7 @@ class LabelForm(MergingForm):
         if self.errors:
             return
         others = self.cleaned_data["group"].project.labels.exclude(pk=self.instance.pk)
-        if others.filter(name__iexact=self.cleaned_data["name"]).exists():
+        if _takes_name_of(self, others):
             self.add_error("name", "The project already has a label with this name.")
         if holder := others.exclude(shortcut="").filter(shortcut=self.cleaned_data["shortcut"]).first():
             self.add_error("shortcut", f"“{holder}” has this shortcut. Clear it there first.")
@@ -89,7 +96,7 @@ class LabelAdmin(CarefulAdmin):
             self._add(request, obj)
         # A required group binds only while it has a label to offer.
         binding_changed = group.required and was_offered != group.labels.filter(retired=None).exists()
-        if binding_changed or (change and "group" in form.changed_data):
+        if binding_changed or (change and {"group", "is_retired"} & set(form.changed_data)):
             recount_later(group.project.movies.all())
 
     def _add(self, request: HttpRequest, label: Label) -> None:
@@ -110,11 +117,7 @@ class LabelGroupForm(MergingForm):
         if self.errors:
             return
         project = self.cleaned_data.get("project") or self.instance.project
-        if (
-            project.groups.filter(name__iexact=self.cleaned_data["name"])
-            .exclude(pk=self.instance.pk)
-            .exists()
-        ):
+        if _takes_name_of(self, project.groups.exclude(pk=self.instance.pk)):
             self.add_error("name", "The project already has a group with this name.")
 
 

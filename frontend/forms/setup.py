@@ -77,7 +77,9 @@ class VocabularyForm(forms.Form):
         if bool(file) == bool(pasted):
             raise BadInput("Either write the actions here or choose a file.")
         with TemporaryDirectory() as folder:
-            path = Path(folder, "The file" if file else "The list")
+            # In a spreadsheet's one column, a first line such as "label" is its heading.
+            suffix = ".csv" if file and file.name.lower().endswith(".csv") else ""
+            path = Path(folder, f"The file{suffix}" if file else "The list")
             with path.open("wb") as copy:
                 copy.writelines(file.chunks() if file else [pasted.encode()])
             return [
