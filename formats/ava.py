@@ -12,6 +12,7 @@ import polars as pl
 from formats.annotations import BOX, KEYFRAME, MAX_SECONDS, SCHEMA, Annotations
 from formats.labelmap import MAX_ID
 from formats.layout import Layout
+from formats.memory import check_memory
 from formats.table import MAX_INTEGER, Column, read_table, refuse, table_batches
 
 # Boxes may leave the picture, but not by more than its size.
@@ -36,6 +37,7 @@ def read_ava(path: Path, layout: Layout | None = None) -> Annotations:
 
     Nothing is clipped, dropped or merged. Column 8 is a person id unless it cannot be one.
     """
+    check_memory([path])
     annotations = _read(path, [PERSON, SCORE], layout)
     rows, person = annotations.rows, pl.col("person_id")
     is_inverted = (pl.col("x1") > pl.col("x2")) | (pl.col("y1") > pl.col("y2"))

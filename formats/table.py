@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate
 from pathlib import Path
 
 import polars as pl
 
 from formats.errors import BadInput
 from formats.layout import HEAD_CHARACTERS, Column, Layout, find_layout
+from formats.memory import check_memory, count_lines
 from formats.text import bad_line, not_text, shown, standard_text
 
 __all__ = ["TYPES", "Column", "read_table", "refuse", "table_batches"]
@@ -32,6 +32,7 @@ def read_table(
     holds up to that many of the first columns, in order. Empty cells and absent columns are null.
     A `layout` says where the columns are, in place of all that.
     """
+    check_memory([path])
     return pl.concat(table_batches(path, columns, positional, layout))
 
 
@@ -66,12 +67,9 @@ def refuse(path: Path, rows: pl.DataFrame, where: pl.Expr | pl.Series, cause: st
 
 
 def _check_length(path: Path) -> None:
-    """Counts first, so that a table past the limit does not fill the memory on its way there."""
-    if path.stat().st_size > MAX_LINES * len("a,1\n"):
-        with path.open("rb") as stream:
-            counts = (block.count(b"\n") for block in iter(lambda: stream.read(BLOCK_BYTES), b""))
-            if any(lines > MAX_LINES for lines in accumulate(counts)):
-                raise _too_long(path)
+    """Counts first, so that a table past the limit is refused at once."""
+    if path.stat().st_size > MAX_LINES * len("a,1\n") and count_lines(path) > MAX_LINES:
+        raise _too_long(path)
 
 
 def _too_long(path: Path) -> BadInput:

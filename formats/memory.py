@@ -1,0 +1,63 @@
+"""Refusing tables that would not fit in memory. polars ends the whole process when it runs out."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from formats.errors import BadInput
+
+# An import's peak, measured with one label a box, is under these plus the size of its files.
+BASE_BYTES = 400 * 10**6
+BYTES_PER_LINE = 200
+# Libraries and threads reserve addresses that they never fill, and `ulimit -v` counts those too.
+RESERVED_BYTES = 1150 * 10**6
+SMALL_BYTES = 2**23
+OWN_CGROUPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
+
+def check_memory(paths: Sequence[Path]) -> None:
+    """Raises unless all these tables can be held and worked on at once."""
+    size = sum(path.stat().st_size for path in paths)
+    if size <= SMALL_BYTES or (memory := min(_limits(), default=None)) is None:
+        return
+    lines = sum(map(count_lines, paths))
+    needed = BASE_BYTES + size + lines * BYTES_PER_LINE
+    if needed > memory:
+        most = lines * max(memory - BASE_BYTES, 0) // (needed - BASE_BYTES)
+        subject = f"{paths[0].name} has" if len(paths) == 1 else "The files have"
+        raise BadInput(
+            f"{subject} {lines:,} lines, which need about {needed / 2**30:.1f} GB of memory. Tercet may use "
+            f"{max(memory, 0) / 2**30:.1f} GB here, enough for {most // 10_000 * 10_000:,} such lines. "
+            "Take fewer movies at a time, or give it more memory."
+        )
+
+
+def count_lines(path: Path) -> int:
+    """Old Macs end a line with CR alone."""
+    with path.open("rb") as stream:
+        return sum(
+            block.count(b"\n") or block.count(b"\r") for block in iter(lambda: stream.read(2**20), b"")
+        )
+
+
+def _limits() -> Iterator[int]:
+    """In bytes: the machine's, the process's, and those of its container or batch job."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    for kind, reserved in ((resource.RLIMIT_DATA, 0), (resource.RLIMIT_AS, RESERVED_BYTES)):
+        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+            yield limit - reserved
+    for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else ():
+        group = PurePosixPath(line.split(":", 2)[-1].lstrip("/"))
+        for folder in (group, *group.parents):
+            for file in (
+                CGROUPS / folder / "memory.max",
+                CGROUPS / "memory" / folder / "memory.limit_in_bytes",
+            ):
+                with suppress(OSError, ValueError):  # no such group, or "max"
+                    yield int(file.read_text())
