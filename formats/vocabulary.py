@@ -32,11 +32,12 @@ COLUMNS = [
 ]
 HEADING = re.compile(r"\[(.+)\]|(.+):")
 NUMBERED = re.compile(r"([0-9]{1,10})(?:\s*[:,;\t]|[.)]\s)\s*(\D.*)")
+NUMBER_LAST = re.compile(r"(.+)[:=] *([0-9]{1,10})")
 FENCE = re.compile(r"^[ \t]*(```|~~~)[`~]*[\w-]*[ \t]*$", re.MULTILINE)
 BULLET = re.compile(r"^(?:[-*+–—]\s+(?:\[[ xX]\]\s+)?|[•◦▪▫‣⁃·・●○■□\uf0b7\uf0a7]\s*)")
 EMPHASIS = re.compile(r"(\*\*|`)(.+?)\1")
 NOT_A_NAME = re.compile(r"#(?![0-9]).*|[-*_=\s]*")  # a comment, or a rule; "#1 priority" is neither
-JSON_START = re.compile(r'\s*(\{|\[\s*["{\]])')
+JSON_START = re.compile(r"""^[ \t]*(\{|\[\s*+["'{]|\[\]$)""", re.MULTILINE)
 # In a folder of labels, lists with such names are of something else.
 OTHER_LISTS = re.compile(r"readme|licen[cs]e|(?<![a-z])(train|val|test)|video|movie|file_?(name|list)", re.I)
 STANDARD_GROUPS = {plain_name(spelling): group for key, group in GROUPS.items() for spelling in (key, group)}
@@ -54,7 +55,7 @@ def read_vocabulary(path: Path, first_id: int = 1) -> list[Label]:
     text = FENCE.sub("", read_text(path, MAX_MEGABYTES))
     if is_label_map(text):
         return parse_label_map(path, text)
-    if JSON_START.match(text):
+    if JSON_START.search(text):
         entries = _json_entries(path, text, first_id)
     else:
         entries = _table_entries(path) if _header(path, text) else _listed_entries(path, text)
@@ -75,7 +76,7 @@ def is_vocabulary(path: Path, head: str) -> bool:
     head = FENCE.sub("", head)
     if is_label_map(head):
         return True
-    if JSON_START.match(head):
+    if JSON_START.search(head):
         try:
             return bool(_json_entries(path, FENCE.sub("", read_text(path, MAX_MEGABYTES)), 1))
         except BadInput:
@@ -101,7 +102,7 @@ def _json_entries(path: Path, text: str, first_id: int) -> list[Entry]:
         parsed = [None]
     entries = [_json_entry(path, item, isinstance(parsed, tuple)) for item in parsed]
     # SlowFast gives each name the index of its model's output, which is the action id less one.
-    if isinstance(parsed, tuple) and any(value == 0 for _, value in parsed):
+    if isinstance(parsed, tuple) and any(value in (0, "0") for _, value in parsed):
         return [entry._replace(id=(entry.id or 0) + first_id) for entry in entries]
     return entries
 
@@ -111,11 +112,13 @@ def _json_entry(path: Path, item: Any, is_pair: bool) -> Entry:
     if is_pair:
         name, number = item
         if isinstance(number, str) and re.fullmatch(r"[0-9]{1,10}", name):
-            name, number = number, int(name)
+            name, number = number, name
     elif isinstance(item, tuple):
         named = named_positions([key for key, _ in item], COLUMNS)
         name, group, number = (item[named[c.name]][1] if c.name in named else None for c in COLUMNS)
         name = None if any(isinstance(value, list | tuple) for _, value in item) else name
+    if isinstance(number, str) and re.fullmatch(r"[0-9]{1,10}", number):
+        number = int(number)
     has_id = type(number) is int or (number is None and not is_pair)
     if not (isinstance(name, str) and isinstance(group, str | None) and has_id):
         raise BadInput(f'{path.name} is JSON, but not actions’ names such as {{"walk": 0, "sit": 1}}.')
@@ -167,15 +170,29 @@ def _listed_entries(path: Path, text: str) -> list[Entry]:
             entries.append(Entry(numbered[2], group, int(numbered[1]), number))
         else:
             entries.append(Entry(line, group, None, number))
-    # "2 people talk" is a name, unless every line counts on from the one before.
-    for first in (0, 1):
-        if len(entries) > 1 and all(e.name.startswith(f"{n} ") for n, e in enumerate(entries, first)):
-            entries = [e._replace(name=e.name.partition(" ")[2], id=n) for n, e in enumerate(entries, first)]
-    # A name may hold a comma, as AVA's do; but one on every line means a table.
-    if len(entries) > 1 and any(
-        all(mark in re.sub(r"\([^()]*\)", "", e.name) for e in entries) for mark in SEPARATORS
-    ):
+    _check_separators(path, entries)
+    return entries if any(entry.id is not None for entry in entries) else _with_bare_ids(entries)
+
+
+def _check_separators(path: Path, entries: list[Entry]) -> None:
+    """A name may hold a comma, as AVA's do; but one on every line means a table."""
+    names = [re.sub(r"\([^()]*\)", "", entry.name) for entry in entries]
+    if len(names) > 1 and any(all(mark in name for name in names) for mark in SEPARATORS):
         raise _fault(path, entries[0], "this looks like a table. Give it a header such as name,group,id.")
+    if len(names) == 1 and any(mark in names[0] for mark in SEPARATORS):
+        raise _fault(path, entries[0], "this looks like several actions. Put each on a line of its own.")
+
+
+def _with_bare_ids(entries: list[Entry]) -> list[Entry]:
+    """`2 people` and `level: 2` are names, unless every line has its number in the same way."""
+    if len(entries) < 2:
+        return entries
+    for first in (0, 1):
+        if all(e.name.startswith(f"{n} ") for n, e in enumerate(entries, first)):
+            return [e._replace(name=e.name.partition(" ")[2], id=n) for n, e in enumerate(entries, first)]
+    ends = [(e, end) for e in entries if (end := NUMBER_LAST.fullmatch(e.name))]
+    if len({end[1] for _, end in ends}) == len(entries):
+        return [e._replace(name=end[1], id=int(end[2])) for e, end in ends]
     return entries
 
 
