@@ -1,6 +1,6 @@
 """Declaring a kind of job, and queueing one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from django.db import models, transaction
@@ -30,11 +30,8 @@ class JobKind:
     def enqueue(self, subject: models.Model) -> Job:
         """Makes sure that the work runs once more from now, unless someone cancelled it."""
         with transaction.atomic():
-            title = f"{self.title}: {subject}"[:300]
             job, created = Job.objects.select_for_update().get_or_create(
-                kind=self.name,
-                subject=subject.pk,
-                defaults={"title": title, "queue": self.queue, "priority": self.priority},
+                kind=self.name, subject=subject.pk, defaults=self._fields(subject)
             )
             if created:
                 announce(job)
@@ -43,6 +40,23 @@ class JobKind:
             elif job.state in (Job.State.DONE, Job.State.FAILED):
                 retry(job)
             return job
+
+    def restart_all(self, subjects: Iterable[models.Model]) -> None:
+        """Makes sure that the work runs once more on each, even if cancelled, in a few statements for all."""
+        by_id = {subject.pk: subject for subject in subjects}
+        jobs = self.jobs().filter(subject__in=by_id)
+        with transaction.atomic():
+            missing = sorted(by_id.keys() - set(jobs.values_list("subject", flat=True)))
+            new = (Job(kind=self.name, subject=pk, **self._fields(by_id[pk])) for pk in missing)
+            Job.objects.bulk_create(new, ignore_conflicts=True)
+            # Everyone locks jobs in one order.
+            if list(jobs.select_for_update().order_by("subject").values_list("pk")):
+                jobs.filter(state=Job.State.RUNNING).update(again=True)
+                _queue_again(jobs)
+                announce(jobs[0])
+
+    def _fields(self, subject: models.Model) -> dict[str, str | int]:
+        return {"title": f"{self.title}: {subject}"[:300], "queue": self.queue, "priority": self.priority}
 
     def jobs(self) -> models.QuerySet[Job]:
         return Job.objects.filter(kind=self.name)
@@ -86,9 +100,13 @@ def kind_named(name: str) -> JobKind:
 
 
 def retry(job: Job) -> None:
-    idle = Job.objects.filter(pk=job.pk).exclude(state__in=[Job.State.QUEUED, Job.State.RUNNING])
-    if idle.update(state=Job.State.QUEUED, error="", crashes=0, changed=timezone.now()):
+    if _queue_again(Job.objects.filter(pk=job.pk)):
         announce(job)
+
+
+def _queue_again(jobs: models.QuerySet[Job]) -> int:
+    idle = jobs.exclude(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    return idle.update(state=Job.State.QUEUED, error="", crashes=0, changed=timezone.now())
 
 
 def cancel(job: Job) -> None:
