@@ -1,6 +1,5 @@
 from collections.abc import Collection
 
-from django.core.validators import RegexValidator
 from django.db import connection, models
 
 from movies.storage.models import Removal as Removal
@@ -18,11 +17,7 @@ class Movie(models.Model):
     """Every transaction that changes a movie's boxes, links or answers first locks its row."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="movies")
-    name = models.CharField(
-        max_length=200,
-        validators=[RegexValidator(r"^[\w.-]+\Z", "Use letters, digits, dots, hyphens and underscores.")],
-        help_text="Its video id in exports.",
-    )
+    name = models.CharField(max_length=200, help_text="Its video id in exports.")
     file_name = models.CharField(max_length=255, blank=True)
     sha256 = models.CharField(max_length=64, blank=True, help_text="Empty until its video has arrived.")
     split = models.CharField(max_length=5, choices=Split, default=Split.TRAIN)
