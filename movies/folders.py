@@ -1,23 +1,32 @@
 """Finds the videos among files and folders, and where each should go."""
 
+import logging
+import os
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from formats.errors import BadInput
-from movies.adding import Placement, examine, video_id
+from formats.names import name_key
+from formats.video_ids import video_id
+from movies.adding import Placement, examine
 from movies.models import Split
 from movies.windows import parse_window
 
 if TYPE_CHECKING:
     from movies.probing import VideoInfo
 
+logger = logging.getLogger(__name__)
+
 VIDEO_SUFFIX = re.compile(
-    r"\.(3g[2p]|asf|avi|dv|flv|m2ts|m4v|mkv|mo[dv]|mp4|mpe?g|m?ts|mxf|ogv|vob|webm|wmv)", re.IGNORECASE
+    r"\.(h?26[45]|3g(2|pp?)|asf|av[ci]|dav|divx|dv|f[4l]v|hevc|ivf|m[124]v|m2ts?|mkv|mo[dv]|mp4|mpe?g|m?ts|mxf"
+    r"|nut|og[mv]|qt|tod|vob|webm|wmv|y4m)",
+    re.IGNORECASE,
 )
+MOST_NAMED = 10  # of one kind of file that is passed over: a folder may hold thousands of pictures
 SPLIT_NAMES = {split.value: split for split in Split} | {split.label: split for split in Split}
 SPLIT_NAMES |= {"valid": Split.VAL, "testing": Split.TEST}
 
@@ -48,10 +57,15 @@ class Filters:
         return f"it is {orientation}" if self.orientation not in (None, orientation) else ""
 
 
-def find_videos(paths: Iterable[Path], placement: Placement | None = None) -> list[Found]:
-    """Examines every file before any is added, so that one bad file changes nothing."""
+def find_videos(
+    paths: Iterable[Path], placement: Placement | None = None, tell: Callable[[str], object] = logger.warning
+) -> list[Found]:
+    """Examines every file before any is added, so that one bad file changes nothing.
+
+    `tell` gets a sentence for each kind of thing that is passed over in a folder.
+    """
     found, faults = [], []
-    for path in dict.fromkeys(_files(paths)):
+    for path in dict.fromkeys(_files(paths, tell)):
         try:
             found.append(Found(path, examine(path), placement or Placement()))
         except BadInput as error:
@@ -61,21 +75,44 @@ def find_videos(paths: Iterable[Path], placement: Placement | None = None) -> li
     return found
 
 
-def _files(paths: Iterable[Path]) -> Iterator[Path]:
+def passed_over(names: Sequence[str], why: str) -> str:
+    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return f"Passed over {', '.join(names[:MOST_NAMED])}{more}: {why}."
+
+
+def _files(paths: Iterable[Path], tell: Callable[[str], object]) -> Iterator[Path]:
     for path in paths:
         if not path.is_dir():
             yield path
             continue
-        inside = [
-            file
-            for file in sorted(path.rglob("*"))
-            if VIDEO_SUFFIX.fullmatch(file.suffix)
-            and file.is_file()
-            and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        ]
-        if not inside:
+        sorted_out = defaultdict(list)
+        for entry, objection in _entries(path):
+            sorted_out[objection].append(entry)
+        videos = sorted_out.pop("", [])
+        for why, entries in sorted_out.items():
+            tell(passed_over([str(entry.relative_to(path)) for entry in entries], why))
+        if not videos:
             raise BadInput(f"There are no video files in {path}.")
-        yield from inside
+        yield from videos
+
+
+def _entries(folder: Path) -> Iterator[tuple[Path, str]]:
+    """All that lies in it, each with why it is passed over, if it is."""
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith("."):
+            yield entry, "hidden"
+        elif entry.is_file():
+            known = VIDEO_SUFFIX.fullmatch(entry.suffix)
+            kind = f"{entry.suffix.lower()} is not a video's suffix" if entry.suffix else "no suffix"
+            yield entry, "" if known else f"{kind} (a file given by name is tried all the same)"
+        elif not entry.is_dir():
+            yield entry, "a broken link, or no ordinary file"
+        elif entry.is_symlink():
+            yield entry, "a link to a folder, which is followed only if given by name"
+        elif not os.access(entry, os.R_OK | os.X_OK):
+            yield entry, "no permission to read the folder"
+        else:
+            yield from _entries(entry)
 
 
 def placed_by_list(found: Sequence[Found], listing: Path) -> list[Found]:
@@ -99,14 +136,13 @@ def placed_by_list(found: Sequence[Found], listing: Path) -> list[Found]:
     for video in found:
         tails = ("/".join(video.path.parts[-depth:]) for depth in range(1, len(video.path.parts) + 1))
         names = (*tails, video.path.stem, video_id(video.path.name))
-        # macOS may spell a file's accents differently from the list.
-        for name in {unicodedata.normalize("NFC", name).casefold() for name in names}:
+        for name in {name_key(name) for name in names}:
             by_name.setdefault(name, []).append(video)
 
     placed: dict[Path, Found] = {}
     for row in rows.iter_rows(named=True):
         try:
-            matches = by_name.get(row["file"].replace("\\", "/").removeprefix("./").casefold(), [])
+            matches = by_name.get(name_key(row["file"].replace("\\", "/").removeprefix("./")), [])
             if len(matches) != 1:
                 raise BadInput(f"{len(matches) or 'none'} of the videos given match “{row['file']}”.")
             video = replace(matches[0], placement=_placement(row, matches[0].placement))

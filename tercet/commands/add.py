@@ -37,16 +37,19 @@ def command(
     open_database()
 
     from movies.adding import Placement
-    from movies.folders import Filters, find_videos, placed_by_list
+    from movies.folders import Filters, find_videos, passed_over, placed_by_list
     from movies.models import Split
     from movies.windows import parse_window
     from tercet.adding import add_videos
 
     placement = Placement(Split(split) if split else None, group, parse_window(window) if window else None)
-    found = find_videos(paths, placement)
+    found = find_videos(paths, placement, lambda note: click.echo(note, err=True))
+    listed = placed_by_list(found, listing) if listing else found
+    if unlisted := {video.path for video in found} - {video.path for video in listed}:
+        click.echo(passed_over(sorted(path.name for path in unlisted), "not in the list"), err=True)
     filters = Filters(**{name: value for name, value in limits.items() if value is not None})
     wanted = []
-    for video in placed_by_list(found, listing) if listing else found:
+    for video in listed:
         if objection := filters.objection(video.info):
             click.echo(f"Left out {video.path.name}: {objection}.", err=True)
         else:
