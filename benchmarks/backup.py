@@ -60,10 +60,11 @@ def add_media(video_mb: int) -> int:
     from django.core.files.base import ContentFile
     from django.core.files.storage import default_storage
 
+    from movies.checksums import checksummed_mp4
     from movies.files import source_name, still_name
     from movies.models import Keyframe, Movie
 
-    noise = ContentFile(random.Random(0).randbytes(STILL_BYTES))
+    noise = ContentFile(checksummed_mp4(random.Random(0).randbytes(STILL_BYTES)))
     names = [still_name(*key) for key in Keyframe.objects.values_list("movie", "time_ms")]
     names += map(source_name, Movie.objects.values_list("pk", flat=True))
     for name in names:

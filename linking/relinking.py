@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from detection.models import Box
 from linking.tracklets import Links, Pair, pairs_at
-from movies.files import open_parts, read_still
+from movies.files import parts_over, read_frames, read_still
 from movies.models import Keyframe, Movie
 
 if TYPE_CHECKING:
@@ -60,19 +60,17 @@ def with_footage(
 ) -> Iterator[tuple[Pair, "View", "View", list["np.ndarray"]]]:
     """What the linker takes. Consecutive pairs share a pass over the proxy, and a keyframe's features."""
     from linking.between import FramePicker
-    from movies.clips import proxy_frames
 
     step = movie.interval_ms
     for _, numbered in groupby(enumerate(pairs), lambda item: item[1].time_ms - item[0] * step):
         run = [pair for _, pair in numbered]
         start_ms, end_ms = run[0].time_ms - step, run[-1].time_ms + 1
-        with open_parts(movie, start_ms, end_ms) as parts:
-            picker = FramePicker(proxy_frames(parts, start_ms, end_ms))
-            before = _view(movie, start_ms, run[0].earlier)
-            for pair in run:
-                after = _view(movie, pair.time_ms, pair.later)
-                yield pair, before, after, picker.between(pair.time_ms - step, pair.time_ms)
-                before = after
+        picker = FramePicker(read_frames(parts_over(movie, start_ms, end_ms), start_ms, end_ms))
+        before = _view(movie, start_ms, run[0].earlier)
+        for pair in run:
+            after = _view(movie, pair.time_ms, pair.later)
+            yield pair, before, after, picker.between(pair.time_ms - step, pair.time_ms)
+            before = after
 
 
 def _view(movie: Movie, time_ms: int, boxes: Sequence[Box]) -> "View":

@@ -11,7 +11,9 @@ import cv2
 
 from formats.errors import BadInput
 from movies import shots
+from movies.checksums import checksummed_jpeg
 from movies.decoding import Frame, Video
+from movies.plans import PART_MS
 from movies.plans import CutPlan as CutPlan
 from movies.proxies import ProxyWriter
 from movies.sound import Soundtrack
@@ -19,7 +21,6 @@ from movies.windows import clock
 
 logger = logging.getLogger(__name__)
 
-PART_MS = 10_000
 STILL_LONG_SIDE = 1920
 JPEG_QUALITY = 88
 
@@ -144,4 +145,4 @@ def _holds_keyframe(plan: CutPlan, movie_end_ms: int) -> bool:
 
 def _jpeg(frame: Frame) -> bytes:
     bgr = cv2.cvtColor(frame.rgb(), cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+    return checksummed_jpeg(cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes())

@@ -1,16 +1,19 @@
 """Where a movie's footage is kept. All of it lies under one folder of the media storage."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+import errno
+import io
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
-from django.core.files.storage import default_storage
-
-from movies.models import Movie
+from movies.checksums import is_whole
+from movies.models import Movie, Part
+from movies.storage.files import media
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+    from movies.decoding import Frame
 
 MOVIES = "movies"
 
@@ -31,21 +34,43 @@ def part_name(movie_id: int, index: int) -> str:
     return f"{folder_name(movie_id)}/parts/{index}.mp4"
 
 
+def read_whole(name: str) -> bytes | None:
+    """A still or a part, or None if it is missing or damaged."""
+    try:
+        with media.open(name) as file:
+            content = file.read()
+    except OSError as error:
+        if isinstance(error, FileNotFoundError) or error.errno == errno.EIO:  # the last is a bad sector
+            return None
+        raise
+    return content if is_whole(content) else None
+
+
 def read_still(movie_id: int, time_ms: int) -> "NDArray[np.uint8]":
-    """The still as RGB."""
+    """The still as RGB. For jobs: it waits for a mend if need be."""
     import numpy as np
     from PIL import Image
 
-    with default_storage.open(still_name(movie_id, time_ms)) as file:
-        return np.array(Image.open(file).convert("RGB"))
+    return np.array(Image.open(_mended(movie_id, still_name(movie_id, time_ms))).convert("RGB"))
 
 
-@contextmanager
-def open_parts(movie: Movie, start_ms: int, end_ms: int) -> Iterator[list[tuple[int, Any]]]:
-    """The proxy over a span, as `movies.clips` takes it."""
-    parts = movie.parts.filter(start_ms__lte=end_ms, end_ms__gt=start_ms).order_by("index")
-    with ExitStack() as stack:
-        yield [
-            (part.start_ms, stack.enter_context(default_storage.open(part_name(movie.pk, part.index))))
-            for part in parts
-        ]
+def parts_over(movie: Movie, start_ms: int, end_ms: int) -> list[Part]:
+    return list(movie.parts.filter(start_ms__lt=end_ms, end_ms__gt=start_ms).order_by("index"))
+
+
+def read_frames(
+    parts: Iterable[Part], start_ms: int, end_ms: int, short_side: int | None = None
+) -> Iterator["Frame"]:
+    """The proxy's frames in [start_ms, end_ms). For jobs: it waits for a mend if need be."""
+    from movies.clips import proxy_frames
+
+    for part in parts:
+        if part.start_ms < end_ms and start_ms < part.end_ms:
+            file = _mended(part.movie_id, part_name(part.movie_id, part.index))
+            yield from proxy_frames([(part.start_ms, file)], start_ms, end_ms, short_side)
+
+
+def _mended(movie_id: int, name: str) -> io.BytesIO:
+    from movies.mends import mend_now  # it imports this module
+
+    return io.BytesIO(read_whole(name) or mend_now(movie_id, name))

@@ -1,14 +1,17 @@
 """Serves stills and clips, to members of the movie's project only."""
 
-from django.core.files.storage import default_storage
+import io
+
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from rest_framework.decorators import api_view, schema
+from rest_framework.exceptions import APIException, NotFound
 from rest_framework.request import Request
 
 from movies.addresses import withheld_times
-from movies.files import open_parts, still_name
+from movies.files import part_name, parts_over, read_whole, still_name
+from movies.mends import mend_later
 from movies.models import Keyframe, Movie
 from movies.plans import MOST_KEYFRAMES
 from movies.ranges import ACCEPTED, range_response
@@ -18,6 +21,20 @@ from projects.access import visible_projects
 PRIVATE = {"Cache-Control": "private, max-age=600", "Vary": "Cookie, Authorization"}
 
 
+class BeingMended(APIException):
+    status_code = 503
+    default_detail = "This footage is being made again. Try again in a moment."
+    wait = 2  # seconds, for Retry-After
+
+
+def _whole(movie: Movie, name: str) -> bytes:
+    if content := read_whole(name):
+        return content
+    if mend_later(movie):
+        raise BeingMended
+    raise NotFound("This footage is lost. An admin can see why on the movie's page.")
+
+
 def _movie(request: Request, movie_id: int) -> Movie:
     return get_object_or_404(Movie, pk=movie_id, project__in=visible_projects(request.user))
 
@@ -25,11 +42,12 @@ def _movie(request: Request, movie_id: int) -> Movie:
 @api_view(["GET"])
 @schema(None)
 def still(request: Request, movie_id: int, time_ms: int) -> HttpResponse:
-    keyframe = get_object_or_404(_movie(request, movie_id).keyframes, time_ms=time_ms, has_still=True)
+    movie = _movie(request, movie_id)
+    keyframe = get_object_or_404(movie.keyframes, time_ms=time_ms, has_still=True)
     if keyframe.status != Keyframe.Status.OPEN and not request.user.is_superuser:
         raise Http404
-    with default_storage.open(still_name(movie_id, time_ms)) as file:
-        return HttpResponse(file.read(), content_type="image/jpeg", headers=PRIVATE)
+    jpeg = _whole(movie, still_name(movie_id, time_ms))
+    return HttpResponse(jpeg, content_type="image/jpeg", headers=PRIVATE)
 
 
 @api_view(["GET"])
@@ -43,7 +61,11 @@ def clip(request: Request, movie_id: int, start_ms: int, end_ms: int) -> HttpRes
         raise Http404
     if not request.user.is_superuser and withheld_times(movie, start_ms, end_ms):
         raise Http404
-    with open_parts(movie, start_ms, end_ms) as parts, scratch_folder() as scratch:
+    parts = [
+        (part.start_ms, io.BytesIO(_whole(movie, part_name(movie_id, part.index))))
+        for part in parts_over(movie, start_ms, end_ms)
+    ]
+    with scratch_folder() as scratch:
         video = clips.clip(parts, start_ms, end_ms, scratch)
     headers = {"Content-Type": "video/mp4", **PRIVATE, **ACCEPTED}
     asked = request.headers.get("Range", "")

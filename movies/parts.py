@@ -10,9 +10,9 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
-from movies.files import part_name, source_name, still_name
+from movies.files import part_name, still_name
 from movies.models import Keyframe, Movie, Part
-from movies.storage.files import media
+from movies.sources import source_path
 
 if TYPE_CHECKING:
     from movies import cutting
@@ -22,11 +22,13 @@ def remaining_parts(movie: Movie) -> Iterator["cutting.Part"]:
     """Cuts what is not yet stored."""
     from movies.cutting import CutPlan, cut
 
+    if movie.fully_cut:
+        return
     imported = tuple(
         movie.keyframes.filter(checked=True).order_by("time_ms").values_list("time_ms", flat=True)
     )
     plan = CutPlan(movie.interval_ms, movie.segment_ms, movie.window, imported)
-    with media.local_copy(source_name(movie.pk)) as path:
+    with source_path(movie) as path:
         yield from cut(path, plan, first_part=movie.parts.count())
 
 
@@ -45,7 +47,7 @@ def late_stills(movie: Movie) -> Iterator["cutting.Still"]:
     if not lacking:
         return
     plan = CutPlan(movie.interval_ms, movie.segment_ms, (min(lacking), max(lacking) + 1), tuple(lacking))
-    with media.local_copy(source_name(movie.pk)) as path:
+    with source_path(movie, verified=True) as path:
         yield from (still for still in stills(path, plan) if still.time_ms in lacking)
 
 

@@ -8,6 +8,7 @@ from formats.errors import BadInput
 from movies.windows import clock
 
 MAX_DURATION_MS = 48 * 3600 * 1000
+PART_MS = 10_000
 MOST_KEYFRAMES = 30  # in one task, and so in one clip
 
 

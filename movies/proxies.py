@@ -6,6 +6,7 @@ from fractions import Fraction
 import av
 from av.video.frame import PictureType
 
+from movies.checksums import checksummed_mp4
 from movies.decoding import Frame
 from movies.pictures import BT709, Layout, Size
 from movies.sound import Soundtrack, add_sound_stream
@@ -56,7 +57,7 @@ class ProxyWriter:
         if self._sound and self._audio:
             self._output.mux(list(self._sound.encode(self._audio, self._start_ms, end_ms)))
         self._output.close()
-        return self._buffer.getvalue()
+        return checksummed_mp4(self._buffer.getvalue())
 
     def _encode(self, picture: av.VideoFrame | None) -> None:
         for packet in self._video.encode(picture):

@@ -8,9 +8,11 @@ from consensus.ballots import Stage
 from detection.proposing import awaiting_boxes, find_candidates, proposer_of, store_proposals
 from jobs.attempts import Attempt, Superseded
 from jobs.kinds import job_kind
+from jobs.models import Job
 from linking.relinking import awaiting_links, find_links
 from linking.tracklets import Pair, pair_at, suggest_links
 from movies.files import folder_name
+from movies.mends import mend_movie
 from movies.models import Keyframe, Movie, lock_movie
 from movies.parts import (
     flag_damaged,
@@ -21,6 +23,7 @@ from movies.parts import (
     write_part,
     write_still,
 )
+from movies.sources import SourceLost
 from movies.storage.removals import remove
 from pipeline.advancing import advance, within_a_run
 
@@ -46,16 +49,17 @@ def changing(attempt: Attempt, movie_id: int) -> Iterator[Movie]:
 
 
 @job_kind("Cut keyframes and segments", queue="media")
-def cut_movie(attempt: Attempt, movie_id: int) -> None:
+def cut_movie(attempt: Attempt, movie_id: int) -> bool:
     try:
-        _cut(attempt, movie_for(movie_id))
-    except (Superseded, OSError):
+        return _cut(attempt, movie_for(movie_id))
+    except (Superseded, OSError, SourceLost):
         if not Movie.objects.filter(pk=movie_id).exists():
             remove(f"{folder_name(movie_id)}/")  # what was written since the movie was deleted
         raise
 
 
-def _cut(attempt: Attempt, movie: Movie) -> None:
+def _cut(attempt: Attempt, movie: Movie) -> bool:
+    """True if it gave way to a mend, which someone may be waiting for."""
     movie_id = movie.pk
     for part in remaining_parts(movie):
         write_part(movie, part)
@@ -67,6 +71,8 @@ def _cut(attempt: Attempt, movie: Movie) -> None:
             advance(movie, imported.values_list("time_ms", flat=True))
             propose_boxes.enqueue(movie)
         attempt.report(share_cut(movie))
+        if mend_movie.jobs().filter(state=Job.State.QUEUED).exists():
+            return True
     with changing(attempt, movie_id) as movie:
         movie.fully_cut = True
         if not movie.window:
@@ -80,6 +86,7 @@ def _cut(attempt: Attempt, movie: Movie) -> None:
             flag_damaged(movie, [still])
             advance(movie, [still.time_ms])
             link_people.enqueue(movie)
+    return False
 
 
 @job_kind("Propose boxes", queue="models")

@@ -9,7 +9,7 @@ from django.db.models import Count, F
 from annotation.models import Answer, Round
 from benchmarks.faults.crew import Acknowledged
 from consensus.models import Truth
-from movies.files import open_parts, read_still
+from movies.files import part_name, parts_over, read_frames, read_still, read_whole, still_name
 from movies.models import Movie
 
 
@@ -23,16 +23,14 @@ def expect(what: str, found: object, wanted: object) -> None:
 
 
 def expect_fully_cut(movie: Movie, seconds: int) -> None:
-    from movies.clips import proxy_frames
-
     times = list(movie.keyframes.order_by("time_ms").values_list("time_ms", flat=True))
     expect(f"keyframes of {movie}", times, [*range(0, seconds * 1000, 1000)])
+    parts = parts_over(movie, 0, seconds * 1000)
+    names = [*(still_name(movie.pk, t) for t in times), *(part_name(movie.pk, p.index) for p in parts)]
+    expect(f"damaged files of {movie}", [name for name in names if not read_whole(name)], [])
     shapes = {read_still(movie.pk, time_ms).shape for time_ms in times}
     expect(f"stills of {movie}", shapes, {(movie.height, movie.width, 3)})
-    with open_parts(movie, 0, seconds * 1000) as parts:
-        expect(
-            f"frames of {movie}", sum(1 for _ in proxy_frames(parts, 0, seconds * 1000)), seconds * movie.fps
-        )
+    expect(f"frames of {movie}", sum(1 for _ in read_frames(parts, 0, seconds * 1000)), seconds * movie.fps)
 
 
 def account_for(acknowledged: Sequence[Acknowledged]) -> dict[str, int]:

@@ -21,6 +21,7 @@ class Media(Protocol):
     def open(self, name: str) -> File: ...
     def save(self, name: str, content: IO[Any] | File) -> str: ...
     def exists(self, name: str) -> bool: ...
+    def size(self, name: str) -> int: ...
     def delete(self, name: str) -> None: ...
     def delete_folder(self, folder: str) -> None: ...
 
@@ -35,6 +36,14 @@ class Media(Protocol):
 
 
 media = cast(Media, default_storage)
+
+
+def has_file(name: str) -> bool:
+    """An empty one does not count."""
+    try:
+        return media.size(name) > 0
+    except FileNotFoundError:
+        return False
 
 
 def check_storage() -> None:

@@ -40,7 +40,16 @@ def audited(words: list[str], noted: dict[str, Any]) -> Iterator[None]:
         with suppress(Exception):  # the database may be what failed
             _record(action, noted, f"{line}\nIt did not finish. {error}".rstrip())
         raise
-    _record(action, noted, line)
+    try:
+        _record(action, noted, line)
+    except _outages() as error:  # as on a full disk; the command's own work is done, and stands
+        click.echo(f"Warning: the audit trail could not record this. {error}", err=True)
+
+
+def _outages() -> tuple[type[Exception], ...]:
+    from jobs.attempts import OUTAGES
+
+    return OUTAGES
 
 
 def _record(action: str, noted: dict[str, Any], details: str) -> None:

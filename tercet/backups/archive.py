@@ -42,7 +42,8 @@ class Writer:
     def begin(self, manifest: Manifest) -> None:
         self.add(MANIFEST, io.BytesIO(json.dumps(asdict(manifest), indent=1).encode()))
 
-    def add(self, name: str, content: IO[bytes]) -> None:
+    def add(self, name: str, content: IO[bytes], watch: Callable[[bytes], object] = len) -> None:
+        """`watch` is shown each block of the content."""
         left = size = content.seek(0, os.SEEK_END)
         content.seek(0)
         self._write(_header(name, size))
@@ -50,6 +51,7 @@ class Writer:
             if not (block := content.read(min(left, BLOCK_BYTES))):
                 raise OSError(f"{name} shrank while it was being read.")
             self._write(block)
+            watch(block)
             left -= len(block)
         self._write(bytes(-size % tarfile.BLOCKSIZE))
 

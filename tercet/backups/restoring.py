@@ -21,10 +21,10 @@ from formats.errors import BadInput
 from jobs.models import Job
 from movies.storage.files import OWNER, media
 from movies.storage.locks import site_lock
+from movies.storage.overlapping import overlapped
 from releases.importing.bulk import references_checked_last
 from tercet.backups import tables
 from tercet.backups.archive import BLOCK_BYTES, MEDIA, TABLES, Manifest, Progress, members, verify
-from tercet.backups.overlapping import overlapped
 from tercet.startup import migrate
 
 # Marks the storage's files as those of an unfinished restore, which the same backup may start again.

@@ -1,6 +1,9 @@
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
+
+MOST_NAMED = 20
 
 
 @click.command()
@@ -16,14 +19,25 @@ def command(file: Path) -> None:
     from tercet.backups.saving import back_up
 
     with tqdm(unit="B", unit_scale=True, disable=None, leave=False) as bar:
-        missing, size = back_up(file, bar.update), tqdm.format_sizeof(file.stat().st_size, "B")
+        faults, size = back_up(file, bar.update), tqdm.format_sizeof(file.stat().st_size, "B")
     click.echo(
         f"Backed up to {click.format_filename(file)} ({size}). Keep it as safe as the footage.", err=True
     )
-    if missing:
-        more = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
+    if faults.mendable:
         click.echo(
-            f"Warning: the site's storage lacks {', '.join(missing[:5])}{more}, so the backup does too. "
-            "Are TERCET_DATA and TERCET_BUCKET set as they are for the site?",
+            f"Stills or clips of {_some(faults.mendable)} are missing or damaged. "
+            "A worker will make them again, here and in a restored site.",
             err=True,
         )
+    if faults.lost:
+        click.echo(
+            f"Warning: the site's storage lacks {_some(faults.lost)}, or has only a damaged copy, "
+            "and so does the backup. Are TERCET_DATA and TERCET_BUCKET set as they are for the site? "
+            "If so, add each such video again, and take anything else from an earlier backup.",
+            err=True,
+        )
+
+
+def _some(things: Sequence[object]) -> str:
+    more = f" and {len(things) - MOST_NAMED:,} more" if len(things) > MOST_NAMED else ""
+    return ", ".join(map(str, things[:MOST_NAMED])) + more

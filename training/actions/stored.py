@@ -16,7 +16,7 @@ from formats.annotations import BOX, KEYFRAME
 from linking.relinking import stored_linker
 from linking.tracking import PROPOSER_BATCH, Sighting
 from movies.cutting import Still
-from movies.files import folder_name, part_name, read_still
+from movies.files import folder_name, read_still
 from movies.models import Keyframe, Movie
 from releases.dataset import Dataset
 from training.actions.footage import Example, Footage
@@ -37,9 +37,8 @@ def stored_model(weights_name: str) -> ActionModel:
 
 
 def source_of(movie: Movie, caching: bool = True) -> ProxySource:
-    parts = movie.parts.order_by("index").values_list("start_ms", "end_ms", "index")
-    named = [(start_ms, end_ms, part_name(movie.pk, index)) for start_ms, end_ms, index in parts]
-    return ProxySource(storages["default"], named, f"{folder_name(movie.pk)}/cache" if caching else "")
+    parts = list(movie.parts.order_by("index"))
+    return ProxySource(storages["default"], parts, f"{folder_name(movie.pk)}/cache" if caching else "")
 
 
 def footage_of(movie: Movie, examples: Sequence[Example], caching: bool = True) -> Footage:
