@@ -9,13 +9,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation import queue, replies, serializers
-from annotation.answers import would_count
 from annotation.describing import describe
 from annotation.models import Rank
+from annotation.refresh import SET_ASIDE, refresh, resume
 from annotation.reviewing import lease_review, run_for_box
 from annotation.team import needs_reviewer
-from annotation.tickets import read_ticket
+from annotation.tickets import Ticket, read_ticket
 from annotation.vocabulary import describe_vocabulary
+from consensus.ballots import Stage
 from jobs.models import Job
 from projects.access import Right, project_for
 from projects.models import Project
@@ -36,21 +37,29 @@ def next_task(request: Request, slug: str) -> Response:
     chosen = asked["box"] is not None
     project = project_for(request.user, slug, Right.REVIEW if asked["review"] or chosen else Right.LABEL)
     user_id: Any = request.user.pk
-    if chosen:
-        return Response({"task": describe(run_for_box(project, asked["box"]), user_id, chosen=True)})
-    if not asked["review"] and (run := queue.lease_work(project, user_id, asked["holding"])):
+    if not chosen and (run := _lease(project, user_id, asked)):
         return Response({"task": describe(run, user_id)})
     if project.set_aside.filter(user=user_id).exists():
-        return _nothing("Your answers in this project are set aside for now. Ask an admin.")
+        return _nothing(SET_ASIDE)
+    if chosen:
+        return Response({"task": describe(run_for_box(project, asked["box"]), user_id, chosen=True)})
+    skipped = queue.skipped(project, user_id, asked["review"])
+    if asked["skipped"] and skipped.delete()[0] and (run := _lease(project, user_id, asked)):
+        return Response({"task": describe(run, user_id)})
+    if skipped.exists():
+        return _nothing("Only work that you skipped is left for you.", skipped=True)
+    return _nothing("Nothing needs a reviewer.") if asked["review"] else _why_no_work(project)
+
+
+def _lease(project: Project, user_id: int, asked: dict[str, Any]) -> queue.Run | None:
     if not asked["review"]:
-        return _why_no_work(project)
+        return queue.lease_work(project, user_id, asked["holding"])
     queue.release_all_but(project, user_id, asked["holding"])
-    run = lease_review(project, user_id)
-    return Response({"task": describe(run, user_id)}) if run else _nothing("Nothing needs a reviewer.")
+    return None if project.set_aside.filter(user=user_id).exists() else lease_review(project, user_id)
 
 
-def _nothing(reason: str, soon: bool = False) -> Response:
-    return Response({"task": None, "reason": reason, "soon": soon})
+def _nothing(reason: str, soon: bool = False, skipped: bool = False) -> Response:
+    return Response({"task": None, "reason": reason, "soon": soon, "skipped": skipped})
 
 
 def _why_no_work(project: Project) -> Response:
@@ -65,19 +74,37 @@ def _why_no_work(project: Project) -> Response:
     if project.rounds.filter(needs_reviewer(project)).exists():
         return _nothing("Nothing more for you here. Some work is waiting for a reviewer or for more people.")
     if project.rounds.filter(rank__lte=Rank.BOXES).exists():
-        return _nothing("Nothing more for you for now. The rest is with other people, or you skipped it.")
+        return _nothing("Nothing more for you for now. The rest is with other people.")
     return _nothing("Everything has been labelled.")
 
 
-@extend_schema(request=serializers.Ticketed, responses=replies.Wanted)
+@extend_schema(request=serializers.HeldTask, responses=replies.Refreshed)
 @api_view(["POST"])
 def check_task(request: Request, slug: str) -> Response:
-    """Says where an answer to a task would still count. It changes nothing."""
+    """Says where an answer to a task would still count, and what the task now is. It changes nothing."""
+    project, ticket, held = read_task(request, slug, serializers.HeldTask)
+    return Response(refresh(project, ticket, held["corrects"], held["rounds"]))
+
+
+@extend_schema(request=serializers.Ticketed, responses={204: None})
+@api_view(["POST"])
+def resume_task(request: Request, slug: str) -> Response:
+    """Takes a skipped or lapsed task back, where nobody else has taken it."""
+    resume(read_task(request, slug, serializers.Ticketed)[1])
+    return Response(status=204)
+
+
+def read_task(
+    request: Request, slug: str, shape: type[serializers.Ticketed]
+) -> tuple[Project, Ticket, dict[str, Any]]:
+    """Of a request that holds a ticket: the project, the ticket, and all that was sent."""
     project = project_for(request.user, slug, Right.LABEL)
+    sent = serializers.read(shape, request.data)
     user_id: Any = request.user.pk
-    ticket = read_ticket(serializers.read(serializers.Ticketed, request.data)["ticket"], user_id, project.pk)
-    movie = project.movies.filter(pk=ticket.movie).first()
-    return Response({"rounds": would_count(movie, ticket) if movie else []})
+    ticket = read_ticket(sent["ticket"], user_id, project.pk)
+    if ticket.stage == Stage.REVIEW:
+        project_for(request.user, slug, Right.REVIEW)
+    return project, ticket, sent
 
 
 @extend_schema(request=serializers.Tasks, responses={204: None})
@@ -93,6 +120,7 @@ urlpatterns = [
     path("vocabulary", vocabulary),
     path("tasks/next", next_task),
     path("tasks/check", check_task),
+    path("tasks/resume", resume_task),
     path("tasks/renew", change_leases, {"change": queue.renew}),
     path("tasks/release", change_leases, {"change": queue.release}),
     path("tasks/skip", change_leases, {"change": queue.skip}),

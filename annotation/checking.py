@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from annotation.content_flags import UNFLAG
 from annotation.tickets import Question, Ticket
 from annotation.vocabulary import Vocabulary
 from consensus.ballots import Flag, Stage, broken_limit, too_many
@@ -15,6 +16,8 @@ Body = dict[str, Any]
 
 
 def checked_body(answer: Body, question: Question, ticket: Ticket, vocabulary: Vocabulary) -> Body:
+    if answer.get("unflag"):
+        return UNFLAG
     if flag := answer.get("flag"):
         if flag != Flag.CONTENT and ticket.stage in (Stage.BOXES, Stage.LINKS):
             raise BadInput(f"The flag {flag} is for a person, not for {ticket.stage}.")
@@ -35,7 +38,9 @@ def checked_body(answer: Body, question: Question, ticket: Ticket, vocabulary: V
     if reason := broken_limit(vocabulary.groups, yes):
         raise BadInput(reason)
     if ticket.stage == Stage.REVIEW:
-        gold = {"gold": True} if answer.get("gold") else {}
+        # A page of 0.1.0 sent a no without having shown the mark.
+        says = answer.get("gold") or ("gold" in answer and question.state is not None)
+        gold = {"gold": answer["gold"]} if says else {}
         return {"yes": sorted(yes), "no": sorted(set(question.candidates) - yes)} | gold
     return {"yes": sorted(yes)} | _note(answer)
 

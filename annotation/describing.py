@@ -8,23 +8,26 @@ from typing import Any
 from annotation.models import Round
 from annotation.protocols import protocol_of
 from annotation.queue import Run, may_add
-from annotation.rounds import standing_answers
+from annotation.rounds import labels_if_a_person, standing_answers
+from annotation.states import disputed_boxes, fingerprint, gold_boxes, revisions, states_of, truth_of
 from annotation.surroundings import surroundings_of
 from annotation.tickets import Question, Ticket
+from annotation.vocabulary import Vocabulary, vocabulary_of
 from consensus.ballots import Stage
-from consensus.models import Truth
 from detection.models import Box
 from linking.tracklets import pairs_at
 from movies.addresses import still_url
-from movies.models import Movie
 
 Item = dict[str, Any]
 
 
-def describe(run: Run, user_id: int, chosen: bool = False) -> dict[str, Any]:
+def describe(run: Run, user_id: int, chosen: bool = False, earlier: Ticket | None = None) -> dict[str, Any]:
+    """With an `earlier` ticket, it is that task again, as things now are."""
     movie, first = run.movie, run.rounds[0]
-    # Before the boxes: an edit in between then leaves the ticket stale, and never the other way round.
-    judged = revisions(movie, run.rounds)
+    # Before what is shown: a change in between then leaves the ticket stale, and never the other way round.
+    issued = earlier.issued if earlier else time.time()
+    judged, states = revisions(movie, run.rounds), states_of(movie, run.stage, run.rounds)
+    vocabulary = vocabulary_of(movie.project_id)
     items: list[Item] = [
         {"round": round.pk, "time": round.time_ms, "still": still_url(movie.pk, round.time_ms)}
         | ({"box": round.box.corners} if round.box else {})
@@ -35,19 +38,28 @@ def describe(run: Run, user_id: int, chosen: bool = False) -> dict[str, Any]:
     elif run.stage == Stage.LINKS:
         _add_links(run, items)
     elif run.stage == Stage.VERIFY:
-        _add_candidates(run, items, user_id)
+        _add_candidates(run, items, user_id, vocabulary, earlier)
     elif run.stage == Stage.REVIEW:
         _add_votes(run, items)
 
-    adds = run.stage == Stage.VERIFY and (may_add(movie, first) or _gold_may_add(run))
-    questions = [
-        Question(round.pk, revision, item.get("candidates", []))
-        for round, revision, item in zip(run.rounds, judged, items, strict=True)
-    ]
-    ticket = Ticket(
-        str(run.task), user_id, movie.project_id, movie.pk, run.stage, time.time(), questions, adds, chosen
-    )
+    adds = run.stage == Stage.VERIFY and (earlier.may_add if earlier else _may_add(run))
     around = surroundings_of(run, user_id)
+    ticket = Ticket(
+        task=str(run.task),
+        user=user_id,
+        project=movie.project_id,
+        movie=movie.pk,
+        stage=run.stage,
+        issued=issued,
+        questions=[
+            Question(round.pk, revision, item.get("candidates", []), states.get(round.pk))
+            for round, revision, item in zip(run.rounds, judged, items, strict=True)
+        ],
+        may_add=adds,
+        chosen=chosen,
+        shown=fingerprint(items),
+        withheld=around.withheld,
+    )
     carry_over = first.box is None or run.stage == Stage.REVIEW or protocol_of(movie).along_tracklets
     return {
         "id": ticket.task,
@@ -67,28 +79,18 @@ def describe(run: Run, user_id: int, chosen: bool = False) -> dict[str, Any]:
         "carry_over": carry_over,
         "carried": around.carried if carry_over else None,
         "may_add": adds,
+        "vocabulary_size": len(vocabulary.ids),
         "track": around.track,
         "items": items,
     }
 
 
-def revisions(movie: Movie, rounds: Sequence[Round]) -> list[int]:
-    """Of what each answer judges: a box, a keyframe's boxes, or for links those of both keyframes."""
-    before = [round.time_ms - movie.interval_ms for round in rounds if round.kind == Round.Kind.LINKS]
-    earlier = {}
-    if before:
-        earlier = dict(movie.keyframes.filter(time_ms__in=before).values_list("time_ms", "revision"))
-    return [
-        round.box.revision
-        if round.box
-        else round.keyframe.revision + earlier.get(round.time_ms - movie.interval_ms, 0)
-        for round in rounds
-    ]
-
-
-def _gold_may_add(run: Run) -> bool:
+def _may_add(run: Run) -> bool:
     """A gold question has to look like the tasks around it."""
-    return run.rounds[0].kind == Round.Kind.GOLD and protocol_of(run.movie).rule.proposals_vote
+    first = run.rounds[0]
+    if first.kind == Round.Kind.GOLD:
+        return protocol_of(run.movie).rule.proposals_vote
+    return may_add(run.movie, first)
 
 
 def _outlines(boxes: Sequence[Box]) -> list[Item]:
@@ -96,10 +98,7 @@ def _outlines(boxes: Sequence[Box]) -> list[Item]:
 
 
 def _add_boxes(run: Run, items: list[Item]) -> None:
-    keyframes = [round.keyframe_id for round in run.rounds]
-    disputed = set(
-        Round.objects.filter(keyframe__in=keyframes, stage=Stage.BAD_BOX).values_list("box", flat=True)
-    )
+    disputed = {box_id for boxes in disputed_boxes(run.rounds).values() for box_id in boxes}
     for item, pair in zip(items, pairs_at(run.movie, (item["time"] for item in items)), strict=True):
         item["boxes"] = [
             outline | {"disputed": outline["id"] in disputed} for outline in _outlines(pair.later)
@@ -123,20 +122,24 @@ def _add_links(run: Run, items: list[Item]) -> None:
         ]
 
 
-def _add_candidates(run: Run, items: list[Item], user_id: int) -> None:
+def _add_candidates(
+    run: Run, items: list[Item], user_id: int, vocabulary: Vocabulary, earlier: Ticket | None
+) -> None:
+    # A candidate that has come up since is asked in a task of its own.
+    asked = {question.round: question.candidates for question in earlier.questions} if earlier else {}
     for item, round in zip(items, run.rounds, strict=True):
-        item["candidates"] = sorted(
-            int(label) for label, voters in round.questions.items() if user_id not in voters
-        )
+        unvoted = [int(label) for label, voters in round.questions.items() if user_id not in voters]
+        item["candidates"] = sorted(set(asked.get(round.pk, unvoted)).difference(vocabulary.retired))
 
 
 def _add_votes(run: Run, items: list[Item]) -> None:
-    truth: dict[int | None, list[int]] = defaultdict(list)
+    truth, gold = truth_of(run.rounds), gold_boxes(run.rounds)
+    removed = labels_if_a_person(
+        run.movie, [round for round in run.rounds if round.stage == Stage.NOT_PERSON]
+    )
     votes = defaultdict(list)
-    boxes = [round.box_id for round in run.rounds]
-    for box_id, label in Truth.objects.filter(box__in=boxes).values_list("box", "label__number"):
-        truth[box_id].append(label)
-    for answer in standing_answers().filter(round__in=run.rounds).select_related("user").order_by("pk"):
+    answers = standing_answers().filter(round__in=run.rounds).exclude(body__has_key="unflag")
+    for answer in answers.select_related("user").order_by("pk"):
         name = answer.user.get_username() + (" (set aside)" if answer.set_aside else "")
         votes[answer.round_id].append(
             {"name": name, "stage": answer.stage, "yes": [], "no": [], "flag": "", "note": ""} | answer.body
@@ -145,6 +148,7 @@ def _add_votes(run: Run, items: list[Item]) -> None:
         mentioned = {label for vote in votes[round.pk] for label in vote["yes"] + vote["no"]}
         waiting = round.stage in (Stage.PROPOSE, Stage.VERIFY)
         item["reason"] = round.reason or ("It needs more people than have answered." if waiting else "")
-        item["truth"] = sorted(truth[round.box_id])
+        item["truth"] = removed.get(round.pk, truth[round.box_id])
+        item["removed"], item["gold"] = round.pk in removed, round.box_id in gold
         item["candidates"] = sorted(mentioned.union(item["truth"], round.suggested))
         item["votes"] = votes[round.pk]

@@ -18,10 +18,11 @@ DECOYS = 2
 
 
 def set_gold(movie: Movie, decisions: Sequence[NewAnswer], vocabulary: Vocabulary) -> list[int]:
-    """Makes the gold questions that a reviewer asked for, and keeps existing ones equal to the decision.
+    """Makes or withdraws gold questions as a reviewer asked, and keeps the others equal to the decision.
 
     Returns their times. They enter the queue when those keyframes are advanced.
     """
+    withdraw(Round.objects.filter(box__in=[d.round.box_id for d in decisions if _unmarks(d)]))
     labelled = [decision for decision in decisions if "flag" not in decision.body]
     golden = Round.objects.filter(kind=Round.Kind.GOLD, box__in=[d.round.box_id for d in labelled])
     existing = {round.box_id: round for round in golden}
@@ -50,6 +51,11 @@ def set_gold(movie: Movie, decisions: Sequence[NewAnswer], vocabulary: Vocabular
         round.questions = {str(label): [] for label in [*truth, *round.suggested]}
         round.save()
     return [decision.round.time_ms for decision in chosen]
+
+
+def _unmarks(decision: NewAnswer) -> bool:
+    took_back = decision.supersedes is not None and decision.supersedes.body.get("gold", False)
+    return not decision.body.get("gold", not took_back)
 
 
 def _decoys(

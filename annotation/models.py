@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import models
@@ -9,6 +10,7 @@ from movies.models import Keyframe, Movie
 from projects.models import Label, Project
 
 LONGEST_REASON = 200
+LEASE = timedelta(minutes=20)
 
 
 class Rank(models.IntegerChoices):

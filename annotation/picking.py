@@ -5,14 +5,14 @@ That is safe since an answer under a lease gives up its slot as it fills it. A l
 """
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
 
-from annotation.models import Rank, Round, people
+from annotation.models import LEASE, Rank, Round, people
 from annotation.reading import BOX, KEYFRAME, PLACE, TO_ASK, WITH_BOX_AND_KEYFRAME, round_from
 from movies.models import MOVIE, Movie
 from projects import sql
@@ -20,13 +20,15 @@ from projects.models import Project, Role
 
 # How long verification is kept for someone who did not propose, on a team that has such a person.
 HEAD_START = timedelta(minutes=10)
+CLOCKS_DIFFER = timedelta(minutes=5)  # between the machines of one site
 
 # Conditions on a round `r`.
 NEW_TO_USER = """r.finished NOT LIKE %(named)s
     AND r.id NOT IN (SELECT round_id FROM annotation_lease WHERE user_id = %(user)s)"""
 HAS_ROOM = f"""{NEW_TO_USER} AND r.wanted > (
     SELECT COUNT(*) FROM annotation_lease l
-    WHERE l.round_id = r.id AND l.stage = r.stage AND NOT l.skipped AND l.ends > %(now)s)"""
+    WHERE l.round_id = r.id AND l.stage = r.stage AND NOT l.skipped
+    AND l.ends > %(now)s AND l.ends < %(latest)s)"""
 BETTER_LEFT_TO_OTHERS = f"""r.rank = {Rank.VERIFY} AND r.proposers LIKE %(named)s AND r.since > %(recently)s
     AND EXISTS (
         SELECT 1 FROM projects_membership t
@@ -75,6 +77,11 @@ FIRST_WORK, FIRST_GOLD_OR_WORK = _first_of(PREFERRED, WORK), _first_of(GOLD, PRE
 LOCKING = "SELECT found.*, pg_advisory_xact_lock(-found.movie_id) FROM ({} FOR KEY SHARE OF m) AS found"
 
 
+def latest_end() -> datetime:
+    """A lease that ends later was given before the clock was set back, and holds no slot."""
+    return timezone.now() + LEASE + CLOCKS_DIFFER
+
+
 def lock_leases(movie_id: int) -> None:
     sql.run("SELECT 1, pg_advisory_xact_lock(-%(movie)s)", movie=movie_id)
 
@@ -116,4 +123,4 @@ class Picker:
         return [round_from(row, TO_ASK) for row in rows]
 
     def _run(self, statement: str, **values: Any) -> list[tuple[Any, ...]]:
-        return sql.run(statement, now=timezone.now(), **self.values, **values)
+        return sql.run(statement, now=timezone.now(), latest=latest_end(), **self.values, **values)

@@ -6,19 +6,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from annotation import picking
-from annotation.models import Lease, Rank, Round
+from annotation.models import LEASE, Lease, Rank, Round
 from annotation.protocols import LONGEST_RUN, protocol_of
+from annotation.tickets import Ticket
 from consensus.ballots import Stage
 from movies.models import Movie
 from projects import sql
 from projects.models import Project
 from projects.turns import in_turn
 
-LEASE = timedelta(minutes=20)
 SKIP = timedelta(hours=8)
 LONGEST_SAVE = timedelta(minutes=1)
 
@@ -53,13 +53,12 @@ def _lease_next(picker: picking.Picker) -> Run | None:
             if not rounds and (following := picker.first()) and following.movie_id == movie.pk:
                 rounds = run_from(movie, following, picker.like(following, last_of_run(movie, following)))
             if rounds:
-                return lease(movie, rounds[0].stage, rounds, picker.user_id)
+                return lease(Run(uuid.uuid4(), movie, rounds[0].stage, rounds), picker.user_id)
 
 
-def lease(movie: Movie, stage: str, rounds: list[Round], user_id: int) -> Run:
-    run = Run(uuid.uuid4(), movie, stage, rounds)
-    terms = {"user_id": user_id, "task": run.task, "stage": stage, "ends": timezone.now() + LEASE}
-    sql.insert(Lease, [{"round_id": round.pk, "skipped": False, **terms} for round in rounds])
+def lease(run: Run, user_id: int) -> Run:
+    terms = {"user_id": user_id, "task": run.task, "stage": run.stage, "ends": timezone.now() + LEASE}
+    sql.insert(Lease, [{"round_id": round.pk, "skipped": False, **terms} for round in run.rounds])
     return run
 
 
@@ -81,20 +80,34 @@ def skip(user_id: int, tasks: Sequence[uuid.UUID]) -> None:
     Lease.objects.filter(user=user_id, task__in=tasks).update(skipped=True, ends=timezone.now() + SKIP)
 
 
-def end_leases(user_id: int, task: str) -> set[int]:
-    """Returns the rounds on which they hold a slot, and will until this transaction has ended."""
+def skipped(project: Project, user_id: int, review: bool) -> QuerySet[Lease]:
+    """What the user has skipped in one of the two queues, and nobody has done since."""
+    skips = Lease.objects.filter(
+        user=user_id, skipped=True, round__project=project, round__rank__isnull=False
+    )
+    return (
+        skips.filter(stage=Stage.REVIEW)
+        if review
+        else skips.filter(stage=F("round__stage")).exclude(stage=Stage.REVIEW)
+    )
+
+
+def end_leases(ticket: Ticket) -> set[int]:
+    """Returns the rounds on which its holder has a slot, and will until this transaction has ended."""
     ended = sql.run(
-        """DELETE FROM annotation_lease WHERE user_id = %(user)s AND task = %(task)s
-        RETURNING round_id, NOT skipped AND ends > %(soon)s""",
-        user=user_id,
-        task=uuid.UUID(task),
+        """DELETE FROM annotation_lease WHERE user_id = %(user)s AND task = %(task)s AND round_id IN %(rounds)s
+        RETURNING round_id, NOT skipped AND ends > %(soon)s AND ends < %(latest)s""",
+        user=ticket.user,
+        task=uuid.UUID(ticket.task),
+        rounds=[question.round for question in ticket.questions],
         soon=timezone.now() + LONGEST_SAVE,
+        latest=picking.latest_end(),
     )
     return {round_id for round_id, live in ended if live}
 
 
 def live_leases() -> QuerySet[Lease]:
-    return Lease.objects.filter(skipped=False, ends__gt=timezone.now())
+    return Lease.objects.filter(skipped=False, ends__gt=timezone.now(), ends__lt=picking.latest_end())
 
 
 def last_of_run(movie: Movie, first: Round) -> int:

@@ -8,7 +8,9 @@ from movies.models import Keyframe
 from projects import sql
 
 BOX = sql.Columns(Box, "b", "time_ms", "x1", "y1", "x2", "y2", "person", "revision", "removed")
-KEYFRAME = sql.Columns(Keyframe, "k", "time_ms", "status", "has_still", "checked", "revision", "ready")
+KEYFRAME = sql.Columns(
+    Keyframe, "k", "time_ms", "status", "has_still", "checked", "revision", "links_verified", "ready"
+)
 PLACE = ("movie", "keyframe", "box", "time_ms", "kind", "stage", "rank")
 TO_ASK = sql.Columns(Round, "r", *PLACE, "questions", "finished", "proposers", "reason")
 TO_COUNT = sql.Columns(Round, "r")

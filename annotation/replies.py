@@ -101,7 +101,9 @@ class Item(Serializer):
     links = ScoredLink(many=True, required=False, help_text="The linker's matches.")
     candidates = labels(required=False, help_text="For verify and review.")
     reason = CharField(required=False, help_text="Why it needs a reviewer, or its boxes a recheck.")
-    truth = labels(required=False, help_text="For review.")
+    truth = labels(required=False, help_text="For review. Of a removed box, the labels that it had.")
+    removed = BooleanField(required=False, help_text="For review: it was removed as not a person.")
+    gold = BooleanField(required=False, help_text="For review: it is a gold question.")
     votes = Vote(many=True, required=False, help_text="For review.")
 
 
@@ -136,6 +138,7 @@ class Task(Serializer):
     carry_over = BooleanField(help_text="An answer may be filled in from the keyframe before.")
     carried = Carried(allow_null=True, help_text="The caller's own answer just before the first item.")
     may_add = BooleanField(help_text="A verifier may add labels.")
+    vocabulary_size = IntegerField(help_text="Read the vocabulary again if you know fewer labels.")
     track = TrackPoint(many=True)
     items = Item(many=True, help_text=f"Up to {LONGEST_RUN} consecutive keyframes.")
 
@@ -144,13 +147,22 @@ class NextTask(Serializer):
     task = Task(allow_null=True)
     reason = CharField(required=False, help_text="Why there is no task.")
     soon = BooleanField(required=False, help_text="Workers are preparing more.")
+    skipped = BooleanField(required=False, help_text="Work that the caller skipped is left.")
 
 
-class Wanted(Serializer):
+class Dropped(Serializer):
+    round = IntegerField()
+    reason = CharField()
+
+
+class Refreshed(Serializer):
     rounds = ListField(child=IntegerField(), help_text="Those on which an answer would still count.")
+    dropped = Dropped(many=True, help_text="Those that are no longer asked of the caller.")
+    tasks = Task(many=True, allow_null=True, help_text="Take its place. Null if it is up to date.")
 
 
 class Receipt(Serializer):
     counted = IntegerField()
     uncounted = IntegerField()
     message = CharField(help_text="Why some answers were kept but not counted.")
+    outdated = ListField(child=IntegerField(), required=False, help_text="Rounds to look at again.")

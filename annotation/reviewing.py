@@ -34,13 +34,14 @@ def lease_review(project: Project, user_id: int) -> Run | None:
                     box__removed="",
                 )
                 if rounds := run_from(movie, first, alike):
-                    return lease(movie, Stage.REVIEW, rounds, user_id)
+                    return lease(Run(uuid.uuid4(), movie, Stage.REVIEW, rounds), user_id)
     return None
 
 
 @transaction.atomic
 def run_for_box(project: Project, box_id: int) -> Run:
-    viewable = Box.objects.present().filter(
+    """A box that was removed as not a person may be asked for too: a label restores it."""
+    viewable = Box.objects.exclude(removed=Box.Removal.EDIT).filter(
         keyframe__checked=True, keyframe__has_still=True, keyframe__status=Keyframe.Status.OPEN
     )
     asked = viewable.filter(pk=box_id, movie__project=project)

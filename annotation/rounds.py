@@ -146,6 +146,17 @@ def outcome_if_box_stands(movie: Movie, round: Round) -> Outcome:
     return decide(protocol_of(movie).rule, vocabulary_of(movie.project_id).groups, rechecked)
 
 
+def labels_if_a_person(movie: Movie, rounds: Sequence[Round]) -> dict[int, list[int]]:
+    """By round, what its ground truth would be if nobody had said "not a person"."""
+    labels = {}
+    for pk, case in cases_of(rounds).items():
+        kept = replace(case, ballots=[ballot for ballot in case.ballots if ballot.flag != Flag.NOT_PERSON])
+        labels[pk] = sorted(
+            decide(protocol_of(movie).rule, vocabulary_of(movie.project_id).groups, kept).promoted
+        )
+    return labels
+
+
 def _rank(outcome: Outcome) -> Rank | None:
     if outcome.stage == Stage.PROPOSE:
         return Rank.PROPOSE_STARTED if outcome.proposers else Rank.PROPOSE

@@ -46,10 +46,18 @@ class Ticketed(serializers.Serializer):
     ticket = serializers.CharField(max_length=100_000)
 
 
+class HeldTask(Ticketed):
+    corrects = serializers.UUIDField(allow_null=True, default=None)
+    rounds = ShortList(child=ids(), max_length=LONGEST_RUN, allow_null=True, default=None)
+
+
 class TaskRequest(serializers.Serializer):
     holding = ShortList(child=serializers.UUIDField(), max_length=500, default=list)
     review = serializers.BooleanField(default=False)
     box = ids(allow_null=True, default=None)
+    skipped = serializers.BooleanField(
+        default=True, help_text="Gives skipped work when nothing else is left."
+    )
 
 
 class DrawnBox(serializers.Serializer):
@@ -75,6 +83,7 @@ class Answer(serializers.Serializer):
     flag = serializers.ChoiceField(
         [flag.value for flag in Flag], required=False, allow_blank=True, allow_null=True
     )
+    unflag = serializers.BooleanField(required=False)
     yes = Labels()
     no = Labels()
     other = serializers.BooleanField(required=False)

@@ -14,7 +14,8 @@ from projects import sql
 NEARBY = """
     SELECT k.time_ms, k.status, CASE WHEN k.time_ms = %(before)s THEN (
         SELECT a.body FROM annotation_round r JOIN annotation_answer a ON a.round_id = r.id
-        WHERE r.box_id = b.id AND a.user_id + 0 = %(user)s AND a.stage = %(stage)s ORDER BY a.id DESC LIMIT 1
+        WHERE r.box_id = b.id AND a.user_id + 0 = %(user)s AND a.stage = %(stage)s AND a.counted
+        ORDER BY a.id DESC LIMIT 1
     ) END, b.x1, b.y1, b.x2, b.y2
     FROM movies_keyframe k LEFT JOIN detection_box b
         ON b.movie_id = k.movie_id AND b.person = %(person)s AND b.time_ms = k.time_ms AND b.removed = ''
@@ -24,6 +25,8 @@ NEARBY = """
 @dataclass(frozen=True)
 class Surroundings:
     clip: Clip
+    # The flagged or excluded times that the clip keeps away from.
+    withheld: list[int]
     # The person's boxes over the clip.
     track: list[dict[str, Any]]
     # The user's own last answer about the person, on the keyframe before the run.
@@ -44,14 +47,21 @@ def surroundings_of(run: Run, user_id: int) -> Surroundings:
         user=user_id,
         stage=run.stage,
     )
-    barred = [time for time, status, *_ in rows if status != Keyframe.Status.OPEN]
-    clip = clip_over(movie, first_ms, last_ms, barred)
+    closed = [time for time, status, *_ in rows if status != Keyframe.Status.OPEN]
+    withheld = [
+        time for time in closed if not first_ms <= time <= last_ms
+    ]  # one within is the user's own flag
+    clip = clip_over(movie, first_ms, last_ms, withheld)
+    boxes = {
+        time: corners for time, _, _, *corners in rows if corners[0] is not None and time not in withheld
+    }
+    boxes |= {round.time_ms: list(round.box.corners) for round in run.rounds if round.box}  # even if removed
     track = [
-        {"time": time, "box": corners}
-        for time, _, _, *corners in rows
-        if corners[0] is not None and clip["start"] - step <= time <= clip["end"] + step
+        {"time": time, "box": boxes[time]}
+        for time in sorted(boxes)
+        if clip["start"] - step <= time <= clip["end"] + step
     ]
     body = next((json.loads(body) for _, _, body, *_ in rows if body), None)
     if body is None or "flag" in body or run.stage == Stage.REVIEW:
-        return Surroundings(clip, track, None)
-    return Surroundings(clip, track, {"yes": body["yes"], "no": body.get("no", [])})
+        return Surroundings(clip, withheld, track, None)
+    return Surroundings(clip, withheld, track, {"yes": body["yes"], "no": body.get("no", [])})

@@ -1,6 +1,7 @@
 """A signed record of what a task asked, so that an answer can be checked after its lease is gone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from django.core import signing
@@ -14,6 +15,7 @@ class Question(NamedTuple):
     round: int
     revision: int
     candidates: list[int]
+    state: int | None = None  # see states.py
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,13 @@ class Ticket:
     may_add: bool = False
     # A reviewer asked for this person, rather than taking them from the queue.
     chosen: bool = False
+    # A fingerprint of the items, and the flagged or excluded times that the clip keeps away from.
+    shown: int | None = None
+    withheld: list[int] = field(default_factory=list)
+
+    @property
+    def issued_at(self) -> datetime:
+        return datetime.fromtimestamp(self.issued, UTC)
 
     def signed(self) -> str:
         return signing.dumps(vars(self), salt=SALT, compress=True)

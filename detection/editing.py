@@ -34,7 +34,9 @@ def apply_boxes(movie: Movie, keyframe: Keyframe, drawn: Sequence[tuple[int | No
         box = known[box_id] if box_id is not None and _is_same(known[box_id], corners) else None
         # Redrawing a box, or correcting an answer that added it, must not cost its labels.
         twins = (old for pk, old in unclaimed.items() if pk not in named and _is_same(old, corners))
-        box = box or next(twins, None)
+        # Nor may the correction of that answer bring back a box that has been voted away since.
+        voted_away = (old for old in known.values() if old.removed == Box.Removal.CONSENSUS)
+        box = box or next(twins, None) or next((old for old in voted_away if old.corners == corners), None)
         if box is None:
             box = Box(keyframe=keyframe, movie=movie, time_ms=keyframe.time_ms, origin=Box.Origin.ANNOTATOR)
         if box.removed == Box.Removal.CONSENSUS:

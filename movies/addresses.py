@@ -23,10 +23,8 @@ def clip_over(movie: Movie, first_ms: int, last_ms: int, barred: list[int] | Non
     """
     start = max(first_ms - movie.segment_ms // 2, movie.cut_from_ms)
     end = min(last_ms + movie.segment_ms // 2, movie.cut_to_ms)
-    withheld = (
-        withheld_times(movie, start, end) if barred is None else [t for t in barred if start <= t < end]
-    )
     margin = movie.interval_ms // 2
+    withheld = withheld_times(movie, start - margin, end + margin) if barred is None else barred
     if not any(first_ms <= time <= last_ms for time in withheld):  # otherwise it is for an admin to judge
         start = max([start, *(min(time + margin, first_ms) for time in withheld if time < first_ms)])
         end = min([end, *(max(time - margin, last_ms + 1) for time in withheld if time > last_ms)])

@@ -6,10 +6,12 @@ from typing import Any
 
 from django.db.models import F
 
-from annotation.answers import NewAnswer, record
+from annotation.answers import NewAnswer, note_states, record
+from annotation.content_flags import is_content_flag
 from annotation.gold import mark_answered, set_gold
 from annotation.models import Round
 from annotation.rounds import recount
+from annotation.states import VOTING
 from annotation.tickets import Ticket
 from annotation.vocabulary import vocabulary_of
 from consensus.ballots import Flag, Stage
@@ -19,7 +21,14 @@ from formats.errors import BadInput
 from linking.tracklets import verify_links
 from movies.models import Keyframe, Movie, lock_movie
 from pipeline.advancing import advance
-from pipeline.reopening import act_on_outcomes, after_edit, concerns_the_box, count_votes, set_status
+from pipeline.reopening import (
+    act_on_outcomes,
+    after_edits,
+    call_off_rechecks,
+    concerns_the_box,
+    count_votes,
+    set_status,
+)
 from projects.turns import in_turn
 
 
@@ -29,7 +38,7 @@ class ReachesFurther(Exception):
 
 def submit(ticket: Ticket, sent: dict[str, Any]) -> dict[str, Any]:
     """Returns the receipt. Most votes touch only their rounds, and need not wait for others in the movie."""
-    if ticket.stage in (Stage.PROPOSE, Stage.VERIFY):
+    if ticket.stage in VOTING:
         with suppress(ReachesFurther):
             return _take(ticket, sent, only_rounds=[question.round for question in ticket.questions])
     return _take(ticket, sent)
@@ -42,7 +51,7 @@ def _take(ticket: Ticket, sent: dict[str, Any], only_rounds: Sequence[int] = ())
         raise BadInput("This task's movie has been deleted.")
     vocabulary = vocabulary_of(movie.project_id)
     recorded = record(movie, ticket, sent, vocabulary)
-    flagged = [answer for answer in recorded.counted if answer.body.get("flag") == Flag.CONTENT]
+    flagged = [answer for answer in recorded.counted if is_content_flag(answer.body)]
     answers = [answer for answer in recorded.counted if answer.body.get("flag") != Flag.CONTENT]
 
     if ticket.stage == Stage.BOXES:
@@ -53,24 +62,32 @@ def _take(ticket: Ticket, sent: dict[str, Any], only_rounds: Sequence[int] = ())
         mark_answered([answer for answer in answers if answer.round.kind == Round.Kind.GOLD])
         # A content flag is no vote, but as a correction it takes one back.
         voted = [answer.round for answer in recorded.counted if answer.round.kind == Round.Kind.ACTIONS]
+        disputed = [round for round in voted if round.stage == Stage.BAD_BOX]
         recount(movie, voted, vocabulary)
-        if only_rounds and (flagged or any(map(concerns_the_box, voted))):
+        if only_rounds and (flagged or recorded.unflagged or disputed or any(map(concerns_the_box, voted))):
             raise ReachesFurther
         act_on_outcomes(movie, voted)
+        call_off_rechecks(movie, disputed)
     if ticket.stage == Stage.REVIEW:
-        advance(movie, set_gold(movie, answers, vocabulary))
+        advance(movie, set_gold(movie, recorded.counted, vocabulary))
+    if recorded.unflagged:
+        set_status(movie, recorded.unflagged, Keyframe.Status.OPEN)
     if times := [a.round.time_ms for a in flagged if a.round.keyframe.status == Keyframe.Status.OPEN]:
         set_status(movie, times, Keyframe.Status.FLAGGED)
+    if recorded.counted and ticket.stage not in VOTING:
+        note_states(movie, ticket, sent["key"], recorded.counted)
     return recorded.receipt
 
 
 def _take_boxes(movie: Movie, answers: Sequence[NewAnswer]) -> None:
     keyframes = Keyframe.objects.filter(pk__in=[answer.round.keyframe_id for answer in answers])
-    for answer in answers:
-        drawn = [(box["id"], tuple(box["box"])) for box in answer.body["boxes"]]
-        edits = apply_boxes(movie, answer.round.keyframe, drawn)
-        if edits.added or edits.removed:
-            after_edit(movie, answer.round.time_ms, added=bool(edits.added))
+    edits = {
+        answer.round.time_ms: apply_boxes(
+            movie, answer.round.keyframe, [(box["id"], tuple(box["box"])) for box in answer.body["boxes"]]
+        )
+        for answer in answers
+    }
+    after_edits(movie, {time: bool(edit.added) for time, edit in edits.items() if edit.added or edit.removed})
     # A new revision tells the voting rule that the flag has been looked at, even if the box stays put.
     disputed = Round.objects.filter(keyframe__in=keyframes, stage=Stage.BAD_BOX)
     Box.objects.filter(pk__in=disputed.values("box")).update(revision=F("revision") + 1)
@@ -82,10 +99,11 @@ def _take_boxes(movie: Movie, answers: Sequence[NewAnswer]) -> None:
 
 
 def _take_links(movie: Movie, answers: Sequence[NewAnswer]) -> None:
+    named = {box_id for answer in answers for link in answer.body["links"] for box_id in link.values()}
+    removed = set(movie.boxes.filter(pk__in=named).exclude(removed="").values_list("pk", flat=True))
     for answer in answers:
-        verify_links(
-            movie, answer.round.time_ms, [(link["from"], link["to"]) for link in answer.body["links"]]
-        )
+        links = [(link["from"], link["to"]) for link in answer.body["links"]]
+        verify_links(movie, answer.round.time_ms, [link for link in links if removed.isdisjoint(link)])
     Keyframe.objects.filter(pk__in=[answer.round.keyframe_id for answer in answers]).update(
         links_verified=True
     )
