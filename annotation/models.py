@@ -52,6 +52,8 @@ class Round(models.Model):
     flags_dismissed = models.BigIntegerField(
         default=0, db_default=0, help_text="An admin has overruled content flags up to this answer id."
     )
+    asked_again = models.JSONField(null=True, help_text="Of `suggested`: sent round once it had settled.")
+    asked_again_after = models.BigIntegerField(default=0, db_default=0, help_text="Its last answer by then.")
 
     # The rest is the voting rule's outcome, kept here for the queue.
     stage = models.CharField(max_length=10)
@@ -61,6 +63,7 @@ class Round(models.Model):
     finished = models.TextField(default="")
     proposers = models.TextField(default="")
     reason = models.CharField(max_length=LONGEST_REASON, default="")
+    stands = models.BooleanField(default=False, db_default=False, help_text="Only `asked_again` is open.")
     rank = models.SmallIntegerField(choices=Rank, null=True, help_text="Empty while out of the queue.")
     position = models.BigIntegerField(default=0)
 

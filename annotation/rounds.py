@@ -89,6 +89,8 @@ def cases_of(rounds: Sequence[Round]) -> dict[int, Case]:
             round.doubt,
             bisect(answer_ids[round.pk], round.doubted_after),
             frozenset(round.hints or ()),
+            frozenset(round.asked_again or ()),
+            bisect(answer_ids[round.pk], round.asked_again_after),
         )
         for round in rounds
     }
@@ -135,6 +137,7 @@ def _as_fields(outcome: Outcome) -> dict[str, Any]:
         "finished": people(outcome.finished),
         "proposers": people(outcome.proposers),
         "reason": outcome.reason,
+        "stands": outcome.stands,
         "rank": _rank(outcome),
     }
 
@@ -179,8 +182,9 @@ def update_rounds(changes: Iterable[tuple[Round, dict[str, Any]]]) -> None:
 
 
 def settled(keyframes: QuerySet[Keyframe]) -> QuerySet[Keyframe]:
-    """Those on which every person is settled: the only ones that exports and training may take."""
-    return keyframes.filter(~Exists(unsettled_rounds().filter(keyframe=OuterRef("pk"))), ready=True)
+    """The only ones that exports and training may take: everyone is settled, but for labels sent round."""
+    open_rounds = unsettled_rounds().filter(keyframe=OuterRef("pk"), stands=False)
+    return keyframes.filter(~Exists(open_rounds), ready=True)
 
 
 def unsettled_rounds() -> QuerySet[Round]:

@@ -74,6 +74,9 @@ class Case:
     doubted_at: int = 0
     # A model's candidates. Unlike `suggested`, the proposers could have chosen them.
     hints: frozenset[int] = frozenset()
+    # Those of `suggested` that were sent round after it had settled, and how many ballots it had by then.
+    asked_again: frozenset[int] = frozenset()
+    asked_again_at: int = 0
     # Without footage, no reviewer could judge what was imported.
     has_footage: bool = True
 
@@ -91,6 +94,8 @@ class Outcome:
     # Each ground-truth label, with its source.
     promoted: Mapping[int, str] = field(default_factory=dict)
     reason: str = ""
+    # Only labels that were sent round are open, so what had settled before is still ground truth.
+    stands: bool = False
 
 
 def broken_limit(groups: Iterable[Group], labels: Collection[int]) -> str:

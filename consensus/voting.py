@@ -41,7 +41,17 @@ def decide(rule: Rule, groups: Sequence[Group], case: Case) -> Outcome:
     doubted = case.doubt and not _decision(case.ballots[case.doubted_at :])
     if doubted and outcome.stage not in (Stage.BAD_BOX, Stage.NOT_PERSON):
         return Outcome(Stage.REVIEW, 1, promoted=outcome.promoted, reason=case.doubt)
+    if case.asked_again and outcome.stage in (Stage.VERIFY, Stage.REVIEW):
+        earlier = _count(rule, groups, _before_asking_again(case))
+        if earlier.stage == Stage.SETTLED:
+            return replace(outcome, promoted=earlier.promoted, stands=True)
     return outcome
+
+
+def _before_asking_again(case: Case) -> Case:
+    earlier, later = case.ballots[: case.asked_again_at], case.ballots[case.asked_again_at :]
+    ballots = [*earlier, *(ballot for ballot in later if ballot.stage != Stage.VERIFY)]
+    return replace(case, ballots=ballots, suggested=case.suggested - case.asked_again)
 
 
 def _decision(ballots: Sequence[Ballot]) -> Ballot | None:

@@ -1,7 +1,6 @@
 import pytest
 
 from annotation.models import Round
-from annotation.rounds import settled
 from jobs.kinds import cancel
 from pipeline.recounting import ask_again, recount_movie, set_aside
 from projects.vocabulary import NewLabel, add_labels
@@ -131,7 +130,7 @@ def test_a_new_label_goes_round_the_chosen_movies_only(project, cast, preset):
     ask_again(label, [chosen])
     drain("labels")
 
-    assert [settled(movie.keyframes.all()).count() for movie in (chosen, other)] == [0, 1]
+    assert [movie.rounds.get(kind="actions").stage for movie in (chosen, other)] == ["verify", "settled"]
     assert cast.annotators[0].next()["items"][0]["candidates"] == [81]
     finish(cast.annotators, STAND, 81)
     assert truth() == {0: [STAND, STAND, 81]}
