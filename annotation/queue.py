@@ -82,20 +82,17 @@ def skip(user_id: int, tasks: Sequence[uuid.UUID]) -> None:
 
 def skipped(project: Project, user_id: int, review: bool) -> QuerySet[Lease]:
     """What the user has skipped in one of the two queues, and nobody has done since."""
-    skips = Lease.objects.filter(
-        user=user_id, skipped=True, round__project=project, round__rank__isnull=False
-    )
-    return (
-        skips.filter(stage=Stage.REVIEW)
-        if review
-        else skips.filter(stage=F("round__stage")).exclude(stage=Stage.REVIEW)
-    )
+    skips = Lease.objects.filter(user=user_id, skipped=True, round__project=project).exclude(round__rank=None)
+    if review:
+        return skips.filter(stage=Stage.REVIEW)
+    return skips.filter(stage=F("round__stage")).exclude(stage=Stage.REVIEW)
 
 
 def end_leases(ticket: Ticket) -> set[int]:
     """Returns the rounds on which its holder has a slot, and will until this transaction has ended."""
     ended = sql.run(
-        """DELETE FROM annotation_lease WHERE user_id = %(user)s AND task = %(task)s AND round_id IN %(rounds)s
+        """DELETE FROM annotation_lease
+        WHERE user_id = %(user)s AND task = %(task)s AND round_id IN %(rounds)s
         RETURNING round_id, NOT skipped AND ends > %(soon)s AND ends < %(latest)s""",
         user=ticket.user,
         task=uuid.UUID(ticket.task),

@@ -151,12 +151,12 @@ def outcome_if_box_stands(movie: Movie, round: Round) -> Outcome:
 
 def labels_if_a_person(movie: Movie, rounds: Sequence[Round]) -> dict[int, list[int]]:
     """By round, what its ground truth would be if nobody had said "not a person"."""
-    labels = {}
+    if not rounds:
+        return {}
+    rule, groups, labels = protocol_of(movie).rule, vocabulary_of(movie.project_id).groups, {}
     for pk, case in cases_of(rounds).items():
         kept = replace(case, ballots=[ballot for ballot in case.ballots if ballot.flag != Flag.NOT_PERSON])
-        labels[pk] = sorted(
-            decide(protocol_of(movie).rule, vocabulary_of(movie.project_id).groups, kept).promoted
-        )
+        labels[pk] = sorted(decide(rule, groups, kept).promoted)
     return labels
 
 

@@ -48,13 +48,10 @@ def surroundings_of(run: Run, user_id: int) -> Surroundings:
         stage=run.stage,
     )
     closed = [time for time, status, *_ in rows if status != Keyframe.Status.OPEN]
-    withheld = [
-        time for time in closed if not first_ms <= time <= last_ms
-    ]  # one within is the user's own flag
+    # One within the run is the user's own flag, which they may be about to take back.
+    withheld = [time for time in closed if not first_ms <= time <= last_ms]
     clip = clip_over(movie, first_ms, last_ms, withheld)
-    boxes = {
-        time: corners for time, _, _, *corners in rows if corners[0] is not None and time not in withheld
-    }
+    boxes = {time: box for time, _, _, *box in rows if box[0] is not None and time not in withheld}
     boxes |= {round.time_ms: list(round.box.corners) for round in run.rounds if round.box}  # even if removed
     track = [
         {"time": time, "box": boxes[time]}

@@ -126,7 +126,7 @@ def _keyframe_rounds(
     movie: Movie, stretch: Stretch, current: Sequence[Keyframe], rounds: Sequence[Round]
 ) -> None:
     existing = {(round.time_ms, round.kind): round for round in rounds if round.box_id is None}
-    started = {round.time_ms for round in rounds if round.box_id}
+    started = {round.time_ms for round in rounds if round.box and round.box.confirmed}
     changes, new = [], []
     for keyframe in current:
         for kind, needs in ((Round.Kind.BOXES, stretch.needs_boxes), (Round.Kind.LINKS, stretch.needs_links)):

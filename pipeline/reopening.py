@@ -47,7 +47,7 @@ def act_on_outcomes(movie: Movie, rounds: Sequence[Round]) -> None:
 
 
 def call_off_rechecks(movie: Movie, rounds: Sequence[Round]) -> None:
-    """Of rounds that were flagged for a bad box: where no such flag is left, the boxes are fine as they are."""
+    """Of rounds that were flagged for a bad box: where no such flag is left, the boxes stand as checked."""
     if times := [round.time_ms for round in rounds if round.stage != Stage.BAD_BOX]:
         reasons = Q(stage=Stage.BAD_BOX) | Q(kind=Round.Kind.BOXES) & ~Q(reason="")
         waiting = movie.rounds.filter(reasons, time_ms__in=times).values("keyframe")

@@ -38,7 +38,8 @@ def label(admin: Visitor, lab: Lab) -> None:
     for ending in ("renew", "release", "skip"):
         annotator.call("POST", f"{API}/tasks/{ending}", tasks=[next_task()["id"]])
     task = next_task()
-    annotator.call("POST", f"{API}/tasks/check", ticket=task["ticket"])
+    for route in ("check", "resume"):
+        annotator.call("POST", f"{API}/tasks/{route}", ticket=task["ticket"])
     answer(annotator, task, seeing(task, labels))
 
     admin.post(f"{PAGES}/browse/", box=truth.box_id, label=truth.label_id)

@@ -146,8 +146,9 @@ def test_a_skipped_task_goes_to_someone_else(project, cast, movie):
 
     first.post("tasks/skip", tasks=[first.next()["id"]])
 
-    assert first.next() is None
+    assert first.next(skipped=False) is None
     assert second.next()
+    assert first.next() is None
 
 
 def test_a_correction_supersedes_and_overwrites_nothing(project, cast, movie):

@@ -116,6 +116,7 @@ API = {
     "vocabulary": {"GET": MEMBERS},
     "tasks/next": {"POST": LABELLERS},
     "tasks/check": {"POST": LABELLERS},
+    "tasks/resume": {"POST": LABELLERS},
     "tasks/renew": {"POST": LABELLERS},
     "tasks/release": {"POST": LABELLERS},
     "tasks/skip": {"POST": LABELLERS},
