@@ -1,9 +1,13 @@
 """torchvision's Faster R-CNN: its architectures, its checkpoints, and running it."""
 
+import hashlib
+import os
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from http.client import HTTPException
 from pathlib import Path
-from threading import Event, Thread
+from tempfile import TemporaryDirectory
 from urllib.request import Request, urlopen
 
 import numpy as np
@@ -19,11 +23,12 @@ from torchvision.ops import MultiScaleRoIAlign
 
 from detection.hardware import best_device, fast_precision
 from detection.inference import prepare, to_pixels
+from detection.sources import within
 from formats.errors import BadInput
 
 COCO = detection.FasterRCNN_ResNet50_FPN_Weights.COCO_V1
 COCO_CLASSES = COCO.meta["categories"]
-HOST_TIMEOUT_SECONDS = 3
+HOST_TIMEOUT_SECONDS = 20
 CLASS_WEIGHT = "roi_heads.box_predictor.cls_score.weight"
 NUMBERS = ("threshold", "norm_epsilon")
 OUTPUT_LAYERS = ["rpn.head.cls_logits", "rpn.head.bbox_pred", "roi_heads.box_predictor"]
@@ -69,31 +74,44 @@ def keep_size(model: detection.FasterRCNN, size: tuple[int, int]) -> None:
 
 
 def coco_checkpoint() -> Checkpoint:
-    cached = Path(torch.hub.get_dir(), "checkpoints", Path(COCO.url).name)
-    try:
-        if not cached.exists() and not answers(COCO.url):
-            raise ConnectionError("their host does not answer")
-        weights = COCO.get_state_dict(check_hash=True, weights_only=True)
-    except (OSError, RuntimeError) as error:
-        raise WeightsUnavailable(f"Faster R-CNN's COCO weights could not be downloaded: {error}.") from error
-    return Checkpoint(weights, COCO_CLASSES, norm_epsilon=1e-12)  # they were trained with none
+    return read_checkpoint(coco_file(), "person")
 
 
-def answers(url: str) -> bool:
-    """Asked from a thread, as a socket's timeout covers neither name lookup nor trying each address."""
-    answered = Event()
-
-    def ask() -> None:
+def coco_file() -> Path:
+    """In torch's cache, downloaded the first time."""
+    path = Path(torch.hub.get_dir(), "checkpoints", Path(COCO.url).name)
+    if not path.exists():
         try:
-            urlopen(Request(url, method="HEAD"), timeout=HOST_TIMEOUT_SECONDS).close()
-        except OSError:
-            return
-        answered.set()
+            _download(path)
+        except (OSError, HTTPException) as error:
+            cause = "their host does not answer" if isinstance(error, TimeoutError) else error
+            raise WeightsUnavailable(
+                f"Faster R-CNN's COCO weights could not be downloaded: {cause}."
+            ) from error
+    return path
 
-    thread = Thread(target=ask, daemon=True)
-    thread.start()
-    thread.join(HOST_TIMEOUT_SECONDS)
-    return answered.is_set()
+
+def _download(path: Path) -> None:
+    """torch's own download would wait for ever on a silent host."""
+    request = Request(COCO.url, headers={"User-Agent": "torch.hub"})
+    with within(HOST_TIMEOUT_SECONDS, lambda: urlopen(request, timeout=2 * HOST_TIMEOUT_SECONDS)) as reply:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, path.name)
+            with draft.open("wb") as file:
+                shutil.copyfileobj(reply, file)
+                file.flush()
+                os.fsync(file.fileno())
+            if not _is_official(draft):
+                raise OSError("what arrived has an invalid hash")
+            draft.replace(path)
+
+
+def _is_official(path: Path) -> bool:
+    """The published file's name ends with the beginning of its hash."""
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return digest.startswith(Path(COCO.url).stem.rpartition("-")[2])
 
 
 def read_checkpoint(path: Path, subject: str) -> Checkpoint:
@@ -113,6 +131,8 @@ def read_checkpoint(path: Path, subject: str) -> Checkpoint:
         ) from error
     if count not in (2, len(COCO_CLASSES)):
         raise BadInput(f"{path.name} has {count - 1} classes. A proposer needs COCO's classes, or only one.")
+    if count > 2 and _is_official(path):
+        numbers["norm_epsilon"] = 1e-12  # it was trained with none
     classes = ["__background__", notes.get("subject", subject)] if count == 2 else COCO_CLASSES
     return Checkpoint(weights, classes, **numbers)
 

@@ -72,6 +72,24 @@ class Candidates(models.Model):
     boxes = models.JSONField(help_text="Rows of corners and score, best first.")
 
 
+class Device(models.Model):
+    """What one kind of work last ran on."""
+
+    class Work(models.TextChoices):
+        PROPOSING = "proposing"
+        TRAINING = "training"
+
+    CPU = "CPU"
+
+    work = models.CharField(max_length=20, choices=Work, unique=True)
+    name = models.TextField()
+    note = models.TextField(blank=True, help_text="Why a GPU was not used.")
+    used = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"{self.get_work_display()} uses the {self.name}. {self.note}".rstrip()
+
+
 def unused_person(movie: Movie) -> int:
     """This id and every higher one are free."""
     highest = movie.boxes.aggregate(highest=models.Max("person"))["highest"]

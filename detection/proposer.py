@@ -8,15 +8,18 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from detection.faster_rcnn import FasterRcnnDetector, WeightsUnavailable, coco_checkpoint, read_checkpoint
+from detection.faster_rcnn import (
+    FasterRcnnDetector,
+    WeightsUnavailable,
+    coco_checkpoint,
+    coco_file,
+    read_checkpoint,
+)
 from detection.resolution import first_side, side_for, size_at, suits
+from detection.sources import CHECKPOINT_ENDINGS, DETR, DETR_SOURCE, FASTER_RCNN
 from detection.suppression import without_duplicates, without_slivers
 from formats.errors import BadInput
 
-FASTER_RCNN = "faster-rcnn"
-DETR = "detr"
-DETR_SOURCE = "facebook/detr-resnet-50"
-CHECKPOINT_ENDINGS = (".safetensors", ".pt", ".pth")
 # A GPU needs batches to keep busy. A CPU is fastest when one picture's features stay in its cache.
 GPU_BATCH = 5
 # Shares of the default threshold: enough to choose the resolution, and enough to earn a second opinion.
@@ -110,9 +113,15 @@ def load_proposer(name: str, subject: str = "person") -> Proposer:
     return Proposer(name, detector, labels[subject.casefold()])
 
 
-def load_default(subject: str = "person") -> tuple[Proposer, str]:
+def default_name() -> tuple[str, str]:
     """Faster R-CNN, or DETR and a note that says why."""
     try:
-        return load_proposer(FASTER_RCNN, subject), ""
+        coco_file()
     except WeightsUnavailable as error:
-        return load_proposer(DETR, subject), f"{error} DETR proposes the boxes instead."
+        return DETR, f"{error} DETR proposes the boxes instead."
+    return FASTER_RCNN, ""
+
+
+def load_default(subject: str = "person") -> tuple[Proposer, str]:
+    name, note = default_name()
+    return load_proposer(name, subject), note

@@ -4,13 +4,17 @@ import logging
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db.models import QuerySet
 
 from detection.corrections import threshold_for
-from detection.models import Box, Candidates, unused_person
+from detection.devices import record_device
+from detection.models import Box, Candidates, Device, unused_person
+from detection.sources import DETR
+from geometry.boxes import MOST_BOXES
 from movies.files import read_still
 from movies.models import Keyframe, Movie
 from movies.storage.files import media
@@ -24,43 +28,53 @@ logger = logging.getLogger(__name__)
 # The folder of the media storage that holds models trained here.
 TRAINED = "runs/"
 
-
 # The last one loaded, by name and subject.
 _loaded: dict[tuple[str, str], "Proposer"] = {}
 
 
 def proposer_name(project: Project) -> str:
     """Empty until the first movie has shown which default can be had."""
-    return project.proposer or settings.PROPOSER
+    return project.proposer or settings.PROPOSER or (DETR if project.proposer_note else "")
 
 
 def proposer_of(project: Project) -> "Proposer":
+    if not (project.proposer or settings.PROPOSER):
+        _choose_default(project)
     name = proposer_name(project)
     if (name, project.subject) not in _loaded:
         _loaded.clear()
-        proposer = _load(name, project.subject) if name else _choose_default(project)
-        name = proposer.name
-        _loaded[name, project.subject] = proposer
+        _loaded[name, project.subject] = _load(name, project.subject)
     return _loaded[name, project.subject]
 
 
 def _load(name: str, subject: str) -> "Proposer":
+    from detection.hardware import best_choice
     from detection.proposer import load_proposer
 
     with media.local_copy(name) if name.startswith(TRAINED) else nullcontext(name) as source:
-        return replace(load_proposer(str(source), subject), name=name)
+        proposer = replace(load_proposer(str(source), subject), name=name)
+    record_device(Device.Work.PROPOSING, best_choice())
+    return proposer
 
 
-def _choose_default(project: Project) -> "Proposer":
-    """The first that loads is kept, so that later movies match."""
-    from detection.proposer import load_default
-
-    proposer, note = load_default(project.subject)
+def _choose_default(project: Project) -> None:
+    """Faster R-CNN is kept once it can be had. DETR only stands in, with a note."""
+    name, note = _default()
+    if note and note == project.proposer_note:
+        return
     if note:
         logger.warning("%s: %s", project, note)
-    Project.objects.filter(pk=project.pk, proposer="").update(proposer=proposer.name, proposer_note=note)
+    unchosen = Project.objects.filter(pk=project.pk, proposer="")
+    unchosen.update(proposer="" if note else name, proposer_note=note)
     project.refresh_from_db(fields=["proposer", "proposer_note"])
-    return proposer
+
+
+@cache
+def _default() -> tuple[str, str]:
+    """Once in a process, so that a host that stays silent does not hold up every turn."""
+    from detection.proposer import default_name
+
+    return default_name()
 
 
 def awaiting_boxes(movie: Movie) -> QuerySet[Keyframe]:
@@ -93,7 +107,12 @@ def store_proposals(
     ]
     Candidates.objects.filter(keyframe__in=still_waiting).delete()
     Candidates.objects.bulk_create(candidates)
-    rows = [(seen.keyframe, row) for seen in candidates for row in seen.boxes if row[4] >= threshold.value]
+    rows = [
+        (seen.keyframe, row)
+        for seen in candidates
+        for row in seen.boxes[:MOST_BOXES]
+        if row[4] >= threshold.value
+    ]
     Box.objects.bulk_create(
         Box(
             keyframe=keyframe,

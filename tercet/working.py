@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from threading import Thread
 
+from formats.errors import BadInput
 from tercet.startup import start_django
 
 logger = logging.getLogger(__name__)
@@ -48,6 +49,8 @@ def work(queues: Sequence[str] = (), pulse: Path | None = None, dismissal: Conne
             # Apart, so that neither jobs nor stopping ever wait for the broker.
             Thread(target=_listen, args=(queues,), daemon=True).start()
             logger.info("The worker is serving %s.", ", ".join(queues))
+            if "models" in queues:
+                _warn_of_missing_proposer()
             for second in itertools.count():
                 if second % 60 == 0:  # the sweeper may be on another machine
                     clear_abandoned_scratch()
@@ -63,6 +66,20 @@ def work(queues: Sequence[str] = (), pulse: Path | None = None, dismissal: Conne
         for lane in lanes:
             if lane.is_alive():
                 lane.join()
+
+
+def _warn_of_missing_proposer() -> None:
+    """Not an error: projects may have proposers of their own, and the other work does not need one."""
+    from django.conf import settings
+
+    from detection.proposing import TRAINED
+    from detection.sources import check_proposer
+
+    try:
+        if settings.PROPOSER and not settings.PROPOSER.startswith(TRAINED):
+            check_proposer(settings.PROPOSER)
+    except BadInput as error:
+        logger.warning("Check TERCET_PROPOSER. %s", error)
 
 
 def _listen(queues: Sequence[str]) -> None:

@@ -7,7 +7,13 @@ from threading import Thread
 
 import torch
 
+from detection import proposing
 from detection.faster_rcnn import COCO
+
+
+class Host(SimpleHTTPRequestHandler):
+    def do_HEAD(self):
+        self.send_error(405)  # as some proxies do
 
 
 @contextmanager
@@ -15,10 +21,12 @@ def serving_weights(monkeypatch, tmp_path):
     """Yields the folder that it serves. Faster R-CNN's weights are missing until a test puts them there."""
     folder = tmp_path / "host"
     folder.mkdir()
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+    with HTTPServer(("127.0.0.1", 0), partial(Host, directory=folder)) as server:
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr(COCO.value, "url", f"http://127.0.0.1:{server.server_port}/coco-00000000.pth")
         monkeypatch.setattr(torch.hub, "get_dir", lambda: str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        proposing._default.cache_clear()
         yield folder
+        proposing._default.cache_clear()
         server.shutdown()

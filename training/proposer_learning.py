@@ -17,7 +17,7 @@ from detection.faster_rcnn import (
     restore,
     small_faster_rcnn,
 )
-from detection.hardware import best_device, fast_precision
+from detection.hardware import choice_for_fine_tuning, fast_precision
 from detection.imagenet import RESNET18, weights_file
 from detection.inference import to_pixels
 from detection.resolution import FIRST, side_for, size_at
@@ -79,7 +79,7 @@ def fine_tune(
     start: Start, examples: Sequence[Example], steps: int, seed: int, report: Callable[[float], None]
 ) -> Checkpoint:
     torch.manual_seed(seed)
-    random, device = np.random.default_rng(seed), best_device()
+    random, device = np.random.default_rng(seed), choice_for_fine_tuning().device
     model = restore(start.checkpoint).to(device, memory_format=torch.channels_last)
     keep_size(model, (CROP, CROP))
     model.roi_heads.fg_bg_sampler.batch_size_per_image = REGIONS_PER_CROP

@@ -58,6 +58,7 @@ def examples_in(movies: list[Movie], most: int, seed: int) -> list["Example"]:
 
 def train(run: Run, journal: Journal) -> Trained:
     from detection.faster_rcnn import FasterRcnnDetector, checkpoint_bytes
+    from detection.hardware import choice_for_fine_tuning
     from detection.proposer import Proposer
     from training.proposer_learning import fine_tune, starting_point
     from training.proposer_scoring import score_proposer
@@ -82,6 +83,7 @@ def train(run: Run, journal: Journal) -> Trained:
         current = None
     details = {
         "started_from": start.origin,
+        "device": choice_for_fine_tuning().name,
         "threshold": checkpoint.threshold,
         "learned_from": [movie.name for movie in learning],
         "keyframes_learned_from": len(lessons),

@@ -1,5 +1,7 @@
 from django.db import transaction
 
+from detection.devices import record_device
+from detection.models import Device
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
 from training.journal import Journal
@@ -14,14 +16,24 @@ def train_model(attempt: Attempt, run_id: int) -> None:
     if run := Run.objects.filter(pk=run_id, weights="").first():
         run.code_version = code_version()
         journal = Journal(run, attempt)
+        journal.say(_device_for(run))
         journal.write("code_version")
         trained = TRAINERS[run.kind].train(run, journal)
         with attempt.writing():
             record_result(run, trained)
 
 
-@transaction.atomic
+def _device_for(run: Run) -> str:
+    from detection.hardware import choice_for_actions, choice_for_fine_tuning
+
+    if run.kind == Run.Kind.LINKER:
+        return "PersonNet is small, and trains on the CPU."
+    choice = choice_for_actions() if run.kind == Run.Kind.ACTIONS else choice_for_fine_tuning()
+    return str(record_device(Device.Work.TRAINING, choice))
+
+
 def start_run(run: Run, anyway: bool = False) -> None:
-    check_run(run, anyway)
-    run.save()
-    train_model.enqueue(run)
+    check_run(run, anyway)  # before the transaction, as it may wait for the network
+    with transaction.atomic():
+        run.save()
+        train_model.enqueue(run)

@@ -1,9 +1,10 @@
 from typing import Any
 
 from django import template
+from django.conf import settings
 
 from detection.corrections import corrections
-from detection.models import Threshold
+from detection.models import Device, Threshold
 from detection.proposing import TRAINED, proposer_name
 from projects.models import Project
 
@@ -19,6 +20,8 @@ def proposer_summary(project: Project) -> dict[str, Any]:
     return {
         "title": f"Faster R-CNN, fine-tuned in run {run.pk}" if run else TITLES.get(name, name),
         "note": project.proposer_note if name == "detr" else "",
+        "stands_in": not (project.proposer or settings.PROPOSER),
+        "device": Device.objects.filter(work=Device.Work.PROPOSING).first(),
         "corrections": corrections(project, name),
         "threshold": Threshold.objects.filter(movie__project=project, model=name).order_by("pk").last(),
     }

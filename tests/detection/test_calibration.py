@@ -8,6 +8,8 @@ from django.template.loader import render_to_string
 
 from detection import proposing
 from detection.calibration import calibrate
+from detection.faster_rcnn import COCO
+from geometry.boxes import MOST_BOXES
 from pipeline.preparing import propose_boxes
 from tests.scenes import LEFT, RIGHT, bare_movie, relink
 
@@ -82,6 +84,12 @@ def test_a_few_corrections_unchecked_keyframes_and_other_models_move_nothing(pro
     assert first_boxes(propose(seen)) == [LEFT]
 
 
+def test_a_crowd_keeps_only_as_many_boxes_as_a_keyframe_can_confirm(propose):
+    crowd = {(n / 1000, 0, n / 1000 + 0.1, 1): 1 - n / 10_000 for n in range(MOST_BOXES + 1)}
+
+    assert first_boxes(propose(crowd, seconds=1)) == pytest.approx(np.array(list(crowd)[:MOST_BOXES]))
+
+
 def test_calibration_finds_where_candidates_become_likelier_right_than_wrong():
     random = np.random.default_rng(0)
     scores = random.uniform(0.3, 1, 20_000)
@@ -89,14 +97,26 @@ def test_calibration_finds_where_candidates_become_likelier_right_than_wrong():
     assert calibrate(scores, hit, default=0.95) == pytest.approx(0.5**0.5, abs=0.04)
 
 
-def test_a_project_keeps_its_fallback_and_says_so(project, settings, weight_host, detr, monkeypatch, caplog):
+@pytest.mark.parametrize(("chosen", "later"), [("", "faster-rcnn"), ("detr", "detr")])
+def test_detr_stands_in_until_faster_rcnn_can_be_had_unless_it_is_chosen(
+    project, settings, weight_host, monkeypatch, caplog, chosen, later
+):
     settings.PROPOSER = ""
     monkeypatch.setattr(proposing, "_loaded", {})
-    monkeypatch.setattr("detection.hub_detector.HubDetector", lambda source: detr.detector)
+    monkeypatch.setattr(proposing, "_load", lambda name, subject: SimpleNamespace(name=name))
     assert "next movie" in card(project)
     first = proposing.proposer_of(project)
     project.refresh_from_db()
     assert proposing.proposer_of(project) is first
-    assert project.proposer == "detr"
-    assert "DETR proposes the boxes instead" in caplog.text
+    assert first.name == "detr"
+    assert caplog.text.count("DETR proposes the boxes instead") == 1
     assert "DETR proposes the boxes instead" in card(project)
+
+    project.proposer = chosen
+    project.save()
+    (weight_host / "coco-e3b0c442.pth").touch()  # the hash of nothing
+    monkeypatch.setattr(COCO.value, "url", COCO.url.replace("00000000", "e3b0c442"))
+    proposing._default.cache_clear()  # as in the next process
+
+    assert proposing.proposer_of(project).name == project.proposer == later
+    assert ("instead" in card(project)) == (later == "detr")

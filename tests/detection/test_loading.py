@@ -61,6 +61,11 @@ def test_coco_weights_download_once_and_can_start_a_fine_tuning(weight_host, mon
     proposer, note = load_default("cow")
     assert (proposer.name, proposer.label, note) == ("faster-rcnn", 21, "")
 
+    by_path = faster_rcnn.read_checkpoint(file, "cow")
+    assert by_path.norm_epsilon == faster_rcnn.coco_checkpoint().norm_epsilon == 1e-12
+    torch.save({faster_rcnn.CLASS_WEIGHT: weights[faster_rcnn.CLASS_WEIGHT]}, file)
+    assert faster_rcnn.read_checkpoint(file, "cow").norm_epsilon == 1e-5  # someone's own, under that name
+
     file.unlink()
     start = starting_point("cow", seed=0)
     predictor = faster_rcnn.restore(start.checkpoint).roi_heads.box_predictor

@@ -28,7 +28,7 @@ def wait_for_row(env, query):
         wait_until(lambda: database.execute(query).fetchall(), query)
 
 
-def test_stopping_costs_no_job_a_crash_where_terminate_kills_outright(own_site, tmp_path):
+def test_stopping_costs_no_job_a_crash_where_terminate_kills_outright(own_site, tmp_path, capfd):
     as_on_windows = "from multiprocessing.process import BaseProcess as P; P.terminate = P.kill"
     (tmp_path / "sitecustomize.py").write_text(as_on_windows)
     env = {**own_site, "TERCET_PROPOSER": str(tmp_path / "missing.safetensors")}
@@ -38,6 +38,7 @@ def test_stopping_costs_no_job_a_crash_where_terminate_kills_outright(own_site, 
         wait_for_row(env, "SELECT 1 FROM jobs_job WHERE state = 'running'")
 
     assert status(env)["jobs"]["running"] == 0
+    assert "Check TERCET_PROPOSER" in capfd.readouterr().err
 
 
 def test_ctrl_c_stops_everything_and_the_next_start_carries_on(own_site, tmp_path):

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import socket
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from tempfile import TemporaryDirectory
 import torch
 from torch import distributed
 
+from detection.hardware import working_gpus
 from jobs.child import exit_with_parent
 from training.actions.batches import device_of
 from training.actions.checkpoints import Checkpoint
@@ -32,8 +34,14 @@ def keyframes_of(movies: Sequence[Footage], readers: Sequence[Reader]) -> Keyfra
 
 
 def processes_for(model: ActionModel) -> int:
-    wanted, gpus = model.spec.settings["processes"], torch.cuda.device_count()
-    wanted = wanted or (gpus if model.reads_video else 1)  # a head on cached features keeps no GPU busy
+    on_gpu = device_of(model).type == "cuda"
+    if sys.platform == "win32" or (on_gpu and not distributed.is_nccl_available()):
+        return 1  # Windows has no NCCL, and names its loopback interface differently
+    wanted = model.spec.settings["processes"]
+    if not (wanted or model.reads_video):
+        return 1  # a head on cached features keeps no GPU busy
+    gpus = working_gpus() if on_gpu else 0
+    wanted = wanted or gpus
     return max(1, min(wanted, gpus or wanted, model.spec.settings["batch_size"]))
 
 

@@ -27,7 +27,7 @@ class Recipe:
     work: Callable[[Values], Work]
     # Whether epochs are so cheap that, once tuned, it is trained again with the tuning movies too.
     refits: bool = False
-    # Raises BadInput for settings that cannot work together.
+    # Raises BadInput for settings that cannot work together, and for weights that cannot be had.
     check: Callable[[Values], object] = lambda values: None
 
 

@@ -9,6 +9,7 @@ import safetensors.torch
 import torch
 from django.utils.module_loading import import_string
 
+from detection.hardware import choice_for_actions
 from formats.errors import BadInput
 from training.actions.model import ActionModel
 from training.actions.recipe import ActionClass, Spec
@@ -33,9 +34,7 @@ def unpack(file: bytes) -> tuple[Tensors, Any]:
 
 
 def build_model(spec: Spec) -> ActionModel:
-    """Apple's GPUs lack some of the operations that recipes use."""
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    return import_string(RECIPES[spec.recipe].model)(spec).to(device)
+    return import_string(RECIPES[spec.recipe].model)(spec).to(choice_for_actions().device)
 
 
 def to_bytes(model: ActionModel) -> bytes:

@@ -1,5 +1,6 @@
 """The AVA paper's detector and its 2D baseline, as the web process knows them."""
 
+from detection.sources import SAFETENSORS, check_file, check_model
 from formats.errors import BadInput
 from training.actions.paper.sizes import CHANNELS, STRIDE, TRUNKS, baseline_work, i3d_work, streams
 from training.actions.recipe import Recipe, Values, loop_settings
@@ -16,18 +17,21 @@ SHARED = {
 }
 
 
-def check_size(values: Values) -> None:
+def check_shared(values: Values) -> None:
     if values["input_height"] % STRIDE or values["input_width"] % STRIDE:
         raise BadInput(f"The settings input_height and input_width must be multiples of {STRIDE}.")
+    check_model("trunk", TRUNKS[values["trunk"]].weights, [SAFETENSORS], published=True)
 
 
 def check_i3d(values: Values) -> None:
-    check_size(values)
+    check_shared(values)
     for stream in CHANNELS:
         if values[f"{stream}_weights"] and stream not in streams(values):
             raise BadInput(f"The setting {stream}_weights names a file, but streams leaves {stream} out.")
         if values[f"{stream}_weights"] and values["width"] != 1:
             raise BadInput("Kinetics weights fit only the whole I3D. Set width to 1.")
+        if values[f"{stream}_weights"]:
+            check_file(f"setting {stream}_weights", values[f"{stream}_weights"])
 
 
 I3D = Recipe(
@@ -59,5 +63,5 @@ BASELINE_2D = Recipe(
         **loop_settings(epochs=5, batch_size=8, learning_rate=3e-4),
     },
     work=baseline_work,
-    check=check_size,
+    check=check_shared,
 )
