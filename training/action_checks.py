@@ -1,7 +1,6 @@
 """Looks at the data and the machine before an action model is trained, and says what is wrong."""
 
 import os
-import shutil
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -9,6 +8,7 @@ from datetime import timedelta
 from django.utils import timezone
 from django.utils.timesince import timeuntil
 
+from detection.devices import gpu_expected
 from formats.errors import BadInput
 from formats.names import name_key
 from movies.models import Movie, Split
@@ -142,8 +142,7 @@ def _classes(manifest: Manifest) -> list[ActionClass]:
 
 
 def _estimate(findings: Findings, run: Run, manifest: Manifest) -> None:
-    """Without torch, which the web process never imports, the driver's tool is the sign of a GPU."""
-    recipe, cores, has_gpu = RECIPES[run.recipe], os.cpu_count() or 1, shutil.which("nvidia-smi")
+    recipe, cores, has_gpu = RECIPES[run.recipe], os.cpu_count() or 1, gpu_expected()
     work, speed = recipe.work(run.settings), GPU_SPEED if has_gpu else CORE_SPEED * cores
     training, validation = manifest.counts[Split.TRAIN], manifest.counts[Split.VAL]
     epochs = run.settings["epochs"] * (2 if recipe.refits else 1)
