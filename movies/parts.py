@@ -25,7 +25,7 @@ def remaining_parts(movie: Movie) -> Iterator["cutting.Part"]:
     if movie.fully_cut:
         return
     imported = tuple(
-        movie.keyframes.filter(checked=True).order_by("time_ms").values_list("time_ms", flat=True)
+        movie.keyframes.filter(proposed=True).order_by("time_ms").values_list("time_ms", flat=True)
     )
     plan = CutPlan(movie.interval_ms, movie.segment_ms, movie.window, imported)
     with source_path(movie) as path:
@@ -35,7 +35,7 @@ def remaining_parts(movie: Movie) -> Iterator["cutting.Part"]:
 def lacking_stills(movie: Movie) -> QuerySet[Keyframe]:
     """Keyframes off the grid that were imported after their part had been cut."""
     return movie.keyframes.filter(
-        checked=True, has_still=False, time_ms__gte=movie.cut_from_ms, time_ms__lt=movie.cut_to_ms
+        proposed=True, has_still=False, time_ms__gte=movie.cut_from_ms, time_ms__lt=movie.cut_to_ms
     )
 
 

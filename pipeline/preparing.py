@@ -66,7 +66,7 @@ def _cut(attempt: Attempt, movie: Movie) -> bool:
         with changing(attempt, movie_id) as movie:
             record_part(movie, part)
             imported = movie.keyframes.filter(
-                checked=True, time_ms__in=[still.time_ms for still in part.stills]
+                proposed=True, time_ms__in=[still.time_ms for still in part.stills]
             )
             advance(movie, imported.values_list("time_ms", flat=True))
             propose_boxes.enqueue(movie)

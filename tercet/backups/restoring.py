@@ -25,6 +25,7 @@ from movies.storage.overlapping import overlapped
 from releases.importing.bulk import references_checked_last
 from tercet.backups import tables
 from tercet.backups.archive import BLOCK_BYTES, MEDIA, TABLES, Manifest, Progress, members, verify
+from tercet.home import store_secret_key
 from tercet.startup import migrate
 
 # Marks the storage's files as those of an unfinished restore, which the same backup may start again.
@@ -45,7 +46,8 @@ def restore(path: Path, progress: Progress = lambda size: None) -> Manifest:
                 for _ in overlapped(_load(path, manifest, then, progress)):
                     pass
             _take_up_work(manifest, then)
-            _keep_secret_key(manifest.secret_key)
+            # Sessions, annotators' pseudonyms and the tickets of unsent answers all depend on it.
+            store_secret_key(settings.DATA_FOLDER, manifest.secret_key)
             media.delete(OWNER)  # the secret key has changed
     if behind:
         migrate()
@@ -150,11 +152,3 @@ def _take_up_work(manifest: Manifest, then: Apps) -> None:
         if model._meta.label in manifest.last_ids:
             tables.continue_ids(model, manifest.last_ids[model._meta.label])
     then.get_model("jobs.Job")._base_manager.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED)
-
-
-def _keep_secret_key(key: str) -> None:
-    """Sessions, annotators' pseudonyms and the tickets of unsent answers all depend on it."""
-    draft = settings.DATA_FOLDER / "secret-key.draft"
-    draft.touch(mode=0o600)
-    draft.write_text(key)
-    draft.replace(settings.DATA_FOLDER / "secret-key")
