@@ -11,7 +11,8 @@ from formats.names import name_key
 from formats.text import shown
 
 VIDEO_SUFFIX = re.compile(
-    r"\.(264|3g[2p]|asf|avi|dav|dv|flv|h26[45]|hevc|m2ts|m4v|mkv|mo[dv]|mp4|mpe?g|m?ts|mxf|ogv|vob|webm|wmv)\Z",
+    r"\.(h?26[45]|3g(2|pp?)|asf|av[ci]|dav|divx|dv|f[4l]v|hevc|ivf|m[124]v|m2ts?|mkv|mo[dv]|mp4|mpe?g|m?ts|mxf"
+    r"|nut|og[mv]|qt|tod|vob|webm|wmv|y4m)\Z",
     re.IGNORECASE,
 )
 MOST_CHARACTERS = 150

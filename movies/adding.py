@@ -16,6 +16,7 @@ from formats.errors import BadInput
 from formats.names import name_key
 from formats.video_ids import MovieIndex, video_id
 from movies.files import folder_name, source_name
+from movies.mends import restore_source
 from movies.models import Movie, Removal, Split
 from movies.plans import CutPlan
 from movies.splits import split_for, stored_group
@@ -73,6 +74,13 @@ def store_movie(
     check_placement(project, path, info, placement)
     with path.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    twin = project.movies.filter(sha256=sha256).first()
+    if twin and restore_source(twin, path, disposable=move):
+        with transaction.atomic():
+            then(twin)  # its jobs may have failed for want of the file
+        if move:
+            path.unlink(missing_ok=True)
+        return twin
 
     def record(movie_id: int, awaiting: int | None) -> Movie:
         if not lock_project(project.pk):
