@@ -19,8 +19,16 @@ from projects.seen import SEEN, WatchedList, fingerprint, has_changed
 ASKED = "asked"
 
 
-class CarefulAdmin(WatchedList):
+class MergingAdmin(admin.ModelAdmin):
     form: Any = MergingForm
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        if change:
+            form.say_what_was_kept(request)
+
+
+class CarefulAdmin(MergingAdmin, WatchedList):
     # Chosen when adding, and never changed.
     fixed_fields: Sequence[str] = ()
     show_facets = admin.ShowFacets.NEVER

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotation.leaving import give_back_lost_work
 from formats.names import name_key
-from frontend.admin_pages.careful import CarefulAdmin
+from frontend.admin_pages.careful import CarefulAdmin, MergingAdmin
 from frontend.forms.accounts import FreeName, NewAccountForm
 from frontend.forms.merging import MergingForm
 from projects.addresses import shareable
@@ -42,7 +42,7 @@ def _named_like(text: str) -> list[int]:
     return [pk for pk, name in User.objects.values_list("pk", "username") if key in name_key(name)]
 
 
-class AccountAdmin(UserAdmin):
+class AccountAdmin(MergingAdmin, UserAdmin):
     change_password_form = PasswordForm
     form = AccountForm
     add_form = NewAccountForm

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
+from django.contrib import messages
+from django.http import HttpRequest
 
 
 class MergingForm(forms.ModelForm):
@@ -19,9 +21,14 @@ class MergingForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         stored = not self.instance._state.adding
-        for field in self.fields.values():
-            field.show_hidden_initial = stored
-        self._clashes = self._merge() if stored and self.is_bound else []
+        for field in self.fields.values() if stored else ():
+            field.show_hidden_initial = True
+            # Or after Back, a browser puts old values into a fresh page, where they pass for edits.
+            field.widget.attrs["autocomplete"] = "off"
+        self._clashes: list[forms.BoundField] = []
+        self._kept: list[forms.BoundField] = []
+        if stored and self.is_bound:
+            self._merge()
 
     def full_clean(self) -> None:
         super().full_clean()
@@ -32,8 +39,13 @@ class MergingForm(forms.ModelForm):
                 "Save again to go ahead with what is shown here.",
             )
 
-    def _merge(self) -> list[forms.BoundField]:
-        """Brings the sent data up to date. Returns the fields whose change the author has to see first."""
+    def say_what_was_kept(self, request: HttpRequest) -> None:
+        if self._kept:
+            kept = "; ".join(f"{field.label}: {_in_words(field)}" for field in self._kept)
+            messages.info(request, f"Later changes to “{self.instance}” were kept. {kept}.")
+
+    def _merge(self) -> None:
+        """Brings the sent data up to date, and sorts out what has changed since the page was shown."""
         data = self.data = self.data.copy()  # type: ignore[attr-defined]
         edited, changed = set(), []
         for field in self:
@@ -48,7 +60,8 @@ class MergingForm(forms.ModelForm):
                 changed.append(field)
         if edited.intersection(self.linked):
             edited.update(self.linked)
-        return [field for field in changed if field.name in edited]
+        for field in changed:
+            (self._clashes if field.name in edited else self._kept).append(field)
 
 
 def _text(value: Any) -> str:
@@ -57,6 +70,8 @@ def _text(value: Any) -> str:
 
 
 def _in_words(field: forms.BoundField) -> str:
+    if isinstance(field.initial, bool):
+        return "yes" if field.initial else "no"
     choices = {_text(value): label for value, label in getattr(field.field, "choices", ())}
     words = choices.get(_text(field.initial), _text(field.initial))
     return f"“{words}”" if words else "nothing"

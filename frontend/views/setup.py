@@ -69,10 +69,10 @@ def vocabulary(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("vocabulary", slug)
     if limits.is_valid():
         with transaction.atomic():
-            edited = [form for form in limits if form.has_changed()]
-            for form in edited:
+            for form in limits:
                 form.instance.save(update_fields=form.changed_data)
-            if edited:
+                form.say_what_was_kept(request)
+            if limits.has_changed():
                 recount_later(project.movies.all())
         return redirect("project", slug)
     replaceable = request.user.is_superuser and not vocabulary_in_use(project)

@@ -24,6 +24,7 @@ from projects.models import SentForm
 from tercet.guards.bodies import FORM_BYTES
 from tercet.guards.refusing import Handler, is_for_programs
 
+TOKEN = "csrfmiddlewaretoken"
 REPEATED = "You had already sent that form, so it was not acted on twice."
 ANEW = "To do it anew, reload its page first."
 
@@ -61,7 +62,9 @@ class ActOnce:
         sending.lock.enter_context(site_lock(f"form {sending.contents[:2]}"))
         key = _key(request, sending.contents)
         if first := SentForm.objects.filter(key=key).first():
-            return _answer_as_before(request, first)
+            if not first.new_session or request.session.exists(first.new_session):
+                return _answer_as_before(request, first)
+            first.delete()  # they have signed out since, so signing in again is no repeat
         sending.keys.add(key)
         return None
 
@@ -72,11 +75,14 @@ def _is_from_a_page(request: HttpRequest) -> bool:
     if int(request.META.get("CONTENT_LENGTH") or 0) > FORM_BYTES and not request.user.is_authenticated:
         return False  # a stranger's files are never read
     # A script may send the cookie's own, shorter token, which is the same for every form.
-    return len(request.POST.get("csrfmiddlewaretoken", "")) == CSRF_TOKEN_LENGTH
+    return len(request.POST.get(TOKEN, "")) == CSRF_TOKEN_LENGTH
 
 
 def _contents(request: HttpRequest) -> str:
-    digest = hashlib.sha256(json.dumps([request.get_full_path(), list(request.POST.lists())]).encode())
+    fields = dict(request.POST.lists())
+    if first_token := fields.pop("first_token", None):  # from pages/repeats.js
+        fields[TOKEN] = first_token
+    digest = hashlib.sha256(json.dumps([request.get_full_path(), fields]).encode())
     for name, files in request.FILES.lists():
         for file in files:
             digest.update(json.dumps([name, file.name, file.size]).encode())
@@ -113,8 +119,7 @@ def _remember(request: Any, response: HttpResponse, sending: Sending) -> None:
 
 
 def _answer_as_before(request: HttpRequest, first: SentForm) -> HttpResponse:
-    missed_it = first.new_session not in ("", request.session.session_key)
-    if missed_it and request.session.exists(first.new_session):
+    if first.new_session not in ("", request.session.session_key):
         # The browser dropped the first reply, and its cookies with it.
         request.session = SessionStore(first.new_session)
         request.session.modified = True

@@ -138,6 +138,13 @@ def test_forms_that_change_the_session_work_with_the_old_cookies_or_the_new(proj
     assert User.objects.count() == 5 + (form == "join")
 
 
+def test_signing_in_again_from_the_same_page_after_signing_out_works(cast, client):
+    tab = Tab(client, "/login/")
+    for _ in range(2):
+        assert "Sign out" in tab.send(username="admin", password=PASSWORD)
+        client.post("/logout/")
+
+
 def test_a_sign_in_cannot_be_repeated_from_another_browser(cast):
     tab, other = Tab(Client(), "/login/"), Client(enforce_csrf_checks=True)
     sent = tab.fields | {"username": "admin", "password": PASSWORD}

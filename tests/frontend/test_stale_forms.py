@@ -39,7 +39,7 @@ def test_renaming_a_movie_leaves_its_group_in_the_split_that_it_has_moved_to(pro
 def test_renaming_a_project_keeps_its_new_preset(project, lead):
     old = admin_tab(lead, project)
     admin_tab(lead, project).send(preset="lean", test_preset="paper")
-    old.send(name="Ward")
+    assert "Later changes to “Ward” were kept. Preset: “Lean" in old.send(name="Ward")
     assert now(project, "name", "preset", "test_preset") == ("Ward", "lean", "paper")
 
 

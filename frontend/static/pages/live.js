@@ -37,9 +37,3 @@ export async function refresh() {
 
 document.addEventListener("visibilitychange", refresh);
 addEventListener("focus", () => document.getElementById("loss") && refresh());
-// A form that is on its way keeps its token, by which the server knows a repeat.
-document.addEventListener("submit", () => {
-  turn++;
-  clearTimeout(timer);
-  timer = setTimeout(refresh, LATEST_MS);
-});
