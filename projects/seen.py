@@ -45,13 +45,15 @@ class WatchedList(admin.ModelAdmin):
             response.context_data[SEEN] = {name: fingerprint(state) for name, state in seen.items()}
         return response
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse | None:
+    def response_action(
+        self, request: HttpRequest, queryset: QuerySet[Any], *rest: Any, **named: Any
+    ) -> HttpResponse | None:
         ticked = request.POST.getlist(ACTION_CHECKBOX_NAME)
         across = request.POST.get("select_across") == "1"
         states = self.states(queryset if across else queryset.filter(pk__in=ticked))
         changed = [pk for pk in ticked if has_changed(request, states.get(int(pk)), f"{SEEN}-{pk}")]
         if not changed and not (across and has_changed(request, _decided(states), f"{SEEN}-all")):
-            return super().response_action(request, queryset)
+            return super().response_action(request, queryset, *rest, **named)
         names = ", ".join(f"“{row}”" for row in self.model.objects.filter(pk__in=changed[:5]))
         which = f", such as {names}" if names else ""
         refusal = f"Some of what you chose has changed or gone since the list was shown{which}."

@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from frontend.admin_pages.deleting import FootageAdmin
+from frontend.forms.proposer import ProposerForm
 from movies.models import Movie
 from pipeline.recounting import recount_later
 from projects.models import PRESETS, Label, Project
@@ -15,6 +16,7 @@ from training.models import Run
 
 
 class ProjectAdmin(FootageAdmin):
+    form = ProposerForm
     list_display = ["name", "slug", "protocol"]
     actions = None
     fixed_fields = ["slug"]

@@ -110,7 +110,7 @@ def _remember(request: Any, response: HttpResponse, sending: Sending) -> None:
     said = [message.message for message in request._messages._queued_messages]
     result = {
         "location": response["Location"],
-        "said": " ".join(unescape(strip_tags(s)) if isinstance(s, SafeData) else str(s) for s in said),
+        "said": " ".join(unescape(strip_tags(str(s))) if isinstance(s, SafeData) else str(s) for s in said),
         "new_session": "" if session.session_key == sending.session_key else session.session_key or "",
     }
     # Signing in replaces the cookie, and a repeat may come with either.
