@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from django.core.files.storage import default_storage
 
 from formats.errors import BadInput
 from movies.files import source_name
+from movies.mends import require_intact_source, require_sources
 from movies.models import Keyframe, Movie
 from projects.models import Project
 from releases.exporting.bundles import Bundle
@@ -37,6 +39,7 @@ class Frames:
             raise BadInput(
                 f"Frames need every movie's video, and the project has none for: {named(missing)}."
             )
+        require_sources([self._movies[movie.id] for movie in needed])
         self.count = sum(stretch.length - self._trainer.first_frame for stretch in bundle.stretches)
 
     def estimate(self) -> Estimate:
@@ -54,8 +57,10 @@ class Frames:
         return Estimate(self.count, self.count * sum(sizes) // len(sizes))
 
     def files(self) -> Iterator[File]:
-        for stretch in self._stretches:
-            yield from self._files_of(stretch)
+        for movie_id, stretches in groupby(self._stretches, lambda stretch: stretch.movie.id):
+            require_intact_source(self._movies[movie_id])
+            for stretch in stretches:
+                yield from self._files_of(stretch)
 
     def _files_of(self, stretch: Stretch) -> Iterator[File]:
         first = self._trainer.first_frame
