@@ -28,7 +28,7 @@ def best_choice() -> Choice:
         return Choice(CPU)
     gpu = torch.device("cuda" if torch.cuda.is_available() else "mps")
     if failure := _failure_on(gpu):
-        return Choice(CPU, f"The GPU is not used, because torch {torch.__version__} fails on it: {failure}")
+        return Choice(CPU, f"The GPU is not used, because torch {torch.__version__} fails on it: {failure}.")
     return Choice(gpu)
 
 
@@ -62,7 +62,7 @@ def _failure_on(device: torch.device) -> str:
         ones = torch.ones(1, 1, 3, 3, device=device)
         torch.conv2d(ones, ones @ ones).item()
     except Exception as error:  # CUDA, cuDNN and torch's own start-up each raise kinds of their own
-        return str(error).strip().partition("\n")[0] or type(error).__name__
+        return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
     return ""
 
 

@@ -3,6 +3,7 @@
 import pytest
 from django.core.files.storage import default_storage
 
+from detection.hardware import CPU, Choice
 from formats.errors import BadInput
 from jobs.kinds import cancel, retry
 from movies.files import folder_name
@@ -55,6 +56,15 @@ def test_a_run_ends_in_its_evaluation_and_keeps_how_it_was_made(planned, colour_
 
     trained(planned(splits=()))
     assert colour_finder.stills == 6  # its boxes were kept
+
+
+def test_a_run_says_what_it_trains_on(planned, monkeypatch):
+    passed_over = Choice(CPU, "The GPU is too old.")
+    monkeypatch.setattr("detection.hardware.best_choice", lambda: passed_over)
+
+    run = trained(planned(settings={"epochs": 1}))
+
+    assert run.log.splitlines()[0].endswith("Training uses the CPU. The GPU is too old.")
 
 
 def test_a_run_is_kept_when_the_proposer_cannot_find_its_subject(planned, colour_finder, cast):
