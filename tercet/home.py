@@ -31,9 +31,12 @@ def secret_key(folder: Path) -> str:
     if not path.exists():
         from filelock import FileLock
 
-        with FileLock(folder / "locks" / KEY_FILE):  # so that two first starts agree on one key
+        lock = path.with_suffix(".lock")
+        with FileLock(lock):  # so that two first starts agree on one key
             if not path.exists():
                 store_secret_key(folder, secrets.token_urlsafe(50))
+        with suppress(OSError):  # whoever still waits for it will find the key
+            lock.unlink()
     if not (key := path.read_text()).strip("\0 \t\n"):  # a power cut can also leave zeros
         raise BadInput(
             f"The secret key in {path} is empty. Put the old key back, or delete the file to have a new one "
