@@ -15,8 +15,11 @@ from projects.creating import create_project
 from projects.invitations import invite
 from projects.models import AuditEntry, Invitation, Project
 from projects.passwords import reset_link
+from releases.freezing import freeze_now
 from tests.frontend.tabs import Tab
 from tests.scenes import PASSWORD, STAND, bare_movie, finish, place_people
+from tests.training.colours import coloured_movie
+from tests.training.conftest import colour_recipe  # noqa: F401
 
 NEW_PROJECT = {"name": "Ward", "working": "alone"}
 REPEATED = "You had already sent that form"
@@ -55,6 +58,15 @@ def test_a_repeat_that_arrives_while_the_first_is_at_work_waits_for_it(transacti
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(click, range(2))) == ["/p/ward/"] * 2
     assert Project.objects.filter(name="Ward").count() == 1
+
+
+@pytest.mark.usefixtures("colour_recipe")
+def test_training_is_started_once(project, lead, tmp_path):
+    for split in ("train", "train", "val"):
+        coloured_movie(project, tmp_path, split)
+    freeze_now(project, "v1")
+    warned = Tab(lead, "/p/lab/train/").send(recipe="colours")
+    assert warned.post().url == warned.post().url == f"/p/lab/train/{project.runs.get().pk}/"
 
 
 def test_a_file_is_scored_once_but_a_mended_one_of_the_same_name_and_size_again(project, cast, lead):
