@@ -9,21 +9,24 @@ import polars as pl
 from numpy.typing import NDArray
 
 from formats.annotations import BOX, Annotations
+from formats.box_table import from_first_frame, with_sole_actors
 from formats.errors import BadInput
 from formats.safe_pickle import load_plain_pickle
 from formats.sampling import MAX_BOXES, Sampling, gathered, sampled, too_many_boxes
-from formats.table import TYPES, Column, read_table, refuse
 from formats.text import bad_line, read_text, shown
 
 MAX_TUBES = 200_000
 UCF_SIZE = (320, 240)
-TABLE_COLUMNS = [
-    Column("video_id", aliases=("video", "video_name", "movie", "clip")),
-    Column("frame", "integer", ("frame_id", "frame_number")),
-    Column("label", aliases=("action", "class", "label_name"), required=False),
-    *(Column(name, "number") for name in BOX),
-    Column("person_id", "integer", ("track_id", "tube_id"), required=False),
-]
+FOLDER_ROWS = pl.Schema(
+    {
+        "video_id": pl.String,
+        "frame": pl.Int64,
+        "label": pl.String,
+        **dict.fromkeys(BOX, pl.Float64),
+        "person_id": pl.Int64,
+        "line": pl.Int64,
+    }
+)
 
 
 class Tube(NamedTuple):
@@ -33,18 +36,13 @@ class Tube(NamedTuple):
     boxes: NDArray[np.float64]  # rows of the frame from 1, x1, y1, x2, y2
 
 
-def read_frame_table(path: Path, sampling: Sampling) -> Annotations:
-    """A table with the header video_id,frame,label,x1,y1,x2,y2, and frames from 1."""
-    return _from_frames(path, read_table(path, TABLE_COLUMNS), sampling)
-
-
 def read_frame_folder(path: Path, sampling: Sampling) -> Annotations:
     """YOWO's layout: CLASS/VIDEO/00001.txt, whose lines are `class x1 y1 x2 y2`."""
-    schema = pl.Schema({column.name: TYPES[column.kind] for column in TABLE_COLUMNS} | {"line": pl.Int64})
-    table = gathered(path, _folder_rows(path), schema)
+    table = gathered(path, _folder_rows(path), FOLDER_ROWS)
     if table.is_empty():
         raise BadInput(f"{path.name} is a folder, but holds no boxes in files such as CLASS/VIDEO/00001.txt.")
-    return _from_frames(path, table, sampling)
+    rows, notes = from_first_frame(path, table, sampling.meanings)
+    return sampled(path, with_sole_actors(rows), sampling, notes)
 
 
 def _folder_rows(path: Path) -> Iterator[tuple]:
@@ -62,15 +60,6 @@ def _folder_rows(path: Path) -> Iterator[tuple]:
             yield file.parent.name, int(file.stem), file.parents[1].name, x1, y1, x2, y2, None, number
 
 
-def _from_frames(path: Path, table: pl.DataFrame, sampling: Sampling) -> Annotations:
-    refuse(path, table, pl.col("frame") < 1, "frames count from 1, but this is frame {frame}.")
-    # These forms have no ids, but a movie that never shows two boxes at once has one actor.
-    boxes, frames = pl.struct("frame", *BOX).n_unique(), pl.col("frame").n_unique()
-    is_solo = ((boxes == frames) & pl.col("person_id").is_null().all()).over("video_id")
-    rows = table.with_columns(pl.col("frame") - 1, person_id=pl.when(is_solo).then(0).otherwise("person_id"))
-    return sampled(path, rows, sampling)
-
-
 def read_tube_pickle(path: Path, sampling: Sampling) -> Annotations:
     """JHMDB-GT.pkl and UCF101v2-GT.pkl, as ACT, MOC and MMAction2 use them, or UCF101-24's pyannot.pkl."""
     data = load_plain_pickle(path)
@@ -82,7 +71,7 @@ def read_tube_pickle(path: Path, sampling: Sampling) -> Annotations:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         raise BadInput(
-            f"{path.name} is not laid out as JHMDB-GT.pkl, UCF101v2-GT.pkl or pyannot.pkl are."
+            f"{path.name} is not laid out as dense proposals are, nor as JHMDB-GT.pkl or pyannot.pkl."
         ) from None
     return sampled(path, rows, sampling)
 

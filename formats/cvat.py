@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from math import isfinite
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -12,22 +13,29 @@ import polars as pl
 
 from formats.annotations import BOX, Annotations
 from formats.errors import BadInput
+from formats.meanings import NOTHING, Kind, Meanings
 from formats.safe_xml import line_of, top_elements
 from formats.sampling import (
     PIXEL_SCHEMA,
+    MovieShape,
     Sampling,
-    frame_on_screen,
+    by_movie,
     gathered,
     movie_name,
     normalised,
     on_keyframes,
     with_shapes,
 )
-from formats.text import bad_line, plain_name, shown
+from formats.terms import ACTION, action_of, class_meaning, holds_actions, is_thing, of_people
+from formats.text import bad_line, shown
 
-NOT_ACTIONS = {"", "person", "people", "human", "pedestrian", "actor", "undefined", "none", "false"}
+# Old exports declare an attribute in one line, such as ~select=action:stand,walk
+OLD_ATTRIBUTE = re.compile(r"[~@](\w+)=([^:]*):?(.*)", re.DOTALL)
+TYPED = ("text", "number")
 NEXT_BOX = [f"next_{name}" for name in BOX]
-SPANS = pl.Schema([*PIXEL_SCHEMA.items(), *((name, pl.Float64()) for name in ["until", *NEXT_BOX])])
+SPANS = pl.Schema(
+    [*PIXEL_SCHEMA.items(), *((name, pl.Float64()) for name in ["until", *NEXT_BOX]), ("class", pl.String())]
+)
 
 
 @dataclass(frozen=True)
@@ -38,31 +46,73 @@ class Task:
     frame_offset: float = 0  # a project numbers the frames of a subset's tasks in one run
 
 
+class Attributes:
+    """Reads a box's attributes. What each one means is settled when it is first met."""
+
+    def __init__(self, path: Path, meanings: Meanings, meta: Element | None = None) -> None:
+        self._path, self._meanings = path, meanings
+        self._declared = {} if meta is None else dict(map(_declaration, meta.iter("attribute")))
+        self._taken: dict[str, str] = {}
+
+    def actions(self, label: str, shape: Element) -> Iterator[str | None]:
+        if is_thing(label) and label not in self._meanings.corrections.get(Kind.CLASS, {}):
+            return
+        for attribute in shape.findall("attribute"):
+            name, value = attribute.get("name", ""), (attribute.text or "").strip()
+            if value and self._meaning(name, value) == ACTION and (action := action_of(name, value)):
+                yield action
+
+    def _meaning(self, name: str, value: str) -> str:
+        if name not in self._taken:
+            is_typed, options = self._declared.get(name, (False, []))
+            values = [value] if is_typed or not options else options
+            default = ACTION if holds_actions(name, values, is_typed) else NOTHING
+            uses, example = (ACTION, NOTHING), ", ".join(values)
+            self._taken[name] = self._meanings.take(
+                self._path, Kind.ATTRIBUTE, name, default, uses, example
+            ).taken
+        return self._taken[name]
+
+
+def _declaration(attribute: Element) -> tuple[str, tuple[bool, list[str]]]:
+    """Its name, whether its values are typed in freely, and its options."""
+    if old := OLD_ATTRIBUTE.fullmatch((attribute.text or "").strip()):
+        return old[2], (old[1] in TYPED, [option for option in old[3].split(",") if option])
+    options = attribute.findtext("values", "").strip().splitlines()
+    return attribute.findtext("name", ""), (attribute.findtext("input_type") in TYPED, options)
+
+
 def read_cvat(path: Path, sampling: Sampling, video_id: str | None = None) -> Annotations:
-    """Each track is a person. Their actions are its label, its ticked checkboxes and its chosen options."""
+    """A track of a person has as actions its label, its ticked checkboxes and its chosen options."""
     shapes: Counter[bool] = Counter()
-    rows, notes = with_shapes(path, gathered(path, _all_spans(path, video_id, shapes), SPANS), sampling)
+    rows = gathered(path, _all_spans(path, sampling.meanings, video_id, shapes), SPANS)
+    classes = rows["class"].unique(maintain_order=True).to_list()
+    uses = {name: class_meaning(path, sampling.meanings, name, classes, sampling.actions) for name in classes}
+    rows, things = of_people(path, rows, uses)
+    rows, notes = with_shapes(path, rows, sampling)
+    notes += things
     if others := shapes[False]:
         notes.append(f"Left out {others:,} shapes that are not upright rectangles.")
-    rows = on_keyframes(path, rows, sampling.interval_ms, pl.col("until"))
-    elapsed = frame_on_screen(pl.col("time_ms"), pl.col("fps")) - pl.col("frame")
-    progress = elapsed / (pl.col("until") - pl.col("frame"))
+    # Tracks that lack an id were numbered down from -1, and now follow those that have one.
+    person = pl.col("person_id")
+    fresh = pl.max_horizontal(person.max(), -1) - person
+    rows = rows.with_columns(person_id=pl.when(person < 0).then(fresh).otherwise(person))
+    rows = on_keyframes(path, rows, sampling, pl.col("until"))
+    on_screen = pl.lit(by_movie(rows, sampling, MovieShape.frame_at, pl.col("time_ms")))
+    progress = (on_screen - pl.col("frame")) / (pl.col("until") - pl.col("frame"))
     between = (pl.col(name) + progress * (pl.col(f"next_{name}") - pl.col(name)) for name in BOX)
     return normalised(rows.with_columns(between), notes)
 
 
-def _all_spans(path: Path, video_id: str | None, shapes: Counter[bool]) -> Iterator[tuple]:
+def _all_spans(
+    path: Path, meanings: Meanings, video_id: str | None, shapes: Counter[bool]
+) -> Iterator[tuple]:
     """Counts the `shapes` on the way, by whether they are upright boxes."""
     tasks: dict[str | None, Task] = {None: Task(video_id or path.stem, None, None)}
-    free_text: set[str | None] = set()
+    attributes, unnumbered = Attributes(path, meanings), count(-1, -1)
     for element in top_elements(path):
         if element.tag == "meta":
-            tasks = _tasks(path, element, video_id)
-            free_text = {
-                attribute.findtext("name")
-                for attribute in element.iter("attribute")
-                if attribute.findtext("input_type") in ("text", "number")
-            }
+            tasks, attributes = _tasks(path, element, video_id), Attributes(path, meanings, element)
         elif element.tag == "image":
             raise BadInput(f"{path.name} is in CVAT's format for images. Export it as 'CVAT for video 1.1'.")
         elif element.tag == "track":
@@ -70,8 +120,9 @@ def _all_spans(path: Path, video_id: str | None, shapes: Counter[bool]) -> Itera
             if task is None:
                 raise bad_line(path, line_of(element), "this track's task_id is not among the file's tasks.")
             shapes.update(_is_upright_box(path, shape) for shape in element)
-            person_id = int(_number(path, element, "id", element.get("id")))
-            yield from _spans(path, element, task, person_id, free_text)
+            given = element.get("id")
+            person_id = int(_number(path, element, "id", given)) if given else next(unnumbered)
+            yield from _spans(path, element, task, person_id, attributes)
 
 
 def _tasks(path: Path, meta: Element, video_id: str | None) -> dict[str | None, Task]:
@@ -106,11 +157,9 @@ def _size(path: Path, element: Element) -> tuple[float, float] | tuple[None, Non
     return width, height
 
 
-def _spans(
-    path: Path, track: Element, task: Task, person_id: int, free_text: set[str | None]
-) -> Iterator[tuple]:
+def _spans(path: Path, track: Element, task: Task, person_id: int, attributes: Attributes) -> Iterator[tuple]:
     """A row of SPANS for each action of each visible box, which lasts until the track's next one."""
-    elements = track.findall("box")
+    label, elements = track.get("label", "").strip(), track.findall("box")
     shapes = sorted(
         (
             _number(path, shape, "frame", shape.get("frame")) - task.frame_offset,
@@ -124,21 +173,23 @@ def _spans(
         if shape.get("outside") in ("1", "true") or not _is_upright_box(path, shape):
             continue
         until, _, next_box = following or (frame + 1, index, box)
-        for action in _actions(track, shape, free_text) or [None]:
-            yield task.video_id, frame, *box, action, person_id, task.width, task.height, until, *next_box
+        for action in list(attributes.actions(label, shape)) or [None]:
+            yield (
+                task.video_id,
+                frame,
+                *box,
+                action,
+                person_id,
+                task.width,
+                task.height,
+                until,
+                *next_box,
+                label,
+            )
 
 
 def _is_upright_box(path: Path, shape: Element) -> bool:
     return shape.tag == "box" and _number(path, shape, "rotation", shape.get("rotation", "0")) % 180 == 0
-
-
-def _actions(track: Element, shape: Element, free_text: set[str | None]) -> list[str | None]:
-    names = [track.get("label", "")]
-    for attribute in shape.findall("attribute"):
-        name, value = attribute.get("name", ""), (attribute.text or "").strip()
-        if name not in free_text:
-            names.append(name if value.casefold() == "true" else value)
-    return [name.strip() for name in names if plain_name(name) not in NOT_ACTIONS]
 
 
 def _number(path: Path, element: Element, name: str, text: str | None) -> float:

@@ -1,5 +1,6 @@
 """Telling a file's format from its contents, and reading any of them for import."""
 
+import re
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -7,21 +8,21 @@ from pathlib import Path
 import polars as pl
 
 from formats import action_tubes, ava, mot
-from formats.annotations import BOX, KEYFRAME, SCHEMA, Annotations
+from formats.annotations import BOX, SCHEMA, Annotations
+from formats.box_columns import AVA_ORDER, FRAME, SECOND, VIDEO, find_header
+from formats.box_table import Surroundings, read_box_table
 from formats.cvat import read_cvat
+from formats.dense_proposals import read_dense_proposals, starts_dense_proposals
 from formats.errors import BadInput
-from formats.labelmap import is_label_map
-from formats.layout import HEAD_CHARACTERS, NUMBER, SEPARATORS, is_header, split_rows
+from formats.foreign import refuse_foreign_bytes, refuse_foreign_text
+from formats.keyframe_parts import keyframe_parts
+from formats.layout import HEAD_CHARACTERS, NUMBER, SEPARATORS, Layout, split_rows
 from formats.sampling import Sampling
 from formats.text import open_text, standard_text
 from formats.via import read_via
+from formats.vocabulary import is_vocabulary
 
 AVA_COLUMNS = 8
-UNREADABLE = {
-    b"PK\x03\x04": "is an archive or a workbook. Unpack it, or save it as CSV",
-    b"\x1f\x8b": "is compressed. Unpack it first",
-    b"MATLAB": "is a MATLAB file. Use the same annotations' pyannot.pkl or JHMDB-GT.pkl",
-}
 
 
 class Format(StrEnum):
@@ -34,6 +35,7 @@ class Format(StrEnum):
     CVAT = "CVAT video XML"
     VIA = "VIA 3 project"
     TUBE_PICKLE = "J-HMDB or UCF101-24 pickle"
+    DENSE_PROPOSALS = "dense proposals"
     FRAME_TABLE = "table of boxes by frame"
     FRAME_FOLDER = "folder of boxes by frame"
 
@@ -44,28 +46,29 @@ def recognise(path: Path) -> Format:
         return Format.FRAME_FOLDER
     with path.open("rb") as stream:
         start = stream.read(1000)
-    for signature, advice in UNREADABLE.items():
-        if start.startswith(signature):
-            raise BadInput(f"{path.name} {advice}.")
+    refuse_foreign_bytes(path, start)
     if start.startswith((b"\x80", b"(dp", b"}q")) or path.suffix.lower() in (".pkl", ".pickle"):
-        return Format.TUBE_PICKLE
+        return Format.DENSE_PROPOSALS if starts_dense_proposals(start) else Format.TUBE_PICKLE
     if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):  # XML states its own encoding
+        refuse_foreign_text(path, start.decode(errors="ignore"))
         return Format.CVAT
     with open_text(path) as text:
         head = standard_text(text.read(HEAD_CHARACTERS))
-    if head.lstrip().startswith(("{", "[{")) or path.suffix.lower() == ".json":
+    refuse_foreign_text(path, head)
+    header = find_header(head)
+    if not (header and "x1" in header.positions) and is_vocabulary(path, head):
+        return Format.LABEL_MAP
+    if re.match(r"\s*(\{|\[\s*[\[{])", head) or path.suffix.lower() == ".json":
         return Format.VIA
-    return Format.LABEL_MAP if is_label_map(head) else _table_format(path, head)
+    return _table_format(path, head, header)
 
 
-def _table_format(path: Path, head: str) -> Format:
+def _table_format(path: Path, head: str, header: Layout | None) -> Format:
+    if header:
+        if SECOND in header.positions or FRAME not in header.positions:
+            return Format.AVA
+        return Format.FRAME_TABLE if VIDEO in header.positions else Format.MOT
     rows = [row.cells for separator in SEPARATORS + " " for row in split_rows(head, separator)]
-    for candidate, columns in (
-        (Format.FRAME_TABLE, action_tubes.TABLE_COLUMNS),
-        (Format.MOT, mot.COLUMNS),
-    ):
-        if any(is_header(cells, columns) and not is_header(cells, [ava.TIMESTAMP]) for cells in rows):
-            return candidate
     # AVA's video ids may be numbers too, but its boxes are not in pixels and it has at most eight columns.
     if any(_is_pixel_track(cells) and (any(cells[AVA_COLUMNS:]) or path.suffix == ".txt") for cells in rows):
         return Format.MOT
@@ -87,10 +90,8 @@ def read_annotations(path: Path, sampling: Sampling, video_id: str | None = None
     `video_id` names the movie of a MOT, CVAT or VIA file that covers just one.
     """
     match found := recognise(path):
-        case Format.AVA:
-            annotations = ava.read_ava(path)
-            if annotations.rows.is_empty():
-                raise BadInput(f"{path.name} holds no boxes.")
+        case Format.AVA | Format.FRAME_TABLE:
+            annotations = read_box_table(path, sampling, AVA_ORDER, Surroundings(video_id or path.stem))
         case Format.MOT:
             annotations = mot.read_mot(path, sampling, video_id)
         case Format.CVAT:
@@ -99,8 +100,8 @@ def read_annotations(path: Path, sampling: Sampling, video_id: str | None = None
             annotations = read_via(path, sampling, video_id)
         case Format.TUBE_PICKLE:
             annotations = action_tubes.read_tube_pickle(path, sampling)
-        case Format.FRAME_TABLE:
-            annotations = action_tubes.read_frame_table(path, sampling)
+        case Format.DENSE_PROPOSALS:
+            annotations = read_dense_proposals(path)
         case Format.FRAME_FOLDER:
             annotations = action_tubes.read_frame_folder(path, sampling)
         case _:
@@ -109,13 +110,16 @@ def read_annotations(path: Path, sampling: Sampling, video_id: str | None = None
 
 
 def _tidied(annotations: Annotations) -> Annotations:
-    clipped = annotations.rows.with_columns(pl.col(BOX).clip(0, 1))
-    visible = clipped.filter(pl.col("x1") < pl.col("x2"), pl.col("y1") < pl.col("y2"))
     identity = [name for name in SCHEMA if name != "score"]
-    distinct = visible.unique(identity, keep="first", maintain_order=True)
-    notes = list(annotations.notes)
-    if hidden := clipped.height - visible.height:
+    parts, visible_rows = [], 0
+    for part in keyframe_parts(annotations.rows):
+        clipped = part.with_columns(pl.col(BOX).clip(0, 1))
+        visible = clipped.filter(pl.col("x1") < pl.col("x2"), pl.col("y1") < pl.col("y2"))
+        visible_rows += visible.height
+        parts.append(visible.unique(identity, keep="first", maintain_order=True))
+    distinct, notes = pl.concat(parts), list(annotations.notes)
+    if hidden := annotations.rows.height - visible_rows:
         notes.append(f"Left out {hidden:,} rows whose box has no area inside the picture.")
-    if repeated := visible.height - distinct.height:
+    if repeated := visible_rows - distinct.height:
         notes.append(f"Left out {repeated:,} repeated rows.")
-    return replace(annotations, rows=distinct.sort(KEYFRAME, maintain_order=True), notes=tuple(notes))
+    return replace(annotations, rows=distinct, notes=tuple(notes))

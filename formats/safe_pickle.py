@@ -28,7 +28,7 @@ ITEMS_TAKEN = {
     "EMPTY_DICT": 0,
 }
 KNOWN_NAMES = re.compile(
-    r"numpy[\w.]* (_reconstruct|_frombuffer|scalar|dtype|ndarray)|_codecs encode"
+    r"numpy[\w.]* (_reconstruct|_frombuffer|scalar|dtype|ndarray|array)|_codecs encode"
     r"|collections (OrderedDict|defaultdict)|(builtins|__builtin__) (list|dict|bytes)"
 )
 
@@ -135,6 +135,8 @@ class _Reader:
                 return self.array(data, kind, (), "C").item()
             case "_frombuffer", (data, Type() as kind, shape, order):
                 return self.array(data, kind, shape, order)
+            case "array", (list(rows),):  # as Tercet's own bundles spell them
+                return rows
             case "encode", (str(text), "latin1"):
                 return text
             case "bytes", ():
@@ -142,14 +144,14 @@ class _Reader:
             case "OrderedDict" | "defaultdict", () | (Name(),):
                 return {}
             case "_reconstruct", _:
-                return Name("array")  # until BUILD gives its contents
+                return Name("unbuilt")  # until BUILD gives its contents
         raise ValueError(name)
 
     def build(self, state: Any) -> None:
         match self.stack[-1], state:
             case Type() as kind, (_, str(byte_order), *_):
                 kind.byte_order = byte_order
-            case Name("array"), (_, shape, Type() as kind, is_fortran, data):
+            case Name("unbuilt"), (_, shape, Type() as kind, is_fortran, data):
                 self.stack[-1] = self.array(data, kind, shape, "F" if is_fortran else "C")
             case _:
                 raise ValueError("state")

@@ -1,15 +1,20 @@
 """From pixels and frame numbers to normalised boxes on a project's keyframes."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from formats.annotations import BOX, MAX_SECONDS, SCHEMA, Annotations
 from formats.errors import BadInput
+from formats.meanings import Kind, Meanings, how_to_correct
 from formats.text import shown, standard_text
+from formats.video_ids import VIDEO_SUFFIX
 
 MAX_BOXES = 3_000_000  # counted once for each action
 MAX_NAME_CHARACTERS = 255
@@ -17,8 +22,10 @@ ROWS_AT_ONCE = 10_000
 # In frames. Keeps a frame that starts exactly on a keyframe from being missed through rounding.
 FRAME_TOLERANCE = 1e-6
 MOST_OUTSIDE = 0.05
+PICTURE_SUFFIX = re.compile(r"\.(jpe?g|png|bmp|webp|tiff?|gif)\Z", re.IGNORECASE)
+PICTURE_SIZE, AUTOMATIC = "picture-size", "automatic"
 # What readers hand over. `frame` counts from 0. width and height, of the picture that the boxes were
-# drawn on, are null where the file does not say.
+# drawn on, are null where the file does not say. Boxes from 0 to 1 have 1, and a column `in_fractions`.
 PIXEL_SCHEMA = pl.Schema(
     {
         "video_id": pl.String,
@@ -34,20 +41,43 @@ PIXEL_SCHEMA = pl.Schema(
 
 @dataclass(frozen=True)
 class MovieShape:
-    width: int  # of the upright picture, at the original's size
+    width: int  # of the upright picture, in the original's own pixels
     height: int
     fps: float
+    interval_ms: int | None = None
+    # When each frame starts, rounded up as the decoder does. Without them, and after them, fps decides.
+    times_ms: NDArray[np.int64] = field(default_factory=lambda: np.zeros(1, np.int64))
+    # With square pixels, as a player shows it, and as in the stills that Tercet cuts.
+    player_size: tuple[int, int] | None = None
+    still_size: tuple[int, int] | None = None
+
+    def start_of(self, frames: NDArray) -> NDArray:
+        listed = np.minimum(frames, len(self.times_ms) - 1).astype(np.int64)
+        return self.times_ms[listed] + np.ceil((frames - listed - FRAME_TOLERANCE) * 1000 / self.fps).clip(0)
+
+    def frame_at(self, times_ms: NDArray) -> NDArray:
+        after_last = (times_ms - self.times_ms[-1]).clip(0) * self.fps / 1000
+        return np.searchsorted(self.times_ms, times_ms, "right") - 1 + np.floor(after_last + FRAME_TOLERANCE)
 
 
 @dataclass(frozen=True)
 class Sampling:
+    """What a reader is told of the project and of the user's wishes."""
+
     shape_of: Callable[[str], MovieShape | None]  # by video id; None for a movie that is not known yet
-    interval_ms: int = 1000
+    interval_ms: int = 1000  # where a movie's shape has none
+    meanings: Meanings = field(default_factory=Meanings)
+    actions: Collection[str] = ()  # the vocabulary's names, as `name_key` gives them
+
+
+class UnknownMovies(BadInput):
+    """A file needs its movies, and the project has none of them."""
 
 
 def movie_name(file_name: str) -> str:
     """The video id of a movie's file, with either kind of slash in its path."""
-    return PureWindowsPath(standard_text(file_name.strip())).stem
+    name = PureWindowsPath(standard_text(file_name.strip())).name
+    return PICTURE_SUFFIX.sub("", VIDEO_SUFFIX.sub("", name))
 
 
 def frame_on_screen(time_ms: pl.Expr, fps: pl.Expr | float) -> pl.Expr:
@@ -80,27 +110,45 @@ def gathered(path: Path, rows: Iterable[tuple], schema: pl.Schema) -> pl.DataFra
 
 
 def with_shapes(path: Path, rows: pl.DataFrame, sampling: Sampling) -> tuple[pl.DataFrame, list[str]]:
-    """Rows of known movies, with fps, width and height filled in; and a note about the others."""
+    """Rows of known movies, with fps, interval, width and height filled in; and a note about the others."""
     if rows.is_empty():
         raise BadInput(f"{path.name} holds no boxes.")
     shapes = {name: sampling.shape_of(name) for name in rows["video_id"].unique(maintain_order=True)}
     known = [
-        {"video_id": name, "fps": float(shape.fps), "movie_width": shape.width, "movie_height": shape.height}
+        {
+            "video_id": name,
+            "fps": float(shape.fps),
+            "interval": shape.interval_ms or sampling.interval_ms,
+            "movie_width": shape.width,
+            "movie_height": shape.height,
+        }
         for name, shape in shapes.items()
         if shape and min(shape.width, shape.height, shape.fps) > 0
     ]
     unknown = sorted(shapes.keys() - {row["video_id"] for row in known})
     examples = ", ".join(map(shown, unknown[:3])) + (f" and {len(unknown) - 3:,} more" if unknown[3:] else "")
     if not known:
-        raise BadInput(
-            f"{path.name} is in pixels and frames, so it needs the size and frame rate of its movie, "
+        raise UnknownMovies(
+            f"{path.name} counts in frames or pixels, so it needs the size and frame rate of its movie, "
             f"{examples}. Add the movie first, or say which movie the file is for."
         )
     rows = pl.concat([pl.DataFrame(schema=PIXEL_SCHEMA), rows], how="diagonal_relaxed")
     rows = rows.join(pl.DataFrame(known), on="video_id", maintain_order="left")
     rows = rows.with_columns(pl.coalesce(side, f"movie_{side}") for side in ("width", "height"))
-    _check_fit(path, rows)
+    if "in_fractions" not in rows:
+        rows = _in_picture(path, rows, sampling.meanings)
     return rows, [f"Left out the boxes of movies that have not been added: {examples}."] if unknown else []
+
+
+def _in_picture(path: Path, rows: pl.DataFrame, meanings: Meanings) -> pl.DataFrame:
+    usual = "{:g}x{:g}".format(*rows.select("width", "height").row(0))
+    size = meanings.take(path, Kind.SETTING, PICTURE_SIZE, AUTOMATIC, example=usual).taken
+    if size != AUTOMATIC:
+        if not (sides := re.fullmatch(r"([0-9]{1,5}) ?[x×] ?([0-9]{1,5})", size)):
+            raise BadInput(f"The {PICTURE_SIZE} should be {AUTOMATIC} or like 1920x1080, not {shown(size)}.")
+        rows = rows.with_columns(width=float(sides[1]), height=float(sides[2]))
+    _check_fit(path, rows)
+    return rows
 
 
 def _check_fit(path: Path, rows: pl.DataFrame) -> None:
@@ -115,27 +163,39 @@ def _check_fit(path: Path, rows: pl.DataFrame) -> None:
         name, width, height = misfits.select("video_id", "width", "height").row(0)
         raise BadInput(
             f"Many boxes of {path.name} lie outside the {width:g}×{height:g} picture of {shown(name)}. "
-            "They seem to have been drawn on a larger version of it."
+            "They seem to have been drawn on a larger version of it. "
+            f"Give its size {how_to_correct(Kind.SETTING, PICTURE_SIZE, '1920x1080')}."
         )
 
 
 def on_keyframes(
-    path: Path, rows: pl.DataFrame, interval_ms: int, until: pl.Expr | None = None
+    path: Path, rows: pl.DataFrame, sampling: Sampling, until: pl.Expr | None = None
 ) -> pl.DataFrame:
     """A copy of each row for every keyframe (`time_ms`) that shows a frame from its own to before `until`."""
     until = pl.col("frame") + 1 if until is None else until
     if not rows.select(((pl.col("frame") >= 0) & (until / pl.col("fps") <= MAX_SECONDS)).all()).item():
         raise BadInput(f"{path.name} has a frame before the start of its movie, or far beyond its end.")
-
-    def first_keyframe(frame: pl.Expr) -> pl.Expr:
-        return ((frame - FRAME_TOLERANCE) * 1000 / (pl.col("fps") * interval_ms)).ceil().cast(pl.Int64)
-
-    first, stop = first_keyframe(pl.col("frame")), first_keyframe(until)
-    rows = rows.filter(stop > first)
-    if rows.select((stop - first).sum()).item() > MAX_BOXES:
+    first, stop = (
+        (by_movie(rows, sampling, MovieShape.start_of, frame) / rows["interval"]).ceil().cast(pl.Int64)
+        for frame in (pl.col("frame"), until)
+    )
+    if (stop - first).sum() > MAX_BOXES:
         raise too_many_boxes(path)
-    spread = rows.with_columns(time_ms=pl.int_ranges(first, stop)).explode("time_ms")
-    return spread.with_columns(pl.col("time_ms") * interval_ms)
+    ranges = pl.int_ranges(first.filter(stop > first), stop.filter(stop > first))
+    spread = rows.filter(stop > first).with_columns(time_ms=ranges).explode("time_ms")
+    return spread.with_columns(pl.col("time_ms") * pl.col("interval"))
+
+
+def by_movie(
+    rows: pl.DataFrame, sampling: Sampling, convert: Callable[[MovieShape, NDArray], NDArray], value: pl.Expr
+) -> pl.Series:
+    """Each row's value, converted by the shape of its own movie."""
+    values, converted = rows.select(value).to_series().to_numpy(), np.zeros(rows.height)
+    places = rows.select("video_id").with_row_index().group_by("video_id").agg("index")
+    for name, own in zip(places["video_id"], places["index"], strict=True):
+        if shape := sampling.shape_of(name):
+            converted[own.to_numpy()] = convert(shape, values[own.to_numpy()])
+    return pl.Series(converted)
 
 
 def too_many_boxes(path: Path) -> BadInput:
@@ -163,4 +223,4 @@ def normalised(rows: pl.DataFrame, notes: Iterable[str]) -> Annotations:
 def sampled(path: Path, rows: pl.DataFrame, sampling: Sampling, notes: Iterable[str] = ()) -> Annotations:
     """Annotations from a file that has a box for every frame."""
     rows, left_out = with_shapes(path, rows, sampling)
-    return normalised(on_keyframes(path, rows, sampling.interval_ms), [*notes, *left_out])
+    return normalised(on_keyframes(path, rows, sampling), [*notes, *left_out])

@@ -11,24 +11,28 @@ import polars as pl
 
 from formats.annotations import BOX, KEYFRAME, MAX_SECONDS, Annotations
 from formats.errors import BadInput
+from formats.meanings import NOTHING, Kind, Meanings
 from formats.sampling import Sampling, gathered, movie_name, normalised, on_keyframes, with_shapes
+from formats.terms import ACTION, ID_NAMES, PERSON_ID, action_of, holds_actions
 from formats.text import bad_line, plain_name, read_text, shown
 
 # JSON is parsed whole, into ten times its size. Brackets alone would take several times that again.
 MAX_MEGABYTES = 50
 MAX_BRACKETS = 2_000_000
 RECTANGLE, IMAGE = 2, 2  # VIA's codes for a shape and for a kind of file
-PERSON_ATTRIBUTES = {"id", "personid", "trackid", "identity"}
-ACTION_ATTRIBUTES = {"action", "activity", "label", "class"}
 CHOICE = re.compile(r"[^,]+")
 STILL = re.compile(r"(?:(.*)[_-])?([0-9]{1,9})")
+STILL_BY_SECOND = re.compile(r"[0-9]{4}|[0-9]{4,6}\.[0-9]{3}")  # as `tercet keyframes` writes them
 ANONYMOUS_STILLS = {None, "img", "image", "frame"}
 TRAINER_FPS = 30
+STILL_RATE, OWN_RATE = "stills-a-second", "every frame"
 REGIONS = pl.Schema(
     {
         "video_id": pl.String,
         "second": pl.Float64,
-        "frame": pl.Float64,
+        "frame": pl.Float64,  # the number in a still's name
+        "width": pl.Float64,
+        "height": pl.Float64,
         **dict.fromkeys(BOX, pl.Float64),
         "person_id": pl.Int64,
         "label": pl.String,
@@ -36,16 +40,51 @@ REGIONS = pl.Schema(
 )
 
 
+class Answers:
+    """Reads a region's attributes. What each one means is settled when it is first answered."""
+
+    def __init__(self, path: Path, meanings: Meanings, project: dict[str, Any]) -> None:
+        self._path, self._meanings, self._attributes = path, meanings, project["attribute"]
+        self._taken: dict[str, str] = {}
+
+    def read(self, values: dict[str, Any]) -> tuple[int | None, list[str]]:
+        """The person's id and actions."""
+        person_id, actions = None, []
+        for key, value in values.items():
+            name, options = self._attributes[key]["aname"], self._attributes[key].get("options") or {}
+            text = "" if value is None else str(value)
+            choices = filter(None, (match[0].strip() for match in CHOICE.finditer(text)))
+            chosen = list({choice: options[choice] for choice in choices}.values()) if options else [text]
+            chosen = [choice.strip() for choice in chosen if choice.strip()]
+            if chosen and key not in self._taken:
+                self._taken[key] = self._meaning(name, list(options.values()) or chosen, not options)
+            if chosen and self._taken[key] == PERSON_ID:
+                if not re.fullmatch(r"[0-9]{1,15}", chosen[0]):
+                    raise BadInput(f"the person id {shown(chosen[0])} is not a whole number.")
+                person_id = int(chosen[0])
+            elif chosen and self._taken[key] == ACTION:
+                actions += filter(None, (action_of(name, choice) for choice in chosen))
+        return person_id, actions
+
+    def _meaning(self, name: str, values: list[str], is_typed: bool) -> str:
+        example = ", ".join(values)
+        (name + example).encode()  # JSON can spell halves of characters, which are not text
+        default = ACTION if holds_actions(name, values, is_typed) else NOTHING
+        default = PERSON_ID if plain_name(name) in ID_NAMES else default
+        options = (ACTION, PERSON_ID, NOTHING)
+        return self._meanings.take(self._path, Kind.ATTRIBUTE, name, default, options, example).taken
+
+
 def read_via(path: Path, sampling: Sampling, video_id: str | None = None) -> Annotations:
     """A rectangle's actions are its chosen options. An attribute named `id` or `person id` links people."""
     project = _load(path)
-    others = 0
+    numbers, answers, others = _still_numbers(project), Answers(path, sampling.meanings, project), 0
 
     def rows() -> Iterator[tuple]:
         nonlocal others
         for key, region in project["metadata"].items():
             try:
-                found = list(_rows(project, region, video_id or path.stem))
+                found = list(_rows(project, region, answers, sampling, video_id or path.stem))
             except BadInput as error:
                 raise BadInput(f"{path.name}: {error}") from None
             except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
@@ -60,7 +99,7 @@ def read_via(path: Path, sampling: Sampling, video_id: str | None = None) -> Ann
     regions, notes = with_shapes(path, regions, sampling)
     if others:
         notes.append(f"Left out {others:,} annotations that are not a rectangle on one frame.")
-    return _sampled(path, regions, sampling.interval_ms, notes)
+    return _sampled(path, _timed(path, regions, numbers, sampling, notes), sampling, notes)
 
 
 def _load(path: Path) -> dict[str, Any]:
@@ -84,67 +123,82 @@ def _load(path: Path) -> dict[str, Any]:
     return project
 
 
-def _rows(project: dict[str, Any], region: dict[str, Any], default_video_id: str) -> Iterator[tuple]:
+def _rows(
+    project: dict[str, Any], region: dict[str, Any], answers: Answers, sampling: Sampling, default_id: str
+) -> Iterator[tuple]:
     times, shape = region.get("z") or [], region.get("xy") or [0]
     if float(shape[0]) != RECTANGLE or len(times) > 1:
         return
     file = project["file"][str(project["view"][str(region["vid"])]["fid_list"][0])]
-    name = movie_name(file["fname"])
-    if float(file["type"]) == IMAGE:
-        place = _place_of_still(name, default_video_id)
-    else:
-        place = name, float(times[0]), None
+    name, is_still = movie_name(file["fname"]), float(file["type"]) == IMAGE
+    name.encode()
+    video_id, second, number = (
+        _place_of_still(name, default_id) if is_still else (name, float(times[0]), None)
+    )
+    size = None
+    if number is None and (movie := sampling.shape_of(video_id)):
+        size = movie.still_size if is_still else movie.player_size
     left, top, width, height = map(float, shape[1:])
     (x1, x2), (y1, y2) = sorted((left, left + width)), sorted((top, top + height))
-    person_id, actions = _answers(project["attribute"], region.get("av") or {})
-    "".join([name, *actions]).encode()  # JSON can spell halves of characters, which are not text
+    person_id, actions = answers.read(region.get("av") or {})
     labels: list[str | None] = [*actions]
     for action in labels or [None]:
-        yield *place, x1, y1, x2, y2, person_id, action
+        yield video_id, second, number, *(size or (None, None)), x1, y1, x2, y2, person_id, action
 
 
-def _place_of_still(name: str, default_video_id: str) -> tuple[str, float | None, float | None]:
-    """The movie, and the second or else the frame from 0."""
+def _place_of_still(name: str, default_video_id: str) -> tuple[str, float | None, int | None]:
+    """The movie, and the second or else the still's number."""
+    if STILL_BY_SECOND.fullmatch(name):
+        return default_video_id, float(name), None
     match = STILL.fullmatch(name)
     if match is None:
         raise BadInput(
             f"the name of the still {shown(name)} does not say when it is. "
             "Name stills by movie and frame (kitchen_000031.jpg), or by second (0001.jpg)."
         )
-    if match[1] is None and len(name) == 4:  # as `tercet keyframes` writes them
-        return default_video_id, int(name), None
-    return default_video_id if match[1] in ANONYMOUS_STILLS else match[1], None, int(match[2]) - 1
+    return default_video_id if match[1] in ANONYMOUS_STILLS else match[1], None, int(match[2])
 
 
-def _answers(attributes: dict[str, Any], values: dict[str, Any]) -> tuple[int | None, list[str]]:
-    person_id, actions = None, []
-    for key, value in values.items():
-        name, options = plain_name(attributes[key]["aname"]), attributes[key].get("options")
-        text = "" if value is None else str(value)
-        choices = filter(None, (match[0].strip() for match in CHOICE.finditer(text)))
-        chosen = list({choice: options[choice] for choice in choices}.values()) if options else [text]
-        chosen = [choice.strip() for choice in chosen if choice.strip()]
-        if name in PERSON_ATTRIBUTES and chosen:
-            if not re.fullmatch(r"[0-9]{1,15}", chosen[0]):
-                raise BadInput(f"the person id {shown(chosen[0])} is not a whole number.")
-            person_id = int(chosen[0])
-        elif options or name in ACTION_ATTRIBUTES:
-            actions += chosen
-    return person_id, actions
+def _still_numbers(project: dict[str, Any]) -> set[int]:
+    """Of all the project's stills, so that it does not matter on which of them somebody is."""
+    files = [file for file in project["file"].values() if isinstance(file, dict)]
+    names = (movie_name(str(file.get("fname"))) for file in files if str(file.get("type")) == str(IMAGE))
+    matches = (STILL.fullmatch(name) for name in names if not STILL_BY_SECOND.fullmatch(name))
+    return {int(match[2]) for match in matches if match}
 
 
-def _sampled(path: Path, regions: pl.DataFrame, interval_ms: int, notes: list[str]) -> Annotations:
+def _timed(
+    path: Path, regions: pl.DataFrame, numbers: set[int], sampling: Sampling, notes: list[str]
+) -> pl.DataFrame:
+    """Turns stills' numbers into frames from 0, or into seconds if they were cut at a rate of their own."""
+    if not regions["frame"].count():
+        return regions
+    rates = {max(round(fps), 1) for fps in regions["fps"].unique()}
+    # Stills are taken a whole number of seconds apart, which shows where their numbers start.
+    steps = {first: gcd(*(number - first for number in numbers)) for first in (1, 0)}
+    fitting = [first for first, step in steps.items() if any(step % r == 0 for r in {TRAINER_FPS, *rates})]
+    usual_first = 0 if 0 in numbers else next(iter(fitting), 1)
     # Datasets made for SlowFast cut every movie at 30 fps, whatever its own rate, and label each 30th frame.
-    if gcd(*regions["frame"].drop_nulls().unique().cast(pl.Int64)) == TRAINER_FPS:
-        regions = regions.with_columns(
-            second=pl.coalesce("second", pl.col("frame") / TRAINER_FPS), frame=None
-        )
-        notes.append("Took the stills to be cut at 30 frames a second: frame 1 at 0:00, frame 31 at 0:01.")
+    step = steps[usual_first]
+    fits_own_rate = step != TRAINER_FPS and all(rate != TRAINER_FPS and step % rate == 0 for rate in rates)
+    usual_rate = str(TRAINER_FPS) if step % TRAINER_FPS == 0 and not fits_own_rate else OWN_RATE
+
+    first = sampling.meanings.number(path, "first-frame", usual_first)
+    regions = regions.with_columns(pl.col("frame") - first)
+    if sampling.meanings.take(path, Kind.SETTING, STILL_RATE, usual_rate).taken == OWN_RATE:
+        return regions
+    rate = sampling.meanings.number(path, STILL_RATE, usual_rate)
+    notes.append(f"Took the stills to be cut at {rate:g} frames a second, with frame {first:g} at 0:00.")
+    return regions.with_columns(second=pl.coalesce("second", pl.col("frame") / rate), frame=None)
+
+
+def _sampled(path: Path, regions: pl.DataFrame, sampling: Sampling, notes: list[str]) -> Annotations:
     if not regions["second"].is_between(0, MAX_SECONDS).all():
         raise BadInput(f"{path.name} has a time before the start of its movie, or far beyond its end.")
-    by_frame = on_keyframes(path, regions.drop_nulls("frame"), interval_ms)
+    regions = regions.cast({"frame": pl.Float64})
+    by_frame = on_keyframes(path, regions.drop_nulls("frame"), sampling)
     # A video is paused by hand, so take the nearest time that is within a frame of the keyframe.
-    time_ms = (pl.col("second") * 1000 / interval_ms).round().cast(pl.Int64) * interval_ms
+    time_ms = (pl.col("second") * 1000 / pl.col("interval")).round().cast(pl.Int64) * pl.col("interval")
     distance = (pl.col("second") - pl.col("time_ms") / 1000).abs()
     near = regions.drop_nulls("second").with_columns(time_ms=time_ms).filter(distance <= 1 / pl.col("fps"))
     by_time = near.filter(pl.col("second") == pl.col("second").get(distance.arg_min()).over(KEYFRAME))

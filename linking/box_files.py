@@ -14,9 +14,9 @@ from formats.ava import read_ava
 from formats.errors import BadInput
 from formats.table import refuse
 from formats.text import shown
+from formats.video_ids import MovieIndex
+from geometry.boxes import MOST_BOXES
 from linking.between import adjacent
-
-MAX_PEOPLE = 300
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ def read_boxes(path: Path, video: Path, duration_ms: int | None) -> GivenBoxes:
         .unique(["time_ms", *BOX], keep="first", maintain_order=True)
         .with_columns(pl.col("score").fill_null(1.0), seconds=pl.col("time_ms") / 1000)
     )
-    crowded = pl.len().over("time_ms") > MAX_PEOPLE
-    refuse(path, rows, crowded, f"the keyframe at {{seconds:g}} s has more than {MAX_PEOPLE} boxes.")
+    crowded = pl.len().over("time_ms") > MOST_BOXES
+    refuse(path, rows, crowded, f"the keyframe at {{seconds:g}} s has more than {MOST_BOXES} boxes.")
     if duration_ms:
         cause = (
             f"the timestamp {{seconds:g}} is past the end of the video, which lasts {duration_ms / 1000:g} s."
@@ -61,9 +61,9 @@ def _choose_video(path: Path, video_ids: list[str], video: Path) -> str:
     """A file about a single video may call it anything."""
     if len(video_ids) == 1:
         return video_ids[0]
-    if video.name in video_ids:
-        return video.name
-    if video_ids and video.stem not in video_ids:
+    if found := MovieIndex((given, "") for given in video_ids).find(video.name, video.suffix):
+        return found
+    if video_ids:
         raise BadInput(
             f"{path.name} has boxes for {len(video_ids)} videos, such as {shown(video_ids[0])}, "
             f"but none for {shown(video.stem)}. Name the video's file after its video_id."

@@ -1,35 +1,48 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from detection.models import Box
 from formats.errors import BadInput
-from movies.models import Split
+from formats.meanings import MOST_LISTED, NOTHING, UNSURE, Kind
+from movies.models import Keyframe, Split
 from projects.access import Right, project_for
+from projects.models import Project
 from releases.importing.models import Import
 from releases.importing.report import Report
 from releases.importing.tasks import (
     MOST_UPLOAD_MEGABYTES,
     TOO_LARGE,
     confirm_import,
+    correct_import,
     discard_import,
     imports_with_state,
     start_import,
 )
 
 PAGE_SIZE = 20
+MOST_OPTIONS = 20_000  # in the lists of one table
+MOST_UNFOLDED = 12
+# A table's title, and the heading of its first column.
+TITLES = {
+    Kind.VIDEO: ("Movies", "Video id"),
+    Kind.COLUMN: ("Columns", "Column"),
+    Kind.CLASS: ("Classes", "Class"),
+    Kind.ATTRIBUTE: ("Attributes", "Attribute"),
+    Kind.ACTION: ("Actions", "Action"),
+    Kind.SETTING: ("Settings", "Setting"),
+}
 
 
 class FilesInput(forms.FileInput):
     allow_multiple_selected = True
 
 
-class ImportForm(forms.ModelForm):
-    files = forms.Field(  # type: ignore[assignment]
-        widget=FilesInput({"data-most-bytes": MOST_UPLOAD_MEGABYTES * 2**20, "data-too-large": TOO_LARGE}),
-        help_text=f"Add a label map if the ids are your own. Up to {MOST_UPLOAD_MEGABYTES:,} MB.",
-    )
+class ChoicesForm(forms.ModelForm):
     proposals = forms.TypedChoiceField(
         label="The labels are",
         choices=[(0, "Ground truth: they count at once"), (1, "Proposals: annotators verify each one")],
@@ -44,12 +57,30 @@ class ImportForm(forms.ModelForm):
 
     class Meta:
         model = Import
+        fields = ["proposals", "split", "replace"]
+
+
+class ImportForm(ChoicesForm):
+    files = forms.Field(  # type: ignore[assignment]
+        widget=FilesInput({"data-most-bytes": MOST_UPLOAD_MEGABYTES * 2**20, "data-too-large": TOO_LARGE}),
+        help_text=f"Add a label map if the ids are your own. Up to {MOST_UPLOAD_MEGABYTES:,} MB.",
+    )
+    movie = forms.ChoiceField(
+        required=False, help_text="Only if the files are for one movie, and do not name it."
+    )
+
+    class Meta(ChoicesForm.Meta):
         fields = ["files", "proposals", "split", "movie", "replace"]
+
+    def __init__(self, project: Project, *arguments: Any) -> None:
+        super().__init__(*arguments, initial={"proposals": 0})
+        names = project.movies.order_by("name").values_list("name", "name")
+        self.fields["movie"].choices = [("", "As the files say"), *names]  # type: ignore[attr-defined]
 
 
 def imports(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.MANAGE)
-    form = ImportForm(request.POST or None, request.FILES or None, initial={"proposals": 0})
+    form = ImportForm(project, request.POST or None, request.FILES or None)
     if form.is_valid():
         try:
             return redirect("import", slug, start_import(project, **form.cleaned_data).pk)
@@ -69,9 +100,92 @@ def one_import(request: HttpRequest, slug: str, import_id: int) -> HttpResponse:
             if "discard" in request.POST:
                 discard_import(upload)
                 return redirect("imports", slug)
-            confirm_import(upload)
+            if changes := _changes(request, upload):
+                correct_import(upload, **changes)
+                if "correct" not in request.POST:
+                    messages.info(request, "The choices differed from the preview, so here is a new one.")
+            elif "correct" in request.POST:
+                correct_import(upload)
+            else:
+                confirm_import(upload)
         except BadInput as error:
             messages.error(request, str(error))
         return redirect("import", slug, import_id)
     report = upload.report and Report(**upload.report)
-    return render(request, "imports/import.html", {"project": project, "upload": upload, "report": report})
+    context = {"project": project, "upload": upload, "report": report}
+    if upload.state in ("previewed", "failed"):
+        context |= {
+            "form": ChoicesForm(instance=upload, initial={"proposals": int(upload.proposals)}),
+            "tables": list(filter(None, (_table(project, upload, kind) for kind in Kind))),
+            "samples": _samples(project, report) if report else [],
+        }
+    return render(request, "imports/import.html", context)
+
+
+def _changes(request: HttpRequest, upload: Import) -> dict[str, Any]:
+    """Where the page differs from the preview: the user changed it, or it is from an earlier one."""
+    corrections: dict[str, dict[str, str]] = {}
+    for part in upload.understood:
+        taken = request.POST.get(_field_name(part), part["taken"]).replace("\0", "")[:255]
+        if taken != part["taken"]:
+            corrections.setdefault(part["kind"], {})[part["name"]] = taken
+    form = ChoicesForm(request.POST)
+    chosen = form.cleaned_data if form.is_valid() else {}
+    changes = {name: value for name, value in chosen.items() if value != getattr(upload, name)}
+    return changes | ({"corrections": corrections} if corrections else {})
+
+
+def _field_name(part: dict[str, Any]) -> str:
+    return f"{part['kind']}:{part['name']}"
+
+
+def _table(project: Project, upload: Import, kind: Kind) -> dict[str, Any] | None:
+    parts = [part for part in upload.understood if part["kind"] == kind]
+    if not parts:
+        return None
+    listed = {Kind.VIDEO: project.movies, Kind.ACTION: project.labels}.get(kind)
+    names = list(listed.order_by("name").values_list("name", flat=True)) if listed else None
+    shown = parts[: max(MOST_OPTIONS // len(names), 1)] if names else parts
+    needs_a_look = any(part["near"] or part["taken"] in (UNSURE, NOTHING) for part in shown)
+    return {
+        "title": TITLES[kind][0],
+        "heading": TITLES[kind][1],
+        "rows": [part | {"field": _field_name(part), "choices": _choices(part, names)} for part in shown],
+        "is_partial": len(shown) < len(parts) or len(parts) == MOST_LISTED,
+        "is_open": needs_a_look or len(shown) <= MOST_UNFOLDED,
+    }
+
+
+def _choices(part: dict[str, Any], names: list[str] | None) -> list[tuple[str, str]]:
+    """`names` are the project's movies or actions, if the part is one. With no choices it is typed in."""
+    if names is None and not part["options"]:
+        return []
+    if names is None:
+        choices = {option: option.replace("-", " ") for option in part["options"]}
+    else:
+        choices = {
+            name: f"{name} (new)"
+            for name in (part["taken"], part["default"] or part["name"])
+            if name not in names
+        }
+        choices |= {name: name for name in (*part["near"], *names)}
+    choices.pop(NOTHING, None)
+    choices.pop(UNSURE, None)
+    unsure = [(UNSURE, "Choose…")] if part["taken"] == UNSURE else []
+    return [*unsure, *choices.items(), (NOTHING, "Leave it out")]
+
+
+def _samples(project: Project, report: Report) -> list[dict[str, Any]]:
+    """Less those that have been flagged or deleted since the preview."""
+    viewable = Keyframe.objects.filter(movie__project=project, has_still=True, status=Keyframe.Status.OPEN)
+    return [
+        {
+            "keyframe": keyframe,
+            "people": [
+                (Box(x1=x1, y1=y1, x2=x2, y2=y2), labels)
+                for (x1, y1, x2, y2), labels in zip(sample["boxes"], sample["labels"], strict=True)
+            ],
+        }
+        for sample in report.samples
+        for keyframe in viewable.filter(movie__name=sample["movie"], time_ms=sample["time_ms"])
+    ]

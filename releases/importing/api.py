@@ -10,15 +10,43 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.serializers import read
+from formats.meanings import Kind
 from projects.access import Right, project_for
 from projects.models import Project
 from releases.importing.models import Import
-from releases.importing.tasks import confirm_import, discard_import, imports_with_state, start_import
+from releases.importing.tasks import (
+    confirm_import,
+    correct_import,
+    discard_import,
+    imports_with_state,
+    start_import,
+)
 
-CHOICES = ["proposals", "split", "movie", "replace"]
+CHOICES = ["proposals", "split", "movie", "replace", "corrections"]
 
 
-class NewImportSerializer(serializers.ModelSerializer):
+class ChoicesSerializer(serializers.ModelSerializer):
+    corrections = serializers.JSONField(
+        required=False,
+        help_text='What to take parts of the files for, by kind and name: {"column": {"8": "score"}}. '
+        "An empty text leaves the part out.",
+    )
+
+    class Meta:
+        model = Import
+        fields = CHOICES
+
+    def validate_corrections(self, corrections: Any) -> Any:
+        texts = serializers.DictField(child=serializers.CharField(allow_blank=True, max_length=255))
+        by_kind = serializers.DictField(child=texts).run_validation(corrections)
+        if not by_kind.keys() <= set(Kind):
+            raise serializers.ValidationError(f"The kinds are {', '.join(Kind)}.")
+        names = serializers.ListField(child=serializers.CharField(allow_blank=True))
+        names.run_validation([name for parts in by_kind.values() for name in parts])
+        return by_kind
+
+
+class NewImportSerializer(ChoicesSerializer):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), allow_empty=False)
 
     class Meta:
@@ -30,13 +58,16 @@ class ImportSerializer(serializers.ModelSerializer):
     file_names = serializers.ListField(child=serializers.CharField())
     state = serializers.CharField(help_text="previewing, previewed, importing, imported or failed")
     error = serializers.CharField(help_text="Why it failed.")
+    understood = serializers.ListField(
+        child=serializers.DictField(), help_text="What each part of the files was taken for."
+    )
     report = serializers.DictField(
         allow_null=True, help_text="Counts of what it changes and of what it leaves alone, and notes."
     )
 
     class Meta:
         model = Import
-        fields = ["id", "file_names", *CHOICES, "state", "error", "report", "created"]
+        fields = ["id", "file_names", *CHOICES, "state", "error", "understood", "report", "created"]
 
 
 class ImportView(generics.GenericAPIView):
@@ -71,6 +102,12 @@ class OneImport(ImportView):
     def get(self, request: Request, slug: str, import_id: int) -> Response:
         """One import, with its preview or its result."""
         return self.described(import_id)
+
+    @extend_schema(request=ChoicesSerializer, responses={202: ImportSerializer})
+    def patch(self, request: Request, slug: str, import_id: int) -> Response:
+        """Corrects an import that is previewed or has failed, and has a worker preview it again."""
+        correct_import(self.found(import_id), **read(ChoicesSerializer, request.data))
+        return self.described(import_id, 202)
 
     def delete(self, request: Request, slug: str, import_id: int) -> Response:
         """Discards the upload, and stops it if it is under way. One that has finished is refused."""

@@ -15,8 +15,12 @@ def decided(
     contents: Contents, stored: pl.DataFrame, stored_people: pl.DataFrame, replace: bool
 ) -> pl.DataFrame:
     """Every keyframe of the files: whether it is filled, whether it is excluded, or why it is left alone."""
-    imported = stored.filter("checked", ~pl.col("worked_on")).select(KEYFRAME)
-    theirs = _facts(contents.people.join(imported, on=KEYFRAME, how="semi"), contents.empty)
+    peopled = stored.join(stored_people, on=KEYFRAME, how="semi")
+    imported = pl.concat([stored.filter("checked"), peopled.filter(~pl.col("checked"))])
+    imported = imported.filter(~pl.col("worked_on")).select(KEYFRAME)
+    # A tracker's ids are only suggestions, which the project does not keep apart from its linker's.
+    people = contents.people.with_columns(pl.when(pl.col("score").is_null()).then("person_id"))
+    theirs = _facts(people.join(imported, on=KEYFRAME, how="semi"), contents.empty)
     ours = _facts(
         stored_people.join(imported, on=KEYFRAME, how="semi"),
         imported.join(stored_people, on=KEYFRAME, how="anti"),
@@ -25,6 +29,8 @@ def decided(
         "given": pl.concat([contents.people.select(KEYFRAME), contents.empty]),
         "barred": contents.excluded,
         "unsettled": contents.unsettled,
+        "scored": contents.people.drop_nulls("score"),
+        "earlier": imported,
         "adds": theirs.join(ours, on=theirs.columns, how="anti"),
         "drops": ours.join(theirs, on=theirs.columns, how="anti"),
     }
@@ -36,10 +42,15 @@ def decided(
         pl.col(pl.Boolean).fill_null(False)
     )
 
-    given, barred, unsettled, adds, drops = map(pl.col, marks)
+    given, barred, unsettled, scored, earlier, adds, drops = map(pl.col, marks)
     worked_on, is_new = pl.col("worked_on"), pl.col("status").is_null()
     supersedes = (adds | drops) if replace else (adds & ~drops)
-    filled = given & ~worked_on & (~pl.col("checked") | supersedes)
+    # A detector's boxes give way to anything, and add nothing to a keyframe whose people are known.
+    is_checked = pl.col("checked")
+    if not replace:
+        supersedes &= ~scored
+    takes_unchecked = ~(earlier & scored) | adds | drops
+    filled = given & ~worked_on & pl.when(is_checked).then(supersedes).otherwise(takes_unchecked)
     is_open = pl.col("status").eq_missing(Keyframe.Status.OPEN.value)
     excluded = (is_new & (barred | unsettled)) | (is_open & barred & ~worked_on)
     left_alone = (

@@ -18,7 +18,8 @@ PAIR_UP = [
     WHERE s.project_id = %(hidden)s AND m.id IN ({movies})""",
     """CREATE TEMPORARY TABLE arriving AS
     SELECT s.id AS staged, k.id AS existing, j.movie, s.time_ms + j.step AS next_ms,
-        s.checked AS filled, s.status <> 'open' AS barred, s.linked AS identified, s.ready AS is_ready
+        s.proposed AS filled, s.checked AS is_checked, s.status <> 'open' AS barred,
+        s.linked AS identified, s.links_verified AS is_verified, s.ready AS is_ready
     FROM joining j JOIN movies_keyframe s ON s.movie_id = j.staged
     LEFT JOIN movies_keyframe k ON k.movie_id = j.movie AND k.time_ms = s.time_ms""",
     "ANALYZE joining",
@@ -49,8 +50,8 @@ GIVE_WAY = [
     AND EXISTS (SELECT 1 FROM detection_box s WHERE s.movie_id = j.staged AND s.person = b.person)""",
 ]
 MOVE_IN = [
-    """UPDATE movies_keyframe AS k SET proposed = TRUE, checked = TRUE, revision = k.revision + 1,
-        linked = a.identified, links_verified = a.identified, ready = a.is_ready AND k.status = 'open'
+    """UPDATE movies_keyframe AS k SET proposed = TRUE, checked = a.is_checked, revision = k.revision + 1,
+        linked = a.identified, links_verified = a.is_verified, ready = a.is_ready AND k.status = 'open'
     FROM arriving a WHERE k.id = a.existing AND a.filled""",
     f"UPDATE movies_keyframe SET status = 'excluded', ready = FALSE WHERE id IN {BARRED}",
     f"UPDATE movies_keyframe SET linked = FALSE WHERE id IN {SUCCESSORS} AND NOT links_verified",

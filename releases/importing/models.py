@@ -25,6 +25,8 @@ class Import(models.Model):
         default=False,
         help_text="Where they differ. People's work is never replaced.",
     )
+    corrections = models.JSONField(default=dict, editable=False)
+    understood = models.JSONField(default=list, editable=False)
     report = models.JSONField(null=True, editable=False)
     confirmed = models.BooleanField(default=False, editable=False)
     imported = models.DateTimeField(null=True, editable=False)

@@ -1,6 +1,6 @@
 """Matches a file's labels and video ids with the project's."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,9 +9,10 @@ import polars as pl
 from formats.annotations import Annotations
 from formats.errors import BadInput
 from formats.labelmap import LABEL_TYPES
+from formats.meanings import MOST_LISTED, NOTHING, UNSURE, Kind, Meanings, how_to_correct
 from formats.names import name_key, near_names
-from formats.sampling import MovieShape
 from formats.table import refuse
+from formats.terms import is_denial
 from formats.text import shown
 from formats.video_ids import VIDEO_SUFFIX, MovieIndex, is_safe_name, safe_name, without_folders
 from formats.vocabulary import read_vocabulary
@@ -21,12 +22,14 @@ from projects.vocabulary import NewLabel, ava_labels
 from releases.importing.report import named
 
 LONGEST_NAME = 200
+MOST_COMPARISONS = 200_000  # of names, in looking for near matches
 
 
 class LabelNames:
     """The project's vocabulary, and what the files add to it."""
 
-    def __init__(self, project: Project | None) -> None:
+    def __init__(self, project: Project | None, meanings: Meanings) -> None:
+        self._meanings = meanings
         self.names = dict(project.labels.values_list("number", "name")) if project else {}
         self.new: list[NewLabel] = []
         self.notes: list[str] = []
@@ -54,16 +57,32 @@ class LabelNames:
 
     def numbered(self, path: Path, annotations: Annotations) -> pl.DataFrame:
         """The rows, with the project's ids."""
-        action, rows = pl.col("action_id"), annotations.rows
-        if annotations.label_names:
-            numbers = {own: self._number_of(name) for own, name in annotations.label_names.items()}
-            return rows.with_columns(action.replace_strict(numbers, return_dtype=pl.Int64))
-        if rows["action_id"].count():
+        action, rows, names = pl.col("action_id"), annotations.rows, annotations.label_names
+        used = sorted(names or rows["action_id"].drop_nulls().unique())
+        if used and not names:
             self.default_to_ava()
-            unknown = rows.filter(~action.is_in(list(self.names))).sort("line")
+        numbers: dict[int, int | None] = {}
+        for own in used:
+            number = self.find(names[own]) if names else own
+            if number is None:
+                default = NOTHING if is_denial(names[own]) else names[own]
+            else:
+                default = self.names.get(number, UNSURE)
+            meaning = self._meanings.take(path, Kind.ACTION, names.get(own, str(own)), default)
+            if meaning.taken == NOTHING:
+                numbers[own] = None
+            elif meaning.taken == default and number in self.names:
+                numbers[own] = number
+            elif meaning.taken != UNSURE or names:
+                meaning.is_new = self.find(meaning.taken) is None
+                numbers[own] = self._number_of(meaning.taken)
+        if unknown := [own for own in used if own not in numbers]:
             cause = "the action id {action_id} is not in the vocabulary. Import its label map with the file."
-            refuse(path, unknown, action.is_not_null(), cause)
-        return rows
+            faulty = rows.filter(action.is_in(unknown))
+            if "line" not in rows:
+                raise BadInput(f"{path.name}: {cause.format(action_id=unknown[0])}")
+            refuse(path, faulty.sort("line"), action.is_not_null(), cause)
+        return rows.with_columns(action.replace_strict(numbers, default=None, return_dtype=pl.Int64))
 
     def default_to_ava(self) -> None:
         if self._ava and not self.names:
@@ -90,7 +109,8 @@ class LabelNames:
 class MovieNames:
     """Gives each video id the name of its movie, or one that `tercet add` will find."""
 
-    def __init__(self, project: Project | None) -> None:
+    def __init__(self, project: Project | None, meanings: Meanings, only_movie: str = "") -> None:
+        self._meanings, self._only_movie = meanings, only_movie
         self.movies: dict[str, Movie] = {m.name: m for m in project.movies.all()} if project else {}
         self._index = MovieIndex((name, movie.file_name) for name, movie in self.movies.items())
         self._ids: dict[str, str] = {}
@@ -102,18 +122,29 @@ class MovieNames:
             given if is_safe_name(given) and len(given) <= LONGEST_NAME else safe_name(without_folders(given))
         )
 
-    def near(self, given: str) -> list[str]:
-        return near_names(VIDEO_SUFFIX.sub("", without_folders(given)), self.movies)
-
-    def shape_of(self, given: str) -> MovieShape | None:
-        movie = self.movies.get(self.name_of(given))
-        return MovieShape(movie.width, movie.height, movie.fps) if movie else None
+    def movie_for(self, path: Path, given: str) -> str:
+        """As `name_of`, unless the user has said otherwise. NOTHING for an id that they leave out."""
+        if known := self._meanings.parts[Kind.VIDEO].get(given):
+            return known.taken
+        try:
+            meaning = self._meanings.take(path, Kind.VIDEO, given, self.name_of(self._only_movie or given))
+        except BadInput:  # it could be either of two movies
+            meaning = self._meanings.take(path, Kind.VIDEO, given, UNSURE)
+            if meaning.taken == UNSURE:
+                raise
+        if meaning.taken not in (meaning.default, NOTHING):
+            meaning.taken = self.name_of(meaning.taken)
+        meaning.is_new = meaning.taken not in self.movies and meaning.taken != NOTHING
+        return meaning.taken
 
     def renaming(self, path: Path, ids: Iterable[str]) -> dict[str, str]:
-        """Ids that differ may share a movie only where they clearly mean the same one."""
-        names = {given: self.name_of(given) for given in ids}
+        """Ids that differ may share a movie only where they clearly mean one, or the user says so."""
+        names = {given: self.movie_for(path, given) for given in ids}
+        corrected = self._meanings.corrections.get(Kind.VIDEO, {})
         new: dict[str, str] = {}
         for given, name in names.items():
+            if given in corrected or self._only_movie:
+                continue
             if name in self.movies or name in self._ids:
                 other = self._ids.setdefault(name, given)
                 is_clear = _agree(other, given)
@@ -130,9 +161,23 @@ class MovieNames:
             self._index.add(names[given])
         return names
 
-    def notes(self) -> list[str]:
-        altered = [f"{given} as {name}" for name, given in self._ids.items() if name != given]
-        return [f"Took these video ids for other names: {named(altered)}."] if altered else []
+
+def near_matches(meanings: Meanings, kind: Kind, names: Collection[str]) -> list[str]:
+    """Marks the parts that the project lacks with its names that nearly match, and says so in a sentence."""
+    parts = meanings.parts[kind].values()
+    unclaimed = sorted(set(names) - {meaning.taken for meaning in parts})
+    new = [meaning for meaning in parts if meaning.is_new]
+    for meaning in new[: min(MOST_LISTED, MOST_COMPARISONS // max(len(unclaimed), 1))]:
+        name = VIDEO_SUFFIX.sub("", without_folders(meaning.name)) if kind == Kind.VIDEO else meaning.taken
+        meaning.near = near_names(name, unclaimed)
+    alike = [meaning for meaning in new if meaning.near]
+    if not alike:
+        return []
+    first, more = alike[0], f" Names nearly match for {len(alike) - 1:,} more." if alike[1:] else ""
+    return [
+        f"The project has no {shown(first.taken)}, but it has {named(first.near)}. If that is what is meant, "
+        f"say so {how_to_correct(kind, first.name, first.near[0])}.{more}"
+    ]
 
 
 def _agree(one: str, other: str) -> bool:

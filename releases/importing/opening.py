@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from annotation.models import Round
 from annotation.summaries import outdate
 from consensus.ballots import Stage
+from consensus.models import Truth
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
 from jobs.models import Job
@@ -34,6 +35,13 @@ def open_now(slug: str) -> None:
             job.delete()
 
 
+def _over_limits(movie: Movie) -> QuerySet:
+    """The keyframes where imported ground truth, which has no round yet, needs one for a reviewer."""
+    imported = Truth.objects.filter(box__movie=movie, box__rounds=None)
+    by_group = imported.values("box", "label__group").annotate(labels=Count("pk"))
+    return by_group.filter(labels__gt=F("label__group__limit")).values("box__keyframe")
+
+
 def _open_work(project_id: int, progress: Callable[[float], None]) -> None:
     unranked = Round.objects.filter(
         keyframe=OuterRef("pk"), stage__in=[Stage.PROPOSE, Stage.VERIFY], rank=None
@@ -46,8 +54,10 @@ def _open_work(project_id: int, progress: Callable[[float], None]) -> None:
             cut_movie.enqueue(movie)
         if awaiting_links(movie).exists():
             link_people.enqueue(movie)
-        shown = movie.keyframes.filter(has_still=True, checked=True, status=Keyframe.Status.OPEN)
-        waiting = shown.filter(Q(ready=False) | Exists(unranked)).order_by("time_ms")
+        shown = movie.keyframes.filter(has_still=True, status=Keyframe.Status.OPEN)
+        waiting = shown.filter(
+            Q(checked=True, ready=False) | Exists(unranked) | Q(pk__in=_over_limits(movie))
+        ).order_by("time_ms")
         times = list(waiting.values_list("time_ms", flat=True))
         for start in range(0, len(times), BATCH):
             with turn():

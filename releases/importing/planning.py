@@ -7,16 +7,18 @@ from dataclasses import dataclass
 import polars as pl
 from django.db import transaction
 
-from formats.annotations import KEYFRAME
+from annotation.vocabulary import vocabulary_of
+from consensus.ballots import Group, too_many
+from formats.annotations import BOX, KEYFRAME
 from formats.errors import BadInput
 from formats.text import shown
-from movies.models import Movie, Split
+from movies.models import Keyframe, Movie, Split
 from projects.models import Project
 from projects.vocabulary import NewLabel, add_labels
 from releases.importing.deciding import decided, with_persons
 from releases.importing.naming import LabelNames, MovieNames
 from releases.importing.reading import PERSON, Contents, Reader
-from releases.importing.report import Choices, Report, named
+from releases.importing.report import Choices, Report, Sample, named
 from releases.importing.sources import Source
 from releases.importing.stored import stored_work, submission_counts
 from releases.summary import counted
@@ -25,6 +27,7 @@ MOST_MOVIES = 500_000
 # Publishing rewrites each box and keyframe that joins a movie of the project, while saves wait.
 MOST_JOINING = 1_500_000
 PIECE_MOVIES, PIECE_PEOPLE = 500, 50_000
+SAMPLES = 4
 
 
 @dataclass(frozen=True)
@@ -55,30 +58,59 @@ def make_plan(project: Project, sources: Sequence[Source], choices: Choices) -> 
     report = Report(new_project=not saved)
     label_ids = dict(project.labels.values_list("number", "pk")) if saved else {}
     submissions = submission_counts(project.movies.all()) if saved else {}
-    labels, movies = LabelNames(saved), MovieNames(saved)
-    contents = Reader(labels, movies, project.interval_ms, choices, report).read(sources)
+    labels, movies = LabelNames(saved, choices.meanings), MovieNames(saved, choices.meanings, choices.movie)
+    contents = Reader(labels, movies, choices, report).read(sources)
     if len(contents.splits) > MOST_MOVIES:
         raise BadInput(f"The files name more than {MOST_MOVIES:,} movies. Import them in parts.")
-    _try_labels(saved, labels.new)
+    groups = _groups_with(saved, labels.new)
     report.new_labels = [label.name for label in labels.new]
 
     known = {name: movies.movies[name] for name in contents.splits if name in movies.movies}
     moves = _moves(known, contents.splits)
     report.moved_movies = dict(Counter(moves.values()))
-    pieces = [_plan_piece(part, known, choices.replace, report) for part in _parts(contents)]
+    pieces = [_plan_piece(part, known, groups, choices.replace, report) for part in _parts(contents)]
     new = (split for piece in pieces for name, split in piece.splits.items() if name not in known)
     report.new_movies = dict(Counter(new))
     _limit_joining(pieces, known)
     report.notes += _beyond_footage(contents.people, known)
+    report.samples = _samples(contents.people, known, labels.names)
     return Plan(project, labels.new, label_ids, known, moves, submissions, pieces, report)
 
 
-def _try_labels(project: Project | None, labels: list[NewLabel]) -> None:
-    """So that a preview refuses what the vocabulary would."""
-    if labels:
-        with transaction.atomic():
-            add_labels(project or Project.objects.create(), labels)
-            transaction.set_rollback(True)
+def _groups_with(project: Project | None, labels: list[NewLabel]) -> list[Group]:
+    """The groups as they will be. Trying it out makes a preview refuse what the vocabulary would."""
+    if not labels:
+        return vocabulary_of(project.pk).groups if project else []
+    with transaction.atomic():
+        project = project or Project.objects.create()
+        add_labels(project, labels)
+        groups = vocabulary_of(project.pk).groups
+        transaction.set_rollback(True)
+    return groups
+
+
+def _samples(people: pl.DataFrame, known: dict[str, Movie], names: dict[int, str]) -> list[Sample]:
+    """From first to last, since a wrong frame rate shows only late in a movie."""
+    cut = [name for name, movie in known.items() if movie.cut_to_ms]
+    places = people["video_id"].is_in(cut).arg_true()
+    tried = people.select(KEYFRAME)[[places[at] for at in _spread(len(places), 10 * SAMPLES)]]
+    viewable = Keyframe.objects.filter(has_still=True, status=Keyframe.Status.OPEN)
+    candidates = [
+        (name, time_ms)
+        for name, time_ms in dict.fromkeys(tried.rows())
+        if viewable.filter(movie=known[name], time_ms=time_ms).exists()
+    ]
+    samples = []
+    for name, time_ms in (candidates[at] for at in _spread(len(candidates), SAMPLES)):
+        there = people.filter(video_id=name, time_ms=time_ms)
+        labels = [[names[number] for number in numbers] for numbers in there["labels"].to_list()]
+        boxes = [[round(side, 4) for side in box] for box in there.select(BOX).rows()]
+        samples.append(Sample(movie=name, time_ms=time_ms, boxes=boxes, labels=labels))
+    return samples
+
+
+def _spread(length: int, count: int) -> list[int]:
+    return sorted({step * (length - 1) // (count - 1) for step in range(count)}) if length else []
 
 
 def _limit_joining(pieces: list[Piece], known: dict[str, Movie]) -> None:
@@ -144,7 +176,9 @@ def _parts(contents: Contents) -> Iterator[Contents]:
         yield Contents(people, empty, excluded, unsettled, group)
 
 
-def _plan_piece(contents: Contents, known: dict[str, Movie], replace: bool, report: Report) -> Piece:
+def _plan_piece(
+    contents: Contents, known: dict[str, Movie], groups: list[Group], replace: bool, report: Report
+) -> Piece:
     stored, stored_people = stored_work([known[name] for name in contents.splits if name in known])
     keyframes = decided(contents, stored, stored_people, replace)
     taken = keyframes.filter(pl.col("filled") | pl.col("excluded"))
@@ -159,7 +193,11 @@ def _plan_piece(contents: Contents, known: dict[str, Movie], replace: bool, repo
     report.replaced_keyframes += int(filled["checked"].sum())
     report.boxes += people.height
     report.boxes_to_label += int(((sizes == 0) & ~people["settled"]).sum())
+    report.keyframes_to_check += (
+        people.drop_nulls("score").n_unique(KEYFRAME) if people["score"].count() else 0
+    )
     report.labels += int(sizes.filter(people["settled"]).sum())
+    report.people_to_review += _count_over_limits(people.filter("settled")["labels"], groups)
     report.proposals += int(sizes.filter(~people["settled"]).sum())
     left_alone = dict(keyframes["left_alone"].value_counts().iter_rows())
     report.unchanged += left_alone.get("unchanged", 0)
@@ -169,3 +207,8 @@ def _plan_piece(contents: Contents, known: dict[str, Movie], replace: bool, repo
     names = taken["video_id"].unique().sort()
     splits = {name: contents.splits[name] or Split.TRAIN.value for name in names}
     return Piece(splits, taken.select(*KEYFRAME, "filled", "excluded").sort(KEYFRAME), people)
+
+
+def _count_over_limits(labels: pl.Series, groups: list[Group]) -> int:
+    combinations = labels.filter(labels.list.len() > 1).value_counts().iter_rows()
+    return sum(count for numbers, count in combinations if too_many(groups, numbers))

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TypedDict
 
+from formats.meanings import Meanings
 from formats.text import shown
 from releases.summary import counted
 
@@ -15,6 +17,19 @@ class Choices:
     split: str = ""
     movie: str = ""
     replace: bool = False
+    # Takes the user's corrections in, and what was understood out.
+    meanings: Meanings = field(default_factory=Meanings)
+    # Whether somebody sees the result first. If not, a correction that fits nothing is refused.
+    has_preview: bool = False
+
+
+class Sample(TypedDict):
+    """A keyframe that has a still, with the files' people on it."""
+
+    movie: str
+    time_ms: int
+    boxes: list[list[float]]
+    labels: list[list[str]]
 
 
 @dataclass
@@ -30,21 +45,25 @@ class Report:
     empty_keyframes: int = 0
     excluded_keyframes: int = 0
     replaced_keyframes: int = 0
+    keyframes_to_check: int = 0
     boxes: int = 0
     boxes_to_label: int = 0
     labels: int = 0
     proposals: int = 0
+    people_to_review: int = 0
     # Keyframes that are left alone.
     unchanged: int = 0
     worked_on: int = 0
     conflicting: int = 0
     notes: list[str] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
 
     def changes(self) -> list[str]:
         """What the import adds, a phrase for each kind. With none, it changes nothing."""
         parts = (
             (self.empty_keyframes, "with nobody in view"),
             (self.replaced_keyframes, "in place of an earlier import"),
+            (self.keyframes_to_check, "on which annotators check a detector's boxes"),
         )
         of_which = "".join(f", {count:,} {what}" for count, what in parts if count)
         found = [
@@ -77,6 +96,12 @@ class Report:
             ),
         )
         left_alone = [f"Left alone {counted(count, 'keyframe')} {why}." for count, why in reasons if count]
+        if self.people_to_review:
+            boxes = counted(self.people_to_review, "box")
+            left_alone.append(
+                f"The labels of {boxes} exceed a group's limit. Once the video is there, they go to "
+                "a reviewer, and their keyframes are left out of exports until that is settled."
+            )
         return left_alone + self.notes
 
 

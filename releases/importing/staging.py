@@ -62,33 +62,37 @@ def _stage_piece(plan: Plan, hidden: Project, piece: Piece, label_ids: dict[int,
 
 def _keyframe_rows(keyframes: pl.DataFrame, people: pl.DataFrame) -> pl.DataFrame:
     everyone = people.group_by(KEYFRAME).agg(
-        identified=pl.col("person_id").is_not_null().all(), settled=pl.col("settled").all()
+        identified=pl.col("person_id").is_not_null().all(),
+        settled=pl.col("settled").all(),
+        scored=pl.col("score").count() > 0,
     )
     filled, excluded = pl.col("filled"), pl.col("excluded")
+    checked = filled & ~pl.col("scored").fill_null(False)
     linked = filled & pl.col("identified").fill_null(True)
     return keyframes.join(everyone, on=KEYFRAME, how="left", maintain_order="left").select(
         "movie_id",
         "time_ms",
         status=pl.when(excluded).then(_text(Keyframe.Status.EXCLUDED)).otherwise(_text(Keyframe.Status.OPEN)),
         proposed=filled,
-        checked=filled,
+        checked=checked,
         linked=linked,
-        links_verified=linked,
-        ready=~excluded & (linked | pl.col("settled").fill_null(False)),
+        links_verified=linked & checked,
+        ready=~excluded & checked & (linked | pl.col("settled").fill_null(False)),
     )
 
 
 def _box_rows(people: pl.DataFrame) -> pl.DataFrame:
     identified, time = pl.col("person_id").is_not_null(), pl.col("time_ms")
+    confirmed = pl.col("score").is_null()
     # A link spans the movie's interval, even where the file has keyframes in between.
     step = pl.col("step")
     follows = time - time.shift().over("movie_id", "person", time % step) == step
     return people.select(
-        *("keyframe_id", "movie_id", "time_ms", *BOX, "person"),
+        *("keyframe_id", "movie_id", "time_ms", *BOX, "person", "score"),
         origin=_text(Box.Origin.IMPORT),
-        confirmed=True,
+        confirmed=confirmed,
         link_score=pl.when(follows).then(1.0),
-        link_verified=identified,
+        link_verified=identified & confirmed,
     )
 
 

@@ -33,7 +33,7 @@ def submission_counts(movies: QuerySet[Movie]) -> dict[int, int]:
 
 
 def stored_work(movies: Sequence[Movie]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Keyframes; and confirmed people as in `Contents`, with `own_id` for an id that no file gave."""
+    """Keyframes; and confirmed or imported people as in `Contents`, with `own_id` if no file gave an id."""
     names = {movie.pk: movie.name for movie in movies}
     keyframes = table_of(
         Keyframe.objects.filter(movie__in=names).annotate(
@@ -47,7 +47,7 @@ def stored_work(movies: Sequence[Movie]) -> tuple[pl.DataFrame, pl.DataFrame]:
         worked_on=("worked_on", pl.Boolean),
     ).with_columns(pl.col("video_id").replace_strict(names).cast(pl.String))
     boxes = table_of(
-        Box.objects.present().filter(movie__in=names, confirmed=True),
+        Box.objects.present().filter(Q(confirmed=True) | Q(origin=Box.Origin.IMPORT), movie__in=names),
         box_id=("pk", pl.Int64),
         keyframe_id=("keyframe", pl.Int64),
         person=("person", pl.Int64),

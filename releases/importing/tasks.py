@@ -11,6 +11,7 @@ from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
 from formats.errors import BadInput
+from formats.meanings import Corrections, Meanings
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
 from movies.storage.files import media
@@ -35,22 +36,34 @@ def run_import(attempt: Attempt, import_id: int) -> None:
     if not (upload := row.first()):
         return
 
+    meanings = Meanings(upload.corrections)
+
     def record(report: Report) -> None:
         with attempt.writing():
-            row.update(report=asdict(report), imported=timezone.now() if upload.confirmed else None)
+            imported = timezone.now() if upload.confirmed else None
+            row.update(report=asdict(report), understood=meanings.listed(), imported=imported)
             if upload.confirmed:
                 remove(upload.folder)
 
-    choices = Choices(upload.proposals, upload.split, upload.movie, upload.replace)
-    with scratch_folder() as folder:  # side by side, since an export is known by the checksums beside it
+    choices = Choices(
+        upload.proposals, upload.split, upload.movie, upload.replace, meanings, has_preview=True
+    )
+    with scratch_folder() as scratch:
+        # Side by side, since some files are known by those beside them. A gt.txt takes this folder's name.
+        (folder := scratch / "upload").mkdir()
         paths = [folder / name for name in upload.file_names]
         for path in paths:
             with media.open(upload.folder + path.name) as stored, path.open("wb") as copy:
                 shutil.copyfileobj(stored, copy)
-        if upload.confirmed:
-            import_files(upload.project.slug, paths, choices, attempt.report, record)
-        else:
-            record(preview(upload.project.slug, paths, choices))
+        try:
+            if upload.confirmed:
+                import_files(upload.project.slug, paths, choices, attempt.report, record)
+            else:
+                record(preview(upload.project.slug, paths, choices))
+        except BadInput:
+            with attempt.writing():  # a correction may be all that it takes
+                row.update(understood=meanings.listed())
+            raise
 
 
 def start_import(project: Project, files: Sequence[UploadedFile], **choices: Any) -> Import:
@@ -73,12 +86,33 @@ def start_import(project: Project, files: Sequence[UploadedFile], **choices: Any
 
 
 @transaction.atomic
+def correct_import(upload: Import, corrections: Corrections | None = None, **choices: Any) -> None:
+    """Previews it afresh, with these corrections on top of the earlier ones."""
+    current = _locked(upload)
+    if current.state not in ("previewed", "failed"):
+        raise BadInput(f"This import is {current.state}, so it cannot be changed now.")
+    for kind, parts in (corrections or {}).items():
+        current.corrections.setdefault(kind, {}).update(parts)
+    Import.objects.filter(pk=upload.pk).update(
+        **choices, corrections=current.corrections, report=None, confirmed=False
+    )
+    run_import.enqueue(upload)
+
+
+@transaction.atomic
 def confirm_import(upload: Import) -> None:
     """Confirming twice imports once."""
-    if not upload.report:
+    if not _locked(upload).report:
         raise BadInput("This import has no preview to confirm.")
     Import.objects.filter(pk=upload.pk).update(confirmed=True)
     run_import.enqueue(upload)
+
+
+def _locked(upload: Import) -> Any:
+    """With its state, as it is now."""
+    if not Import.objects.select_for_update().filter(pk=upload.pk).values_list("pk"):
+        raise BadInput("This import has been discarded.")
+    return imports_with_state(upload.project).get(pk=upload.pk)
 
 
 @transaction.atomic

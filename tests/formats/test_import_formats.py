@@ -78,7 +78,7 @@ def test_mot_is_written_once_for_each_person_and_reads_back_the_same(saved):
         ("a", 1000, 0.12345, *LATER[1:], 1, 5, None)
     ]
     first = b"".join(write_mot(pl.DataFrame(rows, SCHEMA, orient="row").iter_slices(1), SHAPE))
-    assert first == b"1,5,20.00,10.00,80.00,40.00,1,-1,-1,-1\n11,5,24.69,10.00,95.31,40.00,1,-1,-1,-1\n"
+    assert first == b"1,5,20.00,10.00,80.00,40.00,1,1,1\n11,5,24.69,10.00,95.31,40.00,1,1,1\n"
     assert b"".join(write_mot([read_annotations(saved(first), SAMPLING).rows], SHAPE)) == first
 
 
@@ -155,9 +155,12 @@ def test_movies_that_are_not_known_are_named(saved):
     ("content", "message"),
     [
         ("", "holds no boxes"),
-        (MOT.replace("11,5", "0,5"), "line 3: frames count from 1"),
+        (MOT.replace("11,5", "-1,5"), "line 3: frames count from 1"),
         (MOT.replace(",20,", ",900,"), "outside the 200×100 picture"),
-        (samples.FRAME_TABLE.split("\n")[0] + "\nhall,1,wave,0.1,0.1,0.5,0.5", "should be in pixels"),
+        (
+            samples.FRAME_TABLE.split("\n")[0] + "\nhall,1,wave,0.1,0.1,0.5,0.5",
+            "may count frames, or seconds",
+        ),
         (CVAT.replace('xtl="40"', 'xtl="left"'), "line 13: xtl should be a number"),
         (
             CVAT.replace('frame="20"', 'frame="999999999"').replace('label="person"', 'label="x"'),
@@ -168,7 +171,7 @@ def test_movies_that_are_not_known_are_named(saved):
         ("<a>" * 100, "nested more than"),
         ("<annotations><image/></annotations>", "CVAT for video"),
         ('{"a":' * 100_000, "nested too deeply"),
-        ('{"_via_img_metadata": {}}', "not a project saved by VIA 3"),
+        ('{"file": {}}', "not a project saved by VIA 3"),
         (via(("portrait.jpg", {})), "does not say when"),
         (via((1, {"1": "9"})), "region '0' is incomplete"),
         (pickle.dumps(np.array([{}])), "not numbers or text"),

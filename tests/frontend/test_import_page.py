@@ -1,7 +1,15 @@
 from playwright.sync_api import expect
 
+from detection.models import Box
 from tests.releases.importing import LEFT, WALKING, written
-from tests.scenes import drain, truth
+from tests.scenes import cut_movie, drain, truth
+from tests.videos import make_video
+
+
+def open_imports(live_server, cast, page):
+    session = cast.admin.client.cookies["sessionid"].value
+    page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+    page.goto(f"{live_server.url}/p/lab/import/")
 
 
 def test_an_admin_corrects_a_refused_upload_previews_it_and_imports(live_server, cast, page, tmp_path):
@@ -13,9 +21,7 @@ def test_an_admin_corrects_a_refused_upload_previews_it_and_imports(live_server,
 
     labels = written(tmp_path, "labels.csv", [*WALKING, f"hall,0,{LEFT},90,7"])
     names = written(tmp_path, "map.pbtxt", 'item { name: "<b>juggle" id: 90 }')
-    session = cast.admin.client.cookies["sessionid"].value
-    page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
-    page.goto(f"{live_server.url}/p/lab/import/")
+    open_imports(live_server, cast, page)
 
     preview(labels)
     expect(page.get_by_text("labels.csv, line 4: the action id 90")).to_be_visible()
@@ -29,3 +35,34 @@ def test_an_admin_corrects_a_refused_upload_previews_it_and_imports(live_server,
     drain("labels")
     page.get_by_role("link", name="Import more").click()
     assert truth() == {0: [14, 90], 1: [14], 2: [14]}
+
+
+def test_an_admin_chooses_the_movie_and_corrects_columns_until_the_boxes_fit(
+    live_server, project, cast, page, tmp_path
+):
+    def press(button):
+        page.get_by_role("button", name=button, exact=True).click()
+        expect(page.get_by_role("progressbar")).to_be_visible()
+        drain("labels")
+
+    cut_movie(project, make_video(tmp_path / "hall_1.mp4", 3, size=(200, 100)))
+    rows = [f"{frame},5,20,10,100,50,1,1,1" for frame in (1, 11, 21)]
+    open_imports(live_server, cast, page)
+    page.get_by_label("Files").set_input_files(written(tmp_path, "Hall-01.txt", rows))
+    press("Preview")
+
+    expect(page.get_by_text("Nearly matches hall_1")).to_be_visible()
+    page.get_by_label("Video id Hall-01").select_option("hall_1")
+    press("Preview again")
+    expect(page.locator("figure rect")).to_have_count(3)
+    expect(page.locator("figure rect").first).to_have_attribute("width", "50.00%")
+
+    page.get_by_label("Column 5").select_option("x2")
+    page.get_by_label("Column 6").select_option("y2")
+    press("Import")  # which only previews, since the page no longer showed what it would do
+    expect(page.locator("figure rect").first).to_have_attribute("width", "40.00%")
+    assert not Box.objects.exists()
+
+    press("Import")
+    expect(page.get_by_role("heading", name="Imported")).to_be_visible()
+    assert [box.corners for box in Box.objects.all()] == [(0.1, 0.1, 0.5, 0.5)] * 3
