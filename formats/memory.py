@@ -20,7 +20,7 @@ OWN_CGROUPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 def check_memory(paths: Sequence[Path]) -> None:
     """Raises unless all these tables can be held and worked on at once."""
     size = sum(path.stat().st_size for path in paths)
-    if size <= SMALL_BYTES or (memory := min(_limits(), default=None)) is None:
+    if size <= SMALL_BYTES or (memory := usable_memory()) is None:
         return
     lines = sum(map(count_lines, paths))
     needed = BASE_BYTES + size + lines * BYTES_PER_LINE
@@ -40,6 +40,11 @@ def count_lines(path: Path) -> int:
         return sum(
             block.count(b"\n") or block.count(b"\r") for block in iter(lambda: stream.read(2**20), b"")
         )
+
+
+def usable_memory() -> int | None:
+    """In bytes, where the system says."""
+    return min(_limits(), default=None)
 
 
 def _limits() -> Iterator[int]:
