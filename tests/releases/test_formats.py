@@ -20,9 +20,9 @@ def test_mot_tracks_have_each_person_once_in_pixels_and_read_back(labelled, tmp_
     files = exported(tmp_path, "--format", "mot")
 
     assert lines(files["train/hall/gt/gt.txt"]) == [
-        "1,0,64.00,36.00,192.00,288.00,1,-1,-1,-1",
-        "1,1,384.00,36.00,192.00,288.00,1,-1,-1,-1",
-        "51,5,79.01,0.00,240.99,360.00,1,-1,-1,-1",
+        "1,0,64.00,36.00,192.00,288.00,1,1,1",
+        "1,1,384.00,36.00,192.00,288.00,1,1,1",
+        "51,5,79.01,0.00,240.99,360.00,1,1,1",
     ]
     assert b"frameRate=25\nseqLength=75\nimWidth=640\nimHeight=360\n" in files["train/hall/seqinfo.ini"]
     rows = read_mot(tmp_path / "val/yard/gt/gt.txt", Sampling(lambda name: MovieShape(1280, 720, 25))).rows
