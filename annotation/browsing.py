@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Count, Exists, OuterRef, Q
 
 from annotation.models import Answer, Round, Submission
 from annotation.summaries import behind
@@ -22,6 +22,8 @@ class Selection:
     movie: Movie | None = None
     label: Label | None = None
     annotator: int | None = None
+    # In place of the ground truth, the boxes that were removed as not a person.
+    removed: bool = False
 
 
 class Found(NamedTuple):
@@ -39,6 +41,12 @@ def browse(project: Project, selection: Selection, size: int, start: Box | None,
     counts = dict(movies.order_by("name").values_list("pk", f"summary__truth__{row}__{column}"))
     # A summary that is up to date spares searching a movie that has nothing to find.
     outdated = counts.keys() & behind(project)
+    if selection.removed:
+        removed = Box.objects.filter(_matching(selection), movie__in=movies)
+        counts, outdated = (
+            dict.fromkeys(counts, 0) | dict(removed.values_list("movie").annotate(Count("pk"))),
+            set(),
+        )
     unknown = _worth_searching(outdated, selection)
     ahead = list(reversed(counts) if backwards else counts)
     if start:
@@ -47,7 +55,7 @@ def browse(project: Project, selection: Selection, size: int, start: Box | None,
     sign, past = ("-", "lt") if backwards else ("", "gt")
     found: list[int] = []
     for movie in (movie for movie in ahead if counts[movie] or movie in unknown):
-        boxes = Box.objects.present().filter(_matching(selection), movie=movie)
+        boxes = Box.objects.filter(_matching(selection), movie=movie)
         if start and movie == start.movie_id:
             later = Q((f"time_ms__{past}", start.time_ms)) | Q(
                 (f"pk__{past}", start.pk), time_ms=start.time_ms
@@ -60,6 +68,17 @@ def browse(project: Project, selection: Selection, size: int, start: Box | None,
     in_order = [shown[pk] for pk in found[:size] if pk in shown]
     total = None if outdated else sum(count or 0 for count in counts.values())
     return Found(in_order[::-1] if backwards else in_order, len(found) > size, total)
+
+
+def labelled_counts(project: Project) -> dict[int, int]:
+    """By movie, how many boxes have ground truth."""
+    outdated = behind(project)
+    row, column = truth_cell(None, None)
+    counts = dict(
+        project.movies.exclude(pk__in=outdated).values_list("pk", f"summary__truth__{row}__{column}")
+    )
+    boxes = Box.objects.filter(_matching(Selection()), movie__in=outdated)
+    return counts | dict(boxes.values_list("movie").annotate(Count("pk")))
 
 
 def _worth_searching(movies: set[int], selection: Selection) -> set[int]:
@@ -75,10 +94,12 @@ def _worth_searching(movies: set[int], selection: Selection) -> set[int]:
 
 def _matching(selection: Selection) -> Q:
     truth = Truth.objects.filter(box=OuterRef("pk"))
-    settled = Round.objects.filter(box=OuterRef("pk"), kind=Round.Kind.ACTIONS, stage=Stage.SETTLED)
-    matches = Q(
+    decided = Q(stage=Stage.SETTLED) | Q(stands=True)
+    settled = Round.objects.filter(decided, box=OuterRef("pk"), kind=Round.Kind.ACTIONS)
+    labelled = (
         Exists(truth.filter(label=selection.label)) if selection.label else Exists(truth) | Exists(settled)
     )
+    matches = Q(removed=Box.Removal.CONSENSUS) if selection.removed else Q(labelled, removed="")
     if selection.annotator:
         answers = Answer.objects.filter(round=OuterRef("pk"), user=selection.annotator, counted=True)
         rounds = Round.objects.filter(Exists(answers), box=OuterRef("pk"), kind=Round.Kind.ACTIONS)

@@ -1,23 +1,95 @@
-"""Labels that joined the vocabulary after work had begun."""
+"""Labels that joined the vocabulary after work had begun, and where nobody was asked about them."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime
+from functools import cache
+from typing import NamedTuple
 
-from annotation.models import Answer, Round, SetAside
+from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
+
+from annotation.models import Answer, Round, SetAside, Submission
+from annotation.rounds import settled
 from consensus.ballots import Stage
+from consensus.models import Truth
+from detection.models import Box
+from movies.models import Keyframe
 from projects.models import Label, Project
 
-# Whoever answers at these stages chooses from the whole vocabulary as it then is.
+# Whoever answers at these stages chooses from the whole vocabulary, as it was when the task was given out.
 CHOOSING = (Stage.PROPOSE, Stage.REVIEW)
+
+
+class Unasked(NamedTuple):
+    movie: int
+    time_ms: int
+    label: int
+    # Someone on the keyframe is in the queue for it. Without footage, nobody can be.
+    going_round: bool
 
 
 def late_labels(project: Project) -> list[Label]:
     """Those added after someone was labelled, whether or not movies have been sent round again since."""
-    began = project.submissions.filter(stage__in=CHOOSING).order_by("pk").values("received")[:1]
-    return list(project.labels.filter(Q(added__gt=began) | Q(added_after_box__gt=0)))
+    return _added_after(project, project.submissions.all())
 
 
-def free_choices() -> QuerySet[Answer]:
-    """The answers in which leaving a label out says no to it."""
-    answers = Answer.objects.filter(round__kind=Round.Kind.ACTIONS, stage__in=CHOOSING, counted=True)
+def _added_after(project: Project, submissions: QuerySet[Submission]) -> list[Label]:
+    began = submissions.filter(stage__in=CHOOSING).aggregate(first=Min("issued"))["first"]
+    return list(project.labels.filter(Q(added_after_box__gt=0) | (Q(added__gt=began) if began else Q())))
+
+
+def never_asked(project: Project, movies: Collection[int]) -> list[Unasked]:
+    """Each settled keyframe of these movies with each label that someone on it has not been asked about."""
+    late = _added_after(project, Submission.objects.filter(movie__in=movies))
+    if not late:
+        return []
+
+    @cache  # the people of one task share a time
+    def added_since(offered: datetime) -> frozenset[int]:
+        return frozenset(label.number for label in late if label.added > offered)
+
+    offered, (decided, in_queue) = _last_offered(movies), _sent_round(movies, late)
+    has = Truth.objects.filter(box__movie__in=movies, label__in=late)
+    for box, number in has.values_list("box", "label__number"):
+        decided[box].add(number)
+    going_round: dict[tuple[int, int, int], bool] = defaultdict(bool)
+    boxes = Box.objects.present().filter(keyframe__in=settled(Keyframe.objects.filter(movie__in=movies)))
+    for box, movie, time_ms in boxes.values_list("pk", "movie", "time_ms"):
+        if box in offered:
+            labels = added_since(offered[box])
+        else:  # it was imported with its labels
+            labels = frozenset(label.number for label in late if box <= label.added_after_box)
+        for number in labels.difference(decided.get(box, ())):
+            going_round[movie, time_ms, number] |= number in in_queue.get(box, ())
+    return [Unasked(*place, asked) for place, asked in going_round.items()]
+
+
+def _last_offered(movies: Collection[int]) -> dict[int, datetime]:
+    """By box, when the vocabulary was last put before someone whose leaving a label out says no to it."""
     aside = SetAside.objects.filter(project=OuterRef("round__project"), user=OuterRef("user"))
-    return answers.exclude(body__has_key="flag").exclude(Exists(aside))
+    choices = Answer.objects.filter(
+        round__movie__in=movies, round__kind=Round.Kind.ACTIONS, stage__in=CHOOSING, counted=True
+    ).exclude(body__has_key="flag")
+    # Someone who is set aside counts only where nobody else chose, as the voting rule then goes by them.
+    last = Coalesce(Max("submission__issued", filter=~Exists(aside)), Max("submission__issued"))
+    return dict(choices.values_list("round__box").annotate(last=last))
+
+
+def _sent_round(
+    movies: Collection[int], late: list[Label]
+) -> tuple[dict[int, set[int]], dict[int, set[int]]]:
+    """By box, the labels that have been round for it, and those that it is in the queue for."""
+    decided, in_queue = defaultdict(set), {}
+    retired = {label.number for label in late if label.retired}
+    rounds = Round.objects.filter(movie__in=movies, kind=Round.Kind.ACTIONS).exclude(suggested=[])
+    for round in rounds.values_list("box", "suggested", "stands", "asked_again", "rank", named=True):
+        waiting = set(round.asked_again if round.stands else ())
+        decided[round.box] = set(round.suggested) - waiting - retired
+        if waiting and round.rank is not None:
+            in_queue[round.box] = waiting - retired
+    if retired:  # retiring a label ends its round, whether or not anyone has voted
+        votes = Answer.objects.filter(round__in=rounds, stage=Stage.VERIFY, counted=True)
+        for box, body in votes.values_list("round__box", "body"):
+            decided[box].update(retired.intersection(body.get("no", ())))
+    return decided, in_queue

@@ -29,7 +29,7 @@ REST = timedelta(seconds=15)
 # A page that reads the rows of movies that are behind calls a worker once they have more than this.
 MOST_KEYFRAMES_BEHIND = 20_000
 # Raising it has every movie counted again.
-VERSION = 2
+VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,16 @@
 """Reads one movie's keyframes, rounds and answers into the tables of its summary."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from django.db.models import Count, Max, Min, Q, Sum
 
 from annotation.gold_marks import gold_marks
+from annotation.late_labels import Unasked, never_asked
 from annotation.models import Answer, Rank, Round
 from annotation.protocols import PROTOCOLS, protocol_of
-from annotation.rounds import cases_of, standing_answers
+from annotation.rounds import cases_of, settled, standing_answers
 from annotation.vocabulary import vocabulary_of
 from consensus.ballots import Case, Stage
 from consensus.measures import ALL, Measures, Table, add_up, new_table
@@ -19,6 +20,8 @@ from movies.models import Keyframe, Movie
 
 OPEN = Keyframe.Status.OPEN
 PREPARING = "preparing"
+# Rows of `progress`. By label, they count the keyframes on which someone has not been asked about it.
+GOING_ROUND, NOT_ASKED = "going_round", "not_asked"
 BATCH = 2000
 # A keyframe is at the earliest stage that anyone on it is at.
 ACTION_STAGES = (Stage.PROPOSE, Stage.VERIFY, Stage.REVIEW)
@@ -56,11 +59,24 @@ def truth_cell(label_number: int | None, user_id: int | None) -> tuple[str, str]
     return ALL if label_number is None else f"label{label_number}", f"user{user_id}" if user_id else ALL
 
 
+def unasked_counts(unasked: Iterable[Unasked]) -> dict[int, Table]:
+    """By movie."""
+    tables: dict[int, Table] = defaultdict(new_table)
+    for one in unasked:
+        tables[one.movie][GOING_ROUND if one.going_round else NOT_ASKED][str(one.label)] += 1
+    return tables
+
+
+def note_words(text: str) -> str:
+    """Notes are grouped by this."""
+    return " ".join(text.lower().split())
+
+
 def _cases(movie: Movie) -> Iterator[tuple[Round, Case]]:
     rounds = movie.rounds.filter(kind=Round.Kind.ACTIONS, keyframe__status=OPEN)
     found = rounds.exclude(box__removed=Box.Removal.EDIT).select_related("box").order_by("time_ms")
     fields = ("movie", "given", "suggested", "needs_proposals", "doubt", "doubted_after", "box__revision")
-    read = list(found.only(*fields, "hints", "project"))
+    read = list(found.only(*fields, "hints", "asked_again", "asked_again_after", "project"))
     for start in range(0, len(read), BATCH):
         batch = read[start : start + BATCH]
         cases = cases_of(batch)
@@ -69,13 +85,13 @@ def _cases(movie: Movie) -> Iterator[tuple[Round, Case]]:
 
 def _unasked_labels(movie: Movie) -> dict[int, frozenset[int]]:
     """By round, the labels that were added after one of its proposals, or retired before one."""
-    began = movie.submissions.order_by("pk").values("received")[:1]
+    began = movie.submissions.order_by("issued").values("issued")[:1]
     changed = movie.project.labels.filter(Q(added__gt=began) | Q(retired__isnull=False))
     lives = list(changed.values_list("number", "added", "retired"))
     if not lives:
         return {}
     proposals = Answer.objects.filter(round__movie=movie, stage=Stage.PROPOSE, counted=True, correction=None)
-    spans = proposals.values_list("round").annotate(Min("submission__received"), Max("submission__received"))
+    spans = proposals.values_list("round").annotate(Min("submission__issued"), Max("submission__issued"))
     return {
         round_id: frozenset(
             label for label, added, retired in lives if added > first or (retired or last) < last
@@ -113,6 +129,8 @@ def _progress(movie: Movie) -> Table:
     table[ALL]["unopened"] = unopened.exclude(rounds__kind=Round.Kind.ACTIONS).count()
     table[ALL]["links"] = present.exclude(link_score=None).count()
     table[ALL]["labels"] = Truth.objects.filter(box__movie=movie).count()
+    table[ALL]["exported"] = settled(movie.keyframes.all()).count()
+    table.update(unasked_counts(never_asked(movie.project, [movie.pk]))[movie.pk])
     return table
 
 
@@ -139,8 +157,8 @@ def _truth(movie: Movie, answered_by: dict[int | None, set[int]]) -> Table:
     shown = Truth.objects.filter(box__movie=movie, box__removed="", box__keyframe__status=OPEN)
     for box, label in shown.values_list("box", "label__number"):
         labels[box].append(label)
-    settled = movie.rounds.filter(kind=Round.Kind.ACTIONS, stage=Stage.SETTLED)
-    for box in settled.filter(box__removed="", keyframe__status=OPEN).values_list("box", flat=True):
+    decided = movie.rounds.filter(Q(stage=Stage.SETTLED) | Q(stands=True), kind=Round.Kind.ACTIONS)
+    for box in decided.filter(box__removed="", keyframe__status=OPEN).values_list("box", flat=True):
         labels.setdefault(box, [])  # doing none of the actions is ground truth too
     table = new_table()
     alike = Counter(
@@ -165,6 +183,6 @@ def _notes(movie: Movie) -> Table:
     first_boxes: dict[tuple[str, int], int] = {}
     rows = marked.exclude(user__in=movie.project.set_aside.values("user")).order_by("round__time_ms", "pk")
     for body, person, box in rows.values_list("body", "round__box__person", "round__box"):
-        note = " ".join(body.get("note", "").lower().split())
+        note = note_words(body.get("note", ""))
         table[note][str(first_boxes.setdefault((note, person), box))] += 1
     return table

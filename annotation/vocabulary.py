@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
+from django.db.models import F
+
 from annotation.models import Example
 from consensus.ballots import Group
 from movies.addresses import clip_over, still_url
@@ -45,7 +47,13 @@ def _vocabulary(rows: str) -> Vocabulary:
         if retired_at:
             retired[number] = datetime.fromisoformat(retired_at).replace(tzinfo=UTC)  # SQLite gives no zone
     groups = [
-        Group(name, frozenset(labels), required and not labels <= retired.keys(), limit)
+        Group(
+            name,
+            frozenset(labels),
+            required and not labels <= retired.keys(),
+            limit,
+            frozenset(labels & retired.keys()),
+        )
         for (name, required, limit), labels in members.items()
     ]
     return Vocabulary(groups, ids, names, retired)
@@ -54,7 +62,10 @@ def _vocabulary(rows: str) -> Vocabulary:
 def describe_vocabulary(project: Project) -> dict[str, Any]:
     examples = defaultdict(list)
     shown = Example.objects.filter(
-        label__project=project, box__keyframe__has_still=True, box__keyframe__status=Keyframe.Status.OPEN
+        label__project=project,
+        box__truth__label=F("label"),  # a person who was corrected no longer shows what the label means
+        box__keyframe__has_still=True,
+        box__keyframe__status=Keyframe.Status.OPEN,
     )
     for example in shown.select_related("box__movie"):
         box = example.box

@@ -22,6 +22,19 @@ class Revisit(models.Model):
     label = models.ForeignKey(Label, models.CASCADE, related_name="+")
 
 
+class Absence(models.Model):
+    """An admin's word that a label added midway does not occur wherever nobody was asked about it."""
+
+    label = models.OneToOneField(Label, models.CASCADE, related_name="absence")
+
+
+class HandledNote(models.Model):
+    """The words of an “other action” note that a label was added for, whatever that label is called."""
+
+    label = models.ForeignKey(Label, models.CASCADE, related_name="notes")
+    text = models.TextField()
+
+
 class Upload(models.Model):
     """A video on its way in. The row outlives its bytes, so that finishing twice gives the same movie."""
 

@@ -6,10 +6,12 @@ from django.db import transaction
 from django.db.models import Max, Q
 
 from annotation.models import Answer, Round
+from annotation.surveying import note_words
 from consensus.models import Truth
 from detection.models import Box
 from formats.errors import BadInput
 from pipeline.advancing import advance
+from pipeline.models import HandledNote
 from projects.models import Label, Project, lock_project
 from projects.vocabulary import NewLabel, add_labels
 
@@ -25,9 +27,11 @@ def vocabulary_in_use(project: Project) -> bool:
 
 
 @transaction.atomic
-def add_label(project: Project, new: NewLabel) -> Label:
+def add_label(project: Project, new: NewLabel, note: str = "") -> Label:
     """One that no import brought, so that the labels imported so far say nothing about it."""
     (label,) = add_labels(project, [new])
+    handled = {note_words(text) for text in (note, label.name)} - {""}
+    HandledNote.objects.bulk_create(HandledNote(label=label, text=text) for text in handled)
     if vocabulary_in_use(project):
         imported = Box.objects.filter(movie__project=project, origin=Box.Origin.IMPORT)
         label.added_after_box = imported.aggregate(last=Max("pk", default=0))["last"]

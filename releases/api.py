@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation.serializers import read
+from pipeline.recounting import refuse_long_recount, unfinished_recounts
 from projects.access import Right, project_for
 from projects.models import Project
 from releases import serializers
@@ -21,6 +22,7 @@ from releases.datasheet import datasheet
 from releases.exporting.catalogue import FORMATS
 from releases.exporting.downloads import attachment, download, estimate_frames
 from releases.freezing import release_named
+from releases.held_back import unasked_labels
 from releases.left_out import keyframe_counts
 from releases.models import Release
 from releases.tasks import releases_with_state, start_release
@@ -37,8 +39,15 @@ def _version(project: Project, asked: dict[str, Any]) -> Release | None:
 @extend_schema(operation_id="exports_count", responses=serializers.Exportable)
 @api_view(["GET"])
 def exports(request: Request, slug: str) -> Response:
-    """How many keyframes an export would take from each split now, and how many it would leave out."""
-    return Response({"splits": keyframe_counts(_project(request, slug))})
+    """How many keyframes an export would take from each split now, and what it would leave out."""
+    project = _project(request, slug)
+    return Response(
+        {
+            "splits": keyframe_counts(project),
+            "late_labels": serializers.LateLabel(unasked_labels(project), many=True).data,
+            "recounting": unfinished_recounts(project).count(),
+        }
+    )
 
 
 @extend_schema(
@@ -115,9 +124,10 @@ def changes(request: Request, slug: str, name: str) -> Response:
     from releases.comparing import compare
 
     project, asked = _project(request, slug), read(serializers.VersionQuery, request.query_params)
-    return Response(
-        compare(project, get_object_or_404(project.releases, name=name), _version(project, asked))
-    )
+    earlier, later = get_object_or_404(project.releases, name=name), _version(project, asked)
+    if later is None:
+        refuse_long_recount(project)
+    return Response(compare(project, earlier, later))
 
 
 urlpatterns = [

@@ -1,21 +1,23 @@
 """The ground truth of a release, or of a project as it stands: what exports, scores and training read."""
 
+import copy
 import io
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cached_property
 from typing import IO, Any
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 from django.core.files.storage import default_storage
 
-from formats.annotations import KEYFRAME, KEYFRAME_SCHEMA, SCHEMA, Annotations
+from formats.annotations import KEYFRAME, KEYFRAME_CLASS_SCHEMA, KEYFRAME_SCHEMA, SCHEMA, Annotations
+from formats.errors import BadInput
 from projects.models import Project
-from releases.manifest import Manifest, MovieEntry
+from releases.manifest import Counts, LabelEntry, Manifest, MovieEntry
 from releases.models import MIN_EXAMPLES, Release
-from releases.not_asked import NONE_UNASKED
 from releases.snapshot import EXCLUDED, MANIFEST, NOT_ASKED, ROWS, UNLINKED, write_snapshot
 from releases.summary import summarise
 
@@ -31,6 +33,8 @@ class Dataset:
         self.manifest = Manifest.from_json(self._archive.read(MANIFEST))
         self.movies = self.manifest.movies
         self.label_names = {label.id: label.name for label in self.manifest.labels}
+        # Each with its keyframes not asked. Only `for_ava_files` holds any back.
+        self.held_back: dict[LabelEntry, int] = {}
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -38,7 +42,27 @@ class Dataset:
 
     @property
     def benchmark_classes(self) -> dict[int, str]:
-        return {entry["id"]: entry["name"] for entry in self.summary["classes"] if entry["benchmark"]}
+        scored = (entry for entry in self.summary["classes"] if entry["benchmark"])
+        return {entry["id"]: entry["name"] for entry in scored if entry["id"] in self.label_names}
+
+    def for_ava_files(self, splits: Iterable[str]) -> "Dataset":
+        """Without the labels that someone in these splits was never asked about, which would look absent."""
+        held_back = self.manifest.held_back(splits)
+        if held_back == self.held_back:
+            return self
+        view = copy.copy(self)
+        view.held_back = held_back
+        view.label_names = {label.id: label.name for label in self.manifest.labels if label not in held_back}
+        counts = {split: view._counted_again(split) for split in self.manifest.counts}
+        view.manifest = replace(self.manifest, counts=counts)
+        return view
+
+    def _counted_again(self, split: str) -> Counts:
+        labels = unlabelled = 0
+        for batch in self.batches(split):
+            labels += batch["action_id"].count()
+            unlabelled += batch.drop_nulls("box_id")["action_id"].null_count()
+        return replace(self.manifest.counts[split], labels=labels, unlabelled_boxes=unlabelled)
 
     def tables(self, kind: str, split: str | None = None) -> Iterator[pl.DataFrame]:
         for name in self._archive.namelist():
@@ -47,7 +71,15 @@ class Dataset:
 
     def batches(self, split: str | None = None) -> Iterator[pl.DataFrame]:
         """SCHEMA and `box_id`, a few whole movies at a time. A row without a box is an empty keyframe."""
-        return self.tables(ROWS, split)
+        return map(self._less_held_back, self.tables(ROWS, split))
+
+    def _less_held_back(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A person who has no other label keeps one row, with none."""
+        if not self.held_back:
+            return rows
+        held = pl.col("action_id").is_in([label.id for label in self.held_back]).fill_null(False)
+        kept = rows.filter(~held | (held.all().over("box_id") & pl.col("box_id").is_first_distinct()))
+        return kept.with_columns(action_id=pl.when(~held).then("action_id"))
 
     def by_movie(self, split: str | None = None) -> Iterator[tuple[MovieEntry, pl.DataFrame]]:
         """The rows of each movie that has a person on a settled keyframe, without its empty keyframes."""
@@ -71,7 +103,7 @@ class Dataset:
 
     def not_asked(self, split: str | None = None) -> pl.DataFrame:
         """Keyframes, each with an `action_id` whose absence there says nothing."""
-        return pl.concat([NONE_UNASKED, *self.tables(NOT_ASKED, split)])
+        return pl.concat([pl.DataFrame(schema=KEYFRAME_CLASS_SCHEMA), *self.tables(NOT_ASKED, split)])
 
     def unknown(self, split: str) -> pl.DataFrame:
         """What training and scores leave out: `not_asked`, for labels that someone is known to lack.
@@ -103,5 +135,11 @@ def open_dataset(
             yield Dataset(file, None)
         return
     release.check_frozen()
-    with default_storage.open(release.file_name) as stored:
-        yield Dataset(stored, release)
+    with ExitStack() as stack:
+        try:
+            dataset = Dataset(stack.enter_context(default_storage.open(release.file_name)), release)
+        except (FileNotFoundError, BadZipFile) as error:
+            raise BadInput(
+                f"The stored file of the release {release} is missing or damaged. Take it from a backup."
+            ) from error
+        yield dataset

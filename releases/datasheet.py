@@ -5,12 +5,23 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from movies.windows import clock
-from releases.summary import contents, split_rows
+from releases.summary import contents, counted, split_rows
 
 if TYPE_CHECKING:
     from releases.dataset import Dataset
 
 DATASHEET = "datasheet.md"
+HELD_BACK = (
+    "These classes were added after someone on these keyframes had been labelled. AVA's CSV cannot say so, "
+    "so an export that has one of these movies holds the class back from all its files. The figures above "
+    "include it. Tercet itself trains on it and scores it wherever it was asked."
+)
+# For releases of 0.1.0, which keep their bytes.
+LOOKS_ABSENT = (
+    "These classes were added after someone on these keyframes had been labelled. AVA's CSV cannot say "
+    "so: there the class looks absent, though it is unknown. Tercet leaves it out of training there, "
+    "and counts no false alarm for it. Other trainers and evaluators will take it for absent."
+)
 
 
 def datasheet(dataset: "Dataset") -> str:
@@ -91,9 +102,7 @@ def _not_asked(dataset: "Dataset") -> list[str]:
         return []
     return [
         "## Where a class was never asked",
-        "These classes were added after someone on these keyframes had been labelled. AVA's CSV cannot say "
-        "so: there the class looks absent, though it is unknown. Tercet leaves it out of training there, "
-        "and counts no false alarm for it. Other trainers and evaluators will take it for absent.",
+        HELD_BACK if dataset.manifest.not_asked else LOOKS_ABSENT,
         _table(
             ["Id", "Name", "Video id", "Keyframes", "First", "Last"],
             (
@@ -101,6 +110,24 @@ def _not_asked(dataset: "Dataset") -> list[str]:
                 for label, movie, keyframes, first, last in spans.iter_rows()
             ),
         ),
+    ]
+
+
+def held_back_notice(dataset: "Dataset") -> list[str]:
+    """The lines of an export's README that name the classes it leaves out."""
+    if not dataset.held_back:
+        return []
+    return [
+        "These classes were added midway, and some people were never asked about them. AVA's files cannot",
+        "say so, and the class would look absent there. So they are held back from every file here.",
+        "",
+        *(
+            f"    {' '.join(label.name.split())} (id {label.id}): not asked on {counted(count, 'keyframe')}"
+            for label, count in dataset.held_back.items()
+        ),
+        "",
+        "A class joins later exports and releases once the movies have been sent round again for it, or an",
+        "admin has said that it does not occur in the rest. Both begin on the project's Export page.",
     ]
 
 

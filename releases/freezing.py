@@ -87,6 +87,9 @@ def _content_hash(dataset: "Dataset", min_examples: int) -> str:
 
     about = asdict(dataset.manifest)
     del about["project"]
+    for name in ("not_asked", "declared_absent"):  # so that equal contents keep the hash that 0.1.0 gave them
+        if not about[name]:
+            del about[name]
     for movie in about["movies"]:
         del movie["id"]
     digest = hashlib.sha256(json.dumps([about, min_examples], sort_keys=True).encode())

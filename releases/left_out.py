@@ -10,6 +10,7 @@ from annotation.rounds import settled
 from annotation.summaries import progress_so_far
 from annotation.surveying import ACTION_STAGES, PREPARING
 from consensus.ballots import Stage
+from consensus.measures import ALL
 from movies.models import Keyframe, Split
 from projects.models import Project
 
@@ -52,6 +53,9 @@ def keyframe_counts(project: Project) -> list[dict[str, Any]]:
     for split, progress in summarised.items():
         for stage, number in progress["keyframes"].items():
             counts.get(split, Counter())[REASON_AT.get(stage, stage)] += int(number)
+        # These are back in the queue only for a label that is going round.
+        if standing := int(progress[ALL]["exported"] - progress["keyframes"][Stage.SETTLED]):
+            counts.get(split, Counter()).update({None: standing, Reason.LABELS: -standing})
     keyframes = with_reasons(Keyframe.objects.filter(movie__in=behind))
     for split, reason, count in keyframes.values_list("movie__split", "left_out").annotate(Count("pk")):
         counts.get(split, Counter())[reason] += count
@@ -60,7 +64,7 @@ def keyframe_counts(project: Project) -> list[dict[str, Any]]:
             "split": split,
             "movies": movies[split],
             "keyframes": reasons.pop(None, 0),
-            "left_out": dict(reasons),
+            "left_out": dict(+reasons),
         }
         for split, reasons in counts.items()
     ]

@@ -1,6 +1,8 @@
 """What a snapshot holds besides its rows."""
 
 import json
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 
 
@@ -61,6 +63,16 @@ class Manifest:
     labels: list[LabelEntry]
     movies: list[MovieEntry]  # by split, then by name
     counts: dict[str, Counts]  # for the splits that have movies
+    # By split and label id, the keyframes on which someone was never asked about it. A release of 0.1.0 has
+    # none, and goes on exporting such a label.
+    not_asked: dict[str, dict[str, int]] = field(default_factory=dict)
+    # Labels that someone was never asked about, and that an admin has said do not occur there.
+    declared_absent: list[int] = field(default_factory=list)
+
+    def held_back(self, splits: Iterable[str]) -> dict[LabelEntry, int]:
+        """The labels that AVA files of these splits leave out, each with its keyframes not asked."""
+        keyframes = sum((Counter(self.not_asked.get(split)) for split in splits), Counter[str]())
+        return {label: keyframes[str(label.id)] for label in self.labels if keyframes[str(label.id)]}
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

@@ -25,8 +25,19 @@ class SplitKeyframes(serializers.Serializer):
     )
 
 
+class LateLabel(serializers.Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    going_round = serializers.IntegerField(help_text="Keyframes in the queue for it.")
+    not_asked = serializers.IntegerField(help_text="The other keyframes not asked.")
+    declared_absent = serializers.BooleanField(help_text="An admin has said that it does not occur on those.")
+    held_back = serializers.BooleanField(help_text="From AVA files and bundles of all the splits.")
+
+
 class Exportable(serializers.Serializer):
     splits = SplitKeyframes(many=True)
+    late_labels = LateLabel(many=True, help_text="Added midway, and not yet asked of everyone.")
+    recounting = serializers.IntegerField(help_text="Movies whose figures will change with their recount.")
 
 
 class FrameEstimate(serializers.Serializer):
@@ -64,6 +75,19 @@ class ClassChange(Change):
     name = serializers.CharField()
 
 
+class MovieChange(Change):
+    name = serializers.CharField()
+
+
+class Place(serializers.Serializer):
+    movie = serializers.CharField()
+    person_id = serializers.IntegerField()
+    first_ms = serializers.IntegerField()
+    last_ms = serializers.IntegerField()
+    added = serializers.ListField(child=serializers.CharField(), help_text="The names of classes.")
+    removed = serializers.ListField(child=serializers.CharField())
+
+
 class Comparison(serializers.Serializer):
     keyframes = Change()
     boxes = Change()
@@ -71,6 +95,10 @@ class Comparison(serializers.Serializer):
     moved_boxes = serializers.IntegerField()
     relinked_boxes = serializers.IntegerField(help_text="Those whose person id changed.")
     classes = ClassChange(many=True, help_text="Those whose labels changed.")
+    movies = MovieChange(many=True, help_text="Those whose labels changed.")
+    places = Place(
+        many=True, help_text="On keyframes that both versions have: each stretch of one change to one person."
+    )
     changes = serializers.ListField(
         child=serializers.CharField(), help_text="To movies, splits, vocabulary and protocol, in sentences."
     )

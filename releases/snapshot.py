@@ -14,15 +14,17 @@ import polars as pl
 from django.db import connection
 from django.db.models import Count
 
-from annotation.late_labels import late_labels
+from annotation.late_labels import Unasked, never_asked
 from consensus.models import Truth
 from detection.models import Box
-from formats.annotations import BOX, KEYFRAME, SCHEMA
+from formats.annotations import BOX, KEYFRAME, KEYFRAME_CLASS_SCHEMA, SCHEMA
+from formats.errors import BadInput
 from movies.models import Keyframe, Split
+from pipeline.recounting import finish_recounts, unfinished_recounts
 from projects.models import Project
+from releases.held_back import declared_absent
 from releases.left_out import with_reasons
 from releases.manifest import Counts, GroupEntry, LabelEntry, Manifest, MovieEntry
-from releases.not_asked import not_asked_in
 from releases.tables import long_table_of, table_of
 from releases.unlinked import unlinked_in
 from releases.votes import votes_in
@@ -35,7 +37,11 @@ PIECE_MOVIES = 500
 
 
 def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
+    """It first finishes any recount, since until then the stored ground truth is not what the answers say."""
+    finish_recounts(project)
     with one_instant(), ZipFile(file, "w") as archive:
+        if unfinished_recounts(project).exists():
+            raise BadInput("A recount of the answers has just begun. Try again.")
         project = Project.objects.get(pk=project.pk)
         movies = _movies(project)
         numbers = dict(project.labels.values_list("pk", "number"))
@@ -43,22 +49,25 @@ def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
             Keyframe.objects.filter(movie__project=project).values_list("movie").annotate(Count("pk"))
         )
         counts: dict[str, Counts] = {}
-        late, movies_not_asked = late_labels(project), Counter[int]()
+        absent, presumed = declared_absent(project), set[int]()
+        unknown = Counter[tuple[str, int, int]]()
         for index, piece in enumerate(_pieces(movies, sizes)):
             split, names = piece[0].split, {movie.id: movie.name for movie in piece}
             rows, excluded = _ground_truth(names, numbers)
             _count(counts.setdefault(split, Counts()), len(piece), rows, excluded)
             tables = {ROWS: rows.select(*SCHEMA, "box_id"), EXCLUDED: excluded.select(KEYFRAME)}
             tables[UNLINKED] = unlinked_in(rows, names)  # even if empty, to tell it from an older snapshot
-            if (not_asked := not_asked_in(rows, names, late)).height:
-                tables[NOT_ASKED] = not_asked
-                movies_not_asked.update(not_asked.unique(["video_id", "action_id"])["action_id"])
+            unasked = never_asked(project, names)
+            presumed.update(one.label for one in unasked if one.label in absent and not one.going_round)
+            if unasked := [one for one in unasked if one.going_round or one.label not in absent]:
+                tables[NOT_ASKED] = _not_asked(unasked, names)
+                unknown.update((split, one.movie, one.label) for one in unasked)
             if with_votes:
                 tables[VOTES] = votes_in(project, names)
             for kind, table in tables.items():
                 table.write_parquet(packed := io.BytesIO(), compression="lz4", statistics=False)
                 archive.writestr(f"{split}/{kind}/{index}.parquet", packed.getvalue())
-        archive.writestr(MANIFEST, _manifest(project, movies, counts, movies_not_asked).to_json())
+        archive.writestr(MANIFEST, _manifest(project, movies, counts, unknown, presumed).to_json())
 
 
 @contextmanager
@@ -132,6 +141,11 @@ def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.Da
     return rows, keyframes.drop_nulls("left_out").sort(KEYFRAME)
 
 
+def _not_asked(unasked: Sequence[Unasked], names: dict[int, str]) -> pl.DataFrame:
+    rows = [(names[one.movie], one.time_ms, one.label) for one in unasked]
+    return pl.DataFrame(rows, KEYFRAME_CLASS_SCHEMA, orient="row").sort(*KEYFRAME, "action_id")
+
+
 def _count(counts: Counts, movies: int, rows: pl.DataFrame, excluded: pl.DataFrame) -> None:
     def added(totals: dict[str, int], values: pl.Series) -> dict[str, int]:
         more = {str(value): count for value, count in values.drop_nulls().value_counts().iter_rows()}
@@ -150,8 +164,18 @@ def _count(counts: Counts, movies: int, rows: pl.DataFrame, excluded: pl.DataFra
 
 
 def _manifest(
-    project: Project, movies: list[MovieEntry], counts: dict[str, Counts], movies_not_asked: Counter[int]
+    project: Project,
+    movies: list[MovieEntry],
+    counts: dict[str, Counts],
+    unknown: Counter[tuple[str, int, int]],
+    absent: set[int],
 ) -> Manifest:
+    """`unknown` counts the keyframes not asked, by split, movie and label."""
+    movies_not_asked = Counter(label for _, _, label in unknown)
+    not_asked: dict[str, dict[str, int]] = {}
+    for (split, _, label), keyframes in unknown.items():
+        by_label = not_asked.setdefault(split, {})
+        by_label[str(label)] = by_label.get(str(label), 0) + keyframes
     return Manifest(
         project=project.name,
         subject=project.subject,
@@ -170,4 +194,6 @@ def _manifest(
         ],
         movies=movies,
         counts=counts,
+        not_asked=not_asked,
+        declared_absent=sorted(absent),
     )

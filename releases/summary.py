@@ -1,7 +1,7 @@
 """A dataset in figures: its splits, its benchmark classes, and what to be wary of."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -64,14 +64,19 @@ def _class_warnings(manifest: Manifest, examples: dict[int, dict[str, int]]) -> 
         yield f"No examples in any split: {named(unused)}."
     if retired := [label for label in used if label.retired]:
         yield f"Retired, so not asked about on later work: {named(retired)}."
-    yield from late_label_warnings(manifest)
+    yield from late_label_notes(manifest, manifest.counts)
     if 0 in examples:
         yield CLASS_ZERO
 
 
-def late_label_warnings(manifest: Manifest) -> Iterator[str]:
-    """No export format can tell "not asked" from "no"."""
-    if late := [label for label in manifest.labels if label.movies_not_asked]:
+def late_label_notes(manifest: Manifest, splits: Iterable[str]) -> Iterator[str]:
+    """AVA's files cannot tell "not asked" from "no"."""
+    if held_back := manifest.held_back(splits):
+        yield f"Held back from AVA files and bundles, as not everyone was asked: {named(list(held_back))}."
+    if absent := [label for label in manifest.labels if label.id in manifest.declared_absent]:
+        yield f"Added midway, and said by an admin not to occur where nobody was asked: {named(absent)}."
+    late = [label for label in manifest.labels if label.movies_not_asked]
+    if late and not manifest.not_asked:  # a release of 0.1.0
         movies = counted(max(label.movies_not_asked for label in late), "movie")
         yield (
             f"Added midway, and never asked on keyframes of {'up to ' * (len(late) > 1)}{movies}, "

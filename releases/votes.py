@@ -9,6 +9,7 @@ from django.db.models.functions import Cast, Coalesce
 from django.utils.crypto import salted_hmac
 
 from annotation.models import Answer, Round
+from consensus.voting import MOST_VOTES
 from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA
 from projects.models import Project
 from releases.tables import long_table_of, table_of
@@ -67,15 +68,34 @@ def votes_in(project: Project, names: dict[int, str]) -> pl.DataFrame:
         .then(pl.lit("box_removed"))
         .otherwise(pl.lit("counted"))
     )
-    return (
+    votes = (
         answers.join(people, on="round")
         .join(_meanings(answers["body"].unique()), on="body")
         .with_columns(
             status=status, annotator=pl.col("user").replace_strict(pseudonyms, return_dtype=pl.String)
         )
-        .sort(*KEYFRAME, "person_id", *BOX, "answer")
-        .select(*SCHEMA)
     )
+    return (
+        _with_surplus_uncounted(votes).sort(*KEYFRAME, "person_id", *BOX, "answer", "status").select(*SCHEMA)
+    )
+
+
+def _with_surplus_uncounted(votes: pl.DataFrame) -> pl.DataFrame:
+    """Only the first votes on a label count. An answer with votes of both kinds gets a row for each."""
+    verifying = votes.filter(status="counted", stage="verify")
+    crowded = verifying.filter(pl.len().over("round") > MOST_VOTES)
+    cast = (
+        crowded.unpivot(["yes", "no"], index=["answer", "round"], variable_name="side", value_name="label")
+        .filter(pl.col("label") != "")
+        .with_columns(pl.col("label").str.split(" "))
+        .explode("label")
+        .with_columns(surplus=pl.col("answer").rank().over("round", "label") > MOST_VOTES)
+        .filter(pl.col("surplus").any().over("answer"))
+    )
+    sides = {side: pl.col("label").filter(pl.col("side") == side).str.join(" ") for side in ("yes", "no")}
+    parts = cast.group_by("answer", "surplus").agg(**sides).join(votes.drop("yes", "no"), on="answer")
+    parts = parts.with_columns(status=pl.when("surplus").then(pl.lit("uncounted")).otherwise("status"))
+    return pl.concat([votes.join(parts, on="answer", how="anti"), parts.select(votes.columns)])
 
 
 def _meanings(bodies: pl.Series) -> pl.DataFrame:

@@ -105,7 +105,7 @@ class LabelAdmin(CarefulAdmin):
         label.pk = add_label(project, new).pk
         if label in late_labels(project):
             advice = (
-                "People labelled so far were not asked about it. To ask, "
+                "People labelled so far were not asked about it, so exports hold it back. To ask, "
                 '<a href="{}?project__id__exact={}">select movies</a> and send them round again.'
             )
             movies = reverse("admin:movies_movie_changelist")

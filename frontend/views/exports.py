@@ -7,14 +7,15 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET
 
-from annotation.late_labels import late_labels
 from formats.errors import BadInput
 from frontend.views.releases import ReleaseField
 from movies.models import Split
+from pipeline.recounting import unfinished_recounts
 from projects.access import Right, project_for
 from projects.models import Project
 from releases.exporting.catalogue import FORMATS
 from releases.exporting.downloads import MOST_FRAMES, download, estimate_frames
+from releases.held_back import unasked_labels
 from releases.left_out import keyframe_counts
 from releases.summary import split_row
 
@@ -39,7 +40,8 @@ def export(request: HttpRequest, slug: str) -> HttpResponse:
         "project": project,
         "splits": splits,
         "anything_settled": any(counts["keyframes"] for counts in splits),
-        "late_labels": late_labels(project),
+        "late_labels": unasked_labels(project),
+        "recounting": unfinished_recounts(project).count(),
         "releases": project.releases.frozen().defer("summary")[:3],
         "formats": FORMATS.values(),
         "form": ExportForm(project, initial={"format": "ava", **request.GET.dict()}),

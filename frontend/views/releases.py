@@ -1,11 +1,13 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from formats.errors import BadInput
+from pipeline.recounting import refuse_long_recount
 from projects.access import Right, project_for
 from projects.models import Project
 from releases.models import Release
@@ -74,7 +76,7 @@ def release(request: HttpRequest, slug: str, name: str) -> HttpResponse:
 
 
 def comparison(request: HttpRequest, slug: str, name: str) -> HttpResponse:
-    from releases.comparing import compare
+    from releases.comparing import compare, span
 
     project = project_for(request.user, slug, Right.RESEARCH)
     form = ComparisonForm(project, data=request.GET)
@@ -83,7 +85,13 @@ def comparison(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     earlier, later = get_object_or_404(project.releases.frozen(), name=name), form.cleaned_data["release"]
     if later and later.frozen < earlier.frozen:
         earlier, later = later, earlier
-    found = compare(project, earlier, later)
+    try:
+        if later is None:
+            refuse_long_recount(project)
+        found = compare(project, earlier, later)
+    except BadInput as error:
+        messages.error(request, str(error))
+        return redirect("release", slug, name)
     context = {
         "project": project,
         "earlier": earlier,
@@ -92,5 +100,9 @@ def comparison(request: HttpRequest, slug: str, name: str) -> HttpResponse:
         **found,
         "changes": found["changes"][:MOST_CHANGES],
         "more_changes": len(found["changes"][MOST_CHANGES:]),
+        "movies": found["movies"][:MOST_CHANGES],
+        "more_movies": len(found["movies"][MOST_CHANGES:]),
+        "places": [place | {"span": span(place)} for place in found["places"][:MOST_CHANGES]],
+        "more_places": len(found["places"][MOST_CHANGES:]),
     }
     return render(request, "exports/comparison.html", context)

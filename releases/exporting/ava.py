@@ -7,6 +7,7 @@ import polars as pl
 from formats.ava import write_ava, write_boxes, write_exclusions
 from formats.labelmap import LABEL_TYPES, Label, write_label_map
 from releases.dataset import Dataset
+from releases.datasheet import held_back_notice
 from releases.exporting.catalogue import File
 from releases.snapshot import EXCLUDED
 from releases.summary import CLASS_ZERO
@@ -27,11 +28,14 @@ def files(dataset: Dataset, splits: list[str]) -> Iterator[File]:
 
 
 def label_maps(dataset: Dataset) -> Iterator[File]:
+    if notice := held_back_notice(dataset):
+        yield File("README.md", ["\n".join(["# Classes held back", "", *notice, ""]).encode()])
     labels = [
         Label(
             label.id, label.name, label.group.lower() if label.group.lower() in LABEL_TYPES else label.group
         )
         for label in dataset.manifest.labels
+        if label not in dataset.held_back
     ]
     yield File("label_map.pbtxt", [write_label_map(labels, "label")])
     if dataset.release:

@@ -13,6 +13,7 @@ from formats.errors import BadInput
 from formats.labelmap import Label, write_label_map
 from formats.spreadsheet import write_spreadsheet
 from releases.dataset import Dataset
+from releases.datasheet import held_back_notice
 from releases.exporting.catalogue import File, check_folder_name
 from releases.exporting.stretches import MARGIN_MS, Stretch, nearest_frame, stretches_of
 from releases.snapshot import EXCLUDED
@@ -35,6 +36,7 @@ class Trainer:
 
 class Bundle:
     def __init__(self, dataset: Dataset, splits: list[str], trainer: Trainer) -> None:
+        dataset = dataset.for_ava_files(splits)
         self.dataset, self.trainer = dataset, trainer
         self.splits = [split for split in splits if dataset.manifest.counts[split].labels]
         if not self.splits:
@@ -99,8 +101,8 @@ class Bundle:
 
     def files(self) -> Iterator[File]:
         names, scored = self.dataset.label_names, self.dataset.benchmark_classes
-        classes = [(new, old, names[old]) for old, new in self.class_ids.items()]
-        yield File("README.txt", self.rendered("bundle_readme.txt"))
+        classes = [(new, old, names[old]) for old, new in self.class_ids.items() if old in names]
+        yield File("README.txt", self.rendered("bundle_readme.txt", held_back=held_back_notice(self.dataset)))
         yield File("keyframes.csv", self._keyframes())
         yield File("classes.csv", write_spreadsheet(["action_id", "project_action_id", "name"], classes))
         label_map = [
@@ -127,12 +129,18 @@ class Bundle:
 
 
 def _class_ids(dataset: Dataset, trainer: Trainer) -> dict[int, int]:
-    """The bundle's id for each of ours. They are the same unless some lie outside AVA's 1 to 80."""
-    ids = list(dataset.label_names)
+    """The bundle's id for each of ours. They are the same unless some lie outside AVA's 1 to 80.
+
+    They do not depend on the splits chosen, so that detections on any bundle of a release map back alike.
+    """
+    manifest = dataset.manifest
+    held_back = [manifest.held_back([split]) for split, counts in manifest.counts.items() if counts.boxes]
+    ids = [label.id for label in manifest.labels if not all(label in labels for labels in held_back)]
     if all(1 <= number <= AVA_CLASSES for number in ids):
         return {number: number for number in ids}
     if trainer.most_classes and len(ids) > trainer.most_classes:
-        ids = [entry["id"] for entry in dataset.summary["classes"] if any(entry["examples"].values())]
+        used = {entry["id"] for entry in dataset.summary["classes"] if any(entry["examples"].values())}
+        ids = [number for number in ids if number in used]
         if len(ids) > trainer.most_classes:
             raise BadInput(
                 f"{trainer.name} takes at most {trainer.most_classes} classes, and {len(ids)} have examples. "

@@ -33,6 +33,8 @@ class Format:
     # The file of a split that can be had on its own, for "{split}".
     table: str = ""
     is_bundle: bool = False
+    # A label that it does not list for a person looks absent.
+    is_ava_style: bool = True
 
 
 FORMATS = {
@@ -50,7 +52,12 @@ FORMATS = {
             "Seven columns and fractional seconds, with a row for each keyframe found empty.",
             table="{split}.csv",
         ),
-        Format("mot", "MOT tracks", "Each movie's people as tracks in pixels, without actions."),
+        Format(
+            "mot",
+            "MOT tracks",
+            "Each movie's people as tracks in pixels, without actions.",
+            is_ava_style=False,
+        ),
         Format(
             "slowfast",
             "SlowFast bundle",
@@ -68,6 +75,7 @@ FORMATS = {
             "Raw votes",
             "Every proposal, vote and review, settled or not, with annotators as pseudonyms.",
             table="{split}_votes.csv",
+            is_ava_style=False,
         ),
     )
 }

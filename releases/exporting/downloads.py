@@ -7,6 +7,7 @@ from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from formats.errors import BadInput
+from pipeline.recounting import refuse_long_recount
 from projects.models import Project
 from releases.models import Release
 
@@ -30,6 +31,8 @@ def estimate_frames(
 ) -> "Estimate":
     from releases.exporting.export import open_export
 
+    if release is None:
+        refuse_long_recount(project)
     with open_export(project, release, format_name, split, with_frames=True) as export:
         assert export.frames
         return export.frames.estimate()
@@ -57,6 +60,8 @@ def download(
             yield " ".join(export.notes).encode()
             yield from filter(None, chunks)
 
+    if release is None:
+        refuse_long_recount(project)
     body = stream()
     notes = next(body).decode()  # so that a refusal is raised before the response begins
     name = "-".join(str(part) for part in (project.slug, release, format_name, split) if part)

@@ -17,7 +17,7 @@ from releases.exporting.bundles import Bundle
 from releases.exporting.catalogue import FORMATS, SUMS, SUMS_HEADING, File, Format
 from releases.exporting.frames import Frames
 from releases.models import Release
-from releases.summary import contents, late_label_warnings
+from releases.summary import contents, late_label_notes
 
 READ_BYTES = 2**20
 
@@ -63,17 +63,18 @@ def open_export(
         if not splits:
             where = f" in the {Split(split).label} split" if split else ""
             raise BadInput(f"There is nothing to export: {release or project} has no movies{where}.")
-        notes = contents([dataset.manifest.counts[name] for name in splits])
-        notes += late_label_warnings(dataset.manifest)
+        shown = dataset.for_ava_files(splits) if chosen.is_ava_style else dataset
+        notes = contents([shown.manifest.counts[name] for name in splits])
+        notes += late_label_notes(dataset.manifest, splits) if chosen.is_ava_style else []
         frames = None
         if chosen.is_bundle:
-            bundle = Bundle(dataset, splits, maker.TRAINER)
+            bundle = Bundle(shown, splits, maker.TRAINER)
             files = chain(bundle.files(), maker.files(bundle))
             notes += bundle.notes()
             frames = Frames(project, bundle) if with_frames else None
         else:
-            files = maker.files(dataset, splits)
-            notes += maker.check(dataset, splits) if hasattr(maker, "check") else []
+            files = maker.files(shown, splits)
+            notes += maker.check(shown, splits) if hasattr(maker, "check") else []
         yield Export(dataset, chosen, splits, files, notes, frames)
 
 

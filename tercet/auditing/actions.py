@@ -68,6 +68,8 @@ ACTIONS = {
 BUTTONS = {
     ("POST import/*", "discard"): "Discarded an import",
     ("POST quality/annotators/*", "restore"): "Restored an annotator",
+    ("POST quality/notes/label", "declare"): "Said that a label does not occur where nobody was asked",
+    ("POST quality/notes/label", "undeclare"): "Took back that a label does not occur where nobody was asked",
     ("POST train/*/suggest", "stop"): "Stopped a model's suggestions",
 }
 ADMIN_VERBS = {"add": "Added", "change": "Changed", "delete": "Deleted"}

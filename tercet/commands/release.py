@@ -100,12 +100,17 @@ def compare(earlier: str, later: str | None, slug: str, as_json: bool) -> None:
         click.echo(json.dumps(found))
         return
     totals = [{"name": name, **found[name]} for name in ("keyframes", "boxes", "labels")]
-    for indent, rows in (("", totals), ("  ", found["classes"])):
+    for indent, rows in (("", totals), ("  ", found["classes"]), ("  in movie ", found["movies"])):
         for row in rows:
             click.echo(indent + "{name}: {before:,} to {after:,} (+{added:,}, -{removed:,})".format(**row))
     click.echo(f"boxes nudged: {found['moved_boxes']:,}; with another person id: {found['relinked_boxes']:,}")
     for change in found["changes"]:
         click.echo(change)
+    for place in found["places"]:
+        labels = [*(f"+{name}" for name in place["added"]), *(f"-{name}" for name in place["removed"])]
+        click.echo(
+            f"{place['movie']} {comparing.span(place)}, person {place['person_id']}: {'; '.join(labels)}"
+        )
 
 
 def _project(slug: str) -> "Project":

@@ -223,6 +223,9 @@ def test_ids_that_trainers_refuse_are_renumbered_and_written_down(labelled, tmp_
 
 def test_slowfast_takes_a_large_vocabulary_only_while_80_classes_are_in_use(labelled, tmp_path):
     add_labels(labelled, [NewLabel("juggle")])
+    assert len(table(exported(tmp_path / "held", "--format", "slowfast")["classes.csv"])) == 80
+
+    labelled.labels.update(added=labelled.created)
     assert len(table(exported(tmp_path / "few", "--format", "slowfast")["classes.csv"])) == 3
 
     box = labelled.movies.get(name="yard").boxes.first()

@@ -188,6 +188,12 @@ def test_a_releases_file_goes_with_its_project(labelled, django_capture_on_commi
     assert not default_storage.exists(name)
 
 
+def test_a_release_whose_file_is_lost_says_so(labelled, tmp_path):
+    default_storage.delete(freeze_now(labelled, "v1").file_name)
+
+    assert "missing or damaged" in tercet("export", tmp_path / "out", "--release", "v1", fails=True).stderr
+
+
 def test_releases_are_for_the_projects_researchers_and_admins(labelled, cast):
     freeze_now(labelled, "v1")
     stranger = Person(create_project("other"), "stranger", "researcher")

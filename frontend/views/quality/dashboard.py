@@ -101,6 +101,11 @@ def annotator(request: HttpRequest, slug: str, user_id: int) -> HttpResponse:
         "person": person,
         "aside": person.pk in figures.set_aside,
         "counts": counts,
+        "label_changes": [
+            (label, *changes)
+            for label in project.labels.all()
+            if any(changes := [counts[f"{change} {label.number}"] for change in ("removes", "adds")])
+        ],
         "others": len(set(figures.team) - {person.pk}),
     }
     return render(request, "quality/annotator.html", context)

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from annotation.gold import withdraw
-from annotation.gold_marks import gold_marks
+from annotation.gold_marks import gold_marks, solutions
 from annotation.models import Rank, Round
 from annotation.summaries import outdate
 from consensus.measures import add_up
@@ -30,12 +30,15 @@ def gold(request: HttpRequest, slug: str) -> HttpResponse:
     names = dict(project.labels.values_list("number", "name"))
     shown = Round.objects.filter(pk__in=[question.pk for question in page])
     marks = add_up({str(round_id): marks} for round_id, _, marks in gold_marks(shown))
+    solved = solutions(list(page))
     rows = [
         {
             "round": question,
             "card": card,
-            "labels": [names[number] for number in question.given or ()],
-            "decoys": [names[number] for number in question.suggested],
+            "labels": [names[number] for number in sorted(solved[question.pk].true)],
+            "decoys": [
+                names[number] for number in question.suggested if number not in solved[question.pk].true
+            ],
             "marks": marks[str(question.pk)],
         }
         for question, card in zip(page, cards_for([q.box for q in page if q.box]), strict=True)

@@ -12,8 +12,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 
+from annotation.browsing import labelled_counts
 from annotation.models import Summary
 from annotation.summaries import catch_up, total
+from annotation.surveying import note_words
 from consensus.measures import ALL
 from detection.models import Box
 from formats.errors import BadInput
@@ -23,10 +25,12 @@ from frontend.views.quality.posting import PAGE
 from frontend.views.quality.sheets import Column, Sheet, ratio
 from movies.models import Keyframe, Movie
 from pipeline import vocabulary
+from pipeline.models import Absence, HandledNote
 from pipeline.recounting import ask_again
 from projects.access import Right, project_for
-from projects.models import LabelGroup, Project
+from projects.models import Label, LabelGroup, Project
 from projects.vocabulary import NewLabel
+from releases.held_back import declared_absent, unasked_labels
 
 
 @dataclass
@@ -42,15 +46,15 @@ class Note:
 def notes(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.REVIEW)
     context, written = freshness(project), _notes(project)
+    labels = _handlers(project)
     if (text := request.GET.get("note")) is not None:
         note = written.get(text, Note())
         page = Paginator(note.boxes, PAGE).get_page(request.GET.get("page"))
         context |= {"text": text, "note": note, "page": page, "cards": _cards(list(page))}
-        return render(request, "quality/note.html", context)
+        return render(request, "quality/note.html", context | {"label": labels.get(text)})
 
     listing = Paginator(list(written.items()), PAGE).get_page(request.GET.get("page"))
     cards = _cards([note.boxes[0] for _, note in listing])
-    labels = {label.name.lower(): label for label in project.labels.all()}
     others, known = sum(note.answers for note in written.values()), total(project, "proposals")[ALL]["labels"]
     coverage = ratio(known, known + others)
     context |= {
@@ -83,6 +87,13 @@ def _notes(project: Project) -> dict[str, Note]:
             note.movies.add(movie)
             note.boxes += sorted(map(int, by_box))
     return dict(sorted(written.items(), key=lambda item: (-item[1].answers, item[0])))
+
+
+def _handlers(project: Project) -> dict[str, Label]:
+    """By a note's words, the label that has them as its name or was added for them."""
+    handled = HandledNote.objects.filter(label__project=project).select_related("label").order_by("pk")
+    named = {note_words(label.name): label for label in project.labels.all()}
+    return {note.text: note.label for note in handled} | named
 
 
 def _cards(box_ids: list[int]) -> dict[int, Card]:
@@ -121,22 +132,24 @@ class AddLabel(AskAgain):
 
 
 def add_label(request: HttpRequest, slug: str) -> HttpResponse:
-    """Or, for `?label=NUMBER`, only sends more movies round again for a label that exists."""
+    """Or, for `?label=NUMBER`, settles what holds for people who were never asked about one that exists."""
     project = project_for(request.user, slug, Right.MANAGE)
-    label = {str(label.number): label for label in project.labels.filter(retired=None)}.get(
-        request.GET.get("label", "")
-    )
-    text = request.GET.get("note", label.name.lower() if label else None)
-    noted = _notes(project).get(text, Note()).movies if text is not None else set()
+    label = {str(label.number): label for label in project.labels.all()}.get(request.GET.get("label", ""))
+    origin = request.GET.get("from", "")
+    onward = redirect(origin if origin in ("vocabulary", "export") else "quality-notes", slug)
+    if label and {"declare", "undeclare"} & request.POST.keys():
+        _declare(request, label, absent="declare" in request.POST)
+        return onward
+    text = request.GET.get("note")
     data = request.POST if request.method == "POST" else None
     form = (AskAgain if label else AddLabel)(project, data, {"name": (text or "")[:200]})
-    if form.is_valid():
+    if form.is_valid() and not (label and label.retired):
         chosen = form.cleaned_data
         try:
             with transaction.atomic():
                 if label is None:
                     new = NewLabel(chosen["name"], chosen["group"].name, definition=chosen["definition"])
-                    label = vocabulary.add_label(project, new)
+                    label = vocabulary.add_label(project, new, text or "")
                 ask_again(label, chosen["movies"])
         except BadInput as error:
             form.add_error("name", str(error))
@@ -144,15 +157,29 @@ def add_label(request: HttpRequest, slug: str) -> HttpResponse:
             count = len(chosen["movies"])
             going = f", and {count} movie{pluralize(count)} will go round again for it" if count else ""
             messages.success(request, f"“{label}” is in the vocabulary{going}.")
-            return redirect(
-                "vocabulary" if request.GET.get("from") == "vocabulary" else "quality-notes", slug
-            )
+            return onward
 
-    ticked = set(request.POST.getlist("movies")) if data else {str(movie) for movie in noted}
-    rows = project.movies.order_by("name").values_list("pk", "name", f"summary__truth__{ALL}__{ALL}")
+    catch_up(project)
+    late = next((one for one in unasked_labels(project) if one.id == label.number), None) if label else None
+    texts = [words for words, handler in _handlers(project).items() if handler == label] if label else [text]
+    noted = {movie for words, note in _notes(project).items() if words in texts for movie in note.movies}
+    not_asked, boxes = late.not_asked_in if late else {}, labelled_counts(project)
+    ticked = set(request.POST.getlist("movies")) if data else set(map(str, not_asked if late else noted))
+    rows = project.movies.order_by("name").values_list("pk", "name", "sha256")
     movies = [
-        {"id": pk, "name": name, "boxes": boxes or 0, "noted": pk in noted, "ticked": str(pk) in ticked}
-        for pk, name, boxes in sorted(rows, key=lambda row: row[0] not in noted)
+        {"id": pk, "name": name, "has_video": bool(sha256), "noted": pk in noted, "ticked": str(pk) in ticked}
+        | {"boxes": boxes.get(pk) or 0, "not_asked": not_asked.get(pk)}
+        for pk, name, sha256 in sorted(rows, key=lambda row: row[0] not in noted)
     ]
-    context = {"project": project, "form": form, "label": label, "movies": movies}
+    context = {"project": project, "form": form, "label": label, "movies": movies, "late": late}
+    context["absent"] = label and label.number in declared_absent(project)
     return render(request, "quality/add_label.html", context)
+
+
+def _declare(request: HttpRequest, label: Label, absent: bool) -> None:
+    if absent:
+        Absence.objects.get_or_create(label=label)
+    else:
+        Absence.objects.filter(label=label).delete()
+    fate = "counts as absent" if absent else "is unknown again"
+    messages.success(request, f"Wherever nobody was asked, “{label}” {fate}.")

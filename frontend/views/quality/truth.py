@@ -57,6 +57,9 @@ class Filters(forms.Form):
     annotator = forms.ModelChoiceField(
         User.objects.none(), required=False, empty_label="Anyone", label="Answered by"
     )
+    show = forms.ChoiceField(
+        required=False, choices=[("", "Ground truth"), ("removed", "Removed as not a person")], label="Boxes"
+    )
     after = forms.ModelChoiceField(Box.objects.none(), required=False, widget=forms.HiddenInput)
     before = forms.ModelChoiceField(Box.objects.none(), required=False, widget=forms.HiddenInput)
 
@@ -70,7 +73,7 @@ class Filters(forms.Form):
             answered = answerers(total(project, "time")).union(labellers(project))
             fields["annotator"].queryset = User.objects.filter(pk__in=answered).order_by("username")
         else:
-            del fields["annotator"]
+            del fields["annotator"], fields["show"]
 
 
 def browser(request: HttpRequest, slug: str) -> HttpResponse:
@@ -89,8 +92,9 @@ def browser(request: HttpRequest, slug: str) -> HttpResponse:
     if not filters.is_valid():
         return render(request, "quality/browser.html", context, status=404)
     chosen = filters.cleaned_data
-    annotator, label, backwards = chosen.get("annotator"), chosen["label"], bool(chosen["before"])
-    selection = Selection(chosen["movie"], label, annotator and annotator.pk)
+    annotator, removed, backwards = chosen.get("annotator"), bool(chosen.get("show")), bool(chosen["before"])
+    label = None if removed else chosen["label"]  # they have none
+    selection = Selection(chosen["movie"], label, annotator and annotator.pk, removed)
     boxes, more, count = browse(project, selection, PAGE, chosen["before"] or chosen["after"], backwards)
     examples = (
         Box.objects.filter(pk__in=label.examples.values("box"), keyframe__status=Keyframe.Status.OPEN)
@@ -101,6 +105,7 @@ def browser(request: HttpRequest, slug: str) -> HttpResponse:
         "people": _people(boxes, reviews),
         "total": count,
         "label": label,
+        "removed": removed,
         "examples": _people(list(examples.select_related("movie", "keyframe")), reviews) if examples else [],
         "filtered": selection != Selection(),
         "previous": boxes and (more if backwards else chosen["after"]) and boxes[0].pk,
