@@ -25,8 +25,8 @@ def read_mot(path: Path, sampling: Sampling, video_id: str | None = None) -> Ann
     classes = []
     if names_classes(folder / CLASS_NAMES) and path.name == "gt.txt":
         classes = read_text(folder / CLASS_NAMES, max_megabytes=1).strip().split("\n")
-    size = _picture_size(sequence / "seqinfo.ini")
-    known = Surroundings(video_id or name, *size, [line.strip() for line in classes])
+    width, height = _picture_size(sequence / "seqinfo.ini")
+    known = Surroundings(video_id or name, width, height, [line.strip() for line in classes])
     return read_box_table(path, sampling, MOT_ORDER, known)
 
 

@@ -49,7 +49,8 @@ class Answers:
 
     def read(self, values: dict[str, Any]) -> tuple[int | None, list[str]]:
         """The person's id and actions."""
-        person_id, actions = None, []
+        person_id = None
+        actions: list[str] = []
         for key, value in values.items():
             name, options = self._attributes[key]["aname"], self._attributes[key].get("options") or {}
             text = "" if value is None else str(value)

@@ -72,8 +72,8 @@ class ImportForm(ChoicesForm):
     class Meta(ChoicesForm.Meta):
         fields = ["files", "proposals", "split", "movie", "replace"]
 
-    def __init__(self, project: Project, *arguments: Any) -> None:
-        super().__init__(*arguments, initial={"proposals": 0})
+    def __init__(self, project: Project, data: Any, files: Any) -> None:
+        super().__init__(data, files, initial={"proposals": 0})
         names = project.movies.order_by("name").values_list("name", "name")
         self.fields["movie"].choices = [("", "As the files say"), *names]  # type: ignore[attr-defined]
 
@@ -143,7 +143,7 @@ def _table(project: Project, upload: Import, kind: Kind) -> dict[str, Any] | Non
     parts = [part for part in upload.understood if part["kind"] == kind]
     if not parts:
         return None
-    listed = {Kind.VIDEO: project.movies, Kind.ACTION: project.labels}.get(kind)
+    listed: Any = {Kind.VIDEO: project.movies, Kind.ACTION: project.labels}.get(kind)
     names = list(listed.order_by("name").values_list("name", flat=True)) if listed else None
     shown = parts[: max(MOST_OPTIONS // len(names), 1)] if names else parts
     needs_a_look = any(part["near"] or part["taken"] in (UNSURE, NOTHING) for part in shown)

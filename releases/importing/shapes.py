@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from formats.errors import BadInput
 from formats.sampling import MovieShape
+from formats.text import shown
 from movies.files import source_name
 from movies.models import Movie
 from movies.storage.files import media
@@ -36,7 +38,10 @@ class Shapes:
             self._lost.append(movie.name)
             return shape
         with media.local_copy(source_name(movie.pk)) as path:
-            frames = frames_of(path)
+            try:
+                frames = frames_of(path)
+            except BadInput as error:
+                raise BadInput(f"The frames of {shown(movie.name)} cannot be counted. {error}") from error
         # A browser makes pixels square by stretching one side, never by squeezing.
         stretch = max(frames.width / movie.width, frames.height / movie.height)
         shrink = min(1, STILL_LONG_SIDE / max(movie.width, movie.height))
