@@ -5,6 +5,7 @@ from django.db.models import Count, QuerySet
 from annotation.summaries import progress_so_far
 from consensus.measures import ALL, add_up
 from consensus.models import Truth
+from detection.devices import devices_in_use
 from detection.models import Box
 from jobs.models import Job
 from movies.models import Keyframe, Movie
@@ -42,4 +43,5 @@ def site_counts() -> dict[str, Any]:
     return {
         "projects": [project_counts(project) for project in Project.objects.all()],
         "jobs": {state.value: Job.objects.filter(state=state).count() for state in states},
+        "devices": {device.work: device.name for device in devices_in_use()},
     }

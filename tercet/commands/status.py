@@ -11,6 +11,7 @@ def command(as_json: bool) -> None:
 
     open_database()
 
+    from detection.devices import devices_in_use
     from jobs.models import Job
     from pipeline.status import site_counts
     from tercet.losses import lost_files
@@ -29,6 +30,8 @@ def command(as_json: bool) -> None:
         click.echo(f"{slug}: " + ", ".join(f"{name} {count:,}" for name, count in project.items()))
     if not counts["projects"]:
         click.echo("No projects yet. Begin with: tercet start VIDEO")
+    for device in devices_in_use():
+        click.echo(device)
     click.echo("jobs: " + ", ".join(f"{state} {count:,}" for state, count in counts["jobs"].items()))
     for job in Job.objects.filter(state=Job.State.FAILED)[:20]:
         click.echo(f"  {job}: {job.error}")
