@@ -36,6 +36,7 @@ def solutions(questions: Sequence[Round]) -> dict[int, Solution]:
             accepted[box].add(label)
 
     def solution(question: Round) -> Solution:
+        assert question.box_id
         true = frozenset(question.given or ()) | accepted[question.box_id]
         when = decided.get(question.box_id, question.since)
         later = frozenset(label for label in added if added[label] > when)

@@ -84,7 +84,7 @@ def _sent_round(
     retired = {label.number for label in late if label.retired}
     rounds = Round.objects.filter(movie__in=movies, kind=Round.Kind.ACTIONS).exclude(suggested=[])
     for round in rounds.values_list("box", "suggested", "stands", "asked_again", "rank", named=True):
-        waiting = set(round.asked_again if round.stands else ())
+        waiting = set(round.asked_again or ()) if round.stands else set()
         decided[round.box] = set(round.suggested) - waiting - retired
         if waiting and round.rank is not None:
             in_queue[round.box] = waiting - retired

@@ -85,7 +85,7 @@ def _places(
         come=label.filter(added).sort(), gone=label.filter(~added).sort()
     )
     places: list[dict[str, Any]] = []
-    ends = {}
+    ends: dict[Any, dict[str, Any]] = {}  # by change and time
     for pk, time_ms, person, come, gone in people.sort(*PLACE, "person_id").iter_rows():
         movie, change = movies[pk], (pk, person, tuple(come), tuple(gone))
         place = ends.pop((change, time_ms - movie.interval_ms), None)

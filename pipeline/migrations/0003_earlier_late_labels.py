@@ -1,8 +1,10 @@
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Max, Min, Q
 
 
-def keep_first_labels_asked(apps, schema_editor):
+def keep_first_labels_asked(apps: Any, schema_editor: Any) -> None:
     """When old tasks were given out is an estimate, which must not make a project's first labels late."""
     for project in apps.get_model("projects", "Project")._base_manager.all():
         choices = project.submissions.filter(stage__in=["propose", "review"])
@@ -11,7 +13,7 @@ def keep_first_labels_asked(apps, schema_editor):
                 choices.filter(issued__lt=ready).update(issued=ready)
 
 
-def let_settled_labels_stand(apps, schema_editor):
+def let_settled_labels_stand(apps: Any, schema_editor: Any) -> None:
     """Marks the labels that are going round. A recount then puts their keyframes back into exports."""
     Round, Job = apps.get_model("annotation", "Round"), apps.get_model("jobs", "Job")
     # Otherwise `suggested` holds imported proposals, which were never ground truth.

@@ -159,6 +159,9 @@ def test_reviewers_find_the_boxes_that_were_removed_as_not_a_person(project, cas
     assert f"?box={removed}&" not in cast.admin.client.get("/p/lab/browse/").text
     assert "Not a person" not in text_of(cast.researcher, "browse/?show=removed")
 
+    assert cast.admin.send(cast.admin.next(box=removed), {"yes": [SIT]}).json()["counted"]
+    assert stills(cast.admin.client.get("/p/lab/browse/?show=removed")) == []
+
 
 def test_a_comparison_says_where_labels_changed_and_which_limits(project, cast):
     use_preset(project, "solo")

@@ -11,9 +11,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 
-from annotation.models import Answer
+from annotation.content_flags import standing_flags
 from annotation.summaries import outdate
-from consensus.ballots import Flag
 from frontend.cards import Card
 from frontend.views.quality.posting import PAGE, posted_ids
 from movies.models import Keyframe, lock_movie
@@ -39,7 +38,7 @@ def flagged(request: HttpRequest, slug: str, status: Status = Status.FLAGGED) ->
         request.GET.get("page")
     )
     flags = defaultdict(list)
-    answers = Answer.objects.filter(round__keyframe__in=list(page), body__flag=Flag.CONTENT)
+    answers = standing_flags().filter(round__keyframe__in=list(page))
     for answer in answers.select_related("round", "user", "submission").order_by("pk"):
         flags[answer.round.keyframe_id].append(answer)
     rows = [(k, Card(k.movie, k.time_ms, None, k.has_still), flags[k.pk]) for k in page]
