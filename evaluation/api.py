@@ -15,7 +15,7 @@ from annotation.serializers import read
 from evaluation import serializers
 from evaluation.describing import statistics_of
 from evaluation.models import Score
-from evaluation.uploads import scores_with_state, start_scoring
+from evaluation.uploads import delete_score, scores_with_state, start_scoring
 from projects.access import Right, project_for
 from releases.freezing import release_named
 from releases.serializers import PartQuery
@@ -51,8 +51,8 @@ class OneScore(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, score_id: int) -> Response:
-        """Deletes a score. What was sent back from it stays in the queue."""
-        get_object_or_404(project_for(request.user, slug, Right.RESEARCH).scores, pk=score_id).delete()
+        """Deletes a score, unless it is a training run's. What was sent back from it stays in the queue."""
+        delete_score(get_object_or_404(project_for(request.user, slug, Right.RESEARCH).scores, pk=score_id))
         return Response(status=204)
 
 

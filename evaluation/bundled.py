@@ -1,8 +1,10 @@
 """Takes detections that were made on a bundle back to the project's movies, times and classes."""
 
+from collections.abc import Iterable, Iterator
+
 import polars as pl
 
-from formats.annotations import KEYFRAME, Annotations
+from formats.annotations import KEYFRAME
 from formats.errors import BadInput
 from releases.dataset import Dataset
 from releases.exporting import mmaction2, slowfast
@@ -11,7 +13,7 @@ from releases.exporting.bundles import Bundle
 TRAINERS = {"slowfast": slowfast.TRAINER, "mmaction2": mmaction2.TRAINER}
 
 
-def unbundled(detections: Annotations, dataset: Dataset, trainer: str) -> Annotations:
+def unbundled(batches: Iterable[pl.DataFrame], dataset: Dataset, trainer: str) -> Iterator[pl.DataFrame]:
     """Drops rows on keyframes that the bundle lacks, whose times would mean something else here."""
     bundle = Bundle(dataset, list(dataset.manifest.counts), TRAINERS[trainer])
     places = pl.concat(
@@ -19,13 +21,16 @@ def unbundled(detections: Annotations, dataset: Dataset, trainer: str) -> Annota
         for split in bundle.splits
         for rows in bundle.rows(split)
     )
-    rows = detections.rows.join(places, on=KEYFRAME, maintain_order="left")
-    if rows.is_empty():
+    ours = {new: old for old, new in bundle.class_ids.items()}
+    # A trainer may score classes that the bundle does not have. -1 is in no vocabulary.
+    action_id = pl.col("action_id").replace_strict(ours, default=pl.when(pl.col("action_id") >= 0).then(-1))
+    placed = 0
+    for batch in batches:
+        rows = batch.join(places, on=KEYFRAME, maintain_order="left")
+        placed += rows.height
+        yield rows.with_columns(action_id, video_id="movie", time_ms="movie_ms")
+    if not placed:
         raise BadInput(
             f"No detection's video id and timestamp are in the {bundle.trainer.name} bundle of "
             f"{dataset.release}. If the file has the project's own, upload it as such."
         )
-    ours = {new: old for old, new in bundle.class_ids.items()}
-    # A trainer may score classes that the bundle does not have. -1 is in no vocabulary.
-    action_id = pl.col("action_id").replace_strict(ours, default=pl.when(pl.col("action_id") >= 0).then(-1))
-    return Annotations(rows.with_columns(action_id, video_id="movie", time_ms="movie_ms"))

@@ -19,6 +19,8 @@ from releases.models import Release
 # Keyframes, and labels.
 MOST_ROWS_INLINE = 10_000
 FRESH = timedelta(hours=1)
+# Raised whenever the same dataset would get other figures, so that stored ones are computed again.
+METHOD = 1
 
 
 def statistics_of(
@@ -28,6 +30,8 @@ def statistics_of(
     if release:
         release.check_frozen()
     statistics, _ = project.statistics.get_or_create(release=release, split=split)
+    if is_outdated := statistics.computed and statistics.method != METHOD:
+        statistics.computed = statistics.figures = None
     if release and statistics.computed:
         return statistics, None
     if _is_small(project, release):
@@ -37,7 +41,7 @@ def statistics_of(
     job = jobs.first()
     if job is None:
         compute_statistics.enqueue(statistics)
-    elif again or (job.state == Job.State.DONE and job.changed < timezone.now() - FRESH):
+    elif again or (job.state == Job.State.DONE and (is_outdated or job.changed < timezone.now() - FRESH)):
         retry(job)
     unfinished = jobs.exclude(state=Job.State.DONE).first()
     if unfinished is None:  # perhaps only just
@@ -55,13 +59,14 @@ def _compute(
     statistics: Statistics, writing: Callable[[], AbstractContextManager] = transaction.atomic
 ) -> None:
     from evaluation.statistics import describe
+    from evaluation.truth import truth_in_dataset
     from releases.dataset import open_dataset
 
-    statistics.computed = timezone.now()
+    statistics.computed, statistics.method = timezone.now(), METHOD
     with open_dataset(statistics.project, statistics.release) as dataset:
-        statistics.figures = describe(dataset.annotations(statistics.split or None))
+        statistics.figures = describe(truth_in_dataset(dataset, statistics.split or None))
     with writing():
-        statistics.save(update_fields=["computed", "figures"])
+        statistics.save(update_fields=["computed", "figures", "method"])
 
 
 def _is_small(project: Project, release: Release | None) -> bool:

@@ -1,88 +1,58 @@
 """Matching boxes on keyframes by the rules of AVA's official evaluator."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from evaluation.ranking import Ranking, judge, overlaps
-from evaluation.timeline import with_steps
-from formats.annotations import BOX, KEYFRAME, Annotations
+from evaluation.contest import Contest
+from evaluation.ranking import ROWS_AT_ONCE, Ranking, joined, judge, overlaps
+from formats.annotations import BOX
 
 IOU_THRESHOLD = 0.5
 MOST_PER_KEYFRAME = 50
-ROWS_AT_ONCE = 250_000
-MOST_PARTS = 50
-
-
-@dataclass(frozen=True)
-class Contest:
-    keyframes: pl.DataFrame  # those that count, each with its `step`
-    truths: pl.DataFrame  # on those keyframes, with `step`
-    detections: pl.DataFrame
-    # Of each detection, and 0 where its keyframe does not count. As a column, it would copy them all.
-    steps: NDArray[np.int32]
-
-
-def contest(truth: Annotations, detections: Annotations, excluded: pl.DataFrame | None = None) -> Contest:
-    keyframes = with_steps(truth.keyframes())
-    if excluded is not None:
-        keyframes = keyframes.join(excluded, on=KEYFRAME, how="anti", maintain_order="left")
-    # The official evaluator gives equal IoUs to the truth with the higher column 8, whatever it holds.
-    column_8 = pl.coalesce("person_id", "score", 1)
-    truths = truth.rows.join(keyframes, on=KEYFRAME).sort("step", -column_8, "action_id", *BOX)
-    scored = detections.rows.select(*KEYFRAME, *BOX, "action_id", "score")
-    return Contest(keyframes, truths, scored, _steps(scored, keyframes))
 
 
 def match_labels(contest: Contest, class_ids: Collection[int] | None = None) -> Ranking:
     """The ranking behind frame-mAP. Without `class_ids`, every class counts."""
     action = pl.col("action_id")
-    listed = action.is_not_null() if class_ids is None else action.is_in(list(class_ids)).fill_null(False)
-    steps = contest.steps * contest.detections.select(listed).to_series().to_numpy()
-    return _match(contest.detections, steps, contest.truths.filter(listed))
+    listed = action.is_not_null() if class_ids is None else action.is_in(list(class_ids))
+    return _match(contest, contest.truths.filter(listed), lambda part: part.filter(listed))
 
 
 def match_actors(contest: Contest) -> Ranking:
     """People, whatever they do, as class 0. A box that comes with several labels has their best score."""
-    person = [*KEYFRAME, *BOX]
-    boxes = contest.detections.group_by(person).agg(pl.col("score").max()).with_columns(action_id=0)
+    person = ["step", *BOX]
     truths = contest.truths.unique(person, keep="first", maintain_order=True).with_columns(action_id=0)
-    return _match(boxes, _steps(boxes, contest.keyframes), truths)
-
-
-def _steps(rows: pl.DataFrame, keyframes: pl.DataFrame) -> NDArray[np.int32]:
-    """Looks up each run of rows on one keyframe once, which is much faster than a join on every row."""
-    ends = np.union1d(*(rows[name].rle().struct["len"].cum_sum().to_numpy() for name in KEYFRAME)).astype(int)
-    runs = rows.select(KEYFRAME)[ends - 1].join(keyframes, KEYFRAME, how="left", maintain_order="left")
-    return np.repeat(runs["step"].fill_null(0).to_numpy(), np.diff(ends, prepend=0))
-
-
-def _match(detections: pl.DataFrame, steps: NDArray[np.int32], truths: pl.DataFrame) -> Ranking:
-    """Takes some keyframes at a time, latest first, since working memory is several times their size."""
-    rows_so_far = np.bincount(steps, minlength=1).cumsum()
-    part_size = max(ROWS_AT_ONCE, len(steps) // MOST_PARTS)
-    starts = [1, *(np.flatnonzero(np.diff(rows_so_far[1:] // part_size)) + 2)]
-    parts = []
-    for start, stop in pairwise([*starts, np.iinfo(np.int32).max]):
-        in_part = (steps >= int(start)) & (steps < int(stop))
-        ranked = _ranked(detections.filter(in_part), steps[in_part])
-        true = truths.filter(pl.col("step").is_between(start, stop, closed="left"))
-        parts.append(judge(ranked, true, overlaps(ranked, true, ["step", "action_id"]), IOU_THRESHOLD))
-    return Ranking(
-        pl.concat(part.detections for part in parts[::-1]), pl.concat(part.truths for part in parts)
+    return _match(
+        contest,
+        truths,
+        lambda part: part.group_by(person).agg(pl.col("score").max()).with_columns(action_id=0),
     )
 
 
-def _ranked(detections: pl.DataFrame, steps: NDArray[np.int32]) -> pl.DataFrame:
+def _match(
+    contest: Contest, truths: pl.DataFrame, entrants: Callable[[pl.DataFrame], pl.DataFrame]
+) -> Ranking:
+    """Takes some keyframes at a time, latest first, since working memory is several times their size."""
+    sizes = contest.detections["step"].value_counts().sort("step")
+    is_first = (sizes["count"].cum_sum() // ROWS_AT_ONCE).diff() > 0
+    parts = []
+    for start, stop in pairwise([1, *sizes["step"].filter(is_first), np.iinfo(np.int32).max]):
+        in_part = pl.col("step").is_between(start, stop, closed="left")
+        ranked, true = _ranked(entrants(contest.detections.filter(in_part))), truths.filter(in_part)
+        ranked = ranked.join(contest.keyframes, on="step", how="left", maintain_order="left")
+        parts.append(judge(ranked, true, overlaps(ranked, true, ["step", "action_id"]), IOU_THRESHOLD))
+    return joined(parts)
+
+
+def _ranked(detections: pl.DataFrame) -> pl.DataFrame:
     """Each keyframe's best detections, less those without area, best first."""
-    scores = detections["score"].to_numpy()
+    steps, scores = detections["step"].to_numpy(), detections["score"].to_numpy()
     lowest = _lowest_scores(steps, scores)
-    is_contender = scores >= lowest[steps]
-    contenders = detections.filter(is_contender).rechunk().with_columns(step=steps[is_contender])
+    contenders = detections.filter(scores >= lowest[steps]).rechunk()
     # Ties are settled from this order, so that the order of a file's rows changes nothing.
     order = contenders.select(pl.arg_sort_by("step", *BOX, "action_id", "score")).to_series().to_numpy()
     steps, scores, actions = (contenders[name].to_numpy()[order] for name in ("step", "score", "action_id"))

@@ -1,10 +1,12 @@
+from typing import Any
+
 from django.db import models
 
 from detection.models import Corners
 from movies.models import Movie, Split
 from pipeline.belongings import goes_with
 from projects.models import Project
-from releases.models import Release
+from releases.models import MIN_EXAMPLES, Release
 
 
 class Score(models.Model):
@@ -21,6 +23,7 @@ class Score(models.Model):
 
     scored = models.DateTimeField(null=True)
     map = models.FloatField(null=True, help_text="Frame-mAP at IoU 0.5, from 0 to 1.")
+    map_all_classes = models.FloatField(null=True, help_text="The same, with every class. Not from 0.1.0.")
     measures = models.JSONField(default=dict)
     curves = models.JSONField(default=dict, help_text="By class id, precision at each 1% of recall.")
     mismatch = models.TextField(default="", help_text="Why no detection could count, if none could.")
@@ -31,6 +34,23 @@ class Score(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def class_rows(self) -> list[dict[str, Any]]:
+        """Every class that has an AP: the benchmark classes, then those left out."""
+        return self.measures.get("classes", []) + self.measures.get("classes_left_out", [])
+
+    @property
+    def min_examples(self) -> int:
+        return self.release.min_examples if self.release else MIN_EXAMPLES
+
+    @property
+    def classes_left_out(self) -> list[str]:
+        """The names of those that have labels in the split but are no benchmark classes."""
+        if "classes_left_out" in self.measures or not self.release:
+            return [row["name"] for row in self.measures.get("classes_left_out", ())]
+        classes = self.release.summary["classes"]  # 0.1.0 did not score them
+        return [row["name"] for row in classes if row["examples"][self.split] and not row["benchmark"]]
 
 
 class Mistake(models.Model):
@@ -60,6 +80,7 @@ class Statistics(models.Model):
     split = models.CharField(max_length=5, choices=Split, blank=True)
     computed = models.DateTimeField(null=True)
     figures = models.JSONField(null=True, help_text="As `tercet stats --json` prints them.")
+    method = models.PositiveSmallIntegerField(default=0, help_text="The version of what computed them.")
 
     class Meta:
         verbose_name_plural = "statistics"

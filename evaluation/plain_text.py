@@ -17,15 +17,27 @@ HISTOGRAMS = {
 
 def scores_text(scores: dict[str, Any]) -> str:
     classes = [(row["id"], row["name"], row["support"], _score(row, "ap")) for row in scores["classes"]]
+    left_out = [
+        (row["id"], row["name"], row["support"], _score(row, "ap"))
+        for row in scores.get("classes_left_out", ())
+    ]
     classes += [(row["id"], row["name"], 0, "no truth") for row in scores["classes_without_truth"]]
-    totals = [(f"Frame-mAP at IoU 0.5, {len(scores['classes'])} classes", _score(scores, "map"))]
+    count = len(scores["classes"])
+    totals = [(f"Frame-mAP at IoU 0.5, {count} class{'es' * (count != 1)}", _score(scores, "map"))]
+    if left_out:
+        wide = {"map": scores["map_all_classes"], "interval": scores.get("interval_all_classes")}
+        totals.append((f"Frame-mAP at IoU 0.5, all {count + len(left_out)} classes", _score(wide, "map")))
     if "actors" in scores:
         totals.append(("Actor-detection AP at IoU 0.5", _score(scores["actors"], "ap")))
     for row in scores.get("video", []):
         totals.append((f"Video-mAP at IoU {row['iou']}, {LINKINGS[row['linking']]}", _score(row, "map")))
     suffix = " (95% interval)" if "interval" in scores else ""
-    by_class = _table(("Id", "Class", "Support", f"AP{suffix}"), classes, "><>>")
-    return f"{by_class}\n\n{_table(('Measure', f'Score{suffix}'), totals, '<>')}".lstrip("\n")
+    tables = [
+        _table(("Id", "Class", "Support", f"AP{suffix}"), classes, "><>>"),
+        _table(("Id", "Class left out", "Support", f"AP{suffix}"), left_out, "><>>"),
+        _table(("Measure", f"Score{suffix}"), totals, "<>"),
+    ]
+    return "\n\n".join(table for table in tables if table)
 
 
 def statistics_text(statistics: dict[str, Any]) -> str:
@@ -35,12 +47,14 @@ def statistics_text(statistics: dict[str, Any]) -> str:
         for row in statistics["classes"]
     ]
     spreads = [(title, *_spread(statistics[key])) for key, title in HISTOGRAMS.items() if statistics[key]]
-    seconds = statistics["interval_ms"] / 1000
+    later = " or ".join(f"{interval / 1000:g}" for interval in statistics["intervals_ms"])
+    unlinked = statistics["unlinked_boxes"]
     tables = [
         _table([key.title() for key in totals], [[statistics[key] for key in totals]], ">>>>>"),
+        f"No person id links {unlinked:,} of the boxes, so they are in no tracklet." if unlinked else "",
         _table(("Id", "Class", "Labels", "Mean width", "Mean height"), classes, "><>>>"),
         _table(("", "Mean", "Least", "Median", "Most"), spreads, "<>>>>"),
-        _pairs(("One person", f"{seconds:g} s later"), statistics["npmi_same_person"]),
+        _pairs(("One person", f"{later} s later"), statistics["npmi_same_person"]),
         _pairs(("One person", "Another at the same time"), statistics["npmi_different_people"]),
     ]
     return "\n\n".join(table for table in tables if table)
@@ -49,7 +63,7 @@ def statistics_text(statistics: dict[str, Any]) -> str:
 def _score(row: dict[str, Any], key: str) -> str:
     if row[key] is None:
         return "no truth"
-    interval = " ({:.4f} to {:.4f})".format(*row["interval"]) if "interval" in row else ""
+    interval = " ({:.4f} to {:.4f})".format(*row["interval"]) if row.get("interval") else ""
     return f"{row[key]:.4f}{interval}"
 
 

@@ -1,6 +1,6 @@
 """Detections judged against the truth, whether boxes or tubes, and their average precision."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from formats.annotations import BOX
 from geometry.boxes import paired_iou
 
 CURVE_POINTS = 101
+ROWS_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class Ranking:
             own = outcomes[best_first(detections[key])["index"]] if key in detections else outcomes.clear()
             yield key[0], own, truths[key]
 
+    def of_classes(self, class_ids: Collection[int]) -> "Ranking":
+        chosen = pl.col("action_id").is_in(list(class_ids))
+        return Ranking(self.detections.filter(chosen), self.truths.filter(chosen))
+
     def curves(self) -> dict[int, list[float]]:
         """Each class's best precision at a recall of at least 0, 0.01, … 1."""
         curves = {}
@@ -42,7 +47,10 @@ class Ranking:
 
     def false_alarms(self, per_class: int) -> pl.DataFrame:
         """The highest-scoring wrong detections of each class, best first."""
-        return best_first(self.detections.filter(~pl.col("hit"))).filter(place_in("action_id") < per_class)
+        # A slice at a time, since sorting copies what it sorts.
+        parts = [self.detections.clear(), *self.detections.iter_slices(ROWS_AT_ONCE)]
+        worst = pl.concat(_best_of_each_class(part.filter(~pl.col("hit")), per_class) for part in parts)
+        return _best_of_each_class(worst, per_class)
 
     def misses(self, per_class: int) -> pl.DataFrame:
         """Truths that no detection found, taking each movie in turn so that no one scene fills the list."""
@@ -51,8 +59,19 @@ class Ranking:
         return in_turn.filter(place_in("action_id") < per_class)
 
 
+def joined(parts: Sequence[Ranking]) -> Ranking:
+    """Of equal scores, the later part's wins."""
+    return Ranking(
+        pl.concat(part.detections for part in reversed(parts)), pl.concat(part.truths for part in parts)
+    )
+
+
 def best_first(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.sort("score", descending=True, maintain_order=True)
+
+
+def _best_of_each_class(rows: pl.DataFrame, count: int) -> pl.DataFrame:
+    return best_first(rows).filter(place_in("action_id") < count)
 
 
 def place_in(*group: str) -> pl.Expr:

@@ -9,10 +9,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from evaluation.frame_map import IOU_THRESHOLD
-from evaluation.metrics import evaluate
-from evaluation.mismatch import gaps, mismatch
+from evaluation.metrics import Detections, evaluate
 from evaluation.models import Mistake, Score
 from evaluation.ranking import Ranking, best_truths, overlaps
+from evaluation.truth import GroundTruth, truth_in_dataset
 from formats.annotations import BOX, KEYFRAME, Annotations
 from formats.errors import BadInput
 from movies.models import Split
@@ -21,25 +21,21 @@ from releases.dataset import Dataset
 MISTAKES_PER_CLASS = 24
 
 
-def ground_truth(dataset: Dataset, split: str) -> Annotations:
+def ground_truth(dataset: Dataset, split: str) -> GroundTruth:
     """With boxes rounded as in an export, so that scoring the exported files gives the same."""
     labelled = [name for name, counts in dataset.manifest.counts.items() if counts.labels]
     if split not in labelled:
         others = " or the ".join(Split(name).label for name in labelled)
         advice = f"Score on the {others} split." if others else "Label some keyframes first."
         raise BadInput(f"The {Split(split).label} split has no settled labels. {advice}")
-    truth = dataset.annotations(split)
+    truth = truth_in_dataset(dataset, split)
     return replace(truth, rows=truth.rows.with_columns(pl.col(BOX).round(3)))
-
-
-def mismatch_in(dataset: Dataset, truth: Annotations, detections: Annotations) -> str:
-    return mismatch(truth, detections, {movie.name: Split(movie.split).label for movie in dataset.movies})
 
 
 def store_score(
     score: Score,
     dataset: Dataset,
-    detections: Annotations,
+    detections: Detections,
     writing: Callable[[], AbstractContextManager] = transaction.atomic,
 ) -> None:
     """Fills in and saves `score`, which names the project, the dataset's release, a split and a name.
@@ -56,16 +52,16 @@ def store_score(
         actors=True,
         intervals=True,
     )
+    score.scored, score.measures = timezone.now(), result.scores
+    score.map, score.map_all_classes = result.scores["map"], result.scores["map_all_classes"]
     examples = {entry["id"]: entry["examples"]["train"] for entry in dataset.summary["classes"]}
-    for row in result.scores["classes"]:
+    for row in score.class_rows:
         row["training_examples"] = examples[row["id"]]
-    score.scored, score.map, score.measures = timezone.now(), result.scores["map"], result.scores
     score.curves = {
         str(action_id): [round(precision, 4) for precision in curve]
         for action_id, curve in result.ranking.curves().items()
     }
-    score.mismatch = mismatch_in(dataset, truth, detections)
-    score.notes = result.notes if score.mismatch else [*result.notes, *gaps(truth, detections)]
+    score.mismatch, score.notes = result.mismatch, result.notes
     mistakes = [] if score.mismatch else list(_mistakes(score, result.ranking, truth))
     with writing():
         score.save()
@@ -84,6 +80,7 @@ def _mistakes(score: Score, ranking: Ranking, truth: Annotations) -> Iterator[Mi
         pl.col("action_id").is_in(ranking.truths["action_id"].unique().to_list())
     )
     found = pl.concat([alarms.select(columns), ranking.misses(MISTAKES_PER_CLASS).select(columns)])
+    found = found.cast({"video_id": pl.String})
     people = (
         truth.rows.join(found, on=KEYFRAME, how="semi", maintain_order="left")
         .group_by(*KEYFRAME, *BOX, maintain_order=True)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F, Q
 
-from annotation.models import Round
-from consensus.ballots import FINISHED
+from annotation.rounds import unsettled_rounds
+from consensus.ballots import Stage
 from consensus.models import Truth
 from detection.models import Box
 from evaluation.models import Mistake
@@ -24,13 +24,16 @@ class Present:
     keyframe: Keyframe | None
     box: Box | None
     labels: list[int]
-    # For a reviewer, or for its keyframe's boxes to be checked.
-    waiting: bool
+    awaits_review: bool  # someone's box is there, and has been sent back
+    awaits_boxes: bool  # nobody's is, and the keyframe's boxes are to be checked
+    settled: bool  # the labels are final
 
 
 @transaction.atomic
-def send_mistake_back(mistake: Mistake) -> Box | None:
-    """Returns the box that a reviewer will see, or None if the keyframe's boxes will be rechecked."""
+def send_mistake_back(mistake: Mistake) -> None:
+    """To a reviewer, or to have the keyframe's boxes rechecked. Only once, even from an old tab."""
+    if not Mistake.objects.filter(pk=mistake.pk, sent_back=False).update(sent_back=True):
+        return
     if mistake.movie_id is None:
         raise BadInput(f"The movie {mistake.video_id} has been deleted.")
     name = (
@@ -42,9 +45,7 @@ def send_mistake_back(mistake: Mistake) -> Box | None:
         side = ("on the left", "in the middle", "on the right")[min(int((x1 + x2) / 2 * 3), 2)]
         where = f"{side}, where nobody had a box" if mistake.labels is None else "here"
         why = f"A model saw “{name}” {where} (score {mistake.confidence:.2f})."
-    box = send_back(mistake.movie_id, mistake.time_ms, mistake.corners, why)
-    Mistake.objects.filter(pk=mistake.pk).update(sent_back=True)
-    return box
+    send_back(mistake.movie_id, mistake.time_ms, mistake.corners, why)
 
 
 def present_state(mistakes: Sequence[Mistake]) -> list[Present]:
@@ -62,12 +63,21 @@ def present_state(mistakes: Sequence[Mistake]) -> list[Present]:
     truth = Truth.objects.filter(box__keyframe__in=keyframes.values()).order_by("label__number")
     for box_id, label in truth.values_list("box", "label__number"):
         labels[box_id].append(label)
-    rounds = Round.objects.filter(keyframe__in=keyframes.values(), kind=Round.Kind.ACTIONS)
-    unsettled = set(rounds.exclude(stage__in=FINISHED).values_list("box", flat=True))
+    rounds = unsettled_rounds().filter(keyframe__in=keyframes.values())
+    unsettled = set(rounds.values_list("box", flat=True))
+    sent_back = rounds.filter(stage=Stage.REVIEW, reason=F("doubt")).exclude(doubt="")
+    in_review = set(sent_back.values_list("box", flat=True))
     states = []
     for mistake in mistakes:
         keyframe = keyframes.get((mistake.movie_id or 0, mistake.time_ms))
         there = box_at(boxes[keyframe.pk], mistake.corners) if keyframe else None
-        waiting = bool(keyframe and not keyframe.ready) or bool(there and there.pk in unsettled)
-        states.append(Present(keyframe, there, labels[there.pk] if there else [], waiting))
+        state = Present(
+            keyframe,
+            there,
+            labels[there.pk] if there else [],
+            awaits_review=bool(there and there.pk in in_review),
+            awaits_boxes=bool(keyframe and not there and not keyframe.checked),
+            settled=not there or bool(keyframe and keyframe.ready and there.pk not in unsettled),
+        )
+        states.append(state)
     return states

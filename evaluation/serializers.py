@@ -23,7 +23,8 @@ class ScoreSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Score
-        fields = ["id", "name", "release", "split", "state", "error", "scored", "map", "mismatch", "notes"]
+        fields = ["id", "name", "release", "split", "state", "error", "scored", "mismatch", "notes"]
+        fields += ["map", "map_all_classes"]
 
 
 class ScoreDetail(ScoreSerializer):

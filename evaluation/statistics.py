@@ -7,16 +7,17 @@ import numpy as np
 import polars as pl
 
 from evaluation.npmi import different_people, same_person
-from evaluation.timeline import usual_interval_ms, with_steps
+from evaluation.timeline import DEFAULT_INTERVAL_MS, with_steps
+from evaluation.truth import GroundTruth
 from evaluation.tubes import with_people
-from formats.annotations import BOX, KEYFRAME, Annotations
+from formats.annotations import BOX, KEYFRAME
 
 SIZE_BINS = 10
 
 
-def describe(truth: Annotations, names: Mapping[int, str] | None = None) -> dict[str, Any]:
+def describe(truth: GroundTruth, names: Mapping[int, str] | None = None) -> dict[str, Any]:
     """What `tercet stats --json` prints. Without person ids, tracklets and transitions are empty."""
-    keyframes = with_steps(truth.keyframes())
+    keyframes = with_steps(truth.keyframes(), truth.intervals_ms)
     # The order decides which of two boxes keeps an id that both claim.
     rows = truth.rows.join(keyframes, on=KEYFRAME).sort("step", *BOX, "person_id", nulls_last=True)
     rows = with_people(rows).with_columns(box=pl.struct("step", "person").rle_id())
@@ -25,13 +26,16 @@ def describe(truth: Annotations, names: Mapping[int, str] | None = None) -> dict
     tracklets = boxes.drop_nulls("person_id").group_by("person").len()["len"]
     classes = _classes(labels, {**truth.label_names, **(names or {})})
     named = {row["id"]: row["name"] for row in classes}
+    intervals = keyframes["video_id"].replace_strict(truth.intervals_ms, return_dtype=pl.Int64)
     return {
         "videos": keyframes["video_id"].n_unique(),
         "keyframes": keyframes.height,
         "boxes": boxes.height,
         "labels": labels.height,
         "tracklets": len(tracklets),
-        "interval_ms": usual_interval_ms(keyframes),
+        "unlinked_boxes": boxes["person_id"].null_count(),
+        "interval_ms": intervals.mode().min() or DEFAULT_INTERVAL_MS,
+        "intervals_ms": intervals.unique().sort().to_list(),
         "classes": classes,
         "people_per_keyframe": _rows_per(keyframes, boxes, "step"),
         "labels_per_keyframe": _rows_per(keyframes, labels, "step"),

@@ -2,14 +2,16 @@
 
 import shutil
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, RestrictedError
 
+from evaluation.limits import check_file, check_lines
 from evaluation.models import Score
 from formats.errors import BadInput
 from jobs.attempts import Attempt
@@ -20,10 +22,11 @@ from projects.models import Project
 from releases.models import Release
 
 if TYPE_CHECKING:
-    from formats.annotations import Annotations
+    import polars as pl
 
 MOST_BYTES = 2 * 10**9
 MOST_LINES = 20 * 10**6
+LINES_IN_2_GB = 10 * 10**6
 LIMITS = f"{MOST_LINES // 10**6} million lines and {MOST_BYTES // 10**9} GB"
 TOO_LARGE = f"A detections file may have at most {LIMITS}. Only a keyframe's 50 best detections count."
 BUNDLES = {"slowfast": "A SlowFast bundle’s", "mmaction2": "An MMAction2 bundle’s"}
@@ -37,9 +40,12 @@ def start_scoring(
         release.check_frozen()
     if bundle and not release:
         raise BadInput("A bundle's ids change as the project does. Choose the release that it was made from.")
-    if (file.size or 0) > MOST_BYTES or sum(chunk.count(b"\n") for chunk in file.chunks()) > MOST_LINES:
-        raise BadInput(TOO_LARGE)
     file_name = str(file.name).encode()[-200:].decode(errors="ignore")
+    lines = sum(chunk.count(b"\n") or chunk.count(b"\r") for chunk in file.chunks())
+    if (file.size or 0) > MOST_BYTES or lines > MOST_LINES:
+        raise BadInput(TOO_LARGE)
+    if lines > LINES_IN_2_GB:  # the worker checks smaller files, since it may have more memory than the site
+        check_lines(file_name, lines)
     upload = default_storage.save(f"detections/{uuid.uuid4()}", file)
     with transaction.atomic():
         score = project.scores.create(
@@ -72,14 +78,25 @@ def score_upload(attempt: Attempt, score_id: int) -> None:
     remove(score.upload)
 
 
-def _read(score: Score) -> "Annotations":
-    from formats.ava import read_detections
+def _read(score: Score) -> Iterator["pl.DataFrame"]:
+    from formats.ava import detection_batches
 
     with scratch_folder() as folder:
         path = Path(folder, score.file_name)  # which the reader's messages quote
         with default_storage.open(score.upload) as stored, path.open("wb") as copy:
             shutil.copyfileobj(stored, copy)
-        return read_detections(path)
+        check_file(path)
+        yield from detection_batches(path)
+
+
+def delete_score(score: Score) -> None:
+    try:
+        score.delete()
+    except RestrictedError:
+        raise BadInput(
+            f"“{score}” is a training run's evaluation, which could not be made again. "
+            "It can be deleted once an admin has deleted the run."
+        ) from None
 
 
 def scores_with_state(project: Project) -> QuerySet:

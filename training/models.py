@@ -26,9 +26,11 @@ class Run(models.Model):
     code_version = models.CharField(max_length=100, editable=False)
     weights = models.CharField(max_length=300, editable=False, help_text="Set once it has finished.")
     scores = models.JSONField(default=dict, editable=False)
-    # Its evaluation on the validation split, with detected and with true boxes.
-    score = models.ForeignKey(Score, models.SET_NULL, related_name="+", null=True, editable=False)
-    true_box_score = models.ForeignKey(Score, models.SET_NULL, related_name="+", null=True, editable=False)
+    # Its evaluation on the validation split, with detected and with true boxes. Nothing makes them again.
+    score = models.ForeignKey(Score, models.RESTRICT, related_name="runs", null=True, editable=False)
+    true_box_score = models.ForeignKey(
+        Score, models.RESTRICT, related_name="true_box_runs", null=True, editable=False
+    )
     stage = models.CharField(max_length=100, editable=False, default="")
     seconds_left = models.FloatField(null=True, editable=False)
     curves = models.JSONField(default=dict, editable=False, help_text="`loss` and `tuning_map`, by epoch.")

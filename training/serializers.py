@@ -61,8 +61,13 @@ class RunSerializer(Standing):
     map = serializers.FloatField(
         source="scores.score", allow_null=True, help_text="Frame-mAP on the validation split."
     )
+    map_all_classes = serializers.FloatField(
+        source="score.map_all_classes",
+        allow_null=True,
+        help_text="The same, not only over benchmark classes.",
+    )
     map_true_boxes = serializers.FloatField(
-        source="scores.on_true_boxes", allow_null=True, help_text="The same, given the true boxes."
+        source="scores.on_true_boxes", allow_null=True, help_text="As `map`, given the true boxes."
     )
     suggesting = serializers.SerializerMethodField(help_text="Whether it suggests labels to annotators.")
 
@@ -71,7 +76,7 @@ class RunSerializer(Standing):
         fields = [
             *("id", "release", "recipe", "settings", "seed", "code_version", "created"),
             *("state", "error", "progress", "stage", "seconds_left"),
-            *("map", "map_true_boxes", "score", "true_box_score", "suggesting"),
+            *("map", "map_all_classes", "map_true_boxes", "score", "true_box_score", "suggesting"),
         ]
 
     def get_suggesting(self, run: Run) -> bool:

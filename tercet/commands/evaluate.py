@@ -10,7 +10,7 @@ from tercet.options import SPLITS
 if TYPE_CHECKING:
     import polars as pl
 
-    from formats.annotations import Annotations
+    from evaluation.truth import GroundTruth
 
 
 @click.command()
@@ -43,24 +43,24 @@ def command(
     if len(files) != 2 - from_project:
         raise click.UsageError("Give TRUTH and DETECTIONS, or only DETECTIONS with --project or --release.")
 
+    from evaluation.limits import check_file
     from evaluation.metrics import evaluate
     from evaluation.plain_text import scores_text
-    from formats.ava import read_ava, read_detections, read_exclusions
-    from formats.vocabulary import read_vocabulary
+    from evaluation.truth import truth_in_file
+    from formats.ava import detection_batches, read_exclusions
+    from formats.vocabulary import class_names
 
-    classes = {label.id: label.name for label in read_vocabulary(labels)} if labels else None
-    excluded = read_exclusions(exclude) if exclude else None
+    check_file(files[-1])
     if from_project:
-        detections = read_detections(files[0])
-        truth, benchmark, not_asked = _project_truth(
-            slug or "default", release_name, split or "val", detections
-        )
-        classes = benchmark if classes is None else classes
+        truth, classes, not_asked = _project_truth(slug or "default", release_name, split or "val")
     else:
-        truth, detections, not_asked = read_ava(files[0]), read_detections(files[1]), None
+        truth, classes, not_asked = truth_in_file(files[0]), None, None
+    if labels:
+        classes = class_names(labels, truth.rows["action_id"])
+    excluded = read_exclusions(exclude) if exclude else None
     result = evaluate(
         truth,
-        detections,
+        detection_batches(files[-1]),
         classes,
         excluded,
         not_asked=not_asked,
@@ -68,20 +68,20 @@ def command(
         actors=actors,
         intervals=intervals,
     )
-    for note in result.notes:
+    for note in filter(None, [result.mismatch, *result.notes]):
         click.echo(note, err=True)
     click.echo(json.dumps(result.scores) if as_json else scores_text(result.scores))
 
 
 def _project_truth(
-    slug: str, release_name: str | None, split: str, detections: "Annotations"
-) -> tuple["Annotations", dict[int, str], "pl.DataFrame"]:
-    """With its benchmark classes, and where they were not asked. Says so if no detection can count."""
+    slug: str, release_name: str | None, split: str
+) -> tuple["GroundTruth", dict[int, str], "pl.DataFrame"]:
+    """With its benchmark classes, and where they were not asked."""
     from tercet.startup import open_database
 
     open_database()
 
-    from evaluation.scoring import ground_truth, mismatch_in
+    from evaluation.scoring import ground_truth
     from projects.creating import project_named
     from releases.dataset import open_dataset
     from releases.freezing import release_named
@@ -90,7 +90,4 @@ def _project_truth(
     with open_dataset(
         project, None if release_name is None else release_named(project, release_name)
     ) as dataset:
-        truth = ground_truth(dataset, split)
-        if cause := mismatch_in(dataset, truth, detections):
-            click.echo(cause, err=True)
-        return truth, dataset.benchmark_classes, dataset.unknown(split)
+        return ground_truth(dataset, split), dataset.benchmark_classes, dataset.unknown(split)

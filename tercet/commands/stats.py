@@ -16,14 +16,13 @@ def command(truth: Path, labels: Path | None, as_json: bool) -> None:
     """Describe TRUTH, an AVA CSV file: class and box sizes, tracklets, and actions that go together."""
     from evaluation.plain_text import statistics_text
     from evaluation.statistics import describe
-    from formats.ava import read_ava
-    from formats.vocabulary import read_vocabulary
+    from evaluation.truth import truth_in_file
+    from formats.vocabulary import class_names
 
-    names = {label.id: label.name for label in read_vocabulary(labels)} if labels else None
-    annotations = read_ava(truth)
+    annotations = truth_in_file(truth)
     if annotations.rows.is_empty() and annotations.empty_keyframes.is_empty():
         raise click.ClickException(f"{truth.name} has no rows.")
     for note in annotations.notes:
         click.echo(note, err=True)
-    statistics = describe(annotations, names)
+    statistics = describe(annotations, class_names(labels, annotations.rows["action_id"]) if labels else None)
     click.echo(json.dumps(statistics) if as_json else statistics_text(statistics))

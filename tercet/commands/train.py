@@ -178,5 +178,10 @@ def _report(run: Any, save: Path | None, as_json: bool) -> None:
             f"Run {run.pk}: frame-mAP {found} on the validation split of {run.release}, "
             f"and {run.scores['on_true_boxes']:.3f} given its true boxes."
         )
+        if (score := run.score or run.true_box_score) and score.classes_left_out:
+            click.echo(f"Left out, as no benchmark classes: {'; '.join(score.classes_left_out)}.")
+            if score.map_all_classes is not None:
+                boxes = "" if run.score else ", given true boxes"
+                click.echo(f"Over all classes{boxes}, frame-mAP is {score.map_all_classes:.3f}.")
     else:
         click.echo(f"Run {run.pk} is {run.state}.")

@@ -6,10 +6,12 @@ import pytest
 
 from evaluation.models import Mistake
 from pipeline.intake import delete_movie
+from pipeline.reopening import set_status
+from pipeline.sending_back import send_back
 from tests.evaluation.uploading import as_file, scored
 from tests.frontend.quality_pages import stills, text_of
 from tests.releases.helpers import exported
-from tests.scenes import LEFT, SIT, STAND, TALK, drain
+from tests.scenes import LEFT, RIGHT, SIT, STAND, TALK, drain
 
 
 def send(person, **which):
@@ -122,3 +124,39 @@ def test_every_chart_can_be_drawn_of_an_empty_project(cast):
     for name in ("classes", "boxes", "tracklet_lengths", "together"):
         chart = cast.researcher.client.get(f"/p/lab/statistics/{name}.svg")
         assert ElementTree.fromstring(chart.content).tag.endswith("svg")
+
+
+def test_a_card_stops_waiting_once_the_missing_box_is_drawn(release, cast):
+    page = f"scores/{scored(cast.researcher, release='v1')['id']}/"
+    send(cast.researcher, confidence=0.5)
+    task = cast.admin.next()
+
+    drawn = cast.admin.send(task, {"boxes": [{"box": RIGHT}]})
+
+    assert drawn.status_code == 200, drawn.content
+    text = text_of(cast.researcher, page)
+    assert "aiting for" not in text
+    assert "Looked at Someone has a box there, whose labels are not settled yet." in text
+
+
+def test_a_reviewed_card_claims_no_wait_for_other_work_on_its_keyframe(release, project, cast):
+    page = f"scores/{scored(cast.researcher, release='v1')['id']}/"
+    send(cast.researcher, confidence=0.9)
+    cast.admin.do(STAND, review=True)
+
+    send(cast.researcher, confidence=0.9)  # from an old tab
+    assert cast.admin.next(review=True) is None
+    send_back(project.movies.get(name="park").pk, 0, RIGHT, "Someone is missing.")
+
+    assert "aiting for" not in text_of(cast.researcher, page)
+
+
+def test_a_card_claims_no_wait_on_a_keyframe_that_nobody_will_see(release, project, cast):
+    page = f"scores/{scored(cast.researcher, release='v1')['id']}/"
+    for confidence in (0.9, 0.5):
+        send(cast.researcher, confidence=confidence)
+
+    set_status(project.movies.get(name="park"), [0, 2000], "excluded")
+
+    text = text_of(cast.researcher, page)
+    assert ("aiting for" in text, text.count("Its keyframe has been excluded.")) == (False, 2)

@@ -1,3 +1,5 @@
+import random
+
 import polars as pl
 import pytest
 
@@ -70,3 +72,20 @@ def test_truth_without_person_ids_gets_a_message_in_place_of_video_map(tmp_path)
     result = tercet("evaluate", truth, truth, "--video")
     assert "needs person ids" in result.stderr
     assert "Video-mAP" not in result.stdout
+
+
+def test_scoring_a_few_rows_at_a_time_changes_nothing(tmp_path, monkeypatch):
+    rng = random.Random(0)
+    truths = [row for video in "abcd" for row in run(range(8), LEFT, rng.choice([1, 2]), 0, video)]
+    truths += run(range(8), LEFT, 1, "", "no ids")
+    detections = [
+        (*row[:4], rng.uniform(0.1, 0.6), 1, action, rng.random()) for row in truths for action in (1, 2)
+    ]
+    whole = scored(tmp_path, truths, detections, "--video", "--actors", "--intervals")
+
+    monkeypatch.setattr("formats.table.BLOCK_BYTES", 500)
+    for module in ("frame_map", "video_map", "ranking"):
+        monkeypatch.setattr(f"evaluation.{module}.ROWS_AT_ONCE", 10)
+
+    assert scored(tmp_path, truths, detections, "--video", "--actors", "--intervals") == whole
+    assert 0 < whole["video"][-1]["map"] < 1

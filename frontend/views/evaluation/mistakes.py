@@ -28,7 +28,7 @@ def worst(score: Score) -> dict[str, Any]:
     by_class = defaultdict(list)
     for action_id, pk in mistakes.filter(confidence=None).order_by("pk").values_list("action_id", "pk"):
         by_class[action_id].append(pk)
-    largest = sorted(score.measures["classes"], key=lambda row: -row["support"])
+    largest = sorted(score.class_rows, key=lambda row: -row["support"])
     # Each class starts further down its list, or all would show the first keyframe of the first movie.
     lists = [by_class[row["id"]][rank:] + by_class[row["id"]][:rank] for rank, row in enumerate(largest)]
     chosen = [pk for turn in zip_longest(*lists) for pk in turn if pk][:ON_SCORE_PAGE]
@@ -47,7 +47,7 @@ def _alarms(mistakes: QuerySet[Mistake]) -> QuerySet[Mistake]:
 
 def _cards(score: Score, alarms: QuerySet[Mistake], misses: Sequence[Mistake]) -> dict[str, Any]:
     names = dict(score.project.labels.values_list("number", "name"))
-    names |= {row["id"]: row["name"] for row in score.measures["classes"]}
+    names |= {row["id"]: row["name"] for row in score.class_rows}
     mistakes = [*alarms, *misses]
     cards = [
         {

@@ -11,7 +11,15 @@ from django.views.decorators.http import require_POST
 
 from evaluation.models import Score
 from evaluation.plain_text import LINKINGS
-from evaluation.uploads import BUNDLES, LIMITS, MOST_BYTES, TOO_LARGE, scores_with_state, start_scoring
+from evaluation.uploads import (
+    BUNDLES,
+    LIMITS,
+    MOST_BYTES,
+    TOO_LARGE,
+    delete_score,
+    scores_with_state,
+    start_scoring,
+)
 from formats.errors import BadInput
 from frontend.chart_pictures import chart_response
 from frontend.charts import Lines, Points, Series
@@ -65,7 +73,11 @@ def score_list(request: HttpRequest, slug: str) -> HttpResponse:
 
 def score_page(request: HttpRequest, slug: str, score_id: int) -> HttpResponse:
     score = _score(request, slug, score_id)
-    context: dict[str, Any] = {"project": score.project, "score": score}
+    context: dict[str, Any] = {
+        "project": score.project,
+        "score": score,
+        "run": score.runs.first() or score.true_box_runs.first(),
+    }
     if score.scored and not score.mismatch:
         classes = _best_first(score)
         video = defaultdict(list)
@@ -133,7 +145,11 @@ def curve_chart(request: HttpRequest, slug: str, score_id: int, action_id: int) 
 @require_POST
 def delete(request: HttpRequest, slug: str, score_id: int) -> HttpResponse:
     score = _score(request, slug, score_id)
-    score.delete()
+    try:
+        delete_score(score)
+    except BadInput as error:
+        messages.error(request, str(error))
+        return redirect("score", slug, score_id)
     messages.success(request, f"Deleted “{score}”.")
     return redirect("scores", slug)
 
@@ -143,7 +159,7 @@ def _score(request: HttpRequest, slug: str, score_id: int) -> Score:
 
 
 def _best_first(score: Score) -> list[dict[str, Any]]:
-    return sorted(score.measures.get("classes", ()), key=lambda row: -row["ap"])
+    return sorted(score.class_rows, key=lambda row: -row["ap"])
 
 
 def _class(score: Score, action_id: int) -> dict[str, Any]:
@@ -170,6 +186,9 @@ def _sheet(score: Score) -> Sheet:
         )
         for row in classes
     ]
+    if left_out := {row["id"] for row in score.measures.get("classes_left_out", ())}:
+        columns.append(Column("Benchmark class", ""))
+        rows = [(*row, "no" if row[1] in left_out else "yes") for row in rows]
     page = reverse("score", args=[score.project.slug, score.pk])
     return Sheet(
         f"score-{score.pk}", "AP by class", columns, rows, [f"{page}classes/{row['id']}/" for row in classes]

@@ -1,0 +1,84 @@
+"""Ground truth as scores and statistics need it, from files or from a project."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from evaluation.timeline import movie_intervals
+from formats.annotations import KEYFRAME, SCHEMA, Annotations
+from formats.ava import read_ava, read_exclusions
+
+if TYPE_CHECKING:
+    from releases.dataset import Dataset
+
+# A movie in which nobody is seen twice on this many keyframes has numbered its boxes, not its people.
+FEWEST_UNLINKED_KEYFRAMES = 3
+
+
+@dataclass(frozen=True)
+class GroundTruth(Annotations):
+    """Annotations, with what their rows cannot say."""
+
+    intervals_ms: dict[str, int] = field(default_factory=dict)  # by video id
+    # Of a project: the split of each of its movies, in words.
+    splits: dict[str, str] | None = None
+
+
+def as_truth(annotations: Annotations) -> GroundTruth:
+    if isinstance(annotations, GroundTruth):
+        return annotations
+    return GroundTruth(**vars(annotations), intervals_ms=movie_intervals(annotations.keyframes()))
+
+
+def truth_in_file(path: Path) -> GroundTruth:
+    """With the keyframes that an export keeps in files beside it, since AVA's form has no row for them."""
+    truth = read_ava(path)
+    rows, empty, excluded, notes = [truth.rows], [truth.empty_keyframes], [], list(truth.notes)
+    for kind in ("empty_keyframes", "unlabelled_people"):
+        if (beside := path.with_name(f"{path.stem}_{kind}.csv")).is_file():
+            more = read_ava(beside)
+            rows.append(more.rows)
+            empty.append(more.empty_keyframes)
+            notes.append(f"The ground truth includes {beside.name}, which lies beside {path.name}.")
+    if (beside := path.with_name(f"{path.stem}_excluded_timestamps.csv")).is_file():
+        excluded.append(read_exclusions(beside))
+    boxes = pl.concat(part.select(SCHEMA.names()) for part in rows)
+    whole = GroundTruth(
+        _without_ids(boxes, _numbered_boxes(boxes)),
+        pl.concat(empty).unique().join(boxes, on=KEYFRAME, how="anti"),
+        notes=tuple(notes),
+    )
+    return replace(whole, intervals_ms=movie_intervals(whole.keyframes(), *excluded))
+
+
+def truth_in_dataset(dataset: "Dataset", split: str | None) -> GroundTruth:
+    from movies.models import Split  # files are scored without Django
+
+    truth, unlinked = dataset.annotations(split), dataset.unlinked(split)
+    stated = {movie.name: movie.interval_ms for movie in dataset.movies}
+    return GroundTruth(
+        _without_ids(truth.rows, _numbered_boxes(truth.rows) if unlinked is None else unlinked),
+        truth.empty_keyframes,
+        truth.label_names,
+        intervals_ms=movie_intervals(truth.keyframes(), dataset.excluded(split), stated=stated),
+        splits={movie.name: Split(movie.split).label for movie in dataset.movies},
+    )
+
+
+def _numbered_boxes(rows: pl.DataFrame) -> pl.DataFrame:
+    """The keyframes of movies whose ids link nobody. An export must give an id to a box that had none."""
+    people = rows.drop_nulls("person_id").select(*KEYFRAME, "person_id").unique()
+    movies = people.group_by("video_id").agg(
+        keyframes=pl.col("time_ms").n_unique(), linked=pl.col("person_id").n_unique() < pl.len()
+    )
+    keyframes, linked = pl.col("keyframes"), pl.col("linked")
+    none_linked = ~linked.any() & (keyframes.max() > 1)
+    unlinked = movies.filter(~linked & (keyframes >= FEWEST_UNLINKED_KEYFRAMES) | none_linked)
+    return people.join(unlinked, on="video_id", how="semi").select(KEYFRAME).unique()
+
+
+def _without_ids(rows: pl.DataFrame, keyframes: pl.DataFrame) -> pl.DataFrame:
+    marked = rows.join(keyframes.with_columns(unlinked=True), on=KEYFRAME, how="left", maintain_order="left")
+    return marked.with_columns(pl.when(pl.col("unlinked").is_null()).then("person_id")).drop("unlinked")
