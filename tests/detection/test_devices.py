@@ -4,11 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from click.testing import CliRunner
 from django.template.loader import render_to_string
 
 from detection import hardware, proposing
-from detection.devices import devices_in_use, gpu_expected
+from detection.devices import gpu_expected
 from detection.faster_rcnn import Checkpoint, checkpoint_bytes, small_faster_rcnn
+from tercet.cli import main
 from training.actions import parallel
 
 NO_KERNEL = "CUDA error: no kernel image is available for execution on the device"
@@ -65,7 +67,7 @@ def test_a_gpu_without_kernels_gives_way_to_the_cpu_and_that_is_shown(
 
     assert proposer.detector.device == hardware.choice_for_actions().device == torch.device("cpu")
     card = render_to_string("project/_proposer.html", {"project": project})
-    for shown in (card, caplog.text, *map(str, devices_in_use())):
+    for shown in (card, caplog.text, CliRunner().invoke(main, ["status"]).stdout):
         assert "Proposing uses the CPU." in shown and NO_KERNEL in shown and "debugging" not in shown
     assert not gpu_expected()
 

@@ -18,6 +18,7 @@ from frontend.forms.proposer import ProposerForm
 from projects.models import Project
 from releases.freezing import freeze_now
 from tercet.cli import main
+from tests.frontend.tabs import admin_tab
 from tests.training.colours import coloured_movie
 from training.action_checks import examine
 from training.models import Run
@@ -167,6 +168,15 @@ def test_a_proposer_that_has_gone_holds_up_no_other_change(objection):
     Project.objects.update(proposer="/gone.pth")
 
     assert objection("/gone.pth") == ""
+
+
+def test_the_admin_saves_only_a_proposer_that_can_be_had(project, cast):
+    refused = admin_tab(cast.admin.client, project).send(proposer="lab/misspelt")
+    assert "no such model" in refused
+    assert Project.objects.get().proposer == ""
+
+    refused.send(proposer="lab/whole")
+    assert Project.objects.get().proposer == "lab/whole"
 
 
 def test_a_run_needs_its_backbone_or_weights(release):
