@@ -7,6 +7,7 @@ result. They run in this order, and later ones build on earlier ones.
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
@@ -18,6 +19,7 @@ from benchmarks.harness import wait_until
 from consensus.models import Truth
 from evaluation.uploads import start_scoring
 from jobs.kinds import cancel, kind_named, retry
+from movies.files import part_name, still_name
 from movies.models import Movie, Split, lock_movie
 from movies.sample import write_sample
 from pipeline.advancing import advance
@@ -63,6 +65,17 @@ def cut_movie(folder: Path) -> Iterator[None]:
     yield
     for movie in project.movies.all():
         expect_fully_cut(movie, SECONDS[movie.name])
+
+
+@scenario
+def mend_movie(folder: Path) -> Iterator[None]:
+    movie = film().movies.get(name="kitchen")
+    for time_ms in range(0, 40_000, 10_000):
+        default_storage.save(still_name(movie.pk, time_ms), ContentFile(b""))
+    default_storage.delete(part_name(movie.pk, 1))
+    kind_named("mend_movie").enqueue(movie)
+    yield
+    expect_fully_cut(movie, SECONDS[movie.name])
 
 
 @scenario

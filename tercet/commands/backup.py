@@ -1,3 +1,4 @@
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,9 +11,7 @@ MOST_NAMED = 20
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def command(file: Path) -> None:
     """Write the whole site to FILE: work, people, footage and the secret key. People can go on working."""
-    from tercet.startup import open_database
-
-    open_database()
+    _open_even_if_full()
 
     from tqdm import tqdm
 
@@ -36,6 +35,26 @@ def command(file: Path) -> None:
             "If so, add each such video again, and take anything else from an earlier backup.",
             err=True,
         )
+
+
+def _open_even_if_full() -> None:
+    """SQLite needs room for a file that processes share. If none has made it, this one can do without."""
+    from django.db import connection
+
+    from formats.errors import BadInput
+    from jobs.disk import is_full_disk
+    from tercet.startup import open_database
+
+    try:
+        open_database()
+        return
+    except BadInput as error:
+        if not (is_full_disk(error) and connection.vendor == "sqlite"):
+            raise
+    gc.unfreeze()
+    gc.collect()  # Django leaves the connection that failed open, with its lock
+    connection.settings_dict["OPTIONS"] |= {"init_command": "PRAGMA locking_mode=EXCLUSIVE", "timeout": 5}
+    open_database()
 
 
 def _some(things: Sequence[object]) -> str:

@@ -1,7 +1,14 @@
+import io
 import json
+import os
 import random
+import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,19 +17,22 @@ from django.core.files.base import ContentFile
 from django.db import OperationalError, connection
 from django.utils import timezone
 
+from benchmarks.faults.disk import filled, own_disk
 from jobs.attempts import claim
 from jobs.models import Job
 from jobs.running import run
 from movies.adding import Placement
 from movies.checksums import is_whole
 from movies.cutting import CutPlan, cut
+from movies.decoding import frames
 from movies.files import part_name, source_name, still_name
 from movies.mends import mend_movie
 from movies.models import Keyframe
 from movies.storage.files import media
 from pipeline import preparing
 from pipeline.intake import add_movie
-from tests.scenes import LEFT, Person, cut_movie, drain
+from tercet.backups.archive import members
+from tests.scenes import LEFT, Person, cut_movie, drain, place_people
 from tests.storage.sites import all_files, become_empty, fill, tercet
 from tests.videos import make_video, numbered_picture, read_number
 from training.actions.stored import source_of
@@ -237,3 +247,69 @@ def test_a_backup_succeeds_though_the_sites_own_disk_takes_nothing(project, tmp_
 
     assert "Backed up to" in said
     assert "the audit trail could not record this" in said
+
+
+@pytest.mark.parametrize("how", ["missing", "cut short", "one bit"])
+def test_adding_the_file_again_restores_a_lost_video_and_its_footage(project, movie, get, video, how):
+    place_people(movie)
+    files, boxes = all_files(), list(movie.boxes.order_by("pk").values())
+    harm(source_name(movie.pk), how)
+    harm(part_name(movie.pk, 0))
+    get("0-3000.mp4")
+    drain("media")
+    assert get("0-3000.mp4").status_code == 404
+    assert "Add hall.mp4 to lab again" in tercet("status")
+
+    renamed = video.rename(video.with_name("copy.mp4"))
+    assert "Restored the video of hall from copy.mp4" in tercet("add", renamed, "--project", "lab")
+    drain("media")
+
+    assert [read_number(frame.rgb()) for frame in frames(io.BytesIO(get("0-600.mp4").content))] == [0, 1, 2]
+    assert files.items() <= all_files().items()
+    assert list(movie.boxes.order_by("pk").values()) == boxes
+    assert not Job.objects.filter(state=Job.State.FAILED).exists()
+    assert "already in" in tercet("add", renamed, "--project", "lab")
+
+
+def test_a_video_lost_before_it_is_cut_is_cut_once_it_is_added_again(either_storage, project, video):
+    movie = add_movie(project, video)
+    harm(source_name(movie.pk), "cut short")
+    drain("media")
+    assert "Add hall.mp4 to lab again" in preparing.cut_movie.jobs().get().error
+
+    assert add_movie(project, video, move=True) == movie
+    drain("media")
+
+    assert (movie.keyframes.count(), video.exists()) == (24, False)
+
+
+@pytest.mark.parametrize("how", ["missing", "one bit"])
+def test_frames_are_never_exported_from_a_damaged_video(either_storage, project, tmp_path, how):
+    fill(project, tmp_path)
+    harm(source_name(project.movies.get().pk), how)
+    export = ["export", tmp_path / "out", "--project", "lab", "--format", "slowfast", "--frames"]
+
+    assert "Add hall.mp4 to lab again" in tercet(*export, fails=True)
+    tercet("add", tmp_path / "hall.mp4", "--project", "lab")
+    tercet(*export)
+
+
+def test_a_stopped_site_is_backed_up_from_a_full_disk(own_site, video, tmp_path):
+    def command(*arguments):
+        words = [sys.executable, "-c", "from tercet.cli import main; main()", *map(str, arguments)]
+        return subprocess.run(words, env=os.environ | own_site, capture_output=True, text=True, timeout=300)
+
+    data = Path(own_site["TERCET_DATA"])
+    with own_disk(data):
+        if not data.is_mount():
+            pytest.skip("a small disk to fill can be mounted only by root on Linux")
+        command("add", video)
+        with closing(sqlite3.connect(data / "tercet.sqlite3")) as database:
+            database.execute("SELECT * FROM movies_movie")  # the last to leave removes the shared files
+        with filled(data):
+            result = command("backup", tmp_path / "site.tar")
+
+    assert result.returncode == 0, result.stderr
+    assert "media/movies/1/source" in [
+        name for name, _, _ in members(tmp_path / "site.tar", lambda size: None)
+    ]
