@@ -10,20 +10,21 @@ from formats.errors import BadInput
 
 # An import's peak, measured with one label a box, is under these plus the size of its files.
 BASE_BYTES = 400 * 10**6
-BYTES_PER_LINE = 200
+BYTES_PER_LINE = 220
+BYTES_PER_TRACK_LINE = 500  # tables in pixels and frames gain columns on their way to keyframes
 # Libraries and threads reserve addresses that they never fill, and `ulimit -v` counts those too.
 RESERVED_BYTES = 1150 * 10**6
 SMALL_BYTES = 2**23
 OWN_CGROUPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
-def check_memory(paths: Sequence[Path]) -> None:
+def check_memory(paths: Sequence[Path], bytes_per_line: int = BYTES_PER_LINE) -> None:
     """Raises unless all these tables can be held and worked on at once."""
     size = sum(path.stat().st_size for path in paths)
     if size <= SMALL_BYTES or (memory := usable_memory()) is None:
         return
     lines = sum(map(count_lines, paths))
-    needed = BASE_BYTES + size + lines * BYTES_PER_LINE
+    needed = BASE_BYTES + size + lines * bytes_per_line
     if needed > memory:
         most = lines * max(memory - BASE_BYTES, 0) // (needed - BASE_BYTES)
         subject = f"{paths[0].name} has" if len(paths) == 1 else "The files have"

@@ -8,7 +8,7 @@ import polars as pl
 
 from formats.errors import BadInput
 from formats.layout import HEAD_CHARACTERS, Column, Layout, find_layout
-from formats.memory import check_memory, count_lines
+from formats.memory import BYTES_PER_TRACK_LINE, check_memory, count_lines
 from formats.text import bad_line, not_text, shown, standard_text
 
 __all__ = ["TYPES", "Column", "read_table", "refuse", "table_batches"]
@@ -32,7 +32,7 @@ def read_table(
     holds up to that many of the first columns, in order. Empty cells and absent columns are null.
     A `layout` says where the columns are, in place of all that.
     """
-    check_memory([path])
+    check_memory([path], BYTES_PER_TRACK_LINE)
     return pl.concat(table_batches(path, columns, positional, layout))
 
 

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from formats import keyframe_parts, memory
 from formats.annotations import KEYFRAME, KEYFRAME_SCHEMA
-from formats.ava import read_ava, read_exclusions
+from formats.ava import read_ava
 from formats.errors import BadInput
+from formats.recognise import read_annotations
+from tests.formats.samples import SAMPLING
 
 ROW = "hall,902,0.1,0.1,0.5,0.5,1,0\n"
 
@@ -42,8 +44,9 @@ def container(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows states no limit")
-@pytest.mark.parametrize("read", [read_ava, read_exclusions])
-def test_a_table_that_would_not_fit_is_refused_with_what_would(saved, container, read):
+def test_a_table_that_would_not_fit_is_refused_with_what_would(saved, container):
     with pytest.raises(BadInput, match=r"file.csv has 25,001 lines, .* enough for 20,000 such lines"):
-        read(saved(ROW * 25_001))
+        read_ava(saved(ROW * 25_001))
+    with pytest.raises(BadInput, match="enough for 10,000 such lines"):
+        read_annotations(saved("1,5,20,10,80,40,1,1,1\n" * 25_000), SAMPLING)
     assert read_ava(saved(ROW * 25_000)).rows.height == 25_000
