@@ -8,18 +8,23 @@ import polars as pl
 from formats.ava import write_exclusions
 from formats.errors import BadInput
 from formats.mot import write_mot
-from formats.sampling import MovieShape, frame_on_screen
+from formats.sampling import MovieShape
+from movies.files import source_name
+from movies.models import Movie
+from movies.storage.files import media
 from releases.dataset import Dataset
 from releases.exporting.catalogue import File, check_folder_name
+from releases.importing.shapes import Shapes
+from releases.manifest import MovieEntry
 from releases.snapshot import EXCLUDED
-from releases.summary import counted
+from releases.summary import counted, named
 
 SEQUENCE = """[Sequence]
 name={movie.name}
 frameRate={movie.fps:.6g}
 seqLength={frames}
-imWidth={movie.width}
-imHeight={movie.height}
+imWidth={shape.width}
+imHeight={shape.height}
 """
 
 
@@ -30,9 +35,12 @@ def check(dataset: Dataset, splits: list[str]) -> list[str]:
     waiting = sum(not movie.sha256 for movie in movies)
     if waiting == len(movies):
         raise BadInput("MOT tracks are in pixels and frames, so add the movies' videos first.")
-    return (
-        [f"Of those, left out {counted(waiting, 'movie')} with no video to give pixels."] if waiting else []
-    )
+    notes = []
+    if waiting:
+        notes.append(f"Of those, left out {counted(waiting, 'movie')} with no video to give pixels.")
+    if gone := [movie for movie in movies if movie.sha256 and not _with_video(movie)]:
+        notes.append(f"The video of {named(gone)} is gone, so its frames were counted at a steady rate.")
+    return notes
 
 
 def files(dataset: Dataset, splits: list[str]) -> Iterator[File]:
@@ -42,15 +50,33 @@ def files(dataset: Dataset, splits: list[str]) -> Iterator[File]:
         for movie, rows in dataset.by_movie(split):
             if movie.sha256:
                 names.append(movie.name)
-                folder, shape = f"{split}/{movie.name}", MovieShape(movie.width, movie.height, movie.fps)
-                frames = math.ceil(max(movie.end_ms, rows["time_ms"][-1] + 1) * movie.fps / 1000)
-                yield File(f"{folder}/seqinfo.ini", [SEQUENCE.format(movie=movie, frames=frames).encode()])
-                yield File(f"{folder}/gt/gt.txt", write_mot([_one_keyframe_a_frame(rows, movie.fps)], shape))
+                yield from _sequence(f"{split}/{movie.name}", movie, rows)
         if names:  # where TrackEval looks for the list of sequences
             yield File(f"{split}/seqmaps/MOT17-{split}.txt", ["\n".join(["name", *names, ""]).encode()])
 
 
-def _one_keyframe_a_frame(rows: pl.DataFrame, fps: float) -> pl.DataFrame:
-    """Slow footage shows one frame at several keyframes, and a person can be on a frame only once."""
-    time = pl.col("time_ms")
-    return rows.filter(time == time.min().over(frame_on_screen(time, fps)))
+def _sequence(folder: str, movie: MovieEntry, rows: pl.DataFrame) -> Iterator[File]:
+    shape = _shape_of(movie)
+    frames, time = pl.Series(shape.frame_at(rows["time_ms"].to_numpy())).clip(0), pl.col("time_ms")
+    # A tracker's output runs to the video's end, which may be later than the last labelled stretch.
+    length = max(len(shape.times_ms), frames[-1] + 1)
+    if len(shape.times_ms) == 1:
+        length = max(length, math.ceil(movie.end_ms * movie.fps / 1000))
+    yield File(
+        f"{folder}/seqinfo.ini", [SEQUENCE.format(movie=movie, shape=shape, frames=int(length)).encode()]
+    )
+    # Slow footage shows one frame at several keyframes, and a person can be on a frame only once.
+    earliest = rows.with_columns(frame=frames).filter(time == time.min().over("frame"))
+    yield File(f"{folder}/gt/gt.txt", write_mot([earliest], shape))
+
+
+def _shape_of(movie: MovieEntry) -> MovieShape:
+    """As a tracker sees the video, and as an import reads the tracks back."""
+    stored = _with_video(movie)
+    measured = Shapes({movie.name: stored}).of(movie.name) if stored else None
+    return measured or MovieShape(movie.width, movie.height, movie.fps)
+
+
+def _with_video(movie: MovieEntry) -> Movie | None:
+    stored = Movie.objects.filter(pk=movie.id, sha256=movie.sha256).first()
+    return stored if stored and media.exists(source_name(stored.pk)) else None

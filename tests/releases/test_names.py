@@ -2,6 +2,7 @@
 
 import pytest
 
+from consensus.models import Truth
 from formats.errors import BadInput
 from movies.adding import Placement
 from movies.models import Movie
@@ -142,3 +143,19 @@ def test_stored_labels_whose_names_are_now_equal_still_match_their_map(project, 
 
     both = 'item { name: "sit down" id: 90 } item { name: "sit\u00a0down" id: 91 }'
     assert not imported(written(tmp_path, "map.pbtxt", both))["new_labels"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("names.json", '{"groom": 0, "rear": 1}'),
+        ("actions.txt", "- groom\n- rear\n"),
+        ("actions.csv", "id,name\n1,groom\n2,rear\n"),
+        ("map.pbtxt", 'item: [{name: "groom" id: 1}, {name: "rear" id: 2}]'),
+    ],
+)
+def test_an_import_reads_every_form_of_label_map(db, tmp_path, name, content):
+    report = imported(written(tmp_path, name, content), written(tmp_path, "a.csv", [f"cage,0,{LEFT},2,0"]))
+
+    assert report["new_labels"] == ["groom", "rear"]
+    assert list(Truth.objects.values_list("label__name", flat=True)) == ["rear"]
