@@ -13,6 +13,7 @@ from formats.errors import BadInput
 from movies import shots
 from movies.checksums import checksummed_jpeg
 from movies.decoding import Frame, Video
+from movies.gaps import Gaps, find_gaps
 from movies.plans import PART_MS
 from movies.plans import CutPlan as CutPlan
 from movies.proxies import ProxyWriter
@@ -42,9 +43,12 @@ class Part:
     stills: list[Still]
 
 
-def cut(path: Path, plan: CutPlan, first_part: int = 0) -> Iterator[Part]:
-    """A file that cannot be read to its end raises BadInput after the whole parts that can."""
-    return _parts(path, plan, first_part, with_proxy=True)
+def cut(path: Path, plan: CutPlan, first_part: int = 0, again: bool = False) -> Iterator[Part]:
+    """A file that cannot be read to its end raises BadInput after the whole parts that can.
+
+    Parts that are cut `again` have been accepted once, so no vanished frames are looked for.
+    """
+    return _parts(path, plan, first_part, with_proxy=True, again=again)
 
 
 def stills(path: Path, plan: CutPlan) -> Iterator[Still]:
@@ -55,11 +59,14 @@ def stills(path: Path, plan: CutPlan) -> Iterator[Still]:
         yield from part.stills
 
 
-def _parts(path: Path, plan: CutPlan, first_part: int, with_proxy: bool) -> Iterator[Part]:
+def _parts(
+    path: Path, plan: CutPlan, first_part: int, with_proxy: bool, again: bool = False
+) -> Iterator[Part]:
     start_ms = plan.start_ms + first_part * PART_MS
     if start_ms >= plan.end_ms:
         return
     video = Video(path)
+    gaps = Gaps() if again else find_gaps(video, plan.end_ms)
     # A resumed pass goes back to the last keyframe, to find the shot cuts that an unbroken one would.
     previous_ms = plan.keyframe_before(start_ms)
     from_ms = max(plan.start_ms, (start_ms if previous_ms is None else previous_ms) - shots.CONTEXT_MS)
@@ -67,10 +74,12 @@ def _parts(path: Path, plan: CutPlan, first_part: int, with_proxy: bool) -> Iter
         sound = None
         if with_proxy and video.has_audio:
             sound = stack.enter_context(closing(Soundtrack(path, video.origin, start_ms)))
-        cutter = _Cutter(video, plan, start_ms, with_proxy, sound)
+        cutter = _Cutter(video, plan, gaps, start_ms, with_proxy, sound)
         size = video.layout.fitted(long_side=STILL_LONG_SIDE)
         try:
             for frame in stack.enter_context(closing(video.frames(from_ms, size))):
+                if frame.time_ms >= gaps.adrift_from_ms:
+                    raise _adrift(max(0, round(gaps.adrift_from_ms)))
                 yield from cutter.add(frame)
                 if frame.end_ms >= plan.end_ms:
                     break
@@ -90,9 +99,15 @@ class _Cutter:
     """A finished part waits for a little more footage, which shot cuts and whole segments depend on."""
 
     def __init__(
-        self, video: Video, plan: CutPlan, start_ms: int, with_proxy: bool, sound: Soundtrack | None
+        self,
+        video: Video,
+        plan: CutPlan,
+        gaps: Gaps,
+        start_ms: int,
+        with_proxy: bool,
+        sound: Soundtrack | None,
     ) -> None:
-        self.seen_ms = 0
+        self.seen_ms, self._gaps = 0, gaps
         self._video, self._plan, self._with_proxy, self._sound = video, plan, with_proxy, sound
         self._part_start_ms = self._cut_ms = start_ms
         self._proxy: ProxyWriter | None = None
@@ -110,7 +125,7 @@ class _Cutter:
             self._cut_ms = min(frame.end_ms, self._plan.end_ms, self._part_start_ms + PART_MS)
             for time_ms in self._plan.keyframes(start_ms, self._cut_ms):
                 jpeg = jpeg or _jpeg(frame)
-                self._stills.append(Still(time_ms, jpeg, damaged=frame.damaged))
+                self._stills.append(Still(time_ms, jpeg, damaged=frame.damaged or self._gaps.cover(time_ms)))
             if self._with_proxy:
                 video = self._video
                 self._proxy = self._proxy or ProxyWriter(video.layout, video.fps, start_ms, self._sound)
@@ -137,6 +152,13 @@ class _Cutter:
     def _follows_cut(self, still: Still) -> bool:
         previous_ms = self._plan.keyframe_before(still.time_ms)
         return previous_ms is not None and self._shots.between(previous_ms, still.time_ms)
+
+
+def _adrift(time_ms: int) -> BadInput:
+    return BadInput(
+        f"The file is damaged: frames are missing at about {clock(time_ms)}. A raw stream has no clock, "
+        "so all after them would be early. If that does not matter, convert it: ffmpeg -i FILE mended.mp4"
+    )
 
 
 def _holds_keyframe(plan: CutPlan, movie_end_ms: int) -> bool:

@@ -150,4 +150,4 @@ def _cut_again(path: Path, plan: CutPlan, indices: list[int]) -> Iterator["cutti
 
     for _, numbered in groupby(enumerate(indices), lambda item: item[1] - item[0]):
         run = [index for _, index in numbered]
-        yield from (part for _, part in zip(run, cut(path, plan, run[0]), strict=False))
+        yield from (part for _, part in zip(run, cut(path, plan, run[0], again=True), strict=False))

@@ -16,7 +16,7 @@ from movies.containers import format_name
 _INDEXED_FORMATS = {"mov", "matroska", "avi"}
 # Recordings in these formats can be joined end to end, and then their clock jumps.
 _JOINABLE_FORMATS = {"mpegts", "mpeg", "dhav"}
-_LONGEST_PAUSE_S = 10
+LONGEST_PAUSE_S = 10
 _MOST_HELD_BYTES = 64 << 20
 
 
@@ -78,7 +78,7 @@ def _on_one_clock(found: Iterator[av.Packet], stream: Stream, joinable: bool) ->
             packet.dts = expected or 0
         elif joinable and packet.dts is not None:
             jump = 0 if expected is None else packet.dts + shift - expected
-            if not -second // 4 <= jump <= _LONGEST_PAUSE_S * second:
+            if not -second // 4 <= jump <= LONGEST_PAUSE_S * second:
                 shift -= jump
             packet.dts += shift
             if packet.pts is not None:
