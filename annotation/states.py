@@ -77,7 +77,7 @@ def gold_boxes(rounds: Sequence[Round]) -> set[int | None]:
 
 def disputed_boxes(rounds: Sequence[Round]) -> dict[int, list[int | None]]:
     """By keyframe id, the boxes on their keyframes that are flagged as bad."""
-    disputed = defaultdict(list)
+    disputed: dict[int, list[int | None]] = defaultdict(list)
     flagged = Round.objects.filter(keyframe__in=[round.keyframe_id for round in rounds], stage=Stage.BAD_BOX)
     for keyframe_id, box_id in flagged.order_by("box").values_list("keyframe", "box"):
         disputed[keyframe_id].append(box_id)

@@ -68,13 +68,13 @@ class Measures:
 
     def _add_setting_aside(self, case: Case, outcome: Outcome, boxes: int) -> None:
         """What would follow from setting each person aside, or from restoring them if they are."""
-        finished = outcome.stage in FINISHED
+        finished = outcome.stage in FINISHED or outcome.stands
         for person in {b.person for b in case.ballots if finished or outcome.promoted or b.set_aside}:
             ballots = [
                 replace(b, set_aside=not b.set_aside) if b.person == person else b for b in case.ballots
             ]
             then = decide(self.rule, self.groups, replace(case, ballots=ballots))
-            if (then.stage in FINISHED) != finished:
+            if (then.stage in FINISHED or then.stands) != finished:
                 self.annotators[str(person)]["reopens" if finished else "closes"] += boxes
             for label in outcome.promoted.keys() ^ then.promoted.keys():
                 change = "adds" if label in then.promoted else "removes"

@@ -1,10 +1,11 @@
 from datetime import timedelta
+from typing import Any
 
 import django.utils.timezone
 from django.db import migrations, models
 
 
-def estimate_issued(apps, schema_editor):
+def estimate_issued(apps: Any, schema_editor: Any) -> None:
     """A page read the vocabulary once a minute, so it may not have known a label newer than that."""
     apps.get_model("annotation", "Submission").objects.update(issued=models.F("received") - timedelta(minutes=1))
 

@@ -71,6 +71,15 @@ def test_a_verifier_answers_every_candidate_and_nothing_else(cast, movie, answer
     assert cause in person.send(person.next(), answer).json()["detail"]
 
 
+def test_a_verifier_says_yes_to_no_more_than_a_group_allows(cast, movie):
+    for person, pose in zip(cast.annotators, (SIT, STAND, STAND), strict=True):
+        person.do(pose)
+
+    refusal = person.send(person.next(), {"yes": [SIT, STAND], "no": []})
+
+    assert refusal.json()["detail"] == "Pose has 2 labels, and allows 1."
+
+
 def test_sending_again_gives_the_same_receipt_and_stores_nothing(cast, movie):
     person, key = cast.annotators[0], str(uuid.uuid4())
     task = person.next()

@@ -203,24 +203,18 @@ def test_an_untouched_task_that_was_answered_elsewhere_does_not_come_back(work, 
     expect(work.page.get_by_role("alert")).to_be_empty()
 
 
-def test_edits_to_a_task_that_was_answered_elsewhere_are_kept_until_discarded(work, me):
+def test_whoever_edited_a_task_that_was_answered_elsewhere_is_told_once(work, me):
     work.press("3")
     url = leave(work)
     me.do(STAND)
 
     work.page.goto(url)
-    expect(work.page.get_by_role("alert")).to_contain_text("edits to movie0, 0:00 would no longer count")
+    expect(work.page.get_by_role("alert")).to_contain_text("Your edits there could not count")
     work.wait_for_stills()
     assert work.chosen() == []
-    work.page.get_by_role("button", name="Open anyway").click()
-    work.wait_for_stills()
-    assert work.chosen() == ["walk"]
 
     work.page.reload()
-    work.page.get_by_role("button", name="Discard").click()
-    work.page.reload()
     work.wait_for_stills()
-    assert work.chosen() == []
     expect(work.page.get_by_role("alert")).to_be_empty()
 
 

@@ -3,7 +3,9 @@ const TIMEOUT_MS = 30000;
 let csrfToken = page.csrf;
 
 /** The server understood the request and said no, so sending it again would not help. */
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  status = 0;
+}
 
 /** Why requests are failing, if they are. It fires "change". */
 export const connection = Object.assign(new EventTarget(), {
@@ -29,7 +31,7 @@ export async function call(route, body) {
       throw new Error(response.statusText);
     const result = response.status === 204 ? null : await response.json();
     trouble = "";
-    if (!response.ok) throw new Refusal(result.detail);
+    if (!response.ok) throw Object.assign(new Refusal(result.detail), { status: response.status });
     return result;
   } finally {
     if (connection.trouble !== trouble) {

@@ -1,16 +1,18 @@
-/** @import {Commands, Draft, Screen, Submission} from "./types.js" */
+/** @import {Commands, Draft, Receipt, Refreshed, Screen, Submission} from "./types.js" */
 import { ActionScreen } from "./actions/screen.js";
 import { connection } from "./api.js";
 import { BoxScreen } from "./boxes/screen.js";
+import { Checker } from "./checker.js";
 import { showHelp } from "./help.js";
-import { Job } from "./job.js";
+import { Job, entriesOf, forget } from "./job.js";
 import { LinkScreen } from "./links/screen.js";
+import { merge } from "./merge.js";
 import { Outbox } from "./outbox.js";
-import { say, showHeading, showMessage, showOutbox, showOvertaken, showScreen } from "./shell.js";
+import { say, showHeading, showMessage, showNews, showOutbox, showScreen } from "./shell.js";
 import * as store from "./store.js";
 import { Supply } from "./supply.js";
 import { vocabulary } from "./vocabulary.js";
-import { count } from "./words.js";
+import { count, place } from "./words.js";
 
 /** Puts one task after another on screen, and hands each finished one to the outbox. */
 export class Desk {
@@ -24,20 +26,34 @@ export class Desk {
   #done = 0;
   #skipArmed = false;
   #poll = 0;
+  /** @type {string[]} What has changed under the user's work. It stays until they next submit. */
+  #news = [];
 
-  /**
-   * @param {{review: boolean, box?: number}} wanted @param {string} exit Where to go after correcting one person.
-   * @param {Map<string, number>} stillWanted From `checkDrafts`.
-   */
-  constructor(wanted, exit, stillWanted) {
+  /** @param {{review: boolean, box?: number}} wanted @param {string} exit Where to go after correcting one person. */
+  constructor(wanted, exit) {
     this.exit = exit;
-    this.outbox = new Outbox((receipt) => this.#landed(receipt));
-    this.supply = new Supply(wanted, this.outbox, stillWanted, () => this.job || this.#next());
+    this.outbox = new Outbox((submission, receipt) => this.#landed(submission, receipt));
+    this.checker = new Checker(this.outbox, () => this.inHand, {
+      outdated: (job, reply) => this.#replace(job, reply),
+      checked: () => this.job || this.#next(true),
+      shutOut: () =>
+        this.close(
+          "This project is no longer open to you",
+          "You have left it, or it has been deleted.",
+          "shut",
+        ),
+    });
+    /** @type {Supply} */
+    this.supply = new Supply(wanted, this.checker, () => this.job || this.#next());
     connection.addEventListener("change", () => showOutbox(this.outbox));
   }
 
+  /** @returns {Job[]} */
+  get inHand() {
+    return [...(this.job ? [this.job] : []), ...this.supply.waiting];
+  }
+
   start() {
-    showOvertaken(this.supply.overtaken);
     showOutbox(this.outbox);
     this.outbox.flush();
     this.supply.renew();
@@ -45,16 +61,23 @@ export class Desk {
     this.#next();
   }
 
-  /** Stops working in this tab. Drafts stay stored, and the outbox goes on sending. */
-  close() {
+  /**
+   * Stops working in this tab. Drafts stay stored, and the outbox goes on sending.
+   * @param {Parameters<typeof showMessage> | []} message
+   */
+  close(...message) {
     this.closed = true;
     this.#clear()?.media.close();
     this.supply.close();
+    if (!message.length) return;
+    showHeading(null, 0);
+    showMessage(...message);
   }
 
   /** @param {string} name @param {string} argument @returns Whether the command applied. */
   run(name, argument) {
-    const command = this.#commands[name] ?? this.screen?.commands[name];
+    const takesSkipped = name === "go" && !this.job && this.supply.dry?.skipped;
+    const command = this.#commands[takesSkipped ? "takeSkipped" : name] ?? this.screen?.commands[name];
     if (this.closed || !command) return false;
     if (name !== "skip") this.#skipArmed = false;
     if (command(argument) === false) return false;
@@ -71,7 +94,15 @@ export class Desk {
     undo: () => {
       if (this.job?.undo()) this.screen?.commands.undone("");
       else if (this.job?.draft.corrects) say("Nothing more to undo.");
-      else this.#reopenLast();
+      else this.#unskip() || this.#reopenLast();
+    },
+    takeSkipped: () => {
+      this.supply.takeSkipped();
+      this.#next();
+    },
+    dismissNews: () => {
+      this.#tell();
+      if (!this.job) this.#next();
     },
     fixRefused: (key) => this.#fix(key),
     resendRefused: (key) => {
@@ -84,15 +115,8 @@ export class Desk {
       if (!confirm("Discard these answers for good?")) return;
       this.outbox.remove(key);
       if (this.#last?.draft.key === key) store.erase("last");
-      this.#landed();
-    },
-    openOvertaken: (key) => {
-      this.#reopen(this.supply.takeOvertaken(key));
-      showOvertaken(this.supply.overtaken);
-    },
-    discardOvertaken: (key) => {
-      this.supply.takeOvertaken(key);
-      showOvertaken(this.supply.overtaken);
+      showOutbox(this.outbox);
+      this.#moveOn();
     },
   };
 
@@ -111,16 +135,25 @@ export class Desk {
     return Boolean(this.supply.wanted.box && this.#previous);
   }
 
-  async #next() {
+  /** @param {boolean} checked A check has just ended, so another would tell nothing. */
+  async #next(checked = false) {
     clearTimeout(this.#poll);
     if (this.closed) return;
-    const job = this.supply.waiting.shift();
-    if (!job) return this.#idle();
+    const [job] = this.supply.waiting;
+    if (!job || !this.checker.trusts(job)) {
+      if (job && !checked) this.checker.run();
+      return this.#idle();
+    }
+    this.supply.waiting.shift();
     this.job = job;
     // Stored at once: that is what keeps its lease when the task after it is asked for.
     job.startClock();
     job.save();
-    const slow = setTimeout(() => this.job === job && showMessage("Loading the next task…"), 150);
+    const slow = setTimeout(() => {
+      if (this.job !== job || this.screen) return;
+      showHeading(job.draft, this.#done);
+      showMessage("Loading the next task…");
+    }, 150);
     await job.ready;
     clearTimeout(slow);
     if (this.job !== job || this.screen) return;
@@ -152,11 +185,19 @@ export class Desk {
     showHeading(null, this.#done);
     if (this.outbox.unsent.length)
       showMessage("Sending your answers…", "They are safe in this browser until they arrive.");
+    else if (this.supply.waiting.length) showMessage("Looking for changes…");
     else if (this.#finished && this.outbox.refused.length) showMessage("The correction was not accepted");
+    else if (this.#finished && this.#news.length) showMessage("Part of the correction did not count");
     else if (this.#finished) location.assign(this.exit);
     else if (!dry) showMessage("Looking for work…");
+    else if (dry.final) showMessage("Nothing to do here", dry.reason, "shut");
     else {
-      showMessage(dry.soon ? "More is on its way" : "Nothing to do right now", dry.reason, "idle");
+      const title = dry.soon
+        ? "More is on its way"
+        : dry.skipped
+          ? "Nothing new to do"
+          : "Nothing to do right now";
+      showMessage(title, dry.reason, dry.skipped ? "skipped" : "idle");
       this.#poll = setTimeout(() => this.supply.fill(), dry.soon ? 1000 : 10000);
     }
   }
@@ -176,18 +217,24 @@ export class Desk {
     const { job, screen } = this;
     if (!job || !screen) return;
     const rounds = job.task.items.filter((item) => !job.withdrawn(item)).map(({ round }) => round);
-    if (!rounds.length) return this.#skip();
     const answers = screen.answers().filter(({ round }) => rounds.includes(round));
-    if (!answers.length) return say("No keyframe is finished yet.");
+    const left = rounds.length - answers.length;
+    // A flag that was cleared is taken back even where there is no answer to put in its place.
+    for (const { round } of job.task.items) {
+      const dealtWith = [...answers, ...job.flagged].some((each) => each.round === round);
+      if (job.draft.flagged?.includes(round) && !dealtWith) answers.push({ round, unflag: true });
+    }
+    if (!answers.length) return rounds.length ? say("No keyframe is finished yet.") : this.#skip();
     job.save();
     const submission = this.outbox.add(job.draft, answers);
-    job.forget();
+    forget(job.draft);
     store.write("last", submission);
+    store.erase("skipped");
+    this.#tell();
     this.#clear();
     const stale = this.#previous;
     this.#previous = job;
     if (!job.draft.corrects) this.#done += answers.length;
-    const left = rounds.length - answers.length;
     say(left ? `Submitted ${count(answers.length, "keyframe")}; ${left} went back to the queue.` : "");
     this.supply.dry = null;
     this.#next();
@@ -198,14 +245,71 @@ export class Desk {
     });
   }
 
-  /** @param {{message: string}} [receipt] */
-  #landed(receipt) {
+  /** @param {Submission} submission @param {Receipt} [receipt] */
+  #landed(submission, receipt) {
+    const { draft } = submission;
     showOutbox(this.outbox);
-    if (receipt?.message) say(receipt.message);
+    this.checker.note(submission);
     // A changed vocabulary is the likely cause of a refusal.
     if (!receipt) vocabulary.refresh();
-    if (!this.supply.wanted.box) this.supply.fill();
-    else if (!this.job) this.#next();
+    if (receipt?.message)
+      this.#tell(...this.#news, `Your answers for ${place(draft.task)}: ${receipt.message}`);
+    if (receipt?.outdated?.length) {
+      const job = new Job({
+        ...draft,
+        key: store.newKey(),
+        rounds: receipt.outdated,
+        edited: true,
+        seconds: 0,
+      });
+      job.store();
+      if (draft.queue === this.supply.queue) this.supply.waiting.unshift(job);
+      else job.media.close();
+    }
+    this.checker.run();
+    this.#moveOn();
+  }
+
+  #moveOn() {
+    if (!this.supply.wanted.box || !(this.#previous || this.job)) this.supply.fill();
+    if (!this.job) this.#next();
+  }
+
+  /** Puts a task as it now is in the place of one that is out of date. @param {Job} job @param {Refreshed} reply */
+  #replace(job, reply) {
+    const { draft, epoch, checkedAt } = job;
+    const { waiting } = this.supply;
+    const shown = job === this.job;
+    const started = draft.edited || draft.corrects || job.reopened;
+    // Untouched links are better asked again, once the linker has seen the new boxes.
+    const kept = started || (shown && draft.task.stage !== "links");
+    const { drafts, news } = merge(draft, reply);
+    const jobs = (kept ? drafts : []).map((each) => Object.assign(new Job(each), { epoch, checkedAt }));
+    if (shown) {
+      this.#clear();
+      showMessage("Looking for changes…");
+    }
+    waiting.splice(shown ? 0 : waiting.indexOf(job), shown ? 0 : 1, ...jobs);
+    jobs.forEach((each) => each.store());
+    forget(draft);
+    this.#dispose(job);
+    if (news.length && (shown || started)) {
+      const edits = !draft.edited
+        ? []
+        : [jobs.length ? "Your edits are kept where they still apply." : "Your edits there could not count."];
+      this.#tell(
+        ...this.#news,
+        [`Changed meanwhile in ${draft.task.movie.name}.`, ...news, ...edits].join(" "),
+      );
+    }
+    this.supply.dry = null;
+    this.#moveOn();
+  }
+
+  /** @param {string[]} news */
+  #tell(...news) {
+    this.#news = news;
+    showNews(news);
   }
 
   /** @param {Job} job A correction shares its media with the answer that it corrects. */
@@ -223,20 +327,43 @@ export class Desk {
     }
     this.#skipArmed = false;
     this.#clear();
-    job.forget();
+    forget(job.draft);
     this.#dispose(job);
     if (this.supply.wanted.box) return location.assign(this.exit);
-    say(job.draft.corrects ? "Your earlier answer stands." : "Skipped.");
-    if (!job.draft.corrects) this.supply.skip(job.task.id);
-    this.#next();
+    say(job.draft.corrects ? "Your earlier answer stands." : "Skipped. Undo brings it back.");
+    if (!job.draft.corrects) this.supply.skip(job.draft);
+    this.supply.dry = null;
+    this.#moveOn();
+  }
+
+  #unskip() {
+    const draft = this.supply.unskip();
+    if (!draft) return false;
+    this.#reopen(draft);
+    say("The task that you skipped is back.");
+    return true;
   }
 
   #reopenLast() {
-    const draft = this.#last?.draft;
-    if (!draft || draft.queue !== this.supply.queue) return say("There is no answer to undo.");
-    if (this.job?.task.id === draft.task.id) return;
+    const last = this.#last;
+    if (last?.draft.queue !== this.supply.queue) return say("There is no answer to undo.");
+    const { draft, answers } = last;
+    if (this.inHand.some((job) => job.draft.corrects === draft.key)) return;
     if (this.#refused(draft.key)) return this.#fix(draft.key);
-    this.#reopen({ ...draft, corrects: draft.key, seconds: 0, edited: false });
+    const { items } = draft.task;
+    const entries = entriesOf(draft);
+    this.#reopen({
+      ...draft,
+      corrects: draft.key,
+      seconds: 0,
+      edited: false,
+      sent: items.map(({ round }, index) =>
+        answers.some((answer) => answer.round === round)
+          ? structuredClone(entries[index])
+          : (draft.sent?.[index] ?? null),
+      ),
+      flagged: items.filter((_, index) => entries[index].flag === "content").map(({ round }) => round),
+    });
     say("Your last answer is open again. Change it and submit, or skip to leave it.");
   }
 
@@ -251,9 +378,13 @@ export class Desk {
   /** @param {Draft} draft Opens it under a new key, ahead of the current task. */
   #reopen(draft) {
     const current = this.#clear();
-    const media = this.#previous?.task.id === draft.task.id ? this.#previous.media : undefined;
-    if (current) this.supply.waiting.unshift(current);
-    this.supply.waiting.unshift(new Job({ ...draft, key: store.newKey() }, media));
+    const { waiting } = this.supply;
+    const media = this.#previous?.task.ticket === draft.task.ticket ? this.#previous.media : undefined;
+    if (current) waiting.unshift(current);
+    const job = new Job({ ...draft, key: store.newKey() }, media);
+    waiting.unshift(
+      Object.assign(job, { reopened: true, epoch: this.checker.epoch, checkedAt: draft.savedAt }),
+    );
     this.#next();
   }
 }

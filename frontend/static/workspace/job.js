@@ -1,15 +1,39 @@
-/** @import {Draft, Item, Task} from "./types.js" */
+/** @import {Draft, Flag, Item, Task} from "./types.js" */
 import { Media } from "./media.js";
 import * as store from "./store.js";
 import { vocabulary } from "./vocabulary.js";
 
 // A longer gap between actions is a break, and does not count as time worked.
 const LONGEST_PAUSE_MS = 60000;
+// Of undo history, in characters. All of a site's storage is a few million.
+const LONGEST_HISTORY = 300000;
+
+/** @param {Task} task @param {string} queue @returns {Draft} */
+export function newDraft(task, queue) {
+  const blank = { corrects: null, work: null, at: 0, seconds: 0, edited: false, savedAt: 0 };
+  return { ...blank, key: store.newKey(), queue, task, seen: task.items.map(() => false) };
+}
+
+/** @param {Draft} draft @returns {{flag: Flag | null}[]} Its work on each keyframe. */
+export function entriesOf({ work }) {
+  return work?.steps ?? work ?? [];
+}
+
+/** @param {Draft} draft Takes it out of storage. */
+export function forget({ key }) {
+  store.erase(`draft:${key}`);
+  store.erase(`history:${key}`);
+}
 
 /** A task in hand: its stored draft, its media and its undo history. */
 export class Job {
-  /** @type {{work: unknown, at: number}[]} */
-  #history = [];
+  /** The checker's epoch and the time, when the server last described it. */
+  epoch = -1;
+  checkedAt = 0;
+  /** The user asked for it back, and so must be told if it has gone. */
+  reopened = false;
+  /** @type {string[]} What the draft was before each edit, as JSON. */
+  #history;
   #lastActive = 0;
 
   /** @param {Draft} draft @param {Media} [media] */
@@ -18,13 +42,7 @@ export class Job {
     this.task = draft.task;
     this.media = media;
     this.ready = Promise.allSettled([media.ready, vocabulary.cover(draft.task)]);
-  }
-
-  /** @param {Task} task @param {string} queue */
-  static begin(task, queue) {
-    const seen = task.items.map(() => false);
-    const blank = { corrects: null, work: null, at: 0, seconds: 0, edited: false, savedAt: 0 };
-    return new Job({ ...blank, key: store.newKey(), queue, task, seen });
+    this.#history = store.read(`history:${draft.key}`) ?? [];
   }
 
   get item() {
@@ -41,15 +59,29 @@ export class Job {
     return this.media.withdrawn.has(still) || this.media.withdrawn.has(before?.still);
   }
 
+  /** The items that the user has flagged as blocked or inappropriate. */
+  get flagged() {
+    return this.task.items.filter((_, index) => entriesOf(this.draft)[index]?.flag === "content");
+  }
+
+  /** @param {number} time Whether the footage then belongs to one of those. */
+  hides(time) {
+    return this.flagged.some((item) => Math.abs(item.time - time) < this.task.interval / 2);
+  }
+
   /** Call before changing the work, so that the change can be undone. */
   checkpoint() {
-    this.#history.push({ work: structuredClone(this.draft.work), at: this.draft.at });
+    const { work, at, edited, seen } = this.draft;
+    // Boxes are accepted by a key. Elsewhere a keyframe is seen by watching it, which cannot be undone.
+    this.#history.push(JSON.stringify({ work, at, edited, ...(this.task.stage === "boxes" && { seen }) }));
     this.draft.edited = true;
+    this.#storeHistory();
   }
 
   undo() {
     const earlier = this.#history.pop();
-    Object.assign(this.draft, earlier);
+    if (earlier) Object.assign(this.draft, JSON.parse(earlier));
+    this.#storeHistory();
     return Boolean(earlier);
   }
 
@@ -61,11 +93,17 @@ export class Job {
     const worked = Math.min(performance.now() - this.#lastActive, LONGEST_PAUSE_MS);
     this.startClock();
     this.draft.seconds = Math.round(this.draft.seconds * 1000 + worked) / 1000;
+    this.store();
+  }
+
+  store() {
     this.draft.savedAt = Date.now();
     store.write(`draft:${this.draft.key}`, this.draft);
   }
 
-  forget() {
-    store.erase(`draft:${this.draft.key}`);
+  #storeHistory() {
+    let room = LONGEST_HISTORY;
+    const oldest = this.#history.findLastIndex((step) => (room -= step.length) < 0) + 1;
+    store.write(`history:${this.draft.key}`, this.#history.slice(oldest));
   }
 }

@@ -1,11 +1,15 @@
+import { CHECK_MS } from "./checker.js";
 import { Desk } from "./desk.js";
 import { commandsAt, keyName, keymap } from "./keys.js";
-import { say, showHeading, showMessage } from "./shell.js";
+import { allowSound } from "./player.js";
+import { say } from "./shell.js";
 import { claimTab } from "./store.js";
-import { checkDrafts } from "./supply.js";
 import { vocabulary } from "./vocabulary.js";
 
 const UPKEEP_MS = 60000;
+// These leave what is on screen behind, so the second half of a double click must not run them again.
+const ONWARD = ["go", "submitSeen", "skip"];
+const DOUBLE_CLICK_MS = 500;
 const page = document.body.dataset;
 const query = new URLSearchParams(location.search);
 const review = page.review === "true";
@@ -13,17 +17,14 @@ const box = (review && Number(query.get("box"))) || undefined;
 const back = query.get("back") ?? "";
 const backIsLocal = back.startsWith("/") && new URL(back, location.href).origin === location.origin;
 let active = false;
+let lastClick = -Infinity;
 
 addEventListener("error", (event) => say(`Something went wrong: ${event.message}`));
 addEventListener("unhandledrejection", (event) => say(`Something went wrong: ${event.reason}`));
 
-const [stillWanted] = await Promise.all([checkDrafts(), vocabulary.refresh()]);
-const desk = new Desk({ review, box }, backIsLocal ? back : String(page.home), stillWanted);
-claimTab(() => {
-  desk.close();
-  showHeading(null, 0);
-  showMessage("The workspace is open in another tab", "Your work has moved there.", "elsewhere");
-});
+await vocabulary.refresh();
+const desk = new Desk({ review, box }, backIsLocal ? back : String(page.home));
+claimTab(() => desk.close("The workspace is open in another tab", "Your work has moved there.", "elsewhere"));
 desk.start();
 
 addEventListener("keydown", (event) => {
@@ -38,6 +39,7 @@ addEventListener("keydown", (event) => {
   // A held key must not run through keyframes that nobody has looked at.
   const allowed = event.repeat ? bound.filter((name) => keymap[name].repeats) : [...bound, "shortcut"];
   if (allowed.some((name) => desk.run(name, key)) || bound.length) event.preventDefault();
+  allowSound(desk.inHand);
 });
 
 addEventListener("mousedown", (event) => {
@@ -48,11 +50,18 @@ addEventListener("mousedown", (event) => {
 
 addEventListener("click", (event) => {
   const data = commandTarget(event)?.dataset;
-  if (data?.do) desk.run(data.do, data.argument ?? "");
+  const doubled = event.detail > 1 && event.timeStamp - lastClick < DOUBLE_CLICK_MS;
+  if (!data?.do || (doubled && ONWARD.includes(data.do))) return;
+  lastClick = event.timeStamp;
+  desk.run(data.do, data.argument ?? "");
+  allowSound(desk.inHand);
 });
 
 addEventListener("pagehide", () => desk.close());
 addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+document.addEventListener("visibilitychange", check);
+setInterval(check, CHECK_MS);
 
 setInterval(() => {
   if (!active || desk.closed) return;
@@ -60,6 +69,10 @@ setInterval(() => {
   desk.supply.renew();
   vocabulary.refresh();
 }, UPKEEP_MS);
+
+function check() {
+  if (!document.hidden && desk.inHand.length) desk.checker.run();
+}
 
 /** @param {Event} event @returns {HTMLElement | null} */
 function commandTarget({ target }) {

@@ -1,4 +1,4 @@
-/** @import {Answer, Draft, Submission} from "./types.js" */
+/** @import {Answer, Draft, Receipt, Submission} from "./types.js" */
 import { call, persist } from "./api.js";
 import * as store from "./store.js";
 
@@ -6,7 +6,7 @@ import * as store from "./store.js";
 export class Outbox {
   #sending = false;
 
-  /** @param {(receipt?: {message: string}) => void} onChange */
+  /** @param {(submission: Submission, receipt?: Receipt) => void} onChange A refusal has no receipt. */
   constructor(onChange) {
     this.onChange = onChange;
   }
@@ -40,7 +40,7 @@ export class Outbox {
     if (this.#sending) return;
     this.#sending = true;
     try {
-      for (let next; (next = this.unsent[0]);) this.onChange(await this.#send(next));
+      for (let next; (next = this.unsent[0]);) this.onChange(next, await this.#send(next));
     } finally {
       this.#sending = false;
     }

@@ -9,6 +9,24 @@ const SLOWEST_REDRAW_HZ = 20;
 // These last from one task to the next.
 const settings = { speed: 1, sound: false };
 
+/** @type {WeakMap<HTMLVideoElement, boolean>} Whether the browser has granted each its sound, or refused it. */
+const audible = new WeakMap();
+
+/**
+ * Call during a key press or a click. Safari lets a video play with sound only once it was started in one.
+ * @param {Job[]} jobs
+ */
+export function allowSound(jobs) {
+  for (const { video } of jobs.map(({ media }) => media)) {
+    if (!settings.sound || audible.get(video)) continue;
+    const { paused } = video;
+    audible.set(video, true);
+    video.muted = false;
+    video.play().catch(() => {});
+    if (paused) video.pause();
+  }
+}
+
 /** Plays a task's clip: round and round the current keyframe's segment, or on along the run. */
 export class Player {
   running = false;
@@ -32,12 +50,15 @@ export class Player {
     return this.job.task.clip.start + this.#playhead.seconds * 1000;
   }
 
-  /** The current keyframe's segment, as far as the clip has it. */
+  /** The current keyframe's segment, as far as the clip has it, and clear of flagged keyframes. */
   get segment() {
-    const { item, task } = this.job;
-    return [-1, 1].map((side) =>
-      clamp(item.time + (side * task.segment) / 2, task.clip.start, task.clip.end),
-    );
+    const { item, task, flagged } = this.job;
+    let [start, end] = [item.time - task.segment / 2, item.time + task.segment / 2];
+    for (const { time } of flagged) {
+      if (time < item.time) start = Math.max(start, time + task.interval / 2);
+      if (time > item.time) end = Math.min(end, time - task.interval / 2);
+    }
+    return [start, end].map((time) => clamp(time, task.clip.start, task.clip.end));
   }
 
   /** Loops the current keyframe, from wherever the clip has got to. */
@@ -110,9 +131,10 @@ export class Player {
   #tick = () => {
     this.#frame = requestAnimationFrame(this.#tick);
     const { video } = this;
-    video.muted = !settings.sound;
+    video.muted = !settings.sound || audible.get(video) === false;
     video.playbackRate = settings.speed;
     this.#playhead.update(!this.paused);
+    this.#blur();
     if (video.readyState < video.HAVE_METADATA) return;
     // The screen refreshes more often than most clips change, and redrawing for nothing drains a laptop.
     const shown = Math.floor(this.#playhead.seconds * Math.max(this.job.task.movie.fps, SLOWEST_REDRAW_HZ));
@@ -124,8 +146,16 @@ export class Player {
       this.#looped = true;
       this.#seek(start);
     }
-    if (video.paused && !video.ended) video.play().catch(() => {});
+    if (video.paused && !video.ended)
+      video.play().catch(({ name }) => name === "NotAllowedError" && audible.set(video, false));
   };
+
+  #blur() {
+    const { job, video } = this;
+    const flagged = job.hides(job.item.time) || job.hides(this.time);
+    // The frame from before a seek stays on screen until the seek ends.
+    if (flagged || !video.seeking) video.classList.toggle("blurred", flagged);
+  }
 }
 
 /** @param {number} step */

@@ -5,7 +5,7 @@
 import { connection } from "./api.js";
 import { byId, h, patch } from "./dom.js";
 import { button } from "./keys.js";
-import { clock, count } from "./words.js";
+import { count, place } from "./words.js";
 
 const page = document.body.dataset;
 const TITLES = {
@@ -40,7 +40,7 @@ export function showScreen(element, task) {
   byId("screen").replaceChildren(element);
 }
 
-/** @param {string} title @param {string} [detail] @param {"busy" | "idle" | "elsewhere"} state */
+/** @param {string} title @param {string} [detail] @param {"busy" | "idle" | "skipped" | "shut" | "elsewhere"} [state] */
 export function showMessage(title, detail, state = "busy") {
   const actions = {
     busy: [],
@@ -48,11 +48,16 @@ export function showMessage(title, detail, state = "busy") {
       h("p", {}, "This page starts the next task as soon as there is one."),
       h("a", { href: page.home }, "Back to the project"),
     ],
+    skipped: [
+      button("go", "Do it now", { class: "primary" }),
+      h("a", { href: page.home }, "Back to the project"),
+    ],
+    shut: [h("a", { href: "/" }, "Back to your projects")],
     elsewhere: [h("a", { href: location.href }, "Work here instead")],
   };
   const message = h(
     "div",
-    { class: "message", "data-stage": state },
+    { class: "message", "data-stage": state === "skipped" ? "idle" : state },
     h("h2", {}, title),
     detail && h("p", {}, detail),
     actions[state],
@@ -114,24 +119,11 @@ export function showOutbox({ unsent, refused }) {
   );
 }
 
-/** @param {Draft[]} drafts */
-export function showOvertaken(drafts) {
+/** @param {string[]} news */
+export function showNews(news) {
+  const last = news.length - 1;
   patch(
-    byId("overtaken"),
-    drafts.map(({ key, task }) =>
-      h(
-        "p",
-        {},
-        `Your unfinished edits to ${place(task)} would no longer count: that task has since been answered, taken or changed. `,
-        button("openOvertaken", "Open anyway", { "data-argument": key }),
-        button("discardOvertaken", "Discard", { "data-argument": key }),
-      ),
-    ),
+    byId("news"),
+    news.map((text, index) => h("p", {}, `${text} `, index === last && button("dismissNews", "OK"))),
   );
-}
-
-/** @param {Task} task */
-function place({ movie, items }) {
-  const ends = new Set([items[0], items[items.length - 1]].map((item) => clock(item.time)));
-  return `${movie.name}, ${[...ends].join("–")}`;
 }

@@ -1,60 +1,38 @@
+/** @import {Checker} from "./checker.js" */
 /** @import {Draft, Task} from "./types.js" */
-/** @import {Outbox} from "./outbox.js" */
 import { call, notify, persist } from "./api.js";
-import { Job } from "./job.js";
+import { Job, forget, newDraft } from "./job.js";
 import * as store from "./store.js";
 
 const LEASE_MS = 20 * 60000;
-
-/**
- * Stored drafts may have been answered since, in another browser or by someone else.
- * @returns For each draft's key, on how many keyframes an answer would still count.
- */
-export async function checkDrafts() {
-  /** @type {Map<string, number>} */
-  const stillWanted = new Map();
-  for (const { key, task, corrects } of store.readAll("draft")) {
-    if (corrects) continue;
-    // What the server refuses to check, it will refuse to take, and say why then.
-    const reply = await persist(() => call("tasks/check", { ticket: task.ticket })).catch(() => null);
-    if (reply) stillWanted.set(key, reply.rounds.length);
-  }
-  return stillWanted;
-}
 
 /** Keeps one task ready beyond the one on screen, and looks after the leases. */
 export class Supply {
   /** @type {Job[]} */
   waiting = [];
-  /** @type {Draft[]} Edited, but they would no longer count. Only their owner may discard them. */
-  overtaken = [];
-  /** @type {{reason: string, soon: boolean} | null} Why the last request brought nothing. */
+  /** @type {{reason: string, soon?: boolean, skipped?: boolean, final?: boolean} | null} Why the last request brought nothing. */
   dry = null;
-  /** @type {Set<string>} Held until the server knows, or the queue might hand them straight back. */
-  #skipping = new Set();
+  /** @type {Map<string, Promise<unknown>>} Held until the server knows, or the queue might hand them straight back. */
+  #skipping = new Map();
+  #wantsSkipped = false;
   /** @type {Map<string, string>} Tasks that repeat a draft whose lease was lost, and whose slot they keep. */
   #standIns = new Map();
   #asking = false;
   #askAgain = false;
   #closed = false;
 
-  /**
-   * @param {{review: boolean, box?: number}} wanted @param {Outbox} outbox
-   * @param {Map<string, number>} stillWanted @param {() => void} onChange
-   */
-  constructor(wanted, outbox, stillWanted, onChange) {
+  /** @param {{review: boolean, box?: number}} wanted @param {Checker} checker @param {() => void} onChange */
+  constructor(wanted, checker, onChange) {
     this.wanted = wanted;
     this.queue = wanted.box ? `box ${wanted.box}` : wanted.review ? "review" : "label";
-    this.outbox = outbox;
+    this.checker = checker;
+    this.outbox = checker.outbox;
     this.onChange = onChange;
-    const submitted = outbox.all.map(({ draft }) => draft.key);
+    const submitted = this.outbox.all.map(({ draft }) => draft.key);
     for (const draft of this.#drafts.sort((a, b) => b.savedAt - a.savedAt)) {
-      const open = stillWanted.get(draft.key) ?? Infinity;
-      const stale = open < draft.task.items.length || Date.now() - draft.savedAt > LEASE_MS;
-      if ((stale && !draft.edited) || submitted.includes(draft.key)) store.erase(`draft:${draft.key}`);
-      else if (draft.queue !== this.queue) continue;
-      else if (open) this.waiting.push(new Job(draft));
-      else this.overtaken.push(draft);
+      const abandoned = !draft.edited && Date.now() - draft.savedAt > LEASE_MS;
+      if (abandoned || submitted.includes(draft.key)) forget(draft);
+      else if (draft.queue === this.queue) this.waiting.push(new Job(draft));
     }
   }
 
@@ -64,12 +42,11 @@ export class Supply {
   }
 
   get #inHand() {
-    const drafts = [...this.#drafts, ...[...this.waiting, ...this.outbox.all].map(({ draft }) => draft)];
-    return drafts.filter((draft) => !this.overtaken.some(({ key }) => key === draft.key));
+    return [...this.#drafts, ...[...this.waiting, ...this.outbox.all].map(({ draft }) => draft)];
   }
 
   get holding() {
-    const tasks = new Set([...this.#inHand.map(({ task }) => task.id), ...this.#skipping]);
+    const tasks = new Set([...this.#inHand.map(({ task }) => task.id), ...this.#skipping.keys()]);
     for (const [standIn, original] of this.#standIns) if (tasks.has(original)) tasks.add(standIn);
     return [...tasks];
   }
@@ -81,9 +58,12 @@ export class Supply {
     this.#asking = true;
     // Asking for one person always gives the same questions.
     const inHand = this.wanted.box ? [] : this.#inHand.filter(({ queue }) => queue === this.queue);
+    const { epoch } = this.checker;
+    const skipped = this.#wantsSkipped;
+    this.#wantsSkipped = false;
     const reply = await persist(async () => {
-      return this.#closed ? {} : call("tasks/next", { ...this.wanted, holding: this.holding });
-    }).catch((refusal) => ({ reason: refusal.message, soon: false }));
+      return this.#closed ? {} : call("tasks/next", { ...this.wanted, holding: this.holding, skipped });
+    }).catch((refusal) => ({ reason: refusal.message, final: true }));
     this.#asking = false;
     if (this.#closed) return;
     const original = reply.task && inHand.find(({ task }) => overlap(task, reply.task));
@@ -91,26 +71,45 @@ export class Supply {
       this.#standIns.set(reply.task.id, original.task.id);
       return void this.fill();
     }
-    if (reply.task) this.waiting.push(Job.begin(reply.task, this.queue));
-    else if (this.#askAgain) return void this.fill();
+    if (reply.task) {
+      const job = new Job(newDraft(reply.task, this.queue));
+      this.waiting.push(Object.assign(job, { epoch, checkedAt: Date.now() }));
+    } else if (this.#askAgain) return void this.fill();
     this.dry = reply.task ? null : reply;
     this.onChange();
   }
 
-  /** @param {string} task */
-  async skip(task) {
-    this.#skipping.add(task);
-    await persist(() => call("tasks/skip", { tasks: [task] })).catch(() => {});
-    this.#skipping.delete(task);
+  /** @param {Draft} draft It is kept, so that the skip can be undone. */
+  async skip(draft) {
+    const { id } = draft.task;
+    store.write("skipped", draft);
+    this.#skipping.set(
+      id,
+      persist(() => call("tasks/skip", { tasks: [id] })).catch(() => {}),
+    );
+    await this.#skipping.get(id);
+    this.#skipping.delete(id);
     this.fill();
   }
 
-  /** @param {string} key An overtaken draft's. It is no longer stored, and is returned. */
-  takeOvertaken(key) {
-    const [draft] = this.overtaken.filter((each) => each.key === key);
-    this.overtaken = this.overtaken.filter((each) => each !== draft);
-    store.erase(`draft:${key}`);
+  /** @returns {Draft | undefined} The task just skipped, if there is one, whose lease it asks for again. */
+  unskip() {
+    /** @type {Draft | null} */
+    const draft = store.read("skipped");
+    if (draft?.queue !== this.queue) return;
+    store.erase("skipped");
+    const { id, ticket } = draft.task;
+    const skip = this.#skipping.get(id) ?? Promise.resolve();
+    skip.then(() => persist(() => call("tasks/resume", { ticket }))).catch(() => {});
     return draft;
+  }
+
+  /** Asks for what the user skipped, once nothing else is left. */
+  takeSkipped() {
+    store.erase("skipped");
+    this.#wantsSkipped = true;
+    this.dry = null;
+    this.fill();
   }
 
   renew() {

@@ -26,6 +26,8 @@
  * @property {Link[]} links
  * @property {number[]} [candidates]
  * @property {number[]} [truth]
+ * @property {boolean} [removed]
+ * @property {boolean} [gold]
  * @property {Vote[]} [votes]
  * @property {string} [reason]
  */
@@ -43,6 +45,7 @@
  * @property {boolean} carry_over
  * @property {Carried | null} carried
  * @property {boolean} may_add
+ * @property {number} vocabulary_size
  * @property {{time: number, box: Box}[]} [track]
  * @property {Item[]} items
  */
@@ -59,10 +62,15 @@
  * @property {number} seconds
  * @property {boolean} edited
  * @property {number} savedAt
+ * @property {(object | null)[]} [sent] In a correction: the work on each keyframe as it was last sent.
+ * @property {number[]} [flagged] In a correction: the rounds that were sent as blocked or inappropriate.
+ * @property {number[]} [rounds] The only ones that are left to do, after a submission that was partly outdated.
  */
 
 /**
  * @typedef {{draft: Draft, answers: Answer[], order: number, refusal?: string}} Submission
+ * @typedef {{message: string, outdated?: number[]}} Receipt
+ * @typedef {{dropped: {round: number, reason: string}[], tasks: Task[] | null}} Refreshed
  * @typedef {Record<string, (argument: string) => unknown>} Commands A command returns false to pass its key on.
  * @typedef {{say: (text: string) => void, submit: () => void}} Host What a screen may ask of the desk.
  * @typedef {{element: HTMLElement, commands: Commands, render: () => void, answers: () => Answer[],

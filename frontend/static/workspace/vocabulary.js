@@ -2,7 +2,11 @@
 import { call, persist } from "./api.js";
 
 /** @param {string} text Without capitals or accents, which nobody should have to type to find a label. */
-const plain = (text) => text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "");
+const plain = (text) =>
+  text
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f]/g, "");
 
 class Vocabulary {
   /** @type {Group[]} */
@@ -17,10 +21,9 @@ class Vocabulary {
     );
   }
 
-  /** @param {Task} task Refreshes if the task names a label that was added since. */
+  /** @param {Task} task Whoever answers it counts as having been offered every label that there was by then. */
   async cover(task) {
-    const named = task.items.flatMap((item) => [...(item.candidates ?? []), ...(item.truth ?? [])]);
-    if ([...named, ...(task.carried?.yes ?? [])].some((id) => !this.labels.has(id))) await this.refresh();
+    if (this.labels.size < task.vocabulary_size) await this.refresh();
   }
 
   get offered() {
@@ -30,6 +33,11 @@ class Vocabulary {
   /** @param {number} id */
   name(id) {
     return this.labels.get(id)?.name ?? `Label ${id}`;
+  }
+
+  /** @param {number} id What to put after its name. */
+  remark(id) {
+    return this.labels.get(id)?.retired ? " (retired)" : "";
   }
 
   /** @param {number} id The name without its closing remark in brackets, unless that tells two labels apart. */

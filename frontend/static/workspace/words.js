@@ -1,3 +1,5 @@
+/** @import {Task} from "./types.js" */
+
 export const FLAG_NAMES = {
   bad_box: "Bad box",
   not_person: "Not a person",
@@ -13,4 +15,17 @@ export function count(number, one, many = `${one}s`) {
 export function clock(milliseconds) {
   const seconds = (milliseconds % 60000) / 1000;
   return `${Math.floor(milliseconds / 60000)}:${seconds < 10 ? "0" : ""}${seconds}`;
+}
+
+/** @param {number[]} times In order. @param {number} interval Such as "0:01–0:03, 0:07". */
+export function stretches(times, interval) {
+  const starts = times.filter((time) => !times.includes(time - interval));
+  const ends = times.filter((time) => !times.includes(time + interval));
+  return starts.map((start, index) => [...new Set([start, ends[index]])].map(clock).join("–")).join(", ");
+}
+
+/** @param {Task} task */
+export function place({ movie, items, interval }) {
+  const times = items.map(({ time }) => time);
+  return `${movie.name}, ${stretches(times, interval)}`;
 }

@@ -11,6 +11,6 @@ export function labelButton(id, chosen) {
     { class: "label", title, "aria-pressed": chosen, "data-do": "toggle", "data-argument": id },
     shortcut && keycap(shortcut),
     " ",
-    h("span", { "data-name": name }, vocabulary.shortName(id)),
+    h("span", { "data-name": name }, vocabulary.shortName(id) + vocabulary.remark(id)),
   );
 }

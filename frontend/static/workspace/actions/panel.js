@@ -82,7 +82,7 @@ export class Panel {
   #questions(highlighted) {
     const rows = this.sheet.questions().map((id) => {
       const stance = this.sheet.stance(id);
-      const name = vocabulary.name(id);
+      const name = vocabulary.name(id) + vocabulary.remark(id);
       const shortcut = vocabulary.labels.get(id)?.shortcut;
       /** @param {"yes" | "no"} answer @param {string} text */
       const choice = (answer, text) =>

@@ -133,6 +133,8 @@ export class ActionScreen {
     else if (draft.seen.includes(false))
       [advice, action] = ["When this keyframe is right, play on.", "Play on"];
     else if (part) [advice, action] = ["Another keyframe needs an answer.", "Go there"];
+    if (this.job.item.removed && mark.flag === "not_person")
+      advice = "This box was removed. To restore it, turn “Not a person” off.";
     this.layout.showPrompt(problem || advice, action, { ready: !problem && !this.player.running, part });
     const chosen = mark.flag ? FLAG_NAMES[mark.flag] : mark.yes.map((id) => vocabulary.name(id)).join(", ");
     if (!this.player.running)

@@ -1,9 +1,14 @@
-/** @import {Answer, Carried, Flag, Submission} from "../types.js" */
+/** @import {Answer, Carried, Flag, Item, Submission} from "../types.js" */
 /** @import {Job} from "../job.js" */
 import { vocabulary } from "../vocabulary.js";
 import { count } from "../words.js";
 
 /** @typedef {{yes: number[], no: number[], note: string | null, flag: Flag | null, gold: boolean}} Mark */
+
+/** @param {Item} item @returns {Mark} */
+export function blankMark({ truth = [], removed, gold = false }) {
+  return { yes: [...truth], no: [], note: null, flag: removed ? "not_person" : null, gold };
+}
 
 /** One person's answers along a run. A change holds from the current keyframe up to the next change. */
 export class Sheet {
@@ -14,13 +19,7 @@ export class Sheet {
     /** Whether the answers went on from the run before. */
     this.carried = false;
     if (job.draft.work) return;
-    job.draft.work = job.task.items.map((item) => ({
-      yes: [...(item.truth ?? [])],
-      no: [],
-      note: null,
-      flag: null,
-      gold: false,
-    }));
+    job.draft.work = job.task.items.map(blankMark);
     const carried =
       this.task.carry_over && this.task.stage !== "review" && (this.#recall(last) ?? this.task.carried);
     if (carried) this.#carry(carried);
@@ -50,15 +49,14 @@ export class Sheet {
   problem(index = this.job.draft.at) {
     const { yes, flag } = this.marks[index];
     if (flag || this.job.withdrawn(this.task.items[index])) return "";
-    if (this.task.stage === "verify") {
-      const open = this.questions(index).find((id) => this.stance(id, index) === "open");
-      return open === undefined ? "" : `Yes or no: ${vocabulary.name(open)}?`;
-    }
+    const open = this.questions(index).find((id) => this.stance(id, index) === "open");
+    if (open !== undefined) return `Yes or no: ${vocabulary.name(open)}?`;
     const retired = this.task.stage === "propose" && yes.find((id) => vocabulary.labels.get(id)?.retired);
     if (retired) return `“${vocabulary.name(retired)}” has been retired. Take it off.`;
     for (const group of vocabulary.groups) {
       const chosen = group.labels.filter((label) => yes.includes(label.id)).length;
-      if (group.required && !chosen && group.labels.some((label) => !label.retired))
+      const required = group.required && this.task.stage !== "verify";
+      if (required && !chosen && group.labels.some((label) => !label.retired))
         return `Choose a label from ${group.name}.`;
       if (chosen > group.limit) return `${group.name} takes at most ${count(group.limit, "label")}.`;
     }
@@ -84,8 +82,7 @@ export class Sheet {
     if (!group || (this.task.stage === "verify" && !this.task.may_add))
       return "Only the labels listed are asked about.";
     /** @param {number} index */
-    const rivals = (index) =>
-      this.marks[index].yes.filter((other) => other !== id && vocabulary.labels.get(other)?.group === group);
+    const rivals = (index) => this.#rivals(id, index);
     const single = group.limit === 1;
     if (!chosen && !single && rivals(at).length >= group.limit)
       return `${group.name} takes at most ${count(group.limit, "label")}. Take one off first.`;
@@ -98,8 +95,7 @@ export class Sheet {
     ]);
     this.job.checkpoint();
     for (const index of stretch) {
-      if (single && !chosen)
-        for (const rival of rivals(index)) this.#set(rival, this.#asks(rival, index) ? "no" : "", index);
+      if (!chosen) this.#dropRivals(id, index);
       this.#set(id, chosen ? "" : "yes", index);
     }
     return "";
@@ -135,7 +131,7 @@ export class Sheet {
         stage === "verify"
           ? { no }
           : stage === "review"
-            ? { gold }
+            ? (gold || items[index].gold) && { gold }
             : { other: note !== null, note: note ?? "" };
       return { round: items[index].round, ...(flag ? { flag } : { yes, ...fields }) };
     });
@@ -156,8 +152,25 @@ export class Sheet {
 
   /** @param {number} id @param {"yes" | "no"} answer @param {number} from */
   #vote(id, answer, from) {
-    for (const index of this.#stretch(from, (each) => [this.#asks(id, each), this.stance(id, each)]))
+    for (const index of this.#stretch(from, (each) => [this.#asks(id, each), this.stance(id, each)])) {
+      if (answer === "yes") this.#dropRivals(id, index);
       this.#set(id, answer, index);
+    }
+  }
+
+  /** In a pick-one group, a yes takes the place of the one before. @param {number} id @param {number} index */
+  #dropRivals(id, index) {
+    if (vocabulary.labels.get(id)?.group.limit !== 1) return;
+    for (const rival of this.#rivals(id, index))
+      this.#set(rival, this.#asks(rival, index) ? "no" : "", index);
+  }
+
+  /** The others of its group that are on. @param {number} id @param {number} index */
+  #rivals(id, index) {
+    const group = vocabulary.labels.get(id)?.group;
+    return this.marks[index].yes.filter(
+      (other) => other !== id && vocabulary.labels.get(other)?.group === group,
+    );
   }
 
   /** The keyframes from `from` on that are in the same state. @param {number} from @param {(index: number) => unknown} state */

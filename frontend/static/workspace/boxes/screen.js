@@ -145,10 +145,10 @@ export class BoxScreen {
     const { draft, still } = this.job;
     if (!still) return this.host.say("This keyframe is still loading.");
     if (this.peek.open) return this.peek.close();
-    draft.seen[draft.at] = draft.edited = true;
+    this.job.checkpoint();
+    draft.seen[draft.at] = true;
     const next = this.#unfinished();
     if (next === undefined) return this.host.submit();
-    this.job.checkpoint();
     this.#goto(next);
     this.picture.zoomTo(null);
   }

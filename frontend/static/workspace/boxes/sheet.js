@@ -1,26 +1,29 @@
-/** @import {Answer, Box, Flag} from "../types.js" */
+/** @import {Answer, Box, Flag, Item} from "../types.js" */
 /** @import {Job} from "../job.js" */
 import { iou } from "../geometry.js";
 
 /** @typedef {{id: number | null, box: Box, disputed?: boolean}} Drawn */
+/** @typedef {{boxes: Drawn[], flag: Flag | null}} Frame */
 
 // Boxes on neighbouring keyframes that overlap this much are taken for the same person.
 const SAME_PERSON = 0.5;
 // Deleting takes more certainty: this is for a poster or a statue, which stays put.
 const SAME_PLACE = 0.7;
 
+/** @param {Item} item @returns {Frame} */
+export function blankFrame({ boxes }) {
+  return { boxes: structuredClone(boxes).sort((a, b) => a.box[0] - b.box[0]), flag: null };
+}
+
 /** The boxes on each keyframe of a run. The draft's `seen` says which keyframes have been accepted. */
 export class BoxSheet {
   /** @param {Job} job */
   constructor(job) {
     this.job = job;
-    job.draft.work ??= job.task.items.map(({ boxes }) => ({
-      boxes: structuredClone(boxes).sort((a, b) => a.box[0] - b.box[0]),
-      flag: null,
-    }));
+    job.draft.work ??= job.task.items.map(blankFrame);
   }
 
-  /** @returns {{boxes: Drawn[], flag: Flag | null}[]} */
+  /** @returns {Frame[]} */
   get frames() {
     return this.job.draft.work;
   }

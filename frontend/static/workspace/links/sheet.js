@@ -1,4 +1,4 @@
-/** @import {Answer, Box, Flag, Link} from "../types.js" */
+/** @import {Answer, Box, Flag, Item, Link} from "../types.js" */
 /** @import {Job} from "../job.js" */
 import { centre, size } from "../geometry.js";
 
@@ -8,12 +8,18 @@ import { centre, size } from "../geometry.js";
  * @typedef {{anchor: Sighting, forward: boolean, item: number, partner?: Sighting, certainty: number}} Joint
  *   A link of a tracklet, or one of its loose ends.
  * @typedef {{name: string, people: Sighting[], joints: Joint[], accepted: boolean}} Tracklet
+ * @typedef {{links: Link[], flag: Flag | null}} Step The links into one keyframe.
  */
 
 export const DOUBTFUL = 0.7;
 // A loose end with another loose end this many body lengths away may be a link that was missed.
 const NEARBY = 1.5;
 const LOOSE_END_CERTAINTY = 0.4;
+
+/** @param {Item} item @returns {Step} */
+export function blankStep({ links }) {
+  return { links: [...links], flag: null };
+}
 
 /** The links along a run, and the tracklets that they make. */
 export class LinkSheet {
@@ -28,14 +34,14 @@ export class LinkSheet {
     this.columns = [items[0].before, ...items].map(({ boxes, time, still }, column) =>
       boxes.map(({ id, box }) => ({ id, box, column, time, still })),
     );
-    job.draft.work ??= { steps: items.map(({ links }) => ({ links: [...links], flag: null })), accepted: [] };
+    job.draft.work ??= { steps: items.map(blankStep), accepted: [] };
     /** @param {Tracklet} tracklet */
     const certainty = ({ joints }) => Math.min(1, ...joints.map((joint) => joint.certainty));
     const ordered = this.tracklets().sort((a, b) => certainty(a) - certainty(b));
     ordered.forEach(({ people }, rank) => people.forEach(({ id }) => this.#rank.set(id, rank)));
   }
 
-  /** @returns {{steps: {links: Link[], flag: Flag | null}[], accepted: string[]}} */
+  /** @returns {{steps: Step[], accepted: string[]}} */
   get work() {
     return this.job.draft.work;
   }

@@ -80,14 +80,15 @@ export function strip(sheet, { people, joints, accepted }, row, { current, curso
 }
 
 /** @param {Job} job @param {Sighting} person @param {boolean} suggested */
-function crop({ task, media }, { box, still }, suggested) {
+function crop(job, { box, still, time }, suggested) {
+  const { task, media } = job;
   const aspect = task.movie.width / task.movie.height;
   const [[x, y], [across, down]] = [centre(box), size(box)];
   const shape = cropShape(task, box);
   // In heights of the crop: the picture is scaled so that the box just fits.
   const height = 1 / Math.max(down, (across * aspect) / shape);
   const width = height * aspect;
-  const image = media.stills.get(still);
+  const image = job.hides(time) ? undefined : media.stills.get(still);
   return h("span", {
     class: classes({ crop: true, suggested }),
     style: `--shape:${shape};${image?.src ? `background-image:url("${image.src}");` : ""}background-size:${width}em ${height}em;background-position:${shape / 2 - x * width}em ${0.5 - y * height}em`,

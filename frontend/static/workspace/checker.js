@@ -1,0 +1,70 @@
+/** @import {Job} from "./job.js" */
+/** @import {Outbox} from "./outbox.js" */
+/** @import {Refreshed, Submission} from "./types.js" */
+import { Refusal, call, connection } from "./api.js";
+
+export const CHECK_MS = 5000;
+
+/** @param {Submission} submission Whether other tasks may show, or ask about, what it changes. */
+function reachesOthers({ draft, answers }) {
+  return answers.some(({ flag }) => flag === "content") || (draft.task.stage === "boxes" && draft.corrects);
+}
+
+/** Asks the server whether the tasks in hand are still as they were given out. */
+export class Checker {
+  /** Counts the user's own submissions that may have outdated other tasks. */
+  epoch = 0;
+  #checking = false;
+  #again = false;
+
+  /**
+   * @param {Outbox} outbox @param {() => Job[]} inHand
+   * @param {{outdated: (job: Job, reply: Refreshed) => void, checked: () => void, shutOut: () => void}} on
+   */
+  constructor(outbox, inHand, on) {
+    this.outbox = outbox;
+    this.inHand = inHand;
+    this.on = on;
+  }
+
+  /** @param {Submission} submission One that the server has just taken. */
+  note(submission) {
+    if (reachesOthers(submission)) this.epoch++;
+  }
+
+  /** @param {Job} job Whether it may go on screen without another check. Offline, one that is only old may. */
+  trusts(job) {
+    const { unsent } = this.outbox;
+    const others = unsent.filter(({ draft }) => draft.key !== job.draft.corrects);
+    if (job.epoch !== this.epoch || others.some(reachesOthers)) return false;
+    return Date.now() - job.checkedAt < 2 * CHECK_MS || unsent.length > 0 || Boolean(connection.trouble);
+  }
+
+  /** It waits for the outbox, whose answers change what the server would say. */
+  async run() {
+    this.#again = this.#checking;
+    if (this.#checking || this.outbox.unsent.length) return;
+    this.#checking = true;
+    for (const job of this.inHand()) await this.#check(job);
+    this.#checking = false;
+    if (this.#again) this.run();
+    this.on.checked();
+  }
+
+  /** @param {Job} job */
+  async #check(job) {
+    const { epoch } = this;
+    const { task, corrects, rounds } = job.draft;
+    /** @type {Refreshed | undefined} */
+    let reply;
+    try {
+      reply = await call("tasks/check", { ticket: task.ticket, corrects, rounds });
+    } catch (error) {
+      if (!(error instanceof Refusal)) return;
+      if (error.status === 404) return this.on.shutOut();
+      // What the server refuses to check, it will refuse to take, and say why then.
+    }
+    Object.assign(job, { epoch, checkedAt: Date.now() });
+    if (reply?.tasks && this.inHand().includes(job)) this.on.outdated(job, reply);
+  }
+}
