@@ -112,6 +112,8 @@ def bring_labels(admin: Visitor, lab: Lab, work: Work) -> None:
     with lab.file("labels.csv").open("rb") as file:
         admin.values["import"] = admin.upload(f"{API}/imports", files=file).json()["id"]
     work()
+    admin.call("PATCH", f"{API}/imports/{{import}}")
+    work()
     admin.call("POST", f"{API}/imports/{{import}}/confirm")
     admin.call("DELETE", f"{API}/imports/{{import}}")
 

@@ -314,6 +314,8 @@ def test_the_clip_follows_the_person_and_loops_the_keyframes_segment(alone, film
 
 def test_definitions_and_example_clips_are_at_hand(project, alone, film, open_workspace):
     box = film(1).boxes.get()
+    alone.do(WALK)
+    film(2)
     project.labels.filter(number=WALK).update(definition="One foot is always on the ground.")
     project.labels.filter(number=SIT).update(retired=timezone.now())
     Example.objects.create(label=project.labels.get(number=WALK), box=box)

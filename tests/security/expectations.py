@@ -126,7 +126,7 @@ API = {
     "uploads": {"POST": ADMINS},
     "uploads/{upload}": {"GET": ADMINS, "PUT": ADMINS, "DELETE": ADMINS},
     "imports": {"GET": ADMINS, "POST": ADMINS},
-    "imports/{import}": {"GET": ADMINS, "DELETE": ADMINS},
+    "imports/{import}": {"GET": ADMINS, "PATCH": ADMINS, "DELETE": ADMINS},
     "imports/{import}/confirm": {"POST": ADMINS},
     "exports": {"GET": RESEARCHERS},
     "exports/frames": {"GET": RESEARCHERS},
