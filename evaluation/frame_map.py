@@ -1,14 +1,14 @@
 """Matching boxes on keyframes by the rules of AVA's official evaluator."""
 
 from collections.abc import Callable, Collection
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from evaluation.contest import Contest
-from evaluation.ranking import ROWS_AT_ONCE, Ranking, joined, judge, overlaps
+from evaluation.ranking import ROWS_AT_ONCE, Ranking, joined, judge, overlaps, place_in
+from evaluation.timeline import stretches
 from formats.annotations import BOX
 
 IOU_THRESHOLD = 0.5
@@ -37,15 +37,23 @@ def _match(
     contest: Contest, truths: pl.DataFrame, entrants: Callable[[pl.DataFrame], pl.DataFrame]
 ) -> Ranking:
     """Takes some keyframes at a time, latest first, since working memory is several times their size."""
-    sizes = contest.detections["step"].value_counts().sort("step")
-    is_first = (sizes["count"].cum_sum() // ROWS_AT_ONCE).diff() > 0
     parts = []
-    for start, stop in pairwise([1, *sizes["step"].filter(is_first), np.iinfo(np.int32).max]):
-        in_part = pl.col("step").is_between(start, stop, closed="left")
-        ranked, true = _ranked(entrants(contest.detections.filter(in_part))), truths.filter(in_part)
+    for in_part, size in stretches(contest.detections["step"], ROWS_AT_ONCE):
+        if size <= 2 * ROWS_AT_ONCE:
+            rows = contest.detections.filter(in_part)
+        else:  # one keyframe has most of them
+            slices = contest.detections.iter_slices(ROWS_AT_ONCE)
+            rows = pl.concat(_shortlist(entrants(some.filter(in_part))) for some in slices)
+        ranked, true = _ranked(entrants(rows)), truths.filter(in_part)
         ranked = ranked.join(contest.keyframes, on="step", how="left", maintain_order="left")
         parts.append(judge(ranked, true, overlaps(ranked, true, ["step", "action_id"]), IOU_THRESHOLD))
     return joined(parts)
+
+
+def _shortlist(detections: pl.DataFrame) -> pl.DataFrame:
+    """All that could be among a keyframe's best: those above its last place, and the first tied for it."""
+    ordered = detections.sort("step", -pl.col("score"), *BOX, "action_id")
+    return ordered.filter(place_in("step") < 2 * MOST_PER_KEYFRAME)
 
 
 def _ranked(detections: pl.DataFrame) -> pl.DataFrame:

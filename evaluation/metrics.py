@@ -71,7 +71,7 @@ def evaluate(
         del wide
 
     matched = match_labels(entries, classes)
-    notes = [*truth.notes, *_notes(entries, matched)]
+    notes = [*truth.notes, *_notes(entries, sum(part.detections.height for part in [matched, *rest]))]
     ranking = _without_unknowable(matched, not_asked)
     if ignored := matched.detections.height - ranking.detections.height:
         notes.append(f"Ignored {ignored:,} detections of a class that was never asked on their keyframe.")
@@ -152,7 +152,7 @@ def _scores(ranking: Ranking, names: Mapping[int, str], movies: list[str]) -> di
     return scores
 
 
-def _notes(entries: Contest, ranking: Ranking) -> Iterator[str]:
+def _notes(entries: Contest, ranked: int) -> Iterator[str]:
     """Why a score may be lower than expected."""
     given, counting = entries.given, entries.detections.height
     if given.unscored:
@@ -177,7 +177,7 @@ def _notes(entries: Contest, ranking: Ranking) -> Iterator[str]:
         )
     if unlabelled := entries.detections["action_id"].null_count():
         yield f"{unlabelled:,} detections have no action id. They count only toward actor detection."
-    if unused := counting - unlabelled - ranking.detections.height:
+    if unused := counting - unlabelled - ranked:
         yield (
             f"Ignored {unused:,} detections that are of an unlisted class, beyond a keyframe's 50 best, "
             "or without area."

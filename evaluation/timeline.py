@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import pairwise
 
 import polars as pl
 
@@ -11,6 +12,7 @@ DEFAULT_INTERVAL_MS = 1000
 GAP = pl.col("time_ms").diff().over("video_id")
 # In intervals. Times are rounded, so a third of a second is 333 ms and then 334.
 LONGEST_STEP = 1.5
+LAST_STEP = 2**31 - 1
 
 
 def movie_intervals(*keyframes: pl.DataFrame, stated: Mapping[str, int] | None = None) -> dict[str, int]:
@@ -44,3 +46,14 @@ def with_steps(keyframes: pl.DataFrame, intervals_ms: Mapping[str, int]) -> pl.D
     interval = pl.col("video_id").replace_strict(intervals_ms, return_dtype=pl.Int64)
     follows = (interval * LONGEST_STEP > GAP).fill_null(False)
     return keyframes.select(*KEYFRAME, step=pl.when(follows).then(1).otherwise(2).cum_sum())
+
+
+def stretches(steps: pl.Series, size: int) -> list[tuple[pl.Expr, int]]:
+    """Divides all steps, in order, into ranges with about `size` of these rows: a filter and its count."""
+    counts = steps.value_counts().sort("step")
+    ranges = counts.group_by(part=pl.col("count").cum_sum() // size, maintain_order=True).agg(
+        pl.col("step").first(), pl.col("count").sum()
+    )
+    edges = pairwise([0, *ranges["step"][1:], LAST_STEP])
+    filters = [pl.col("step").is_between(start, stop, closed="left") for start, stop in edges]
+    return list(zip(filters, ranges["count"].to_list() or [0], strict=True))

@@ -1,5 +1,6 @@
 """Linking boxes into tubes. Each function gives its rows back with a `tube` number."""
 
+from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 
@@ -7,10 +8,12 @@ import numpy as np
 import polars as pl
 
 from evaluation.ranking import best_truths, overlaps
+from evaluation.timeline import stretches
 from formats.annotations import BOX
 
 LINK_IOU = 0.1
 RECENT_SCORES = 5
+BOXES_AT_ONCE = 20_000  # each can pair with 50 on the next keyframe
 
 
 def with_people(truths: pl.DataFrame) -> pl.DataFrame:
@@ -50,13 +53,9 @@ def link_by_overlap(detections: pl.DataFrame) -> pl.DataFrame:
 
 def _first_boxes(detections: pl.DataFrame) -> list[int]:
     """For each detection of one class, the row at which its tube starts."""
-    pairs = overlaps(detections, detections.with_columns(pl.col("step") - 1), ["step"])
-    pairs = pairs.filter(pl.col("iou") >= LINK_IOU).select("iou", earlier="detection", later="truth")
-    later = detections.select("step", "score")[pairs["later"]]
-    choices = pairs.hstack(later).sort("step", -pl.col("score"), -pl.col("iou"), "earlier", "later")
     first = list(range(detections.height))
     recent = [(score,) for score in detections["score"]]
-    for _, options in groupby(choices.select("step", "earlier", "later").iter_rows(), itemgetter(0)):
+    for _, options in groupby(_choices(detections), itemgetter(0)):
         extended = set()
         for _, last, box in sorted(options, key=lambda row: -sum(recent[row[1]]) / len(recent[row[1]])):
             if last not in extended and first[box] == box:
@@ -64,6 +63,19 @@ def _first_boxes(detections: pl.DataFrame) -> list[int]:
                 first[box] = first[last]
                 recent[box] = (recent[last] + recent[box])[-RECENT_SCORES:]
     return first
+
+
+def _choices(detections: pl.DataFrame) -> Iterator[tuple[int, int, int]]:
+    """A step, and the rows of two boxes that could be linked from it to the next, best first."""
+    before = detections.select("step", "score", *BOX).with_row_index()
+    after = before.with_columns(pl.col("step") - 1)
+    for in_part, _ in stretches(before["step"], BOXES_AT_ONCE):
+        earlier, later = before.filter(in_part), after.filter(in_part)
+        pairs = overlaps(earlier, later, ["step"]).filter(pl.col("iou") >= LINK_IOU)
+        choices = later.select("step", "score", later="index")[pairs["truth"]]
+        choices = choices.with_columns(pairs["iou"], earlier=earlier["index"][pairs["detection"]])
+        choices = choices.sort("step", -pl.col("score"), -pl.col("iou"), "earlier", "later")
+        yield from choices.select("step", "earlier", "later").iter_rows()
 
 
 def link_through_truth(detections: pl.DataFrame, people: pl.DataFrame, tubes: pl.DataFrame) -> pl.DataFrame:

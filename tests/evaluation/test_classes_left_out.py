@@ -40,6 +40,7 @@ def test_a_class_left_out_is_named_and_keeps_its_curve_and_mistakes(narrowed, ca
     text = text_of(cast.researcher, page)
 
     assert "at IoU 0.5 66.7%" in text and "over all classes 58.3%" in text
+    assert "Ignored" not in text
     assert "with 2 or more examples" in text and "Left out: sit." in text
     assert "sit · score 0.500 No true box" in text_of(cast.researcher, f"{page}classes/{SIT}/")
     rows = table(cast.researcher, f"{page}classes.csv")

@@ -48,6 +48,24 @@ def test_ties_at_the_cap_are_settled_as_a_heap_of_fifty_settles_them(tmp_path):
     assert sorted(kept.select("score", "action_id", "x1").rows()) == sorted(heap)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_keyframe_too_crowded_to_take_at_once_keeps_the_same_fifty(tmp_path, monkeypatch, seed):
+    rng = random.Random(seed)
+    truths = [("a", 1, x / 10, 0, 1, 1, rng.randrange(3), x) for x in range(8)]
+    rows = [
+        ("a", 1, rng.randrange(400) / 500, 0, 1, 1, rng.randrange(3), rng.randrange(1 + 8 * seed))
+        for _ in range(1200)
+    ]
+
+    def results():
+        kept = evaluated(tmp_path, truths, rows).ranking.detections
+        return kept.rows(), scored(tmp_path, truths, rows, "--actors")
+
+    whole = results()
+    monkeypatch.setattr(frame_map, "ROWS_AT_ONCE", 300)
+    assert results() == whole
+
+
 def test_real_detections_score_as_under_the_official_evaluator_with_a_stable_sort(test_data):
     files = [test_data / "ava" / f"slowfast_1video_{kind}.csv" for kind in ("gt", "det")]
     labels = test_data / "ava/ava_action_list_v2.2_for_activitynet_2019.pbtxt"

@@ -84,6 +84,7 @@ def test_scoring_a_few_rows_at_a_time_changes_nothing(tmp_path, monkeypatch):
     whole = scored(tmp_path, truths, detections, "--video", "--actors", "--intervals")
 
     monkeypatch.setattr("formats.table.BLOCK_BYTES", 500)
+    monkeypatch.setattr("evaluation.tubes.BOXES_AT_ONCE", 3)
     for module in ("frame_map", "video_map", "ranking"):
         monkeypatch.setattr(f"evaluation.{module}.ROWS_AT_ONCE", 10)
 
