@@ -10,7 +10,7 @@ from formats.annotations import BOX, Annotations
 from formats.box_columns import MOT_ORDER
 from formats.box_table import Surroundings, read_box_table
 from formats.errors import BadInput
-from formats.sampling import MovieShape, Sampling, frame_on_screen
+from formats.sampling import MovieShape, Sampling
 from formats.text import read_text
 
 PEDESTRIAN = 1
@@ -51,8 +51,9 @@ def write_mot(batches: Iterable[pl.DataFrame], shape: MovieShape) -> Iterator[by
     top, bottom = ((pl.col(name) * shape.height).round(2) for name in ("y1", "y2"))
     last_frame = None
     for batch in batches:
-        boxes = batch.drop_nulls(BOX).select(
-            frame=frame_on_screen(pl.col("time_ms"), shape.fps).cast(pl.Int64) + 1,
+        people = batch.drop_nulls(BOX)
+        boxes = people.select(
+            frame=pl.Series(shape.frame_at(people["time_ms"].to_numpy())).cast(pl.Int64).clip(0) + 1,
             id=pl.col("person_id").cast(pl.Int64).fill_null(-1),
             left=left,
             top=top,

@@ -80,10 +80,6 @@ def movie_name(file_name: str) -> str:
     return PICTURE_SUFFIX.sub("", VIDEO_SUFFIX.sub("", name))
 
 
-def frame_on_screen(time_ms: pl.Expr, fps: pl.Expr | float) -> pl.Expr:
-    return (time_ms * fps / 1000 + FRAME_TOLERANCE).floor()
-
-
 def gathered(path: Path, rows: Iterable[tuple], schema: pl.Schema) -> pl.DataFrame:
     """A table that holds each name once, since a file can stand for far more rows and text than it has."""
     texts = [place for place, kind in enumerate(schema.dtypes()) if kind == pl.String]

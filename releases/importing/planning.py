@@ -156,7 +156,10 @@ def _beyond_footage(people: pl.DataFrame, known: dict[str, Movie]) -> list[str]:
 
 
 def _parts(contents: Contents) -> Iterator[Contents]:
-    sizes = dict(contents.people["video_id"].value_counts().iter_rows())
+    # People are in order of their movies, so each movie's are a slice, which copies nothing.
+    spans, start = {}, 0
+    for count, name in contents.people["video_id"].rle().struct.unnest().iter_rows():
+        spans[name], start = (start, count), start + count
     groups: list[dict[str, str | None]] = []
     size = 0
     for name, split in contents.splits.items():
@@ -164,16 +167,19 @@ def _parts(contents: Contents) -> Iterator[Contents]:
             groups.append({})
             size = 0
         groups[-1][name] = split
-        size += sizes.get(name, 0)
+        size += spans.get(name, (0, 0))[1]
     places = {name: place for place, group in enumerate(groups) for name in group}
     place = pl.col("video_id").replace_strict(places, return_dtype=pl.Int64).alias("place")
-    tables = (contents.people, contents.empty, contents.excluded, contents.unsettled)
+    tables = (contents.empty, contents.excluded, contents.unsettled)
     parted = [t.with_columns(place).partition_by("place", as_dict=True, include_key=False) for t in tables]
     for number, group in enumerate(groups):
-        people, empty, excluded, unsettled = (
+        empty, excluded, unsettled = (
             parts.pop((number,), table.clear()) for parts, table in zip(parted, tables, strict=True)
         )
-        yield Contents(people, empty, excluded, unsettled, group)
+        slices = [contents.people.slice(*spans[name]) for name in group if name in spans]
+        yield Contents(
+            pl.concat([contents.people.clear(), *slices], rechunk=True), empty, excluded, unsettled, group
+        )
 
 
 def _plan_piece(

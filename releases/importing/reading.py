@@ -10,7 +10,7 @@ import polars as pl
 from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA, SCHEMA
 from formats.ava import read_exclusions
 from formats.errors import BadInput
-from formats.keyframe_parts import keyframe_parts
+from formats.keyframe_parts import PART_ROWS, keyframe_parts
 from formats.meanings import NOTHING, Kind
 from formats.memory import check_memory
 from formats.names import name_key
@@ -84,9 +84,8 @@ class Reader:
 
         people = self._people()
         empty = pl.concat(self._empty).unique()
-        empty = empty.join(
-            people.select(KEYFRAME).join(empty, on=KEYFRAME, how="semi"), on=KEYFRAME, how="anti"
-        )
+        for part in people.select(KEYFRAME).iter_slices(PART_ROWS):
+            empty = empty.join(part, on=KEYFRAME, how="anti")
         if self._choices.proposals and empty.height:
             self._report.notes.append(
                 f"Left {counted(empty.height, 'empty keyframe')} for annotators to check from the start."
