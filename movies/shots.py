@@ -83,11 +83,14 @@ def _is_cut(earlier: list[_Step], step: _Step, later: list[_Step]) -> bool:
     before, after = min(pairs, key=lambda pair: _change(*pair))
     if _change(before, after) < step.change / 2:
         return False
+    # With no neighbours to compare with, every frame gets this far. Most need no steadying to be ruled out.
+    if not (earlier or later or _is_new(before, after, _NEW_SCENE.new_share)):
+        return False
     before, after = min([(before, after), _steadied(before, after)], key=lambda pair: _relit_change(*pair))
-    change, share = _relit_change(before, after), _new_share(before, after)
-    if earlier and later and change > _JUMP.times_usual * usual and share >= _JUMP.new_share:
-        return True
-    return share >= (_NEW_SCENE.new_share if earlier or later else _NEW_SHARE_WITHOUT_CONTEXT)
+    share = _NEW_SCENE.new_share if earlier or later else _NEW_SHARE_WITHOUT_CONTEXT
+    if earlier and later and _relit_change(before, after) > _JUMP.times_usual * usual:
+        share = _JUMP.new_share
+    return _is_new(before, after, share)
 
 
 def _change(before: np.ndarray, after: np.ndarray) -> float:
@@ -119,23 +122,32 @@ def _relit_change(before: np.ndarray, after: np.ndarray) -> float:
     return _change(relit, new)
 
 
-def _new_share(before: np.ndarray, after: np.ndarray) -> float:
-    """The share of patches with no likeness nearby in the other frame. Blank ones count only by their hue."""
+def _is_new(before: np.ndarray, after: np.ndarray, share: float) -> bool:
+    """Whether this share of patches has no likeness nearby in the other frame. Blank ones count by hue."""
     old, new = (cv2.GaussianBlur(picture.astype(np.float32), (0, 0), _BLUR) for picture in (before, after))
     lumas = old[..., 0].copy(), new[..., 0].copy()
-    old_colour, new_colour = old[..., 1:] - 128, new[..., 1:] - 128
-    hue_turns = np.abs(old_colour - new_colour).sum(axis=2) > _NEW_COLOUR
-    hue_turns &= (old_colour * new_colour).sum(axis=2) <= 0
-    corners = list(product(*(range(0, side - _PATCH + 1, _PATCH // 2) for side in hue_turns.shape)))
-    verdicts = []
-    for y, x in corners:
-        patch = np.s_[y : y + _PATCH, x : x + _PATCH]
-        around = np.s_[max(0, y - _REACH) : y + _PATCH + _REACH, max(0, x - _REACH) : x + _PATCH + _REACH]
-        busier, other = sorted(lumas, key=lambda luma: -luma[patch].std())
-        if hue_turns[patch].mean() > 0.5:
-            verdicts.append(True)
-        elif busier[patch].std() > _BLANK:  # correlation ignores brightness and contrast
-            verdicts.append(
-                cv2.matchTemplate(other[around], busier[patch], cv2.TM_CCOEFF_NORMED).max() < _MATCH
-            )
-    return sum(verdicts) / max(len(verdicts), len(corners) / 2)
+    old_u, old_v, new_u, new_v = (picture[..., plane] - 128 for picture in (old, new) for plane in (1, 2))
+    hue_turns = (abs(old_u - new_u) + abs(old_v - new_v) > _NEW_COLOUR) & (old_u * new_u + old_v * new_v <= 0)
+    recoloured = _patch_means(hue_turns.astype(np.float32)) > 0.5
+    means = [_patch_means(luma) for luma in lumas]
+    spreads = [np.sqrt(abs(_patch_means(luma**2) - mean**2)) for luma, mean in zip(lumas, means, strict=True)]
+    busy = (np.maximum(*spreads) > _BLANK) & ~recoloured
+    # Correlation ignores brightness and contrast. Only what is unlike in place has to be searched for.
+    covariance = _patch_means(lumas[0] * lumas[1]) - means[0] * means[1]
+    unlike = busy & ((covariance < _MATCH * spreads[0] * spreads[1]) | (np.minimum(*spreads) < 1))
+    spare = (recoloured | unlike).sum() - share * max((recoloured | busy).sum(), busy.size / 2)
+    for row, column in np.argwhere(unlike):
+        if spare < 0:
+            break
+        y, x = row * _PATCH // 2, column * _PATCH // 2
+        busier, other = lumas if spreads[0][row, column] >= spreads[1][row, column] else lumas[::-1]
+        around = other[max(0, y - _REACH) : y + _PATCH + _REACH, max(0, x - _REACH) : x + _PATCH + _REACH]
+        likeness = cv2.matchTemplate(around, busier[y : y + _PATCH, x : x + _PATCH], cv2.TM_CCOEFF_NORMED)
+        spare -= likeness.max() >= _MATCH
+    return bool(spare >= 0)
+
+
+def _patch_means(plane: np.ndarray) -> np.ndarray:
+    """Of patches that overlap by half."""
+    sums = cv2.integral(plane, sdepth=cv2.CV_64F)[:: _PATCH // 2, :: _PATCH // 2]
+    return (sums[2:, 2:] - sums[:-2, 2:] - sums[2:, :-2] + sums[:-2, :-2]) / _PATCH**2

@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from movies import shots
 from movies.cutting import CutPlan, cut, stills
 from tests.videos import make_video
 
@@ -44,6 +45,17 @@ def test_only_cuts_mark_the_next_keyframe(tmp_path, name):
     draw, expected = FOOTAGE[name]
     path = make_video(tmp_path / "a.mp4", 2.5, FPS, draw=draw)
     assert [still.time_ms for still in stills(path, CutPlan()) if still.shot_cut] == expected
+
+
+@pytest.mark.parametrize("fps", [1, 2])
+def test_slow_footage_has_its_cut_found_and_few_frames_examined_closely(tmp_path, monkeypatch, fps):
+    steadied, examined = shots._steadied, []
+    monkeypatch.setattr(shots, "_steadied", lambda *pair: examined.append(pair) or steadied(*pair))
+    path = make_video(
+        tmp_path / "a.mp4", 10, fps, draw=lambda n: walker(8 * n) if n < 6 * fps else scene(2, 2 * n)
+    )
+    assert [still.time_ms for still in stills(path, CutPlan()) if still.shot_cut] == [6000]
+    assert len(examined) == 1
 
 
 def test_a_resumed_pass_sees_a_cut_that_fell_in_the_part_before(tmp_path):
