@@ -105,7 +105,7 @@ class _H264:
             bits.take(1)
             bits.skip_golombs(2)
             bits.skip_golombs(bits.golomb())
-        bits.golomb(), bits.take(1), bits.skip_golombs(2)  # references, gaps allowed, size
+        bits.golomb(), bits.take(1), bits.golomb(), bits.golomb()  # references, gaps allowed, size
         self._has_fields = not bits.take(1)
 
     def _read_slice(self, bits: _Bits, is_reference: bool, is_idr: bool) -> Number | None:
