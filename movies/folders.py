@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from formats.errors import BadInput
 from formats.names import name_key
-from formats.video_ids import video_id
+from formats.video_ids import VIDEO_SUFFIX, video_id
 from movies.adding import Placement, examine
 from movies.models import Split
 from movies.windows import parse_window
@@ -21,11 +20,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-VIDEO_SUFFIX = re.compile(
-    r"\.(h?26[45]|3g(2|pp?)|asf|av[ci]|dav|divx|dv|f[4l]v|hevc|ivf|m[124]v|m2ts?|mkv|mo[dv]|mp4|mpe?g|m?ts|mxf"
-    r"|nut|og[mv]|qt|tod|vob|webm|wmv|y4m)",
-    re.IGNORECASE,
-)
 MOST_NAMED = 10  # of one kind of file that is passed over: a folder may hold thousands of pictures
 SPLIT_NAMES = {split.value: split for split in Split} | {split.label: split for split in Split}
 SPLIT_NAMES |= {"valid": Split.VAL, "testing": Split.TEST}

@@ -11,6 +11,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import cast
 
 import av
 import numpy as np
@@ -68,9 +69,8 @@ class _Survey:
                 number, place = read(bytes(packet)), len(self._times_ms)
                 if not (place or packet.is_keyframe):  # a recording can begin between I-frames
                     continue
-                self._times_ms.append(
-                    (packet.pts if packet.dts is None else packet.dts) * unit_ms - origin_ms
-                )
+                stamp = cast(int, packet.pts if packet.dts is None else packet.dts)
+                self._times_ms.append(stamp * unit_ms - origin_ms)
                 if packet.pos is not None:
                     self._timed.append(place)
                 if packet.is_keyframe:

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST
 from annotation.models import Rank
 from annotation.team import labellers, needs_reviewer, people_needed
 from formats.errors import BadInput
-from movies.folders import VIDEO_SUFFIX
+from formats.video_ids import VIDEO_SUFFIX
 from movies.models import Split
 from pipeline import uploads
 from pipeline.intake import add_sample
@@ -82,7 +82,7 @@ def _for_admins(request: HttpRequest, project: Project) -> dict[str, Any]:
         "invitation_days": invitations.LIFE.days,
         "unfinished": project.uploads.filter(user=request.user.pk, movie=None).order_by("changed"),
         "most_gigabytes": uploads.MOST_BYTES // uploads.GB,
-        "video_suffix": VIDEO_SUFFIX.pattern,
+        "video_suffix": VIDEO_SUFFIX.pattern.removesuffix(r"\Z"),  # which JavaScript lacks
         "splits": Split.choices,
         "replaceable": not vocabulary_in_use(project),
     }

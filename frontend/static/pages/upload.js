@@ -8,11 +8,13 @@ const card = byId("upload");
 const list = byId("uploads");
 const api = card.dataset.api ?? "";
 const videoName = new RegExp(`^[^.].*${card.dataset.videos}$`, "i");
-const tally = { "to go": 0, added: 0, "already here": 0, refused: 0 };
+const tally = { "to go": 0, added: 0, "already here": 0, refused: 0, "passed over": 0 };
+const MOST_NAMED = 10; // of one kind of file that is passed over: a folder may hold thousands of pictures
 let queue = Promise.resolve();
 
-/** @param {File[]} files */
-function add(files) {
+/** @param {File[]} files @param {string[]} others The paths of what else was in their folders. */
+function add(files, others = []) {
+  passOver(others);
   const placement = Object.fromEntries(new FormData(/** @type {HTMLFormElement} */ (byId("placement"))));
   for (const file of files) {
     const send = addRow(file);
@@ -28,6 +30,25 @@ function add(files) {
   summarise();
   card.scrollIntoView({ block: "nearest" });
   if (!files.length) byId("upload-summary").textContent = "There are no video files in that folder.";
+}
+
+/** Names them, in a row for each kind. @param {string[]} paths */
+function passOver(paths) {
+  /** @type {Map<string, string[]>} */
+  const kinds = new Map();
+  for (const path of paths.sort()) {
+    const suffix = path.match(/\.[^./]+$/)?.[0].toLowerCase();
+    const kind = suffix ? `${suffix} is not a video’s suffix` : "no suffix";
+    const why = path.includes("/.") ? "hidden" : `${kind}. A file chosen by itself is tried all the same`;
+    if (!kinds.get(why)?.push(path)) kinds.set(why, [path]);
+  }
+  for (const [why, alike] of kinds) {
+    const more = alike.length > MOST_NAMED ? ` and ${alike.length - MOST_NAMED} more` : "";
+    const names = h("span", {}, alike.slice(0, MOST_NAMED).join(", ") + more);
+    list.append(h("li", { class: "warning" }, names, h("p", { class: "hint" }, `Passed over: ${why}.`)));
+    list.tabIndex = 0; // it scrolls
+  }
+  tally["passed over"] += paths.length;
 }
 
 function summarise() {
@@ -86,9 +107,10 @@ function addRow(file) {
 /**
  * A file dropped by itself is tried whatever its name; in a folder, only videos are.
  * @param {FileSystemEntry} entry
+ * @param {string[]} others Gets the paths of the rest.
  * @returns {Promise<File[]>}
  */
-async function filesIn(entry) {
+async function filesIn(entry, others) {
   if (entry.isFile) {
     return [await new Promise((found, failed) => /** @type {FileSystemFileEntry} */ (entry).file(found, failed))];
   }
@@ -99,7 +121,9 @@ async function filesIn(entry) {
     const batch = await new Promise((found, failed) => reader.readEntries(found, failed));
     if (!batch.length) return files.sort(byName);
     for (const inner of batch) {
-      if (inner.isFile ? videoName.test(inner.name) : !inner.name.startsWith(".")) files.push(...(await filesIn(inner)));
+      const wanted = inner.isFile ? videoName.test(inner.name) : !inner.name.startsWith(".");
+      if (wanted) files.push(...(await filesIn(inner, others)));
+      else others.push(inner.fullPath.slice(1));
     }
   }
 }
@@ -114,7 +138,9 @@ for (const input of card.querySelectorAll("input")) {
   const take = () => {
     const files = [...(input.files ?? [])];
     const isVideo = (/** @type {File} */ file) => videoName.test(file.name) && !file.webkitRelativePath.includes("/.");
-    add(input.webkitdirectory ? files.filter(isVideo).sort(byName) : files);
+    const others = files.filter((file) => !isVideo(file)).map((file) => file.webkitRelativePath);
+    if (input.webkitdirectory) add(files.filter(isVideo).sort(byName), others);
+    else add(files);
     input.value = "";
   };
   input.addEventListener("change", take);
@@ -132,11 +158,13 @@ document.addEventListener("drop", async (event) => {
   if (!event.dataTransfer?.types.includes("Files")) return;
   event.preventDefault();
   card.classList.remove("dragging");
+  /** @type {string[]} */
+  const others = [];
   const found = [...event.dataTransfer.items].map((item) => {
     const entry = item.webkitGetAsEntry();
-    return entry ? filesIn(entry) : (item.getAsFile() ?? []);
+    return entry ? filesIn(entry, others) : (item.getAsFile() ?? []);
   });
-  add((await Promise.all(found)).flat());
+  add((await Promise.all(found)).flat(), others);
 });
 
 for (const row of list.querySelectorAll("li")) {
