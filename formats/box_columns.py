@@ -1,6 +1,7 @@
 """What each column of a table of boxes holds, by its heading, or else by its place."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
@@ -22,26 +23,28 @@ from formats.layout import (
 from formats.meanings import NOTHING, UNSURE, Kind, Meaning, Meanings, how_to_correct
 from formats.terms import ACTION, PERSON_ID, is_person, is_thing, words_of
 from formats.text import bad_line, open_text, plain_name, shown, standard_text
+from formats.video_ids import VIDEO_SUFFIX
 
 VIDEO, SECOND, FRAME, CLASS, SCORE, LABEL = "video", "second", "frame", "class", "score", "label"
 # For each role, the headings that mean it, the surest first. A label is an action or a class.
 _SPELLINGS = {
     VIDEO: "video_id video video_name movie youtube_id clip clip_id sequence",
     SECOND: "timestamp middle_frame_timestamp time second seconds sec time_s",
-    FRAME: "frame frame_id frame_number frame_index frame_idx frame_no frame_num",
+    FRAME: "frame frame_id frame_number frame_index frame_idx frame_no frame_num frame_nr frame_count",
     "x1": "x1 xmin xtl left bb_left bbox_left bbox_x1 box_x1 bbox_x tl_x x",
     "y1": "y1 ymin ytl top bb_top bbox_top bbox_y1 box_y1 bbox_y tl_y y",
     "x2": "x2 xmax xbr right bbox_right bbox_x2 box_x2 br_x",
     "y2": "y2 ymax ybr bottom bbox_bottom bbox_y2 box_y2 br_y",
-    "centre-x": "cx xc x_center x_centre center_x centre_x",
-    "centre-y": "cy yc y_center y_centre center_y centre_y",
+    "centre-x": "cx xc x_center x_centre center_x centre_x x_mid mid_x",
+    "centre-y": "cy yc y_center y_centre center_y centre_y y_mid mid_y",
     "width": "bb_width bbox_width bbox_w box_width w width",
     "height": "bb_height bbox_height bbox_h box_height h height",
     ACTION: "action_id action action_name activity behaviour behavior",
     LABEL: "label_id label label_name",
-    CLASS: "class_name class_id class cls category_name category_id category object_class",
+    CLASS: "class_name cls_name class_label class_id cls_id class cls category_name category_id category "
+    "object_class obj_class",
     PERSON_ID: "person_id track_id tracker_id entity_id tube_id object_id obj_id person track id",
-    SCORE: "score confidence conf flag",
+    SCORE: "score confidence conf confidence_score probability prob flag",
 }
 HEADINGS = [Column(first, aliases=tuple(rest)) for first, *rest in map(str.split, _SPELLINGS.values())]
 ROLE_OF = {heading.name: role for heading, role in zip(HEADINGS, _SPELLINGS, strict=True)}
@@ -49,6 +52,14 @@ ROLES = (*(role for role in _SPELLINGS if role != LABEL), NOTHING)
 AVA_ORDER = (VIDEO, SECOND, *BOX, ACTION, PERSON_ID)
 MOT_ORDER = (FRAME, PERSON_ID, "x1", "y1", "width", "height", SCORE, CLASS, NOTHING, NOTHING)
 AXES = (("x1", "x2", "centre-x", "width"), ("y1", "y2", "centre-y", "height"))
+# What scripts put round the heading of a coordinate or a score, as in bbox_xmin or "Left (px)".
+AFFIX = re.compile(r"^(bb|b?box|det|detection|track)[\W_]+|[\W_]+(px|pixels?|norm|normali[sz]ed)\W*$", re.I)
+MEASURES = [heading for heading in HEADINGS if ROLE_OF[heading.name] in (*AXES[0], *AXES[1], SCORE)]
+FROM_ZERO = {"x0": "x1", "y0": "y1", "x1": "x2", "y1": "y2"}
+# These head a column of classes only where its values say so.
+VAGUE_HEADINGS = ("name", "type", "object", "objectname", "objecttype")
+# The width and height of a movie's picture, by video id, or None for a table that names no movie.
+SizeOf = Callable[[str | None], tuple[float, float] | None]
 
 
 @dataclass(frozen=True)
@@ -70,14 +81,25 @@ def find_header(head: str) -> Layout | None:
         rows = split_rows(head, separator)
         above = list(takewhile(lambda row: sum(map(_is_number, row.cells)) < len(BOX), rows))
         for row in above:
-            named = named_positions(row.cells, HEADINGS)
-            if len(row.cells) > len(BOX) and len(named) >= (2 if len(above) < len(rows) else len(BOX)):
+            # NumPy writes a # before the header.
+            cells = row.cells[1:] if separator == " " and row.cells[:1] == ["#"] else row.cells
+            named = _named(cells)
+            if len(cells) > len(BOX) and len(named) >= (2 if len(above) < len(rows) else len(BOX)):
                 roles = {ROLE_OF[heading]: place for heading, place in named.items()}
-                found.append(Layout(separator, row.last_line, roles, len(row.cells), row.cells))
+                found.append(Layout(separator, row.last_line, roles, len(cells), cells))
     return max(found, key=lambda layout: len(layout.positions), default=None)
 
 
-def find_columns(path: Path, meanings: Meanings, order: Sequence[str]) -> Columns:
+def _named(cells: list[str]) -> dict[str, int]:
+    bare = [plain_name(AFFIX.sub("", cell)) for cell in cells]
+    if "x0" in bare and "x2" not in bare:
+        return named_positions(cells, HEADINGS) | named_positions(
+            [FROM_ZERO.get(c, c) for c in bare], MEASURES
+        )
+    return named_positions(bare, MEASURES) | named_positions(cells, HEADINGS)
+
+
+def find_columns(path: Path, meanings: Meanings, order: Sequence[str], size_of: SizeOf) -> Columns:
     """`order` gives the roles of a table without a header."""
     with open_text(path) as text:
         head = standard_text(text.read(HEAD_CHARACTERS))
@@ -92,7 +114,7 @@ def find_columns(path: Path, meanings: Meanings, order: Sequence[str]) -> Column
         layout = replace(layout, width=max(layout.width, used))
     if max(layout.width, used) > MAX_COLUMNS:
         raise BadInput(f"{path.name}: a table may have at most {MAX_COLUMNS} columns.")
-    usual = _by_heading(header, rows) if header else _by_value(order, rows)
+    usual = _by_heading(header, rows, size_of) if header else _by_value(order, rows)
 
     found, positions = [], {}
     for place, name in enumerate(_names(path, layout, usual, used)):
@@ -126,7 +148,7 @@ def _by_place(path: Path, head: str, order: Sequence[str]) -> Layout:
 
 
 def _by_value(order: Sequence[str], rows: list[list[str]]) -> dict[int, str]:
-    """Column 8 is where files of one format differ."""
+    """The columns after the box are where files of one format differ."""
     roles, eighth = dict(enumerate(order)), _numbers(rows, 7)
     has_fractions = any(number % 1 for number in eighth)
     if order == AVA_ORDER and has_fractions:
@@ -134,11 +156,31 @@ def _by_value(order: Sequence[str], rows: list[list[str]]) -> dict[int, str]:
     elif order == MOT_ORDER and (eighth or not any(map(words_of, _cells(rows, 7)))):
         is_class = not has_fractions and max(eighth, default=-1) >= 0
         roles[7] = CLASS if is_class else NOTHING  # a position in the world, or -1 for none
+        if is_class:
+            roles |= _boxmot_scores(rows)
     return roles
 
 
-def _by_heading(header: Layout, rows: list[list[str]]) -> dict[int, str]:
+def _boxmot_scores(rows: list[list[str]]) -> dict[int, str]:
+    """BoxMOT's files look like MOT's ground truth, which has a flag, a class from 1 and a visibility."""
+    frames, flags, classes, ninth = (_numbers(rows, place) for place in (0, 6, 7, 8))
+    if set(flags) == {0} and set(ninth) == {-1}:  # some versions cut every score to a whole number
+        return {6: NOTHING}
+    # Ground truth goes track by track, or has people who are wholly visible.
+    is_by_frame = frames == sorted(frames) and len(set(frames)) < len(frames)
+    if (
+        set(flags) == {1}
+        and ninth
+        and all(0 < score < 1 for score in ninth)
+        and (0 in classes or is_by_frame)
+    ):
+        return {6: NOTHING, 8: SCORE}
+    return {}
+
+
+def _by_heading(header: Layout, rows: list[list[str]], size_of: SizeOf) -> dict[int, str]:
     named = dict(header.positions)
+    _name_by_values(named, header.header, rows)
     # Headings that we do not know keep their usual places, if those that we know are in theirs.
     for order in (AVA_ORDER, MOT_ORDER[:6]):
         leading = {role: place for role, place in named.items() if place < 6}
@@ -153,13 +195,47 @@ def _by_heading(header: Layout, rows: list[list[str]]) -> dict[int, str]:
             del named[spare]
     corners = [number for side in (*AXES[0], *AXES[1]) for number in _numbers(rows, named.get(side))]
     in_fractions = max(corners, default=0) <= ava.COORDINATE_RANGE[1]
+    if _has_centres(named, header.header, rows, (lambda video_id: (1, 1)) if in_fractions else size_of):
+        named["centre-x"], named["centre-y"] = named.pop("x1"), named.pop("y1")
     if SECOND in named and FRAME in named:
-        del named[SECOND if not in_fractions else FRAME]
+        is_on_seconds = not any(second % 1 for second in _numbers(rows, named[SECOND]))
+        del named[FRAME if in_fractions and is_on_seconds else SECOND]
     as_in_ava = in_fractions and VIDEO in named
     _settle_labels(named, rows, as_in_ava)
     if as_in_ava and FRAME in named and SECOND not in named:
         named[UNSURE] = named.pop(FRAME)
     return {place: role for role, place in named.items()}
+
+
+def _name_by_values(named: dict[str, int], headings: list[str], rows: list[list[str]]) -> None:
+    """A column of video files gives the movie, and the classes' names are surer than their numbers."""
+    for place, heading in enumerate(headings):
+        cells, numbers = _cells(rows, place), _cells(rows, named.get(CLASS))
+        if place in named.values() or _are_numbers(cells):
+            continue
+        if all(map(VIDEO_SUFFIX.search, cells)):
+            named.setdefault(VIDEO, place)
+        elif plain_name(heading) in VAGUE_HEADINGS and ACTION not in named and _are_numbers(numbers):
+            names, pairs = set(cells), set(zip(cells, numbers, strict=False))
+            goes_with_numbers = 1 < len(names) == len(set(numbers)) == len(pairs)
+            if goes_with_numbers or {"person", "pedestrian"} & set(map(plain_name, names)):
+                named[CLASS] = place
+
+
+def _has_centres(named: dict[str, int], headings: list[str], rows: list[list[str]], size_of: SizeOf) -> bool:
+    """Ultralytics' x and y are a centre, and others' a corner. The picture's edges may show which."""
+    places = [named[role] for role in ("x1", "y1", "width", "height") if role in named]
+    if len(places) < len(BOX) or [plain_name(headings[place]) for place in places[:2]] != ["x", "y"]:
+        return False
+    overhangs = []
+    for cells in rows:
+        box = [number for place in places for number in _numbers([cells], place)]
+        if len(box) == len(BOX) and (picture := size_of(next(iter(_cells([cells], named.get(VIDEO))), None))):
+            for middle, size, side in zip(box[:2], box[2:], picture, strict=True):
+                if min(middle, side - middle) < size / 2 - side / 100:
+                    return False
+                overhangs.append(middle + size - side > size / 4)
+    return sum(overhangs) > len(overhangs) / 10
 
 
 def _settle_labels(named: dict[str, int], rows: list[list[str]], as_in_ava: bool) -> None:

@@ -15,7 +15,7 @@ from formats.layout import Column
 from formats.meanings import NOTHING, Kind, Meanings
 from formats.sampling import Sampling, normalised, sampled, with_shapes
 from formats.table import read_table, refuse
-from formats.terms import ACTION, PEOPLE, PERSON_ID, class_meaning, of_people
+from formats.terms import ACTION, NO_ANSWER, PEOPLE, PERSON_ID, class_meaning, of_people, with_action_ids
 
 FRACTIONS, PIXELS = "fractions", "pixels"
 AVA_NAMES = {
@@ -40,7 +40,12 @@ class Surroundings:
 
 def read_box_table(path: Path, sampling: Sampling, order: Sequence[str], known: Surroundings) -> Annotations:
     """`order` gives the roles of the columns if there is no header."""
-    columns = find_columns(path, sampling.meanings, order)
+
+    def size_of(video_id: str | None) -> tuple[float, float] | None:
+        shape = sampling.shape_of(video_id or known.video_id)
+        return shape and (known.width or shape.width, known.height or shape.height)
+
+    columns = find_columns(path, sampling.meanings, order, size_of)
     roles = columns.layout.positions.keys()
     if not columns.first_rows:
         raise BadInput(f"{path.name} holds no boxes.")
@@ -57,9 +62,7 @@ def read_box_table(path: Path, sampling: Sampling, order: Sequence[str], known: 
         return annotations
     if not all(name.isdigit() for name in annotations.label_names.values()):
         raise BadInput(f"{path.name} gives actions both by id and as the names of classes. Choose one.")
-    ids = {own: int(name) for own, name in annotations.label_names.items()}
-    action = pl.col("action_id").replace_strict(ids, default=None, return_dtype=pl.Int64)
-    return replace(annotations, rows=annotations.rows.with_columns(action), label_names={})
+    return with_action_ids(annotations)
 
 
 def _coordinates(path: Path, meanings: Meanings, default: str) -> str:
@@ -91,6 +94,7 @@ def _rows(path: Path, columns: Columns, known: Surroundings) -> pl.DataFrame:
     (x1, x2), (y1, y2) = (_ends(table, *axis) for axis in AXES)
     person, action = pl.col(PERSON_ID), pl.col(ACTION)
     if columns.holds_text(PERSON_ID):
+        person = pl.when(~person.str.to_lowercase().is_in(NO_ANSWER)).then(person)
         person = person.rank("dense").cast(pl.Int64) - 1
     if not columns.holds_text(ACTION):
         action = pl.when(action >= 0).then(action)

@@ -13,7 +13,7 @@ import polars as pl
 
 from formats.annotations import BOX, Annotations
 from formats.errors import BadInput
-from formats.meanings import NOTHING, Kind, Meanings
+from formats.meanings import NOTHING, Kind
 from formats.safe_xml import line_of, top_elements
 from formats.sampling import (
     PIXEL_SCHEMA,
@@ -26,7 +26,15 @@ from formats.sampling import (
     on_keyframes,
     with_shapes,
 )
-from formats.terms import ACTION, action_of, class_meaning, holds_actions, is_thing, of_people
+from formats.terms import (
+    ACTION,
+    action_of,
+    class_meaning,
+    holds_actions,
+    is_thing,
+    of_people,
+    with_action_ids,
+)
 from formats.text import bad_line, shown
 
 # Old exports declare an attribute in one line, such as ~select=action:stand,walk
@@ -49,8 +57,8 @@ class Task:
 class Attributes:
     """Reads a box's attributes. What each one means is settled when it is first met."""
 
-    def __init__(self, path: Path, meanings: Meanings, meta: Element | None = None) -> None:
-        self._path, self._meanings = path, meanings
+    def __init__(self, path: Path, sampling: Sampling, meta: Element | None = None) -> None:
+        self._path, self._meanings, self._actions = path, sampling.meanings, sampling.actions
         self._declared = {} if meta is None else dict(map(_declaration, meta.iter("attribute")))
         self._taken: dict[str, str] = {}
 
@@ -66,7 +74,7 @@ class Attributes:
         if name not in self._taken:
             is_typed, options = self._declared.get(name, (False, []))
             values = [value] if is_typed or not options else options
-            default = ACTION if holds_actions(name, values, is_typed) else NOTHING
+            default = ACTION if holds_actions(name, values, is_typed, self._actions) else NOTHING
             uses, example = (ACTION, NOTHING), ", ".join(values)
             self._taken[name] = self._meanings.take(
                 self._path, Kind.ATTRIBUTE, name, default, uses, example
@@ -85,7 +93,7 @@ def _declaration(attribute: Element) -> tuple[str, tuple[bool, list[str]]]:
 def read_cvat(path: Path, sampling: Sampling, video_id: str | None = None) -> Annotations:
     """A track of a person has as actions its label, its ticked checkboxes and its chosen options."""
     shapes: Counter[bool] = Counter()
-    rows = gathered(path, _all_spans(path, sampling.meanings, video_id, shapes), SPANS)
+    rows = gathered(path, _all_spans(path, sampling, video_id, shapes), SPANS)
     classes = rows["class"].unique(maintain_order=True).to_list()
     uses = {name: class_meaning(path, sampling.meanings, name, classes, sampling.actions) for name in classes}
     rows, things = of_people(path, rows, uses)
@@ -101,18 +109,18 @@ def read_cvat(path: Path, sampling: Sampling, video_id: str | None = None) -> An
     on_screen = pl.lit(by_movie(rows, sampling, MovieShape.frame_at, pl.col("time_ms")))
     progress = (on_screen - pl.col("frame")) / (pl.col("until") - pl.col("frame"))
     between = (pl.col(name) + progress * (pl.col(f"next_{name}") - pl.col(name)) for name in BOX)
-    return normalised(rows.with_columns(between), notes)
+    return with_action_ids(normalised(rows.with_columns(between), notes))
 
 
 def _all_spans(
-    path: Path, meanings: Meanings, video_id: str | None, shapes: Counter[bool]
+    path: Path, sampling: Sampling, video_id: str | None, shapes: Counter[bool]
 ) -> Iterator[tuple]:
     """Counts the `shapes` on the way, by whether they are upright boxes."""
     tasks: dict[str | None, Task] = {None: Task(video_id or path.stem, None, None)}
-    attributes, unnumbered = Attributes(path, meanings), count(-1, -1)
+    attributes, unnumbered = Attributes(path, sampling), count(-1, -1)
     for element in top_elements(path):
         if element.tag == "meta":
-            tasks, attributes = _tasks(path, element, video_id), Attributes(path, meanings, element)
+            tasks, attributes = _tasks(path, element, video_id), Attributes(path, sampling, element)
         elif element.tag == "image":
             raise BadInput(f"{path.name} is in CVAT's format for images. Export it as 'CVAT for video 1.1'.")
         elif element.tag == "track":

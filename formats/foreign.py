@@ -46,6 +46,8 @@ MARKERS = [
     ([r'"images"\s*:\s*\[', r'"file_name"\s*:'], "COCO JSON", VIA_CVAT),
     ([r'"image_id"\s*:', r'"category_id"\s*:'], "COCO JSON", VIA_CVAT),
     ([r'"categories"\s*:\s*\{', r'"items"\s*:\s*\['], "Datumaro JSON", VIA_CVAT),
+    ([r'"confidence"\s*:', r'"box"\s*:\s*\{'], "Ultralytics' JSON", AS_TABLE),
+    ([r"\bconfidence,box\b"], "Ultralytics' table with each box in one cell", AS_TABLE),
     ([r'"segment"\s*:\s*\[', r'"annotations"\s*:'], "ActivityNet JSON", NO_BOXES),
     ([r"\Ascorer\b", r"(?m)^bodyparts\b"], "DeepLabCut's table of body parts", AS_TABLE),
     ([r"(?m)^[0-9:.,]{9,12} --> [0-9:.,]{9,12}"], "a file of subtitles", NO_BOXES),

@@ -56,7 +56,8 @@ def recognise(path: Path) -> Format:
         head = standard_text(text.read(HEAD_CHARACTERS))
     refuse_foreign_text(path, head)
     header = find_header(head)
-    if not (header and "x1" in header.positions) and is_vocabulary(path, head):
+    has_boxes = "x1" in header.positions if header else _is_pixel_track(head.partition("\n")[0].split())
+    if not has_boxes and is_vocabulary(path, head):
         return Format.LABEL_MAP
     if re.match(r"\s*(\{|\[\s*[\[{])", head) or path.suffix.lower() == ".json":
         return Format.VIA
@@ -69,8 +70,7 @@ def _table_format(path: Path, head: str, header: Layout | None) -> Format:
             return Format.AVA
         return Format.FRAME_TABLE if VIDEO in header.positions else Format.MOT
     rows = [row.cells for separator in SEPARATORS + " " for row in split_rows(head, separator)]
-    # AVA's video ids may be numbers too, but its boxes are not in pixels and it has at most eight columns.
-    if any(_is_pixel_track(cells) and (any(cells[AVA_COLUMNS:]) or path.suffix == ".txt") for cells in rows):
+    if any(_is_pixel_track(cells) and (_is_unlike_ava(cells) or path.suffix == ".txt") for cells in rows):
         return Format.MOT
     if all(sum(bool(NUMBER.fullmatch(cell)) for cell in cells) <= 2 for cells in rows):
         annotations = ava.read_ava(path)
@@ -82,6 +82,12 @@ def _table_format(path: Path, head: str, header: Layout | None) -> Format:
 def _is_pixel_track(cells: list[str]) -> bool:
     numbers = [float(cell.replace(",", ".")) for cell in cells[:6] if NUMBER.fullmatch(cell)]
     return len(numbers) == 6 and numbers != list(range(6)) and max(numbers[2:]) > ava.COORDINATE_RANGE[1]
+
+
+def _is_unlike_ava(cells: list[str]) -> bool:
+    """AVA's video ids may be numbers too, but it has no second -1, no action 0.9 and no ninth column."""
+    has_score = any(NUMBER.fullmatch(cell) and float(cell.replace(",", ".")) % 1 for cell in cells[6:7])
+    return cells[1] == "-1" or has_score or any(cells[AVA_COLUMNS:])
 
 
 def read_annotations(path: Path, sampling: Sampling, video_id: str | None = None) -> Annotations:

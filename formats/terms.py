@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 
 import polars as pl
 
+from formats.annotations import Annotations
 from formats.errors import BadInput
 from formats.layout import NUMBER
 from formats.meanings import NOTHING, Kind, Meanings, how_to_correct
@@ -23,6 +25,8 @@ def _set(words: str) -> frozenset[str]:
 PERSON_WORDS = _set(
     "person persons people human humans pedestrian pedestrians ped actor subject individual man woman child "
     "adult player worker patient student teacher personne persona pessoa persoon mensch "
+    "baby infant toddler kid boy girl mother father parent caregiver nurse doctor surgeon clinician staff "
+    "participant customer visitor driver passenger cyclist athlete referee goalkeeper "
     "человек 人 行人 人物 사람"
 )
 # COCO's and MOT's classes, and what else is often boxed beside people. Spelled as `plain_name` does.
@@ -35,21 +39,24 @@ THINGS = _set(
     "parkingmeter pizza pottedplant reflection refrigerator remote sandwich scissors sheep sign sink "
     "skateboard skis snowboard spoon sportsball stopsign suitcase surfboard table teddybear tennisracket tie "
     "toaster toilet toothbrush trafficlight trafficsign train truck tv umbrella van vase vehicle wineglass "
-    "zebra"
+    "zebra building ceiling railing"
 )
 ACTION_WORDS = _set("action actions activity activities behaviour behavior behaviours behaviors")
 ACTION_NAMES = ACTION_WORDS | {"label", "class"}
+ACTION_ID_NAMES = ACTION_WORDS | {f"{word}id" for word in ACTION_WORDS}
 ID_NAMES = _set("id personid trackid identity")
 # An attribute with one of these in its name says who or how a person is, or how well they were drawn.
 PROPERTY_WORDS = _set(
     "id ids uuid identity name gender sex age race ethnicity height size color colour clothes clothing team "
     "role truncated truncation occluded occlusion difficult visible visibility blur blurred blurry crowd "
     "iscrowd ignore ignored outside keyframe generated interpolated score confidence quality orientation "
-    "direction view viewpoint comment comments note notes remark remarks description"
+    "direction view viewpoint comment comments note notes remark remarks description "
+    "性别 年龄 遮挡 geschlecht sexe sexo"
 )
-PROPERTY_VALUES = _set("male female man woman adult child")
-YES, NO = _set("yes true y 1"), _set("no false n 0")
-NO_ANSWER = _set("undefined none na unknown null") | {""}
+PROPERTY_VALUES = _set("male female man woman adult child red green blue yellow black white")
+YES = _set("yes true y 1 on ja oui si sí sim да 是 はい")
+NO = _set("no false n 0 off nein nee non não нет 否 いいえ")
+NO_ANSWER = _set("undefined none na nan unknown null default unsure notsure uncertain unclear maybe") | {""}
 
 
 def words_of(name: str) -> list[str]:
@@ -108,24 +115,41 @@ def of_people(path: Path, rows: pl.DataFrame, uses: dict[str, str]) -> tuple[pl.
     return people, [f"Left out the classes that are not people: {examples}."] if things else []
 
 
-def holds_actions(name: str, values: Sequence[str], is_typed: bool) -> bool:
-    """Of an attribute. `values` are its options, or a sample of them if it `is_typed` in freely."""
+def holds_actions(name: str, values: Sequence[str], is_typed: bool, actions: Collection[str]) -> bool:
+    """Of an attribute. `values` are its options, or a sample of them if it `is_typed` in freely.
+
+    `actions` are the project's, as `name_key` gives them.
+    """
     words, answers = set(words_of(name)), {plain_name(value) for value in values} - NO_ANSWER
-    if answers and answers <= YES | NO and not (is_typed and answers & {"0", "1"}):
-        return not words & PROPERTY_WORDS
+    may_count = is_typed or plain_name(name) in ACTION_ID_NAMES
+    if answers and answers <= YES | NO and not (may_count and answers & {"0", "1"}):
+        return name_key(name) in actions or not words & PROPERTY_WORDS
     if answers and all(NUMBER.fullmatch(answer) for answer in answers):
-        return False
+        return plain_name(name) in ACTION_ID_NAMES
     if words & ACTION_WORDS or plain_name(name) in ACTION_NAMES:
+        if words & PROPERTY_WORDS - {"name", "id"}:  # action_notes
+            return False
         return not answers or not all(is_person(value) or is_thing(value) for value in answers)
-    return not (is_typed or words & PROPERTY_WORDS or answers & PROPERTY_VALUES)
+    return not (is_typed or is_person(name) or words & PROPERTY_WORDS or answers & PROPERTY_VALUES)
 
 
 def action_of(attribute: str, value: str) -> str | None:
     """A yes is the action that the attribute is named after. Any other answer names its own."""
     plain = plain_name(value)
+    if plain.isdigit() and plain_name(attribute) in ACTION_ID_NAMES:
+        return None if value.strip().startswith("-") else value.strip()
     if plain in YES:
         return attribute.strip()
     return None if plain in NO | NO_ANSWER or is_person(value) else value.strip()
+
+
+def with_action_ids(annotations: Annotations) -> Annotations:
+    """Where every action's name is a number, those are their ids."""
+    if not all(re.fullmatch(r"[0-9]{1,18}", name) for name in annotations.label_names.values()):
+        return annotations
+    ids = {own: int(name) for own, name in annotations.label_names.items()}
+    action = pl.col("action_id").replace_strict(ids, default=None, return_dtype=pl.Int64)
+    return replace(annotations, rows=annotations.rows.with_columns(action), label_names={})
 
 
 def is_denial(action: str) -> bool:

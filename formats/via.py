@@ -11,9 +11,9 @@ import polars as pl
 
 from formats.annotations import BOX, KEYFRAME, MAX_SECONDS, Annotations
 from formats.errors import BadInput
-from formats.meanings import NOTHING, Kind, Meanings
+from formats.meanings import NOTHING, Kind
 from formats.sampling import Sampling, gathered, movie_name, normalised, on_keyframes, with_shapes
-from formats.terms import ACTION, ID_NAMES, PERSON_ID, action_of, holds_actions
+from formats.terms import ACTION, ID_NAMES, PERSON_ID, action_of, holds_actions, with_action_ids
 from formats.text import bad_line, plain_name, read_text, shown
 
 # JSON is parsed whole, into ten times its size. Brackets alone would take several times that again.
@@ -21,9 +21,9 @@ MAX_MEGABYTES = 50
 MAX_BRACKETS = 2_000_000
 RECTANGLE, IMAGE = 2, 2  # VIA's codes for a shape and for a kind of file
 CHOICE = re.compile(r"[^,]+")
-STILL = re.compile(r"(?:(.*)[_-])?([0-9]{1,9})")
+# 31, frame31, kitchen_31 or kitchen_frame_31
+STILL = re.compile(r"(?:(.*?)[_-])??(?:(?:frame|img|image)[_-]?)?([0-9]{1,9})", re.IGNORECASE)
 STILL_BY_SECOND = re.compile(r"[0-9]{4}|[0-9]{4,6}\.[0-9]{3}")  # as `tercet keyframes` writes them
-ANONYMOUS_STILLS = {None, "img", "image", "frame"}
 TRAINER_FPS = 30
 STILL_RATE, OWN_RATE = "stills-a-second", "every frame"
 REGIONS = pl.Schema(
@@ -43,8 +43,8 @@ REGIONS = pl.Schema(
 class Answers:
     """Reads a region's attributes. What each one means is settled when it is first answered."""
 
-    def __init__(self, path: Path, meanings: Meanings, project: dict[str, Any]) -> None:
-        self._path, self._meanings, self._attributes = path, meanings, project["attribute"]
+    def __init__(self, path: Path, sampling: Sampling, project: dict[str, Any]) -> None:
+        self._path, self._sampling, self._attributes = path, sampling, project["attribute"]
         self._taken: dict[str, str] = {}
 
     def read(self, values: dict[str, Any]) -> tuple[int | None, list[str]]:
@@ -70,16 +70,16 @@ class Answers:
     def _meaning(self, name: str, values: list[str], is_typed: bool) -> str:
         example = ", ".join(values)
         (name + example).encode()  # JSON can spell halves of characters, which are not text
-        default = ACTION if holds_actions(name, values, is_typed) else NOTHING
+        default = ACTION if holds_actions(name, values, is_typed, self._sampling.actions) else NOTHING
         default = PERSON_ID if plain_name(name) in ID_NAMES else default
         options = (ACTION, PERSON_ID, NOTHING)
-        return self._meanings.take(self._path, Kind.ATTRIBUTE, name, default, options, example).taken
+        return self._sampling.meanings.take(self._path, Kind.ATTRIBUTE, name, default, options, example).taken
 
 
 def read_via(path: Path, sampling: Sampling, video_id: str | None = None) -> Annotations:
     """A rectangle's actions are its chosen options. An attribute named `id` or `person id` links people."""
     project = _load(path)
-    numbers, answers, others = _still_numbers(project), Answers(path, sampling.meanings, project), 0
+    numbers, answers, others = _still_numbers(project), Answers(path, sampling, project), 0
 
     def rows() -> Iterator[tuple]:
         nonlocal others
@@ -95,6 +95,10 @@ def read_via(path: Path, sampling: Sampling, video_id: str | None = None) -> Ann
         project.clear()  # most of the memory in use
 
     regions = gathered(path, rows(), REGIONS)
+    if others and regions.is_empty():
+        raise BadInput(
+            f"{path.name} has only time segments or other shapes. Tercet needs rectangles round people."
+        )
     if video_id and regions["video_id"].n_unique() == 1:
         regions = regions.with_columns(video_id=pl.lit(video_id))
     regions, notes = with_shapes(path, regions, sampling)
@@ -119,7 +123,8 @@ def _load(path: Path) -> dict[str, Any]:
     parts = ("file", "view", "attribute", "metadata")
     if not isinstance(project, dict) or not all(isinstance(project.get(part), dict) for part in parts):
         raise BadInput(
-            f"{path.name} is JSON, but not a project saved by VIA 3, which has {', '.join(parts)}."
+            f"{path.name} is JSON, but not a project saved by VIA 3, which has {', '.join(parts)}, "
+            'nor actions’ names such as {"walk": 0, "sit": 1}.'
         )
     return project
 
@@ -157,7 +162,7 @@ def _place_of_still(name: str, default_video_id: str) -> tuple[str, float | None
             f"the name of the still {shown(name)} does not say when it is. "
             "Name stills by movie and frame (kitchen_000031.jpg), or by second (0001.jpg)."
         )
-    return default_video_id if match[1] in ANONYMOUS_STILLS else match[1], None, int(match[2])
+    return match[1] or default_video_id, None, int(match[2])
 
 
 def _still_numbers(project: dict[str, Any]) -> set[int]:
@@ -206,4 +211,4 @@ def _sampled(path: Path, regions: pl.DataFrame, sampling: Sampling, notes: list[
     rows = pl.concat([by_frame, by_time])
     if rows.height < regions.height:
         notes.append(f"Left out {regions.height - rows.height:,} labels or boxes that are between keyframes.")
-    return normalised(rows, notes)
+    return with_action_ids(normalised(rows, notes))

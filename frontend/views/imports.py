@@ -36,6 +36,18 @@ TITLES = {
     Kind.ACTION: ("Actions", "Action"),
     Kind.SETTING: ("Settings", "Setting"),
 }
+# What a setting is, and what an option means where its name alone does not say.
+HINTS = {
+    "coordinates": "Fractions run from 0 to 1.",
+    "first-frame": "The number that the files give a movie's first frame.",
+    "least-score": "Boxes and labels that score less are left out.",
+    "picture-size": "What the boxes were drawn on, as width x height.",
+    "stills-a-second": "The rate at which the stills were cut.",
+}
+OPTION_TEXTS = {
+    Kind.COLUMN: {"x1": "x1 (left)", "y1": "y1 (top)", "x2": "x2 (right)", "y2": "y2 (bottom)"},
+    Kind.CLASS: {"action": "people who do this"},
+}
 
 
 class FilesInput(forms.FileInput):
@@ -147,10 +159,15 @@ def _table(project: Project, upload: Import, kind: Kind) -> dict[str, Any] | Non
     names = list(listed.order_by("name").values_list("name", flat=True)) if listed else None
     shown = parts[: max(MOST_OPTIONS // len(names), 1)] if names else parts
     needs_a_look = any(part["near"] or part["taken"] in (UNSURE, NOTHING) for part in shown)
+    hints = HINTS if kind == Kind.SETTING else {}
     return {
         "title": TITLES[kind][0],
         "heading": TITLES[kind][1],
-        "rows": [part | {"field": _field_name(part), "choices": _choices(part, names)} for part in shown],
+        "rows": [
+            part
+            | {"field": _field_name(part), "choices": _choices(part, names), "hint": hints.get(part["name"])}
+            for part in shown
+        ],
         "is_partial": len(shown) < len(parts) or len(parts) == MOST_LISTED,
         "is_open": needs_a_look or len(shown) <= MOST_UNFOLDED,
     }
@@ -161,7 +178,8 @@ def _choices(part: dict[str, Any], names: list[str] | None) -> list[tuple[str, s
     if names is None and not part["options"]:
         return []
     if names is None:
-        choices = {option: option.replace("-", " ") for option in part["options"]}
+        texts = OPTION_TEXTS.get(part["kind"], {})
+        choices = {option: texts.get(option, option.replace("-", " ")) for option in part["options"]}
     else:
         choices = {
             name: f"{name} (new)"
