@@ -31,12 +31,16 @@ COLUMNS = [
     Column("id", "integer", ("label_id", "action_id", "class_id"), required=False),
 ]
 HEADING = re.compile(r"\[(.+)\]|(.+):")
-NUMBERED = re.compile(r"([0-9]{1,10})(?:\s*[:,;\t]|[.)]\s)\s*(\D.*)")
-NUMBER_LAST = re.compile(r"(.+)[:=] *([0-9]{1,10})")
+NUMBERED = re.compile(r"([0-9]{1,10})(?:\s*[:,;\t]|[.)]\s|\s+[-–—=]\s)\s*(\D.*)")
+NUMBER_FIRST = re.compile(r"([0-9]{1,10}) +(.+)")
+NUMBER_LAST = re.compile(r"(.*[^ :=])[ :=]++([0-9]{1,10})")
 FENCE = re.compile(r"^[ \t]*(```|~~~)[`~]*[\w-]*[ \t]*$", re.MULTILINE)
 BULLET = re.compile(r"^(?:[-*+–—]\s+(?:\[[ xX]\]\s+)?|[•◦▪▫‣⁃·・●○■□\uf0b7\uf0a7]\s*)")
 EMPHASIS = re.compile(r"(\*\*|`)(.+?)\1")
-NOT_A_NAME = re.compile(r"#(?![0-9]).*|[-*_=\s]*")  # a comment, or a rule; "#1 priority" is neither
+QUOTED = re.compile(r"""^(["'])([^"']+)\1,?$""")
+# A comment, a rule, or pandas' header of an unnamed column. "#1 priority" is none of them.
+NOT_A_NAME = re.compile(r"#(?![0-9]).*|[-*_=:\s]*|,0")
+YOLO_SETTING = re.compile(r"^(nc: *[0-9]|(path|train|val): .*/)", re.MULTILINE)
 JSON_START = re.compile(r"""^[ \t]*(\{|\[\s*+["'{]|\[\]$)""", re.MULTILINE)
 # In a folder of labels, lists with such names are of something else.
 OTHER_LISTS = re.compile(r"readme|licen[cs]e|(?<![a-z])(train|val|test)|video|movie|file_?(name|list)", re.I)
@@ -55,6 +59,8 @@ def read_vocabulary(path: Path, first_id: int = 1) -> list[Label]:
     text = FENCE.sub("", read_text(path, MAX_MEGABYTES))
     if is_label_map(text):
         return parse_label_map(path, text)
+    if YOLO_SETTING.search(text) and re.search(r"^names:", text, re.MULTILINE):
+        raise BadInput(f"{path.name} is YOLO's data file. Keep only its names, a line each, as in 0: walk.")
     if JSON_START.search(text):
         entries = _json_entries(path, text, first_id)
     else:
@@ -151,12 +157,13 @@ def _header(path: Path, text: str) -> list[str]:
 def _table_entries(path: Path) -> list[Entry]:
     from formats.table import read_table  # polars is slow to import
 
-    return [Entry(*row) for row in read_table(path, COLUMNS).iter_rows() if not FENCE.match(row[0])]
+    rows = read_table(path, COLUMNS).iter_rows()
+    return [Entry(*row) for row in rows if not FENCE.match(row[0]) and row[0].strip(":-")]
 
 
 def _undecorated(line: str) -> str:
-    """Without the bullets and emphasis that a document or a chat gives a list."""
-    return EMPHASIS.sub(r"\2", BULLET.sub("", line.strip()))
+    """Without the bullets, emphasis and quotes that a document, a chat or a script gives a list."""
+    return QUOTED.sub(r"\2", EMPHASIS.sub(r"\2", BULLET.sub("", line.strip())))
 
 
 def _listed_entries(path: Path, text: str) -> list[Entry]:
@@ -187,12 +194,15 @@ def _with_bare_ids(entries: list[Entry]) -> list[Entry]:
     """`2 people` and `level: 2` are names, unless every line has its number in the same way."""
     if len(entries) < 2:
         return entries
-    for first in (0, 1):
-        if all(e.name.startswith(f"{n} ") for n, e in enumerate(entries, first)):
-            return [e._replace(name=e.name.partition(" ")[2], id=n) for n, e in enumerate(entries, first)]
-    ends = [(e, end) for e in entries if (end := NUMBER_LAST.fullmatch(e.name))]
-    if len({end[1] for _, end in ends}) == len(entries):
-        return [e._replace(name=end[1], id=int(end[2])) for e, end in ends]
+    starts = [e._replace(name=m[2], id=int(m[1])) for e in entries if (m := NUMBER_FIRST.fullmatch(e.name))]
+    ends = [e._replace(name=m[1], id=int(m[2])) for e in entries if (m := NUMBER_LAST.fullmatch(e.name))]
+    are_marked = all(re.search(r"[:=] *[0-9]+$", entry.name) for entry in entries)
+    for parted, is_clear in ((starts, False), (ends, are_marked)):
+        ids = [entry.id or 0 for entry in parted]
+        if len({e.name for e in parted}) == len(entries) and (
+            is_clear or (ids[0] < 2 and ids == sorted({*ids}))
+        ):
+            return parted
     return entries
 
 

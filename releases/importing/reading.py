@@ -115,15 +115,17 @@ class Reader:
             raise
         name = source.path.name
         self._report.notes += [note if name in note else f"{name}: {note}" for note in annotations.notes]
-        rows = self._without_weak(path, self._labels.numbered(path, annotations))
+        rows = self._labels.numbered(path, annotations)
+        rows = self._without_weak(path, rows, has_names=bool(annotations.label_names))
         is_truth = pl.col("action_id").is_not_null() | (source.role == UNLABELLED)
         rows = pl.concat([rows, annotations.empty_keyframes], how="diagonal")
         rows = self._placed(source, rows).with_columns(settled=is_truth & (not self._choices.proposals))
-        rows = rows.with_columns(pl.when(~pl.col("settled")).then("score"))
+        if rows["score"].count():  # a file's other people on a labelled keyframe are as sure
+            rows = rows.with_columns(pl.when(~pl.col("settled").any().over(KEYFRAME)).then("score"))
         self._rows.append(rows.drop_nulls("x1").select(self._rows[0].columns))
         self._empty.append(rows.filter(pl.col("x1").is_null()).select(KEYFRAME))
 
-    def _without_weak(self, path: Path, rows: pl.DataFrame) -> pl.DataFrame:
+    def _without_weak(self, path: Path, rows: pl.DataFrame, has_names: bool) -> pl.DataFrame:
         """A score is its label's, as a model scores every class on every box. With none it is the box's."""
         if not rows["score"].count():
             return rows
@@ -132,8 +134,13 @@ class Reader:
         labels, boxes = rows.select(
             labels=(is_weak & has_label).sum(), boxes=(is_weak & ~has_label).sum()
         ).row(0)
-        if labels and not self._choices.proposals:
-            raise BadInput(f"{path.name} holds a model's scores, not ground truth. Import it as proposals.")
+        # Ground truth in AVA's layout often keeps the detector's score. Beside a name, it is that name's.
+        is_models = labels or (has_names and rows.select((has_label & (pl.col("score") < 1)).any()).item())
+        if is_models and not self._choices.proposals:
+            raise BadInput(
+                f"{path.name} holds a model's scores, not ground truth. Import it as proposals. "
+                "If people chose its labels, leave out its column of scores."
+            )
         self._report.notes += [
             f"{path.name}: Left out {counted(count, what)} scored under {least:g}."
             for count, what in ((labels, "label"), (boxes, "box"))

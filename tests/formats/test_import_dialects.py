@@ -3,6 +3,7 @@
 import pytest
 
 from formats.errors import BadInput
+from formats.vocabulary import read_vocabulary
 from tests.formats.samples import people, via
 from tests.formats.test_import_kinds import BOX, actions_in, cvat, read, track
 
@@ -121,3 +122,24 @@ def test_the_word_frame_in_a_stills_name_is_not_its_movie(saved, still):
 def test_a_refusal_says_what_the_file_is(saved, content, cause):
     with pytest.raises(BadInput, match=cause):
         read(saved(content))
+
+
+@pytest.mark.parametrize(
+    ("content", "labels"),
+    [
+        ("1 - walk\n2 - sit", {1: "walk", 2: "sit"}),
+        ("walk 0\nsit 1", {0: "walk", 1: "sit"}),
+        ("level 1\nlevel 2", {1: "level 1", 2: "level 2"}),
+        ("1 walk\n3 sit", {1: "walk", 3: "sit"}),
+        ("'walk',\n'sit'", {1: "walk", 2: "sit"}),
+        (",0\n0,walk\n1,sit", {0: "walk", 1: "sit"}),
+        ("| name | group |\n|---|---|\n| walk | pose |", {1: "walk"}),
+    ],
+)
+def test_a_lists_numbers_and_marks_are_not_part_of_its_names(saved, content, labels):
+    assert {label.id: label.name for label in read_vocabulary(saved(content))} == labels
+
+
+def test_yolos_settings_do_not_become_actions(saved):
+    with pytest.raises(BadInput, match="YOLO's data file"):
+        read_vocabulary(saved("path: ../data\nnames:\n  0: walk"))
