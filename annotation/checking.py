@@ -6,7 +6,7 @@ from typing import Any
 from annotation.content_flags import UNFLAG
 from annotation.tickets import Question, Ticket
 from annotation.vocabulary import Vocabulary
-from consensus.ballots import Flag, Stage, broken_limit, too_many
+from consensus.ballots import Flag, Stage, binding, broken_limit, too_many
 from formats.errors import BadInput
 
 # An open page learns of a retired label a little late, and its answers must not be refused for that.
@@ -35,7 +35,8 @@ def checked_body(answer: Body, question: Question, ticket: Ticket, vocabulary: V
         no = set(answer.get("no", ()))
         _refuse_incomplete_votes(yes, no, question, ticket, vocabulary)
         return {"yes": sorted(yes), "no": sorted(no)} | _note(answer)
-    if reason := broken_limit(vocabulary.groups, yes):
+    excused = vocabulary.required_after(ticket.issued_at)
+    if reason := broken_limit(binding(vocabulary.groups, excused, yes), yes):
         raise BadInput(reason)
     if ticket.stage == Stage.REVIEW:
         # A page of 0.1.0 sent a no without having shown the mark.

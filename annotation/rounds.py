@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.models import Answer, Rank, Round, SetAside, people
@@ -69,7 +69,7 @@ def standing_answers() -> QuerySet[Any]:
     return Answer.objects.filter(counted=True, correction=None).annotate(set_aside=Exists(aside))
 
 
-def cases_of(rounds: Sequence[Round]) -> dict[int, Case]:
+def cases_of(rounds: Sequence[Round], vocabulary: Vocabulary) -> dict[int, Case]:
     """The rounds are of one project."""
     revisions = {round.pk: round.box.revision for round in rounds if round.box}
     ballots, answer_ids = defaultdict(list), defaultdict(list)
@@ -80,6 +80,7 @@ def cases_of(rounds: Sequence[Round]) -> dict[int, Case]:
         if ballot.flag != Flag.CONTENT and pk not in corrected:
             answer_ids[round_id].append(pk)
             ballots[round_id].append(ballot)
+    excused = _excused(ballots, vocabulary)
     return {
         round.pk: Case(
             tuple(ballots[round.pk]),
@@ -91,9 +92,27 @@ def cases_of(rounds: Sequence[Round]) -> dict[int, Case]:
             frozenset(round.hints or ()),
             frozenset(round.asked_again or ()),
             bisect(answer_ids[round.pk], round.asked_again_after),
+            excused=excused.get(round.pk, frozenset()),
         )
         for round in rounds
     }
+
+
+def _excused(ballots: dict[int, list[Ballot]], vocabulary: Vocabulary) -> dict[int, frozenset[str]]:
+    """Nearly every round names a label of each required group, and so needs no query."""
+    offered = [group.labels - group.retired for group in vocabulary.groups if group.required]
+    lacking = [
+        pk
+        for pk, given in ballots.items()
+        if any(not ballot.flag for ballot in given)
+        and any(
+            all(labels.isdisjoint(b.yes) for b in given if b.stage == Stage.PROPOSE) for labels in offered
+        )
+    ]
+    if not lacking:
+        return {}
+    began = Answer.objects.filter(round__in=lacking).values_list("round").annotate(Min("submission__issued"))
+    return {pk: vocabulary.required_after(time) for pk, time in began}
 
 
 @lru_cache(maxsize=1000)  # along a run, most answers are the same as the one before
@@ -114,7 +133,7 @@ def recount(movie: Movie, rounds: Sequence[Round], vocabulary: Vocabulary | None
         outcome = decide(rule, words.groups, case) if case else Outcome(Stage.SETTLED)
         return _as_fields(outcome), {words.ids[label]: source for label, source in outcome.promoted.items()}
 
-    cases, promoted, changes = cases_of(rounds), {}, []
+    cases, promoted, changes = cases_of(rounds, words), {}, []
     for round in rounds:
         box, keyframe = round.box, round.keyframe
         assert box
@@ -144,19 +163,20 @@ def _as_fields(outcome: Outcome) -> dict[str, Any]:
 
 def outcome_if_box_stands(movie: Movie, round: Round) -> Outcome:
     """Where a round that is flagged for a bad box will be, should the recheck leave the box as it is."""
-    case = cases_of([round])[round.pk]
+    words = vocabulary_of(movie.project_id)
+    case = cases_of([round], words)[round.pk]
     rechecked = replace(case, ballots=[replace(ballot, answered=True) for ballot in case.ballots])
-    return decide(protocol_of(movie).rule, vocabulary_of(movie.project_id).groups, rechecked)
+    return decide(protocol_of(movie).rule, words.groups, rechecked)
 
 
 def labels_if_a_person(movie: Movie, rounds: Sequence[Round]) -> dict[int, list[int]]:
     """By round, what its ground truth would be if nobody had said "not a person"."""
     if not rounds:
         return {}
-    rule, groups, labels = protocol_of(movie).rule, vocabulary_of(movie.project_id).groups, {}
-    for pk, case in cases_of(rounds).items():
+    rule, words, labels = protocol_of(movie).rule, vocabulary_of(movie.project_id), {}
+    for pk, case in cases_of(rounds, words).items():
         kept = replace(case, ballots=[ballot for ballot in case.ballots if ballot.flag != Flag.NOT_PERSON])
-        labels[pk] = sorted(decide(rule, groups, kept).promoted)
+        labels[pk] = sorted(decide(rule, words.groups, kept).promoted)
     return labels
 
 

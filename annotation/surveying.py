@@ -77,9 +77,10 @@ def _cases(movie: Movie) -> Iterator[tuple[Round, Case]]:
     found = rounds.exclude(box__removed=Box.Removal.EDIT).select_related("box").order_by("time_ms")
     fields = ("movie", "given", "suggested", "needs_proposals", "doubt", "doubted_after", "box__revision")
     read = list(found.only(*fields, "hints", "asked_again", "asked_again_after", "project"))
+    vocabulary = vocabulary_of(movie.project_id)
     for start in range(0, len(read), BATCH):
         batch = read[start : start + BATCH]
-        cases = cases_of(batch)
+        cases = cases_of(batch, vocabulary)
         yield from ((round, cases[round.pk]) for round in batch)
 
 

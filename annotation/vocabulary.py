@@ -24,12 +24,19 @@ class Vocabulary:
     ids: dict[int, int]
     names: dict[int, str]
     retired: dict[int, datetime]
+    # By name, each required group with the time since which it has offered one of its present labels.
+    required_since: dict[str, datetime]
+
+    def required_after(self, time: datetime) -> frozenset[str]:
+        """The required groups that a task given out at that time had nothing to offer from."""
+        return frozenset(name for name, since in self.required_since.items() if since > time)
 
 
 # As one value, since it is read under a lock, and SQLite's driver gives way to other threads at every row.
 LABELS = """
     SELECT CAST(json_agg(json_build_array(
-        l.number, l.id, l.name, l.retired, g.name, g.required, g."limit")) AS text)
+        l.number, l.id, l.name, l.retired, g.name, g.required, g."limit",
+        COALESCE(l.rejoined, l.added))) AS text)
     FROM projects_label l JOIN projects_labelgroup g ON g.id = l.group_id WHERE l.project_id = %(project)s"""
 
 
@@ -41,22 +48,23 @@ def vocabulary_of(project_id: int) -> Vocabulary:
 def _vocabulary(rows: str) -> Vocabulary:
     members = defaultdict(set)
     ids, names, retired = {}, {}, {}
-    for number, pk, name, retired_at, group, required, limit in sorted(json.loads(rows)):
+    since: dict[str, datetime] = {}
+    for number, pk, name, retired_at, group, required, limit, joined in sorted(json.loads(rows)):
         ids[number], names[number] = pk, name
-        members[group, bool(required), limit].add(number)
+        members[group, limit].add(number)
         if retired_at:
-            retired[number] = datetime.fromisoformat(retired_at).replace(tzinfo=UTC)  # SQLite gives no zone
+            retired[number] = _time(retired_at)
+        elif required:
+            since[group] = min(_time(joined), since.get(group, _time(joined)))
     groups = [
-        Group(
-            name,
-            frozenset(labels),
-            required and not labels <= retired.keys(),
-            limit,
-            frozenset(labels & retired.keys()),
-        )
-        for (name, required, limit), labels in members.items()
+        Group(name, frozenset(labels), name in since, limit, frozenset(labels & retired.keys()))
+        for (name, limit), labels in members.items()
     ]
-    return Vocabulary(groups, ids, names, retired)
+    return Vocabulary(groups, ids, names, retired, since)
+
+
+def _time(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)  # SQLite gives no zone
 
 
 def describe_vocabulary(project: Project) -> dict[str, Any]:

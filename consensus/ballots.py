@@ -79,6 +79,8 @@ class Case:
     asked_again_at: int = 0
     # Without footage, no reviewer could judge what was imported.
     has_footage: bool = True
+    # The required groups, by name, that had none of their present labels to offer when work on it began.
+    excused: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,11 @@ class Outcome:
     reason: str = ""
     # Only labels that were sent round are open, so what had settled before is still ground truth.
     stands: bool = False
+
+
+def binding(groups: Iterable[Group], excused: Collection[str], considered: Collection[int]) -> list[Group]:
+    """A group that someone is excused from binds them only once one of its labels has been considered."""
+    return [group for group in groups if group.name not in excused or not group.labels.isdisjoint(considered)]
 
 
 def broken_limit(groups: Iterable[Group], labels: Collection[int]) -> str:

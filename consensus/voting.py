@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from consensus.ballots import Ballot, Case, Flag, Group, Outcome, Rule, Stage, broken_limit, too_many
+from consensus.ballots import Ballot, Case, Flag, Group, Outcome, Rule, Stage, binding, broken_limit, too_many
 
 # "This is not a person" is voted on like a label, by everyone who answers.
 NOT_A_PERSON = -1
@@ -167,7 +167,10 @@ def _verify(
 
     if any(tally.yes == tally.no for tally in tallies.values()):
         return Outcome(Stage.REVIEW, 1, promoted=promoted, reason="The votes are tied.")
-    held_to_limits = groups if given is None else [group for group in groups if group.labels & accepted]
+    if given is None:
+        held_to_limits = binding(groups, case.excused, labels.union(tallies))
+    else:
+        held_to_limits = [group for group in groups if group.labels & accepted]
     if reason := broken_limit(held_to_limits, labels):
         return Outcome(Stage.REVIEW, 1, promoted=promoted, reason=reason)
     return Outcome(Stage.SETTLED, promoted=promoted)

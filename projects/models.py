@@ -209,6 +209,9 @@ class Label(models.Model):
         default=0, db_default=0, editable=False, help_text="Imported boxes up to this id came before it."
     )
     retired = models.DateTimeField(null=True, blank=True)
+    rejoined = models.DateTimeField(
+        null=True, editable=False, help_text="When it last came out of retirement, or changed its group."
+    )
 
     class Meta:
         ordering = ["number"]

@@ -85,19 +85,16 @@ class LabelAdmin(CarefulAdmin):
         return label.retired is None
 
     def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
-        group = obj.group
-        was_offered = group.labels.filter(retired=None).exists()
-        if change:
-            obj.retired = (obj.retired or timezone.now()) if form.cleaned_data["is_retired"] else None
-            obj.save(
-                update_fields=["retired" if name == "is_retired" else name for name in form.changed_data]
-            )
-        else:
+        if not change:
             self._add(request, obj)
-        # A required group binds only while it has a label to offer.
-        binding_changed = group.required and was_offered != group.labels.filter(retired=None).exists()
-        if binding_changed or (change and {"group", "is_retired"} & set(form.changed_data)):
-            recount_later(group.project.movies.all())
+            return
+        fields = ["retired" if name == "is_retired" else name for name in form.changed_data]
+        obj.retired = (obj.retired or timezone.now()) if form.cleaned_data["is_retired"] else None
+        if {"group", "retired"} & set(fields):
+            obj.rejoined = timezone.now()
+            fields.append("rejoined")
+            recount_later(obj.project.movies.all())
+        obj.save(update_fields=fields)
 
     def _add(self, request: HttpRequest, label: Label) -> None:
         project = label.group.project

@@ -1,0 +1,17 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [("projects", "0006_sent_forms")]
+
+    operations = [
+        migrations.AddField(
+            "label",
+            "rejoined",
+            models.DateTimeField(
+                editable=False,
+                help_text="When it last came out of retirement, or changed its group.",
+                null=True,
+            ),
+        ),
+    ]
