@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from django.db.models import F, Max, QuerySet
 
@@ -17,7 +16,7 @@ from projects.models import Label
 @dataclass(frozen=True)
 class Solution:
     true: frozenset[int]
-    # Added since the reviewer decided, and not settled for this person since.
+    # Not offered when the reviewer decided, and not settled for this person since.
     unknown: frozenset[int]
 
 
@@ -25,7 +24,7 @@ def solutions(questions: Sequence[Round]) -> dict[int, Solution]:
     """By question, the reviewer's answer and what has gone round since. The questions are of one project."""
     if not questions:
         return {}
-    added = dict(Label.objects.filter(project=questions[0].project_id).values_list("number", "added"))
+    labels = list(Label.objects.filter(project=questions[0].project_id))
     sources = Round.objects.filter(kind=Round.Kind.ACTIONS, box__in=[q.box_id for q in questions])
     reviews = Answer.objects.filter(round__in=sources, stage=Stage.REVIEW, counted=True, body__has_key="yes")
     decided = dict(reviews.values_list("round__box").annotate(Max("submission__issued")))
@@ -39,8 +38,8 @@ def solutions(questions: Sequence[Round]) -> dict[int, Solution]:
         assert question.box_id
         true = frozenset(question.given or ()) | accepted[question.box_id]
         when = decided.get(question.box_id, question.since)
-        later = frozenset(label for label in added if added[label] > when)
-        return Solution(true, later.difference(true, been_round.get(question.box_id, ())))
+        unoffered = frozenset(label.number for label in labels if not label.was_offered(when))
+        return Solution(true, unoffered.difference(true, been_round.get(question.box_id, ())))
 
     return {question.pk: solution(question) for question in questions}
 
@@ -58,12 +57,8 @@ def gold_marks(rounds: QuerySet[Round]) -> Iterator[tuple[int, int, dict[str, in
     for answer in answers:
         if answer.body.get("flag") not in (Flag.CONTENT, Flag.BAD_BOX):
             solution = solved[answer.round_id]
-            unoffered = {label.number for label in labels if not _was_offered(label, answer.issued)}
+            unoffered = {label.number for label in labels if not label.was_offered(answer.issued)}
             yield answer.round_id, answer.user_id, _marks(answer, solution, unoffered, groups)
-
-
-def _was_offered(label: Label, issued: datetime) -> bool:
-    return label.added <= issued and not (label.retired and label.retired <= issued)
 
 
 def _marks(

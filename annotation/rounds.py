@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
-from django.db.models import Exists, Min, OuterRef, QuerySet
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.models import Answer, Rank, Round, SetAside, people
@@ -24,6 +24,8 @@ from movies.models import Keyframe, Movie
 from projects import sql
 
 RARE_LEAD = 1 << 62  # ahead of every other position of the same rank
+# Settled but for a label that was sent round, which nobody can be asked about yet.
+AWAITS_VIDEO = Q(stands=True, rank=None)
 COUNTED = """
     SELECT id, round_id, user_id, stage, body, revision,
         user_id IN (SELECT user_id FROM annotation_setaside WHERE project_id = %(project)s), supersedes_id

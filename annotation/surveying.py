@@ -10,7 +10,7 @@ from annotation.gold_marks import gold_marks
 from annotation.late_labels import Unasked, never_asked
 from annotation.models import Answer, Rank, Round
 from annotation.protocols import PROTOCOLS, protocol_of
-from annotation.rounds import cases_of, settled, standing_answers
+from annotation.rounds import AWAITS_VIDEO, cases_of, settled, standing_answers
 from annotation.vocabulary import vocabulary_of
 from consensus.ballots import Case, Stage
 from consensus.measures import ALL, Measures, Table, add_up, new_table
@@ -85,19 +85,17 @@ def _cases(movie: Movie) -> Iterator[tuple[Round, Case]]:
 
 
 def _unasked_labels(movie: Movie) -> dict[int, frozenset[int]]:
-    """By round, the labels that were added after one of its proposals, or retired before one."""
+    """By round, the labels that one of its proposers could not choose."""
     began = movie.submissions.order_by("issued").values("issued")[:1]
-    changed = movie.project.labels.filter(Q(added__gt=began) | Q(retired__isnull=False))
-    lives = list(changed.values_list("number", "added", "retired"))
-    if not lives:
+    ever_retired = Q(retired__isnull=False) | Q(past_retirements__isnull=False)
+    changed = list(movie.project.labels.filter(Q(added__gt=began) | ever_retired))
+    if not changed:
         return {}
     proposals = Answer.objects.filter(round__movie=movie, stage=Stage.PROPOSE, counted=True, correction=None)
     spans = proposals.values_list("round").annotate(Min("submission__issued"), Max("submission__issued"))
     return {
-        round_id: frozenset(
-            label for label, added, retired in lives if added > first or (retired or last) < last
-        )
-        for round_id, first, last in spans
+        round_id: frozenset(label.number for label in changed if not all(map(label.was_offered, times)))
+        for round_id, *times in spans
     }
 
 
@@ -105,7 +103,7 @@ def _progress(movie: Movie) -> Table:
     table = new_table()
     stages = defaultdict(set)
     rounds = movie.rounds.filter(keyframe__status=OPEN).exclude(kind=Round.Kind.GOLD)
-    for keyframe, stage, rank in rounds.values_list("keyframe", "stage", "rank"):
+    for keyframe, stage, rank in rounds.exclude(AWAITS_VIDEO).values_list("keyframe", "stage", "rank"):
         stages[keyframe].add(stage)
         if rank is not None:
             table["queue"][Rank(rank).name.lower()] += 1

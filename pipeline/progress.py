@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
-from annotation.rounds import unsettled_rounds
+from annotation.rounds import AWAITS_VIDEO, unsettled_rounds
 from jobs.models import Job
 from movies.models import Keyframe, Movie
 from movies.parts import share_cut
@@ -67,7 +67,7 @@ def progress_of(movies: Sequence[Movie]) -> list[Progress]:
         counts[row["movie"]].update(row)
     for of_movie in counts.values():
         of_movie["n_labelled"] = of_movie["n_verified"]
-    unsettled = unsettled_rounds().filter(movie__in=movies, keyframe__ready=True)
+    unsettled = unsettled_rounds().filter(~AWAITS_VIDEO, movie__in=movies, keyframe__ready=True)
     for movie_id, count in unsettled.values_list("movie").annotate(Count("keyframe", distinct=True)):
         counts[movie_id]["n_labelled"] -= count
     jobs = defaultdict(list)

@@ -10,6 +10,7 @@ from django.db.models import Max, QuerySet
 from annotation.models import Answer, Lease, Round, SetAside
 from annotation.reading import rounds_to_count
 from annotation.rounds import open_action_rounds, update_rounds
+from annotation.summaries import outdate
 from consensus.ballots import Stage
 from formats.errors import BadInput
 from formats.names import name_key
@@ -128,7 +129,9 @@ def set_aside(project: Project, user_id: int, aside: bool = True) -> None:
         SetAside.objects.get_or_create(project=project, user_id=user_id)
     else:
         SetAside.objects.filter(project=project, user=user_id).delete()
-    recount_later(project.movies.filter(pk__in=project.submissions.filter(user=user_id).values("movie")))
+    movies = list(project.movies.filter(pk__in=project.submissions.filter(user=user_id).values("movie")))
+    recount_later(movies)
+    outdate(*movies)  # now, since their page says what taking this back would change
 
 
 @transaction.atomic

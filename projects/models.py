@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -212,6 +214,9 @@ class Label(models.Model):
     rejoined = models.DateTimeField(
         null=True, editable=False, help_text="When it last came out of retirement, or changed its group."
     )
+    past_retirements = models.JSONField(
+        null=True, editable=False, help_text="When each began and ended, in seconds since 1970."
+    )
 
     class Meta:
         ordering = ["number"]
@@ -236,6 +241,11 @@ class Label(models.Model):
     def clean(self) -> None:
         if self.group_id and self.project_id and self.group.project_id != self.project_id:
             raise ValidationError("The group belongs to another project.")
+
+    def was_offered(self, time: datetime) -> bool:
+        if time < self.added or (self.retired and self.retired <= time):
+            return False
+        return not any(start <= time.timestamp() < end for start, end in self.past_retirements or ())
 
 
 def lock_project(project_id: int) -> bool:

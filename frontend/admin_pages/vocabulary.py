@@ -89,10 +89,13 @@ class LabelAdmin(CarefulAdmin):
             self._add(request, obj)
             return
         fields = ["retired" if name == "is_retired" else name for name in form.changed_data]
-        obj.retired = (obj.retired or timezone.now()) if form.cleaned_data["is_retired"] else None
+        now, retire = timezone.now(), form.cleaned_data["is_retired"]
+        if obj.retired and not retire:
+            obj.past_retirements = [*(obj.past_retirements or ()), [obj.retired.timestamp(), now.timestamp()]]
+        obj.retired = (obj.retired or now) if retire else None
         if {"group", "retired"} & set(fields):
-            obj.rejoined = timezone.now()
-            fields.append("rejoined")
+            obj.rejoined = now
+            fields += ["rejoined", "past_retirements"]
             recount_later(obj.project.movies.all())
         obj.save(update_fields=fields)
 

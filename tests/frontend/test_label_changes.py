@@ -12,6 +12,8 @@ from pipeline.vocabulary import add_label
 from projects.vocabulary import NewLabel
 from releases.freezing import freeze_now
 from tests.frontend.quality_pages import sheet, stills, text_of
+from tests.frontend.tabs import admin_tab
+from tests.releases.importing import WALKING, imported, written
 from tests.scenes import (
     LEFT,
     RIGHT,
@@ -92,6 +94,18 @@ def test_a_retired_label_costs_no_marks(project, cast, gold):
     assert is_right(cast, person, person.next(), WALK)
 
 
+def test_bringing_a_label_back_costs_no_marks_for_answers_given_without_it(project, cast, gold):
+    talk, (_, early, late) = project.labels.get(number=TALK), cast.annotators
+    admin_tab(cast.admin.client, talk).send(is_retired="on")
+    assert is_right(cast, early, early.next(), STAND)
+
+    admin_tab(cast.admin.client, talk).send(is_retired=None)
+    drain("labels")
+
+    assert not is_right(cast, late, late.next(), STAND)
+    assert sheet(cast.admin, "accuracy")[early.user.username]["Gold right"] == 1
+
+
 def test_an_example_is_shown_only_while_its_person_has_the_label(project, cast, movie):
     def examples():
         groups = cast.annotators[0].client.get("/api/projects/lab/vocabulary").json()["groups"]
@@ -114,8 +128,9 @@ def test_setting_aside_and_restoring_say_which_labels_will_change(project, cast,
     assert changes() == [("stand", "1", "0"), ("talk to", "1", "0")]
 
     set_aside(project, cast.annotators[0].user.pk)
-    drain("labels")
-    assert changes() == [("stand", "0", "1"), ("talk to", "0", "1")]
+    for _ in ("before the recount", "after it"):
+        assert changes() == [("stand", "0", "1"), ("talk to", "0", "1")]
+        drain("labels")
 
     cast.annotators[1].do(SIT, TALK)
     assert changes() == [("sit", "1", "0")]  # the two would tie
@@ -128,6 +143,22 @@ def test_adding_a_label_counts_what_is_labelled_before_anyone_opens_quality(
     monkeypatch.setattr("annotation.summaries.MOST_MOVIES_INLINE", most_inline)
 
     assert "movie 1 labelled" in text_of(cast.admin, "quality/notes/label/")
+
+
+def test_sending_no_movie_round_is_no_success(project, cast, movie):
+    add_label(project, NewLabel("juggle"))
+
+    assert "Tick the movies to send round." in cast.admin.client.post(f"{ADD}?label=81").text
+
+
+def test_a_movie_with_no_video_stays_labelled_when_it_is_sent_round(project, cast, tmp_path):
+    imported(written(tmp_path, "train.csv", WALKING))
+
+    ask_again(add_label(project, NewLabel("juggle")), project.movies.all())
+    drain("labels")
+
+    assert "100% 100% 100% No video" in text_of(cast.admin, "")
+    assert "Keyframes settled100%" in text_of(cast.admin, "quality/")
 
 
 def test_a_note_is_handled_whatever_its_label_is_called(project, cast):

@@ -103,7 +103,9 @@ def _cards(box_ids: list[int]) -> dict[int, Card]:
 
 
 class AskAgain(forms.Form):
-    movies = forms.ModelMultipleChoiceField(Movie.objects.none(), required=False)
+    movies = forms.ModelMultipleChoiceField(
+        Movie.objects.none(), error_messages={"required": "Tick the movies to send round."}
+    )
 
     def __init__(self, project: Project, data: Any, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
@@ -128,6 +130,7 @@ class AddLabel(AskAgain):
 
     def __init__(self, project: Project, data: Any, initial: dict[str, Any]) -> None:
         super().__init__(project, data, initial)
+        self.fields["movies"].required = False
         self.set_choices("group", project.groups.order_by("required", "pk"))
 
 

@@ -14,4 +14,11 @@ class Migration(migrations.Migration):
                 null=True,
             ),
         ),
+        migrations.AddField(
+            "label",
+            "past_retirements",
+            models.JSONField(
+                editable=False, help_text="When each began and ended, in seconds since 1970.", null=True
+            ),
+        ),
     ]
