@@ -23,4 +23,7 @@ def check_lines(name: str, lines: int) -> None:
 
 def check_file(path: Path) -> None:
     if path.stat().st_size > SMALL_BYTES:
+        from formats.ava import detection_batches  # polars is slow to import
+
+        next(detection_batches(path))  # more memory would not help a file that is faulty from its start
         check_lines(path.name, count_lines(path))
