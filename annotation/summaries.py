@@ -42,9 +42,9 @@ class Backlog:
     job: Job | None = None
 
 
-def outdate(*movies: Movie) -> None:
+def outdate(movie: Movie) -> None:
     """For any change to a movie's keyframes, boxes or rounds that is not a submission."""
-    Summary.objects.filter(movie__in=movies).update(changes=F("changes") + 1)
+    Summary.objects.filter(movie=movie.pk).update(changes=F("changes") + 1)
 
 
 def total(project: Project, table: str) -> Table:

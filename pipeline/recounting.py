@@ -122,16 +122,20 @@ def ask_again(label: Label, movies: Iterable[Movie]) -> None:
     recount_later(movies)
 
 
-@transaction.atomic
 def set_aside(project: Project, user_id: int, aside: bool = True) -> None:
     """Stops, or resumes, counting someone's labels and votes. Their boxes and links stand."""
-    if aside:
-        SetAside.objects.get_or_create(project=project, user_id=user_id)
-    else:
-        SetAside.objects.filter(project=project, user=user_id).delete()
-    movies = list(project.movies.filter(pk__in=project.submissions.filter(user=user_id).values("movie")))
-    recount_later(movies)
-    outdate(*movies)  # now, since their page says what taking this back would change
+    with transaction.atomic():
+        if aside:
+            SetAside.objects.get_or_create(project=project, user_id=user_id)
+        else:
+            SetAside.objects.filter(project=project, user=user_id).delete()
+        answered = project.submissions.filter(user=user_id).values("movie")
+        movies = list(project.movies.filter(pk__in=answered))
+        recount_later(movies)
+    # Their page says at once what taking this back would change.
+    # This is outside the transaction, because workers lock a summary before their job.
+    for movie in movies:
+        outdate(movie)
 
 
 @transaction.atomic
