@@ -43,7 +43,7 @@ def read_box_table(path: Path, sampling: Sampling, order: Sequence[str], known: 
 
     def size_of(video_id: str | None) -> tuple[float, float] | None:
         shape = sampling.shape_of(video_id or known.video_id)
-        return shape and (known.width or shape.width, known.height or shape.height)
+        return (known.width or shape.width, known.height or shape.height) if shape else None
 
     columns = find_columns(path, sampling.meanings, order, size_of)
     roles = columns.layout.positions.keys()
