@@ -18,10 +18,11 @@ from annotation.picking import lock_leases
 from annotation.protocols import protocol_of
 from annotation.queue import end_leases
 from annotation.reading import rounds_to_count
-from annotation.states import states_of
+from annotation.states import VOTING, states_of
 from annotation.tickets import Ticket
 from annotation.verdicts import Judge, Verdict
 from annotation.vocabulary import Vocabulary
+from consensus.ballots import Flag
 from formats.errors import BadInput
 from movies.models import Movie
 from projects import sql
@@ -53,6 +54,8 @@ class Recorded:
     counted: list[NewAnswer] = field(default_factory=list)
     # The times of the keyframes whose last content flag has just been taken back.
     unflagged: list[int] = field(default_factory=list)
+    # Of boxes, links and decisions that count, those whose author had seen the round as it was.
+    informed: list[NewAnswer] = field(default_factory=list)
 
 
 def record(movie: Movie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocabulary) -> Recorded:
@@ -73,6 +76,13 @@ def record(movie: Movie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocab
     counted = [answer for answer in answers if verdicts[answer.round.pk] == Verdict.COUNTS]
     for answer in counted:
         answer.counted, answer.supersedes = True, judge.previous.get(answer.round.pk)
+    # A content flag counts even from a task that is out of date.
+    informed = [
+        answer
+        for answer in counted
+        if ticket.stage not in VOTING
+        and (answer.body.get("flag") != Flag.CONTENT or judge.informed(answer.round))
+    ]
 
     receipt = _receipt(verdicts)
     submission = {
@@ -92,7 +102,7 @@ def record(movie: Movie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocab
     }
     _store(submission, answers)
     cleared = {answer.round.time_ms for answer in counted if not is_content_flag(answer.body)}
-    return Recorded(receipt, counted, sorted(cleared & judge.own_flags))
+    return Recorded(receipt, counted, sorted(cleared & judge.own_flags), informed)
 
 
 def note_states(movie: Movie, ticket: Ticket, key: UUID, answers: Sequence[NewAnswer]) -> None:

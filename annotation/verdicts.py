@@ -68,7 +68,7 @@ class Judge:
             return self._vote(round, previous)
         if not (previous or self.ticket.chosen or self._open(round)):
             return self._too_late(round)
-        return Verdict.COUNTS if self._informed(round, previous) else Verdict.OUTDATED
+        return Verdict.COUNTS if self.informed(round) else Verdict.OUTDATED
 
     def _vote(self, round: Round, previous: Answer | None) -> Verdict:
         if previous and self._decisions.get(round.pk, 0) > previous.pk:
@@ -90,9 +90,9 @@ class Judge:
         done = round.keyframe.checked if round.kind == Round.Kind.BOXES else round.keyframe.links_verified
         return not done and not self._ahead(round)
 
-    def _informed(self, round: Round, previous: Answer | None) -> bool:
+    def informed(self, round: Round) -> bool:
         """Whether the author has seen all that the answer would replace."""
-        question = self.questions[round.pk]
+        question, previous = self.questions[round.pk], self.previous.get(round.pk)
         left = previous.submission.left if previous else None
         if known := {question.state, (left or {}).get(str(round.pk))} - {None}:
             return self._states[round.pk] in known

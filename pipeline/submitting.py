@@ -74,8 +74,8 @@ def _take(ticket: Ticket, sent: dict[str, Any], only_rounds: Sequence[int] = ())
         set_status(movie, recorded.unflagged, Keyframe.Status.OPEN)
     if times := [a.round.time_ms for a in flagged if a.round.keyframe.status == Keyframe.Status.OPEN]:
         set_status(movie, times, Keyframe.Status.FLAGGED)
-    if recorded.counted and ticket.stage not in VOTING:
-        note_states(movie, ticket, sent["key"], recorded.counted)
+    if recorded.informed:
+        note_states(movie, ticket, sent["key"], recorded.informed)
     return recorded.receipt
 
 

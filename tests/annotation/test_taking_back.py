@@ -51,6 +51,24 @@ def test_a_flag_taken_back_with_no_answer_is_asked_again(project, me):
     assert me.do(STAND, expect="propose")
 
 
+@pytest.mark.parametrize("taken_back_first", [False, True])
+def test_a_flag_from_an_old_task_does_not_let_its_correction_overwrite_a_newer_decision(
+    project, cast, me, taken_back_first
+):
+    place_people(bare_movie(project, 1))
+    me.do(STAND)
+    box = Box.objects.get().pk
+    old = cast.admin.next(box=box)
+    sent(cast.admin, cast.admin.next(box=box), {"yes": [SIT]})
+    correct = sent(cast.admin, old, FLAG)
+    if taken_back_first:
+        correct({"unflag": True})
+
+    receipt = correct({"yes": [STAND]})
+
+    assert (receipt["outdated"], truth()) == ([old["items"][0]["round"]], {0: [SIT]})
+
+
 @pytest.mark.parametrize("by", ["another flag", "an admin"])
 def test_a_keyframe_stays_hidden_for_anyone_else_who_hid_it(project, cast, me, by):
     movie = place_people(bare_movie(project, 1), [LEFT, RIGHT])
