@@ -66,6 +66,11 @@ class Workspace:
     def wait_for_stills(self):
         self.page.locator(f"[data-loaded=true]{CURRENT}").wait_for()
 
+    def wait_for_next_clip(self):
+        """Waits until the task after the page's first has been fetched ahead."""
+        clips = "performance.getEntriesByType('resource').filter(({ name }) => name.endsWith('.mp4'))"
+        self.page.wait_for_function(f"() => {clips}.length >= 2")
+
     def wait_until_stopped(self):
         self.page.locator("[data-playing=false]").wait_for()
 

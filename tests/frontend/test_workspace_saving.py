@@ -209,7 +209,7 @@ def test_whoever_edited_a_task_that_was_answered_elsewhere_is_told_once(work, me
     me.do(STAND)
 
     work.page.goto(url)
-    expect(work.page.get_by_role("alert")).to_contain_text("Your edits there could not count")
+    expect(work.page.get_by_role("alert")).to_contain_text("Your edits could not count")
     work.wait_for_stills()
     assert work.chosen() == []
 

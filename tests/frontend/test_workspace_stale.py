@@ -29,10 +29,11 @@ def news(work):
     return expect(work.page.locator("#news"))
 
 
-def without_checks(work):
-    """As when a change comes just before the submitting key. Returns the way to allow them again."""
-    work.page.route("**/tasks/check", lambda route: route.fulfill(json={"dropped": [], "tasks": None}))
-    return lambda: work.page.unroute("**/tasks/check")
+def check_now(work):
+    """Has the page check its tasks, as it does on coming into view."""
+    for _ in range(3):  # one for each of two tasks may have been under way
+        with work.page.expect_response("**/tasks/check"):
+            work.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
 
 def times_shown(work):
@@ -77,16 +78,13 @@ def test_a_decision_that_arrives_second_comes_back_to_be_looked_at(me, film, ope
     film(2)
     me.do(STAND)
     work = open_workspace(me, correct_this(0))
-    allow_checks = without_checks(work)
     work.press("a", "ArrowRight")
-    decide(me, 1, WALK)
-    held = []
-    work.page.route("**/answers", lambda route: held.append(route), times=1)
+    work.page.route("**/answers", lambda route: route.abort())
+    work.press("Enter")
+    expect(work.page.locator("#saving")).to_contain_text("unsent")
 
-    with work.page.expect_request("**/answers"):
-        work.press("Enter")
-    allow_checks()
-    held[0].continue_()
+    decide(me, 1, WALK)
+    work.page.unroute("**/answers")
 
     news(work).to_contain_text("0:01: It has been changed from “stand” to “walk”")
     assert (times_shown(work), truth()) == (["0:01"], {0: [STAND, TALK], 1: [WALK]})
@@ -95,20 +93,85 @@ def test_a_decision_that_arrives_second_comes_back_to_be_looked_at(me, film, ope
     assert truth() == {0: [STAND, TALK], 1: [WALK, TALK]}
 
 
+def test_news_and_edits_outlast_a_reload_and_undo_stays_on_the_task(me, film, open_workspace):
+    film(2)
+    me.do(STAND)
+    work = open_workspace(me, correct_this(0))
+    work.press("a")
+    decide(me, 1, WALK)
+    news(work).to_contain_text("from “stand” to “walk”")
+
+    work.page.reload()
+    work.wait_for_stills()
+    work.press("u")
+
+    assert work.last_toast() == "Nothing more to undo."
+    assert [name.split()[0] for name in work.chosen()] == ["stand", "talk"]
+    news(work).to_contain_text("from “stand” to “walk”")
+    work.page.get_by_role("button", name="OK", exact=True).click()
+    work.page.reload()
+    work.wait_for_stills()
+    news(work).to_be_empty()
+
+
+def test_a_task_that_comes_back_behind_another_says_why(me, cast, film, open_workspace):
+    film(1, [LEFT, RIGHT])
+    first, second, _ = cast.annotators
+    left, right = first.next(), second.next()
+    first.send(left, {"flag": "bad_box"})
+    film(2)
+    work = open_workspace(me)
+    work.wait_for_next_clip()
+    work.page.route("**/answers", lambda route: route.abort())
+    work.press("j", "ArrowRight", "Enter")
+    work.wait_for("propose")
+    second.send(right, {"flag": "bad_box"})
+    work.page.unroute("**/answers")
+    news(work).to_contain_text("not counted")
+    check_now(work)
+
+    work.propose(["sit"])
+
+    work.wait_for("boxes")
+    news(work).to_contain_text("A box has been reported as bad. Your edits are kept")
+
+
+@pytest.mark.parametrize(
+    ("key", "start", "rest", "answer"),
+    [
+        ("/", "wa", "lk", {"yes": [WALK]}),
+        ("o", "jug", "gle", {"yes": [SIT], "other": True, "note": "juggle"}),
+    ],
+    ids=["a label's name", "a note"],
+)
+def test_a_change_waits_until_the_typing_is_done(me, cast, film, open_workspace, key, start, rest, answer):
+    film(2, [LEFT, RIGHT])
+    other = cast.annotators[0]
+    theirs = other.next()
+    work = open_workspace(me)
+    work.press("2", key, *start)
+    other.send(theirs, lambda item: {"flag": "content"} if item["time"] == 1000 else {"yes": [STAND]})
+    check_now(work)
+
+    work.press(*rest, "Enter")
+
+    news(work).to_contain_text("0:01: Footage there has been flagged")
+    work.submit()
+    assert Answer.objects.get(user=me.user).body == answer
+
+
 def test_a_keyframe_flagged_on_one_person_is_not_shown_for_the_next(me, film, open_workspace):
     film(3, [LEFT, RIGHT])
     work = open_workspace(me)
-    work.page.wait_for_function(
-        "() => "
-        "performance.getEntriesByType('resource').filter(({ name }) => name.endsWith('.mp4')).length >= 2"
-    )
+    work.wait_for_next_clip()
     work.press("1", "ArrowRight", "x", "ArrowRight")
 
     work.submit()
 
     for time in ("0:00", "0:02"):
         assert times_shown(work) == [time]
-        assert work.page.evaluate("document.querySelector('video').duration") <= 1.6
+        duration = work.page.wait_for_function("() => document.querySelector('video').duration")
+        assert duration.json_value() <= 1.6
         work.propose(["sit"])
     work.wait_for("idle")
     assert truth() == {0: [SIT, STAND], 2: [SIT, STAND]}
@@ -142,11 +205,12 @@ def test_the_loop_beside_a_keyframe_just_flagged_never_shows_it(me, film, open_w
         const video = document.querySelector("video");
         const times = [];
         const look = () => {
-            if (!video.seeking && !video.matches(".blurred")) times.push(video.currentTime);
+            if (video.readyState && !video.seeking && !video.matches(".blurred"))
+                times.push(video.currentTime);
             if (times.at(-1) < times.at(-2)) resolve(times);
             else requestAnimationFrame(look);
         };
-        look();
+        requestAnimationFrame(look);
     })""")
 
     assert min(unblurred) >= 1.5
@@ -235,3 +299,20 @@ def test_someone_who_leaves_the_project_loses_sight_of_its_footage(cast, film, o
 
     expect(work.page.locator(".message h2")).to_have_text("This project is no longer open to you")
     expect(work.page.locator("video")).to_have_count(0)
+
+
+def test_the_news_a_flagged_strip_and_the_offer_of_skipped_work_are_accessible(
+    me, film, open_workspace, accessibility_faults
+):
+    film(4, stage="links")
+    work = open_workspace(me)
+    work.press("x")
+    Keyframe.objects.filter(time_ms=3000).update(status=Keyframe.Status.EXCLUDED)
+    news(work).to_contain_text("0:03")
+    work.wait_for_stills()
+    expect(work.page.locator(".crop.flagged")).to_have_count(1)
+    assert not accessibility_faults(work.page)
+
+    work.press("l", "l")
+    expect(work.page.get_by_role("button", name="Do the skipped work")).to_be_visible()
+    assert not accessibility_faults(work.page)

@@ -172,8 +172,7 @@ def test_the_next_task_plays_with_sound_where_each_video_needs_a_key_press(me, f
     work.page.add_init_script(SOUND_FOR_EACH_VIDEO)
     work.page.reload()
     work.wait_for_stills()
-    clips = "performance.getEntriesByType('resource').filter(({ name }) => name.endsWith('.mp4')).length"
-    work.page.wait_for_function(f"() => {clips} >= 2")
+    work.wait_for_next_clip()
 
     work.press("m")
     work.propose(["stand"])

@@ -3,16 +3,21 @@ import { ActionScreen } from "./actions/screen.js";
 import { connection } from "./api.js";
 import { BoxScreen } from "./boxes/screen.js";
 import { Checker } from "./checker.js";
+import { correctionOf, forgetSubmission, lastSubmission, remainderOf } from "./corrections.js";
 import { showHelp } from "./help.js";
-import { Job, entriesOf, forget } from "./job.js";
+import { Job, forget } from "./job.js";
 import { LinkScreen } from "./links/screen.js";
 import { merge } from "./merge.js";
+import { News } from "./news.js";
 import { Outbox } from "./outbox.js";
-import { say, showHeading, showMessage, showNews, showOutbox, showScreen } from "./shell.js";
+import { say, showHeading, showMessage, showNoWork, showOutbox, showScreen } from "./shell.js";
 import * as store from "./store.js";
 import { Supply } from "./supply.js";
 import { vocabulary } from "./vocabulary.js";
 import { count, place } from "./words.js";
+
+// A new screen would lose a note or a drag, and take the rest of a label's name for shortcuts.
+const MID_EDIT = "dialog[open] input, input:focus, .picture:active";
 
 /** Puts one task after another on screen, and hands each finished one to the outbox. */
 export class Desk {
@@ -26,8 +31,7 @@ export class Desk {
   #done = 0;
   #skipArmed = false;
   #poll = 0;
-  /** @type {string[]} What has changed under the user's work. It stays until they next submit. */
-  #news = [];
+  #news = new News();
 
   /** @param {{review: boolean, box?: number}} wanted @param {string} exit Where to go after correcting one person. */
   constructor(wanted, exit) {
@@ -93,7 +97,8 @@ export class Desk {
     reopen: () => this.#reopenLast(),
     undo: () => {
       if (this.job?.undo()) this.screen?.commands.undone("");
-      else if (this.job?.draft.corrects) say("Nothing more to undo.");
+      // Edits that came with a refreshed task have no history, and are no reason to leave it.
+      else if (this.job?.draft.corrects || this.job?.draft.edited) say("Nothing more to undo.");
       else this.#unskip() || this.#reopenLast();
     },
     takeSkipped: () => {
@@ -101,7 +106,7 @@ export class Desk {
       this.#next();
     },
     dismissNews: () => {
-      this.#tell();
+      this.#news.dismiss();
       if (!this.job) this.#next();
     },
     fixRefused: (key) => this.#fix(key),
@@ -114,16 +119,11 @@ export class Desk {
     discardRefused: (key) => {
       if (!confirm("Discard these answers for good?")) return;
       this.outbox.remove(key);
-      if (this.#last?.draft.key === key) store.erase("last");
+      forgetSubmission(key);
       showOutbox(this.outbox);
       this.#moveOn();
     },
   };
-
-  /** @returns {Submission | null} */
-  get #last() {
-    return store.read("last");
-  }
 
   /** @param {string} key */
   #refused(key) {
@@ -168,7 +168,7 @@ export class Desk {
     job.startClock();
     if (stage === "boxes") this.screen = new BoxScreen(job, host);
     else if (stage === "links") this.screen = new LinkScreen(job, host);
-    else this.screen = new ActionScreen(job, host, this.#last);
+    else this.screen = new ActionScreen(job, host, lastSubmission());
     const { screen } = this;
     job.media.onChange = () => {
       if (job.media.failure) say(job.media.failure);
@@ -176,6 +176,7 @@ export class Desk {
       screen.render();
     };
     showScreen(screen.element, job.task);
+    this.#news.follow(job);
     showHeading(job.draft, this.#done);
     job.media.onChange();
   }
@@ -187,19 +188,10 @@ export class Desk {
       showMessage("Sending your answers…", "They are safe in this browser until they arrive.");
     else if (this.supply.waiting.length) showMessage("Looking for changes…");
     else if (this.#finished && this.outbox.refused.length) showMessage("The correction was not accepted");
-    else if (this.#finished && this.#news.length) showMessage("Part of the correction did not count");
+    else if (this.#finished && this.#news.any) showMessage("Part of the correction did not count");
     else if (this.#finished) location.assign(this.exit);
-    else if (!dry) showMessage("Looking for work…");
-    else if (dry.final) showMessage("Nothing to do here", dry.reason, "shut");
-    else {
-      const title = dry.soon
-        ? "More is on its way"
-        : dry.skipped
-          ? "Nothing new to do"
-          : "Nothing to do right now";
-      showMessage(title, dry.reason, dry.skipped ? "skipped" : "idle");
-      this.#poll = setTimeout(() => this.supply.fill(), dry.soon ? 1000 : 10000);
-    }
+    else showNoWork(dry);
+    if (dry && !dry.final) this.#poll = setTimeout(() => this.supply.fill(), dry.soon ? 1000 : 10000);
   }
 
   /** Takes the current task off the screen, and returns it. */
@@ -210,27 +202,21 @@ export class Desk {
     // It stays in view until the next is ready, but no longer takes keys.
     this.screen?.element.setAttribute("aria-busy", "true");
     this.job = this.screen = null;
+    this.#news.follow(null);
     return job;
   }
 
   #submit() {
     const { job, screen } = this;
     if (!job || !screen) return;
-    const rounds = job.task.items.filter((item) => !job.withdrawn(item)).map(({ round }) => round);
-    const answers = screen.answers().filter(({ round }) => rounds.includes(round));
-    const left = rounds.length - answers.length;
-    // A flag that was cleared is taken back even where there is no answer to put in its place.
-    for (const { round } of job.task.items) {
-      const dealtWith = [...answers, ...job.flagged].some((each) => each.round === round);
-      if (job.draft.flagged?.includes(round) && !dealtWith) answers.push({ round, unflag: true });
-    }
-    if (!answers.length) return rounds.length ? say("No keyframe is finished yet.") : this.#skip();
+    const { answers, left } = job.sendable(screen.answers());
+    if (!answers.length) return left ? say("No keyframe is finished yet.") : this.#skip();
+    this.#news.dismiss();
     job.save();
     const submission = this.outbox.add(job.draft, answers);
     forget(job.draft);
     store.write("last", submission);
     store.erase("skipped");
-    this.#tell();
     this.#clear();
     const stale = this.#previous;
     this.#previous = job;
@@ -252,16 +238,9 @@ export class Desk {
     this.checker.note(submission);
     // A changed vocabulary is the likely cause of a refusal.
     if (!receipt) vocabulary.refresh();
-    if (receipt?.message)
-      this.#tell(...this.#news, `Your answers for ${place(draft.task)}: ${receipt.message}`);
+    if (receipt?.message) this.#news.add(`Your answers for ${place(draft.task)}: ${receipt.message}`);
     if (receipt?.outdated?.length) {
-      const job = new Job({
-        ...draft,
-        key: store.newKey(),
-        rounds: receipt.outdated,
-        edited: true,
-        seconds: 0,
-      });
+      const job = new Job(remainderOf(draft, receipt.outdated));
       job.store();
       if (draft.queue === this.supply.queue) this.supply.waiting.unshift(job);
       else job.media.close();
@@ -280,11 +259,16 @@ export class Desk {
     const { draft, epoch, checkedAt } = job;
     const { waiting } = this.supply;
     const shown = job === this.job;
+    // The next check brings the same change again.
+    if (shown && document.querySelector(MID_EDIT)) return;
     const started = draft.edited || draft.corrects || job.reopened;
     // Untouched links are better asked again, once the linker has seen the new boxes.
     const kept = started || (shown && draft.task.stage !== "links");
     const { drafts, news } = merge(draft, reply);
     const jobs = (kept ? drafts : []).map((each) => Object.assign(new Job(each), { epoch, checkedAt }));
+    const told = [...(draft.news ?? []), ...(news && (shown || started) ? [news] : [])];
+    if (jobs.length) jobs[0].draft.news = told;
+    else told.forEach((text) => this.#news.add(text));
     if (shown) {
       this.#clear();
       showMessage("Looking for changes…");
@@ -293,23 +277,8 @@ export class Desk {
     jobs.forEach((each) => each.store());
     forget(draft);
     this.#dispose(job);
-    if (news.length && (shown || started)) {
-      const edits = !draft.edited
-        ? []
-        : [jobs.length ? "Your edits are kept where they still apply." : "Your edits there could not count."];
-      this.#tell(
-        ...this.#news,
-        [`Changed meanwhile in ${draft.task.movie.name}.`, ...news, ...edits].join(" "),
-      );
-    }
     this.supply.dry = null;
     this.#moveOn();
-  }
-
-  /** @param {string[]} news */
-  #tell(...news) {
-    this.#news = news;
-    showNews(news);
   }
 
   /** @param {Job} job A correction shares its media with the answer that it corrects. */
@@ -345,25 +314,12 @@ export class Desk {
   }
 
   #reopenLast() {
-    const last = this.#last;
+    const last = lastSubmission();
     if (last?.draft.queue !== this.supply.queue) return say("There is no answer to undo.");
-    const { draft, answers } = last;
+    const { draft } = last;
     if (this.inHand.some((job) => job.draft.corrects === draft.key)) return;
     if (this.#refused(draft.key)) return this.#fix(draft.key);
-    const { items } = draft.task;
-    const entries = entriesOf(draft);
-    this.#reopen({
-      ...draft,
-      corrects: draft.key,
-      seconds: 0,
-      edited: false,
-      sent: items.map(({ round }, index) =>
-        answers.some((answer) => answer.round === round)
-          ? structuredClone(entries[index])
-          : (draft.sent?.[index] ?? null),
-      ),
-      flagged: items.filter((_, index) => entries[index].flag === "content").map(({ round }) => round),
-    });
+    this.#reopen(correctionOf(last));
     say("Your last answer is open again. Change it and submit, or skip to leave it.");
   }
 
@@ -371,7 +327,7 @@ export class Desk {
   #fix(key) {
     this.#reopen({ ...this.#refused(key).draft, edited: true });
     this.outbox.remove(key);
-    if (this.#last?.draft.key === key) store.erase("last");
+    forgetSubmission(key);
     showOutbox(this.outbox);
   }
 

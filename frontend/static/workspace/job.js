@@ -1,4 +1,4 @@
-/** @import {Draft, Flag, Item, Task} from "./types.js" */
+/** @import {Answer, Draft, Flag, Item, Task} from "./types.js" */
 import { Media } from "./media.js";
 import * as store from "./store.js";
 import { vocabulary } from "./vocabulary.js";
@@ -67,6 +67,19 @@ export class Job {
   /** @param {number} time Whether the footage then belongs to one of those. */
   hides(time) {
     return this.flagged.some((item) => Math.abs(item.time - time) < this.task.interval / 2);
+  }
+
+  /** @param {Answer[]} finished @returns What to submit, and how many keyframes that leaves unanswered. */
+  sendable(finished) {
+    const rounds = this.task.items.filter((item) => !this.withdrawn(item)).map(({ round }) => round);
+    const answers = finished.filter(({ round }) => rounds.includes(round));
+    const left = rounds.length - answers.length;
+    // A flag that was cleared is taken back even where there is no answer to put in its place.
+    for (const { round } of this.task.items) {
+      const dealtWith = [...answers, ...this.flagged].some((each) => each.round === round);
+      if (this.draft.flagged?.includes(round) && !dealtWith) answers.push({ round, unflag: true });
+    }
+    return { answers, left };
   }
 
   /** Call before changing the work, so that the change can be undone. */

@@ -10,7 +10,7 @@ import { iou } from "./geometry.js";
 import { entriesOf, newDraft } from "./job.js";
 import { blankStep } from "./links/sheet.js";
 import { vocabulary } from "./vocabulary.js";
-import { stretches } from "./words.js";
+import { place as placeOf, stretches } from "./words.js";
 
 // A box drawn this much over one that someone else has added meanwhile is the same person.
 const SAME_PERSON = 0.7;
@@ -20,7 +20,7 @@ const SAME_PERSON = 0.7;
  * @typedef {{entry: T, change?: string | false}} Merged A keyframe that has changed must be looked at again.
  */
 
-/** @param {Draft} draft @param {Refreshed} reply @returns {{drafts: Draft[], news: string[]}} */
+/** @param {Draft} draft @param {Refreshed} reply @returns {{drafts: Draft[], news: string}} */
 export function merge(draft, { tasks, dropped }) {
   const { items, interval, stage } = draft.task;
   /** @type {Map<string, number[]>} The times to which each piece of news applies. */
@@ -45,7 +45,13 @@ export function merge(draft, { tasks, dropped }) {
     const work = stage === "links" ? { steps: entries, accepted: acceptedIn(task, draft) } : entries;
     return { ...fresh, work, edited: draft.edited, seconds: number ? 0 : draft.seconds };
   });
-  return { drafts, news: [...news].map(([text, times]) => `${stretches(times, interval)}: ${text}`) };
+  const changes = [...news].map(([text, times]) => `At ${stretches(times, interval)}: ${text}`);
+  if (!changes.length) return { drafts, news: "" };
+  if (draft.edited)
+    changes.push(
+      drafts.length ? "Your edits are kept where they still apply." : "Your edits could not count.",
+    );
+  return { drafts, news: `Your task for ${placeOf(draft.task)} was out of date. ${changes.join(" ")}` };
 }
 
 /**

@@ -2,6 +2,7 @@
 
 /** @import {Draft, Task} from "./types.js" */
 /** @import {Outbox} from "./outbox.js" */
+/** @import {Supply} from "./supply.js" */
 import { connection } from "./api.js";
 import { byId, h, patch } from "./dom.js";
 import { button } from "./keys.js";
@@ -49,7 +50,7 @@ export function showMessage(title, detail, state = "busy") {
       h("a", { href: page.home }, "Back to the project"),
     ],
     skipped: [
-      button("go", "Do it now", { class: "primary" }),
+      button("go", "Do the skipped work", { class: "primary" }),
       h("a", { href: page.home }, "Back to the project"),
     ],
     shut: [h("a", { href: "/" }, "Back to your projects")],
@@ -64,6 +65,14 @@ export function showMessage(title, detail, state = "busy") {
   );
   if (!byId("screen").firstChild?.isEqualNode(message)) byId("screen").replaceChildren(message);
   announce(title);
+}
+
+/** @param {Supply["dry"]} dry */
+export function showNoWork(dry) {
+  if (!dry) showMessage("Looking for work…");
+  else if (dry.final) showMessage("Nothing to do here", dry.reason, "shut");
+  else if (dry.skipped) showMessage("Nothing new to do", dry.reason, "skipped");
+  else showMessage(dry.soon ? "More is on its way" : "Nothing to do right now", dry.reason, "idle");
 }
 
 /** @param {Draft | null} draft @param {number} done */
@@ -116,14 +125,5 @@ export function showOutbox({ unsent, refused }) {
         button("discardRefused", "Discard", { "data-argument": draft.key }),
       ),
     ),
-  );
-}
-
-/** @param {string[]} news */
-export function showNews(news) {
-  const last = news.length - 1;
-  patch(
-    byId("news"),
-    news.map((text, index) => h("p", {}, `${text} `, index === last && button("dismissNews", "OK"))),
   );
 }

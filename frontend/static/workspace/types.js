@@ -64,6 +64,7 @@
  * @property {number} savedAt
  * @property {(object | null)[]} [sent] In a correction: the work on each keyframe as it was last sent.
  * @property {number[]} [flagged] In a correction: the rounds that were sent as blocked or inappropriate.
+ * @property {string[]} [news] What has changed under it, shown until it is dismissed or submitted.
  * @property {number[]} [rounds] The only ones that are left to do, after a submission that was partly outdated.
  */
 

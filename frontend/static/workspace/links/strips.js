@@ -88,9 +88,10 @@ function crop(job, { box, still, time }, suggested) {
   // In heights of the crop: the picture is scaled so that the box just fits.
   const height = 1 / Math.max(down, (across * aspect) / shape);
   const width = height * aspect;
-  const image = job.hides(time) ? undefined : media.stills.get(still);
+  const flagged = job.hides(time);
+  const image = flagged ? undefined : media.stills.get(still);
   return h("span", {
-    class: classes({ crop: true, suggested }),
+    class: classes({ crop: true, suggested, flagged }),
     style: `--shape:${shape};${image?.src ? `background-image:url("${image.src}");` : ""}background-size:${width}em ${height}em;background-position:${shape / 2 - x * width}em ${0.5 - y * height}em`,
   });
 }
