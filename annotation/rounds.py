@@ -12,16 +12,16 @@ from typing import Any
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from annotation.labels import Vocabulary, vocabulary_of
 from annotation.models import Answer, Rank, Round, SetAside, people
 from annotation.protocols import protocol_of
-from annotation.vocabulary import Vocabulary, vocabulary_of
 from consensus.ballots import FINISHED, Ballot, Case, Flag, Outcome, Stage
 from consensus.models import Truth
+from consensus.rule import decide
 from consensus.truth import store_truth
-from consensus.voting import decide
+from db import sql
 from detection.models import Box
 from movies.models import Keyframe, Movie
-from projects import sql
 
 RARE_LEAD = 1 << 62  # ahead of every other position of the same rank
 # Settled but for a label that was sent round, which nobody can be asked about yet.

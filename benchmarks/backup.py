@@ -33,7 +33,7 @@ print(json.dumps(measure(pathlib.Path(), "-m", "tercet", *sys.argv[1:])[1]))
 """
 # Prints how many submissions lack some of their answers, and then how many labels a recount changes.
 CONSISTENCY = """
-from tercet.startup import open_database
+from tercet.processes.startup import open_database
 open_database()
 from django.db.models import Count, F
 from annotation.models import Round, Submission
@@ -60,9 +60,9 @@ def add_media(video_mb: int) -> int:
     from django.core.files.base import ContentFile
     from django.core.files.storage import default_storage
 
-    from movies.checksums import checksummed_mp4
     from movies.files import source_name, still_name
     from movies.models import Keyframe, Movie
+    from movies.video.checksums import checksummed_mp4
 
     noise = ContentFile(checksummed_mp4(random.Random(0).randbytes(STILL_BYTES)))
     names = [still_name(*key) for key in Keyframe.objects.values_list("movie", "time_ms")]

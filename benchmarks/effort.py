@@ -10,8 +10,8 @@ import click
 
 from benchmarks.annotators import Tracklet
 from benchmarks.harness import scratch_site
+from core.errors import BadInput
 from formats.ava import read_ava
-from formats.errors import BadInput
 
 PRESETS = ("paper", "standard", "lean", "solo")
 INTERVAL_MS = 1000

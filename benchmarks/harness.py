@@ -28,7 +28,7 @@ def scratch_site(database_url: str = "") -> Iterator[Path]:
             os.environ.pop(name, None)
         os.environ["DATABASE_URL"] = database_url
 
-        from tercet.startup import open_database
+        from tercet.processes.startup import open_database
 
         open_database()
         yield Path(folder)

@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 import av
 import click
 
-from movies import proxies, sound
 from movies.cutting import STILL_LONG_SIDE, CutPlan, cut
 from movies.decoding import Video
+from movies.video import proxies, sound
 
 DEFAULT_VIDEO = "tracks/MOT16-09/MOT16-09.mp4"
 

@@ -27,15 +27,15 @@ def read_table(path: Path, columns: set[str]) -> list[dict[str, str]]:
 
 
 def release(folder: Path, data: Path, clips: list[dict[str, str]]) -> None:
-    from jobs.running import run_all_here
-    from movies.adding import Placement
+    from jobs.runner import run_all_here
     from movies.models import Split
-    from pipeline.intake import add_movie
-    from projects.creating import create_project
+    from movies.new_movie import Placement
+    from pipeline.ingest.intake import add_movie
+    from projects.new_project import create_project
     from projects.vocabulary import NewLabel
-    from releases.freezing import freeze_now
-    from releases.importing.report import Choices
-    from releases.importing.running import import_files
+    from releases.freeze import freeze_now
+    from releases.imports.importer import import_files
+    from releases.imports.report import Choices
 
     listed = {clip["video_id"] for clip in clips}
     boxes = [

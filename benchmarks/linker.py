@@ -11,10 +11,10 @@ import click
 import numpy as np
 
 from benchmarks.tracks import Sequence, read_sequences
-from geometry.boxes import iou_matrix
+from core.boxes import iou_matrix
 from linking.between import FramePicker
 from linking.linker import Linker, View, fixed_evidence, load_linker, shared_visibility
-from linking.matching import Link, LinkCounts, match
+from linking.matcher import Link, LinkCounts, match
 from movies.clips import proxy_frames
 from movies.cutting import CutPlan, Part, cut
 from movies.decoding import frames_at

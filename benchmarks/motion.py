@@ -10,9 +10,9 @@ import click
 from tqdm import tqdm
 
 from benchmarks.moving_actors import REDUCED, generated, spec_for
-from training.actions.detecting import frame_map
+from training.actions.detections import frame_map
+from training.actions.epochs import train_on
 from training.actions.footage import Footage
-from training.actions.learning import train_on
 from training.actions.paper.recipes import BASELINE_2D, I3D
 from training.actions.recipe import Recipe
 from training.actions.weights import build_model

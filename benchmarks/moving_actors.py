@@ -10,10 +10,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from tests.videos import make_video
+from tests.support.videos import make_video
 from training.actions.footage import Example, FileSource, Footage
 from training.actions.recipe import ActionClass, Recipe, Spec
-from training.settings import completed
+from training.runs.settings import completed
 
 WAYS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 WIDTH, HEIGHT = 160, 128

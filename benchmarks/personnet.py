@@ -8,7 +8,7 @@ from benchmarks.linker import true_pairs
 from benchmarks.tracks import read_sequences
 from linking.linker import Linker, load_linker
 from movies.cutting import CutPlan, cut
-from training.personnet_learning import KnownPair, learn, link_f1, pair_accuracy
+from training.personnet.loop import KnownPair, learn, link_f1, pair_accuracy
 
 
 @click.command(help=__doc__)

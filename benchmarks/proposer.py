@@ -13,10 +13,10 @@ from torchvision.models.detection import fasterrcnn_resnet50_fpn
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
 from benchmarks.tracks import Truth, read_sequences
+from core.boxes import iou_matrix
 from detection.faster_rcnn import COCO_CLASSES, Checkpoint, FasterRcnnDetector
 from detection.hardware import best_device, fast_dtype
 from detection.proposer import DETR, DETR_SOURCE, Proposer, load_proposer
-from geometry.boxes import iou_matrix
 
 STRETCH = 10
 Propose = Callable[[Sequence[np.ndarray]], list[np.ndarray]]

@@ -25,10 +25,10 @@ def measure() -> dict[str, Any]:
     from django.test import Client
 
     from annotation.models import Answer
-    from annotation.summaries import refresh
     from detection.models import Box
     from movies.models import Keyframe, Movie
     from projects.models import Label
+    from quality.summaries import refresh
 
     client = Client()
     admin, _ = User.objects.get_or_create(username="admin", is_superuser=True)

@@ -7,19 +7,19 @@ from collections.abc import Callable
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from annotation.describing import describe
-from annotation.queue import lease_work
-from annotation.reviewing import lease_review
-from annotation.tickets import read_ticket
-from annotation.vocabulary import describe_vocabulary
+from annotation.labels import describe_vocabulary
+from annotation.queue.leases import lease_work
+from annotation.queue.payload import describe
+from annotation.queue.review import lease_review
+from annotation.queue.tickets import read_ticket
 from benchmarks.annotators import Annotator, Group, Tracklet
 from benchmarks.keystrokes import keystrokes
 from consensus.models import Truth
-from formats.errors import BadInput
-from pipeline.submitting import submit
-from projects.creating import create_project
+from core.errors import BadInput
+from pipeline.submit import submit
 from projects.models import Role
-from tests.scenes import LEFT, bare_movie, place_people
+from projects.new_project import create_project
+from tests.support.scenes import LEFT, bare_movie, place_people
 
 
 class Replay:

@@ -17,7 +17,7 @@ from benchmarks.harness import scratch_site
 
 VALIDATION_SHARE = 64 / 437
 CLASSES = 55
-WORK = "from tercet.startup import *; start_django(); from jobs.running import *; run_all_here()"
+WORK = "from tercet.processes.startup import *; start_django(); from jobs.runner import *; run_all_here()"
 
 
 def build(folder: Path, movies: int) -> None:

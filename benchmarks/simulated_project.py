@@ -13,14 +13,14 @@ from django.db import connection, models, transaction
 
 from annotation.models import Answer, Round, Submission
 from annotation.rounds import open_action_rounds, recount
-from annotation.summaries import refresh
-from annotation.surveying import survey
 from consensus.models import Truth
+from db.bulk import references_checked_last
 from detection.models import Box
 from movies.models import Keyframe, Movie
-from projects.creating import create_project
 from projects.models import Membership, Project, Role
-from releases.importing.bulk import references_checked_last
+from projects.new_project import create_project
+from quality.movie_counts import survey
+from quality.summaries import refresh
 
 KEYFRAMES = 897
 FINISHED_KEYFRAMES = 807
@@ -38,7 +38,7 @@ def build(slug: str, movies: int, leave_started: bool = True, seed: int = 0) -> 
             with _indexed_last():
                 copy_movie(movies - 1)
         # Copies of a movie have the same counts, so one survey stands for all.
-        with patch("annotation.summaries.survey", return_value=survey(movie)):
+        with patch("quality.summaries.survey", return_value=survey(movie)):
             for movie_id in project.movies.values_list("pk", flat=True):
                 refresh(movie_id)
     if connection.vendor == "postgresql":

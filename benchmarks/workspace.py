@@ -44,8 +44,8 @@ WATCH_NEXT_TASK = """() => {
 
 def make_project(tasks: int) -> str:
     """Real 720p footage, with enough people for one-keyframe tasks. Returns an annotator's session cookie."""
-    from projects.creating import create_project
-    from tests.scenes import Person, cut_movie, place_people
+    from projects.new_project import create_project
+    from tests.support.scenes import Person, cut_movie, place_people
 
     project = create_project("lab", preset="paper", gold_share=0)
     [sequence] = (each for each in read_sequences() if each.name == "MOT16-09")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from consensus.models import Truth
-from projects import sql
+from db import sql
 
 STORED = "SELECT id, box_id, label_id, source FROM consensus_truth WHERE box_id IN %(boxes)s"
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from geometry.boxes import iou_matrix
+from core.boxes import iou_matrix
 
 # Candidates are kept down to this score, so that the threshold can fall as well as rise.
 FLOOR = 0.3

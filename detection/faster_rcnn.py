@@ -21,10 +21,10 @@ from torchvision.models.detection.backbone_utils import BackboneWithFPN
 from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
 from torchvision.ops import MultiScaleRoIAlign
 
+from core.errors import BadInput
 from detection.hardware import best_device, fast_precision
 from detection.inference import prepare, to_pixels
 from detection.sources import within
-from formats.errors import BadInput
 
 COCO = detection.FasterRCNN_ResNet50_FPN_Weights.COCO_V1
 COCO_CLASSES = COCO.meta["categories"]

@@ -8,9 +8,9 @@ import torch
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
 from transformers.utils import logging
 
+from core.errors import BadInput
 from detection.hardware import best_device, fast_precision
 from detection.inference import prepare, to_pixels
-from formats.errors import BadInput
 
 OUTPUT_LAYERS = ["class_labels_classifier", "bbox_predictor"]
 

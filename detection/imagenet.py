@@ -2,7 +2,7 @@
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-from formats.errors import BadInput
+from core.errors import BadInput
 
 RESNET18 = "timm/resnet18.a1_in1k"
 FILE = "model.safetensors"

@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 import torch
 
+from core.errors import BadInput
 from detection.faster_rcnn import (
     FasterRcnnDetector,
     WeightsUnavailable,
@@ -18,7 +19,6 @@ from detection.faster_rcnn import (
 from detection.resolution import first_side, side_for, size_at, suits
 from detection.sources import CHECKPOINT_ENDINGS, DETR, DETR_SOURCE, FASTER_RCNN
 from detection.suppression import without_duplicates, without_slivers
-from formats.errors import BadInput
 
 # A GPU needs batches to keep busy. A CPU is fastest when one picture's features stay in its cache.
 GPU_BATCH = 5

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from django.conf import settings
 
-from formats.errors import BadInput
+from core.errors import BadInput
 
 FASTER_RCNN = "faster-rcnn"
 DETR = "detr"

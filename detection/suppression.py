@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from geometry.boxes import area, iou_matrix
+from core.boxes import area, iou_matrix
 
 SAME_IOU = 0.6
 INSIDE = 0.9

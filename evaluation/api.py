@@ -11,13 +11,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotation.serializers import read
 from evaluation import serializers
-from evaluation.describing import statistics_of
 from evaluation.models import Score
+from evaluation.stored_statistics import statistics_of
 from evaluation.uploads import delete_score, scores_with_state, start_scoring
+from pipeline.api.requests import read
 from projects.access import Right, project_for
-from releases.freezing import release_named
+from releases.freeze import release_named
 from releases.serializers import PartQuery
 
 

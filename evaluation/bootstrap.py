@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evaluation.ranking import Ranking, envelope
+from evaluation.rankings import Ranking, envelope
 
 RESAMPLES = 1000
 RESAMPLES_AT_ONCE = 50

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
+from core.errors import BadInput
 from formats.annotations import KEYFRAME
-from formats.errors import BadInput
 from releases.dataset import Dataset
-from releases.exporting import mmaction2, slowfast
-from releases.exporting.bundles import Bundle
+from releases.exports import mmaction2, slowfast
+from releases.exports.bundles import Bundle
 
 TRAINERS = {"slowfast": slowfast.TRAINER, "mmaction2": mmaction2.TRAINER}
 

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from evaluation.contest import Contest
-from evaluation.ranking import ROWS_AT_ONCE, Ranking, joined, judge, overlaps, place_in
+from evaluation.rankings import ROWS_AT_ONCE, Ranking, joined, judge, overlaps, place_in
 from evaluation.timeline import stretches
 from formats.annotations import BOX
 

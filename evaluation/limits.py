@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from formats.memory import SMALL_BYTES, count_lines, usable_memory
 
 # The peak is under these when every line counts and every measure is taken.

@@ -7,14 +7,14 @@ from typing import Any
 
 import polars as pl
 
+from core.errors import BadInput
 from evaluation.contest import Contest, contest
 from evaluation.frame_map import match_actors, match_labels
 from evaluation.mismatch import gaps, mismatch, some
-from evaluation.ranking import ROWS_AT_ONCE, Ranking, average_precision, joined
+from evaluation.rankings import ROWS_AT_ONCE, Ranking, average_precision, joined
 from evaluation.truth import as_truth
 from evaluation.video_map import match_tubes, unlinked_keyframes
 from formats.annotations import KEYFRAME, Annotations
-from formats.errors import BadInput
 
 # All at once, or as batches of rows.
 Detections = Annotations | Iterable[pl.DataFrame]

@@ -4,7 +4,7 @@ from django.db import models
 
 from detection.models import Corners
 from movies.models import Movie, Split
-from pipeline.belongings import goes_with
+from movies.storage.cleanup import goes_with
 from projects.models import Project
 from releases.models import MIN_EXAMPLES, Release
 

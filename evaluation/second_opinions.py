@@ -10,11 +10,11 @@ from django.db.models import F, Q
 from annotation.rounds import unsettled_rounds
 from consensus.ballots import Stage
 from consensus.models import Truth
+from core.errors import BadInput
 from detection.models import Box
 from evaluation.models import Mistake
-from formats.errors import BadInput
 from movies.models import Keyframe
-from pipeline.sending_back import box_at, send_back
+from pipeline.doubts import box_at, send_back
 
 
 @dataclass(frozen=True)

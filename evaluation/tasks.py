@@ -1,4 +1,4 @@
-from evaluation.describing import compute_statistics
+from evaluation.stored_statistics import compute_statistics
 from evaluation.uploads import score_upload
 
 __all__ = ["compute_statistics", "score_upload"]

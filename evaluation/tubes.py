@@ -7,7 +7,7 @@ from operator import itemgetter
 import numpy as np
 import polars as pl
 
-from evaluation.ranking import best_truths, overlaps
+from evaluation.rankings import best_truths, overlaps
 from evaluation.timeline import stretches
 from formats.annotations import BOX
 

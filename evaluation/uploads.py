@@ -11,9 +11,9 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import QuerySet, RestrictedError
 
+from core.errors import BadInput
 from evaluation.limits import check_file, check_lines
 from evaluation.models import Score
-from formats.errors import BadInput
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
 from movies.storage.removals import remove
@@ -63,7 +63,7 @@ def start_scoring(
 @job_kind("Score detections", queue="labels", priority=-1)
 def score_upload(attempt: Attempt, score_id: int) -> None:
     from evaluation.bundled import unbundled
-    from evaluation.scoring import store_score
+    from evaluation.stored_scores import store_score
     from releases.dataset import open_dataset
 
     score = Score.objects.filter(pk=score_id).first()

@@ -5,7 +5,7 @@ from collections import defaultdict
 import polars as pl
 
 from evaluation.contest import Contest
-from evaluation.ranking import ROWS_AT_ONCE, Ranking, best_first, joined, judge, overlaps
+from evaluation.rankings import ROWS_AT_ONCE, Ranking, best_first, joined, judge, overlaps
 from evaluation.tubes import link_by_overlap, link_through_truth, true_tubes, with_people
 
 THRESHOLDS = (0.2, 0.5)

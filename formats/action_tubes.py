@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from core.errors import BadInput
 from formats.annotations import BOX, Annotations
 from formats.box_table import from_first_frame, with_sole_actors
-from formats.errors import BadInput
+from formats.keyframe_boxes import MAX_BOXES, Sampling, gathered, sampled, too_many_boxes
 from formats.safe_pickle import load_plain_pickle
-from formats.sampling import MAX_BOXES, Sampling, gathered, sampled, too_many_boxes
 from formats.text import bad_line, read_text, shown
 
 MAX_TUBES = 200_000

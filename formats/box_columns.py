@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
+from core.errors import BadInput
 from formats import ava
 from formats.annotations import BOX
-from formats.errors import BadInput
 from formats.layout import (
     HEAD_CHARACTERS,
     MAX_COLUMNS,

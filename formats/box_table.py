@@ -6,14 +6,14 @@ from pathlib import Path
 
 import polars as pl
 
+from core.errors import BadInput
 from formats import ava
 from formats.annotations import BOX, MAX_SECONDS, Annotations
 from formats.box_columns import AXES, CLASS, FRAME, SCORE, SECOND, VIDEO, Columns, find_columns
-from formats.errors import BadInput
+from formats.keyframe_boxes import Sampling, normalised, sampled, with_shapes
 from formats.labelmap import MAX_LABELS
 from formats.layout import Column
 from formats.meanings import NOTHING, Kind, Meanings
-from formats.sampling import Sampling, normalised, sampled, with_shapes
 from formats.table import read_table, refuse
 from formats.terms import ACTION, NO_ANSWER, PEOPLE, PERSON_ID, class_meaning, of_people, with_action_ids
 

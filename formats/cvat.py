@@ -11,11 +11,9 @@ from xml.etree.ElementTree import Element
 
 import polars as pl
 
+from core.errors import BadInput
 from formats.annotations import BOX, Annotations
-from formats.errors import BadInput
-from formats.meanings import NOTHING, Kind
-from formats.safe_xml import line_of, top_elements
-from formats.sampling import (
+from formats.keyframe_boxes import (
     PIXEL_SCHEMA,
     MovieShape,
     Sampling,
@@ -26,6 +24,8 @@ from formats.sampling import (
     on_keyframes,
     with_shapes,
 )
+from formats.meanings import NOTHING, Kind
+from formats.safe_xml import line_of, top_elements
 from formats.terms import (
     ACTION,
     action_of,

@@ -9,11 +9,11 @@ from typing import Any
 
 import polars as pl
 
+from core.errors import BadInput
 from formats.annotations import BOX, MAX_SECONDS, SCHEMA, Annotations
 from formats.ava import COORDINATE_RANGE
-from formats.errors import BadInput
+from formats.keyframe_boxes import gathered
 from formats.safe_pickle import load_plain_pickle
-from formats.sampling import gathered
 from formats.text import shown
 
 KEY = re.compile(r"(.+),([0-9]{1,8}(?:\.[0-9]+)?)")

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from formats.errors import BadInput
+from core.errors import BadInput
 
 AS_CSV = "Save the sheet as CSV, in UTF-8"
 NO_BOXES = "It times behaviours but has no boxes, and Tercet needs one round each person"

@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from formats.text import bad_line, read_text, shown
 
 MAX_MEGABYTES = 4

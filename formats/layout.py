@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from formats.text import bad_line, plain_name, shown
 
 SEPARATORS = "\t;,|"  # in a tie the earlier wins: a comma may be a decimal mark

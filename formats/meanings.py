@@ -8,8 +8,8 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from formats.errors import BadInput
-from formats.names import near_names
+from core.errors import BadInput
+from core.names import near_names
 from formats.text import not_text, shown
 
 NOTHING = ""  # the part is left out

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from formats.errors import BadInput
+from core.errors import BadInput
 
 # An import's peak, measured with one label a box, is under these plus the size of its files.
 BASE_BYTES = 400 * 10**6

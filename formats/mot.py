@@ -6,11 +6,11 @@ from pathlib import Path
 
 import polars as pl
 
+from core.errors import BadInput
 from formats.annotations import BOX, Annotations
 from formats.box_columns import MOT_ORDER
 from formats.box_table import Surroundings, read_box_table
-from formats.errors import BadInput
-from formats.sampling import MovieShape, Sampling
+from formats.keyframe_boxes import MovieShape, Sampling
 from formats.text import read_text
 
 PEDESTRIAN = 1

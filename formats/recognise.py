@@ -7,20 +7,20 @@ from pathlib import Path
 
 import polars as pl
 
+from core.errors import BadInput
 from formats import action_tubes, ava, mot
 from formats.annotations import BOX, SCHEMA, Annotations
 from formats.box_columns import AVA_ORDER, FRAME, SECOND, VIDEO, find_header
 from formats.box_table import Surroundings, read_box_table
 from formats.cvat import read_cvat
 from formats.dense_proposals import read_dense_proposals, starts_dense_proposals
-from formats.errors import BadInput
 from formats.foreign import refuse_foreign_bytes, refuse_foreign_text
+from formats.keyframe_boxes import Sampling
 from formats.keyframe_parts import keyframe_parts
+from formats.label_lists import is_vocabulary
 from formats.layout import HEAD_CHARACTERS, NUMBER, SEPARATORS, Layout, split_rows
-from formats.sampling import Sampling
 from formats.text import open_text, standard_text
 from formats.via import read_via
-from formats.vocabulary import is_vocabulary
 
 AVA_COLUMNS = 8
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from formats.text import shown
 
 MAX_MEGABYTES = 100

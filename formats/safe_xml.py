@@ -6,7 +6,7 @@ from typing import NoReturn, cast
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from formats.text import bad_line
 
 MAX_MEGABYTES = 1000

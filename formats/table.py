@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from formats.layout import HEAD_CHARACTERS, Column, Layout, find_layout
 from formats.memory import BYTES_PER_TRACK_LINE, check_memory, count_lines
 from formats.text import bad_line, not_text, shown, standard_text

@@ -8,11 +8,11 @@ from unicodedata import normalize
 
 import polars as pl
 
+from core.errors import BadInput
+from core.names import name_key
 from formats.annotations import Annotations
-from formats.errors import BadInput
 from formats.layout import NUMBER
 from formats.meanings import NOTHING, Kind, Meanings, how_to_correct
-from formats.names import name_key
 from formats.text import plain_name, shown
 
 PEOPLE, ACTION, PERSON_ID = "people", "action", "person-id"

@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
-from formats.errors import BadInput
-from formats.names import name_key
+from core.errors import BadInput
+from core.names import name_key
 
 
 def bad_line(path: Path, line: int, cause: str) -> BadInput:

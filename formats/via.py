@@ -9,10 +9,10 @@ from typing import Any
 
 import polars as pl
 
+from core.errors import BadInput
 from formats.annotations import BOX, KEYFRAME, MAX_SECONDS, Annotations
-from formats.errors import BadInput
+from formats.keyframe_boxes import Sampling, gathered, movie_name, normalised, on_keyframes, with_shapes
 from formats.meanings import NOTHING, Kind
-from formats.sampling import Sampling, gathered, movie_name, normalised, on_keyframes, with_shapes
 from formats.terms import ACTION, ID_NAMES, PERSON_ID, action_of, holds_actions, with_action_ids
 from formats.text import bad_line, plain_name, read_text, shown
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
-from formats.errors import BadInput
-from formats.names import name_key
+from core.errors import BadInput
+from core.names import name_key
 from formats.text import shown
 
 VIDEO_SUFFIX = re.compile(

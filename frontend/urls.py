@@ -7,7 +7,7 @@ from frontend.views import (
     exports,
     home,
     imports,
-    joining,
+    invitations,
     movie,
     project,
     releases,
@@ -18,7 +18,7 @@ from frontend.views import (
 urlpatterns = [
     path("login/", accounts.SignIn.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
-    path("join/<str:secret>/", joining.join, name="join"),
+    path("join/<str:secret>/", invitations.join, name="join"),
     path("reset/<uidb64>/<token>/", accounts.ResetPassword.as_view(), name="reset"),
     path("account/", accounts.account, name="account"),
     path("account/password/", accounts.ChangePassword.as_view(), name="password"),

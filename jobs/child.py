@@ -62,7 +62,7 @@ def _serve(queue: str, start_django: Callable[[], None], pipe: Connection) -> No
     from django.db import close_old_connections
 
     from jobs.attempts import OUTAGES
-    from jobs.running import run
+    from jobs.runner import run
 
     while True:
         try:

@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from core.boxes import MOST_BOXES
+from core.errors import BadInput
 from formats.annotations import BOX
 from formats.ava import read_ava
-from formats.errors import BadInput
 from formats.table import refuse
 from formats.text import shown
 from formats.video_ids import MovieIndex
-from geometry.boxes import MOST_BOXES
 from linking.between import adjacent
 
 

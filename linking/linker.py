@@ -10,7 +10,7 @@ from torch import Tensor
 
 from linking import colour, motion, personnet
 from linking.crops import Crops, cut_crops
-from linking.matching import Link, match
+from linking.matcher import Link, match
 
 __all__ = ["Link", "Linker", "View", "load_linker"]
 

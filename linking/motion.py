@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from geometry.boxes import iou_matrix
+from core.boxes import iou_matrix
 from linking import flow
 from linking.between import seconds_spanned
 from linking.crops import hidden

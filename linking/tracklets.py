@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from django.db.models import Case, Value, When
 
+from core.errors import BadInput
 from detection.models import Box, unused_person
-from formats.errors import BadInput
 from movies.models import Movie
 
 # For each linked box on the later keyframe: the earlier box's id, and a confidence.

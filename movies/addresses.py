@@ -1,4 +1,4 @@
-"""The addresses of stills and clips. `movies.media` serves them."""
+"""The addresses of stills and clips. `movies.views` serves them."""
 
 from typing import TypedDict
 

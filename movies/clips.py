@@ -10,11 +10,11 @@ from typing import BinaryIO, cast
 import av
 from av.stream import Stream
 
-from movies import containers
 from movies.decoding import Frame, frames
-from movies.packets import tick
-from movies.proxies import MP4_OPTIONS
-from movies.sound import PACKET, SAMPLES_PER_MS
+from movies.video import containers
+from movies.video.packets import tick
+from movies.video.proxies import MP4_OPTIONS
+from movies.video.sound import PACKET, SAMPLES_PER_MS
 
 Parts = Sequence[tuple[int, BinaryIO]]  # each part's start_ms and its open proxy, in order
 _Track = dict[int, av.Packet]  # by time from the clip's start, in the stream's own units

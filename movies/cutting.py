@@ -9,15 +9,15 @@ from pathlib import Path
 
 import cv2
 
-from formats.errors import BadInput
-from movies import shots
-from movies.checksums import checksummed_jpeg
+from core.errors import BadInput
 from movies.decoding import Frame, Video
-from movies.gaps import Gaps, find_gaps
 from movies.plans import PART_MS
 from movies.plans import CutPlan as CutPlan
-from movies.proxies import ProxyWriter
-from movies.sound import Soundtrack
+from movies.video import shots
+from movies.video.checksums import checksummed_jpeg
+from movies.video.gaps import Gaps, find_gaps
+from movies.video.proxies import ProxyWriter
+from movies.video.sound import Soundtrack
 from movies.windows import clock
 
 logger = logging.getLogger(__name__)

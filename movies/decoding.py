@@ -15,14 +15,14 @@ from pathlib import Path
 import av
 import numpy as np
 
-from formats.errors import BadInput
-from movies import containers
-from movies.containers import Source
-from movies.damage import ForgivingDecoder
-from movies.deinterlacing import deinterlaced
-from movies.packets import is_indexed, tick
-from movies.pictures import Layout, Renderer, Size
-from movies.truncation import is_cut_short
+from core.errors import BadInput
+from movies.video import containers
+from movies.video.containers import Source
+from movies.video.damage import ForgivingDecoder
+from movies.video.deinterlacer import deinterlaced
+from movies.video.packets import is_indexed, tick
+from movies.video.pictures import Layout, Renderer, Size
+from movies.video.truncation import is_cut_short
 from movies.windows import clock
 
 _FALLBACK_FPS = Fraction(25)

@@ -5,9 +5,9 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from movies.checksums import is_whole
 from movies.models import Movie, Part
 from movies.storage.files import media
+from movies.video.checksums import is_whole
 
 if TYPE_CHECKING:
     import numpy as np

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from formats.errors import BadInput
-from formats.names import name_key
+from core.errors import BadInput
+from core.names import name_key
 from formats.video_ids import VIDEO_SUFFIX, video_id
-from movies.adding import Placement, examine
 from movies.models import Split
+from movies.new_movie import Placement, examine
 from movies.windows import parse_window
 
 if TYPE_CHECKING:

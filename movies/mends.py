@@ -13,7 +13,8 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from formats.errors import BadInput
+from core.errors import BadInput
+from db.locks import site_lock
 from jobs.attempts import OUTAGES, Attempt
 from jobs.kinds import job_kind
 from jobs.models import Job
@@ -22,8 +23,7 @@ from movies.models import Movie
 from movies.plans import PART_MS, CutPlan
 from movies.sources import SourceLost, has_source, source_is_intact, source_path
 from movies.storage.files import media
-from movies.storage.locks import site_lock
-from movies.storage.overlapping import overlapped
+from movies.storage.parallel import overlapped
 
 if TYPE_CHECKING:
     from movies import cutting

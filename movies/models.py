@@ -2,8 +2,8 @@ from collections.abc import Collection
 
 from django.db import connection, models
 
+from db import sql
 from movies.storage.models import Removal as Removal
-from projects import sql
 from projects.models import Project
 
 

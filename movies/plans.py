@@ -4,7 +4,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from movies.windows import clock
 
 MAX_DURATION_MS = 48 * 3600 * 1000

@@ -7,9 +7,9 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from movies import containers
 from movies.decoding import Video
-from movies.packets import tick
+from movies.video import containers
+from movies.video.packets import tick
 
 
 @dataclass(frozen=True)

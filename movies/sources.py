@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from movies.files import source_name
 from movies.models import Movie
 from movies.storage.files import has_file, media

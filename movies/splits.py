@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from django.db.models import Q, QuerySet
 
-from formats.errors import BadInput
-from formats.names import name_key, one_spelling
+from core.errors import BadInput
+from core.names import name_key, one_spelling
 from movies.models import Movie, Split
 from projects.models import Project
 

@@ -2,7 +2,7 @@
 
 import re
 
-from formats.errors import BadInput
+from core.errors import BadInput
 
 _TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,5}):)?(\d{1,7})(?:\.(\d{1,3}))?")
 

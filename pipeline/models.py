@@ -9,7 +9,7 @@ from django.dispatch import receiver
 
 from movies.files import folder_name
 from movies.models import Movie, Split
-from pipeline.belongings import goes_with
+from movies.storage.cleanup import goes_with
 from projects.models import Label, Project
 
 UPLOADS = "uploads"

@@ -2,7 +2,7 @@
 
 from django.contrib.auth.models import User
 
-from formats.names import name_key
+from core.names import name_key
 
 
 def namesakes(name: str) -> list[User]:

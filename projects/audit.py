@@ -1,4 +1,4 @@
-"""Writes the audit trail. `tercet.auditing` decides what goes in it."""
+"""Writes the audit trail. `tercet.audit` decides what goes in it."""
 
 import getpass
 import os

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from projects.models import Invitation, Membership, Project
 from projects.tokens import hashed, new_secret
 

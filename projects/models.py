@@ -6,7 +6,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
-from projects import long_lists as long_lists
+from db import lookups as lookups
 
 SHORTCUTS = "1234567890qwertyasdfg"
 # Starts the slug of a project that holds an import until it is published. No URL or form allows it.

@@ -13,7 +13,7 @@ from rest_framework.authentication import SessionAuthentication
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 
-from projects import sql
+from db import sql
 from projects.models import Project
 
 MOST_REMEMBERED = 10_000

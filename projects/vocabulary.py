@@ -8,8 +8,8 @@ from importlib.resources import files
 from django.db import transaction
 from django.db.models.signals import post_save
 
-from formats.errors import BadInput
-from formats.names import name_key
+from core.errors import BadInput
+from core.names import name_key
 from projects.models import SHORTCUTS, Label, LabelGroup, Project
 
 MOST_LABELS = 2000

@@ -13,15 +13,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotation.serializers import read
-from pipeline.recounting import refuse_long_recount, unfinished_recounts
+from pipeline.api.requests import read
+from pipeline.recount import refuse_long_recount, unfinished_recounts
 from projects.access import Right, project_for
 from projects.models import Project
 from releases import serializers
 from releases.datasheet import datasheet
-from releases.exporting.catalogue import FORMATS
-from releases.exporting.downloads import attachment, download, estimate_frames
-from releases.freezing import release_named
+from releases.exports.catalogue import FORMATS
+from releases.exports.downloads import attachment, download, estimate_frames
+from releases.freeze import release_named
 from releases.held_back import unasked_labels
 from releases.left_out import keyframe_counts
 from releases.models import Release
@@ -121,7 +121,7 @@ class Datasheet(APIView):
 @api_view(["GET"])
 def changes(request: Request, slug: str, name: str) -> Response:
     """What changed from this release to another, or to the project as it stands."""
-    from releases.comparing import compare
+    from releases.comparison import compare
 
     project, asked = _project(request, slug), read(serializers.VersionQuery, request.query_params)
     earlier, later = get_object_or_404(project.releases, name=name), _version(project, asked)
@@ -138,5 +138,5 @@ urlpatterns = [
     path("releases/<str:name>", release),
     path("releases/<str:name>/datasheet", Datasheet.as_view(), name="datasheet"),
     path("releases/<str:name>/changes", changes),
-    path("", include("releases.importing.api")),
+    path("", include("releases.imports.api")),
 ]

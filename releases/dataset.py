@@ -13,8 +13,8 @@ from zipfile import BadZipFile, ZipFile
 import polars as pl
 from django.core.files.storage import default_storage
 
+from core.errors import BadInput
 from formats.annotations import KEYFRAME, KEYFRAME_CLASS_SCHEMA, KEYFRAME_SCHEMA, SCHEMA, Annotations
-from formats.errors import BadInput
 from projects.models import Project
 from releases.manifest import Counts, LabelEntry, Manifest, MovieEntry
 from releases.models import MIN_EXAMPLES, Release

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from annotation.late_labels import never_asked
 from annotation.models import Summary
-from annotation.summaries import behind
-from annotation.surveying import GOING_ROUND, NOT_ASKED, unasked_counts
 from projects.models import Project
+from quality.movie_counts import GOING_ROUND, NOT_ASKED, unasked_counts
+from quality.summaries import behind
 
 
 @dataclass

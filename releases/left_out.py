@@ -7,12 +7,12 @@ from django.db import models
 from django.db.models import Case, Count, Exists, OuterRef, QuerySet, Value, When
 
 from annotation.rounds import settled
-from annotation.summaries import progress_so_far
-from annotation.surveying import ACTION_STAGES, PREPARING
 from consensus.ballots import Stage
-from consensus.measures import ALL
 from movies.models import Keyframe, Split
 from projects.models import Project
+from quality.measures import ALL
+from quality.movie_counts import ACTION_STAGES, PREPARING
+from quality.summaries import progress_so_far
 
 
 class Reason(models.TextChoices):

@@ -1,10 +1,10 @@
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
-from formats.errors import BadInput
-from pipeline.belongings import goes_with
+from core.errors import BadInput
+from movies.storage.cleanup import goes_with
 from projects.models import Project
-from releases.importing.models import Import as Import
+from releases.imports.models import Import as Import
 
 MIN_EXAMPLES = 25
 

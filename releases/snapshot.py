@@ -16,16 +16,16 @@ from django.db.models import Count
 
 from annotation.late_labels import Unasked, never_asked
 from consensus.models import Truth
+from core.errors import BadInput
+from db.dataframes import long_table_of, table_of
 from detection.models import Box
 from formats.annotations import BOX, KEYFRAME, KEYFRAME_CLASS_SCHEMA, SCHEMA
-from formats.errors import BadInput
 from movies.models import Keyframe, Split
-from pipeline.recounting import finish_recounts, unfinished_recounts
+from pipeline.recount import finish_recounts, unfinished_recounts
 from projects.models import Project
 from releases.held_back import declared_absent
 from releases.left_out import with_reasons
 from releases.manifest import Counts, GroupEntry, LabelEntry, Manifest, MovieEntry
-from releases.tables import long_table_of, table_of
 from releases.unlinked import unlinked_in
 from releases.votes import votes_in
 

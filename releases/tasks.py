@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
 from projects.models import Project
-from releases.freezing import freeze, name_release
-from releases.importing.tasks import run_import as run_import
+from releases.freeze import freeze, name_release
+from releases.imports.tasks import run_import as run_import
 from releases.models import Release
 
 

@@ -3,10 +3,10 @@
 import polars as pl
 from django.db.models import Exists, F, OuterRef, Q
 
+from db.dataframes import table_of
 from detection.models import Box
 from formats.annotations import KEYFRAME
 from movies.models import Keyframe
-from releases.tables import table_of
 
 
 def unlinked_in(rows: pl.DataFrame, names: dict[int, str]) -> pl.DataFrame:

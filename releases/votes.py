@@ -9,10 +9,10 @@ from django.db.models.functions import Cast, Coalesce
 from django.utils.crypto import salted_hmac
 
 from annotation.models import Answer, Round
-from consensus.voting import MOST_VOTES
+from consensus.rule import MOST_VOTES
+from db.dataframes import long_table_of, table_of
 from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA
 from projects.models import Project
-from releases.tables import long_table_of, table_of
 
 # One row for each answer.
 SCHEMA: dict[str, Any] = {

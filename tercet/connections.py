@@ -57,7 +57,7 @@ def _drop_if_closed(**signal: Any) -> None:
 def _on_connecting(connection: Any, **signal: Any) -> None:
     with connection.cursor() as cursor:
         cursor.execute(PLANNING)
-    connection.connection.prepare_threshold = 0  # only `projects.sql` binds on the server, and so prepares
+    connection.connection.prepare_threshold = 0  # only `db.sql` binds on the server, and so prepares
     # The server ends idle threads. Left to the garbage collector, their connections would use up the limit.
     _this_thread.life = _Life()
     weakref.finalize(_this_thread.life, connection.connection.close)

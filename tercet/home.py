@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-from formats.errors import BadInput
+from core.errors import BadInput
 
 SHORTEST_KEY = 50
 KEY_FILE = "secret-key"

@@ -1,6 +1,6 @@
 from django.core.handlers.wsgi import WSGIHandler
 
-from tercet.startup import start_django
+from tercet.processes.startup import start_django
 
 start_django()
 application = WSGIHandler()

@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from hypothesis import settings
 
-from tests.services import postgres_server, redis_server, s3_server  # noqa: F401 (fixtures)
+from tests.support.servers import postgres_server, redis_server, s3_server  # noqa: F401 (fixtures)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -24,7 +24,7 @@ def test_data():
 @pytest.fixture
 def project(db, settings, tmp_path):
     """AVA's vocabulary under the standard preset, with no gold questions unless a test asks for them."""
-    from projects.creating import create_project
+    from projects.new_project import create_project
 
     settings.MEDIA_ROOT = tmp_path / "media"
     if connection.vendor == "sqlite" and connection.in_atomic_block:
@@ -35,7 +35,7 @@ def project(db, settings, tmp_path):
 @pytest.fixture
 def cast(project):
     """The people of every test: three annotators, and one of each other role."""
-    from tests.scenes import Person
+    from tests.support.scenes import Person
 
     return SimpleNamespace(
         annotators=[Person(project, f"annotator{number}", "annotator") for number in (1, 2, 3)],

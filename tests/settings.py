@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-from tests.services import database_url
+from tests.support.servers import database_url
 
 os.environ["TERCET_DATA"] = tempfile.mkdtemp(prefix="tercet-tests-")
 atexit.register(shutil.rmtree, os.environ["TERCET_DATA"], ignore_errors=True)

@@ -7,10 +7,10 @@ import pytest
 from django.test import Client
 from django.urls import get_resolver, resolve
 
-from projects.creating import create_project
-from tests.scenes import Person
+from projects.new_project import create_project
 from tests.security.expectations import EVERYONE, EXPECTED, MEMBERS, SIGNED_IN
 from tests.security.world import furnish, script_of, undone
+from tests.support.scenes import Person
 
 SECRET = "confidential"
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]

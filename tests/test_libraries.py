@@ -5,10 +5,10 @@ import sqlite3
 import pytest
 from django.db import connection
 
+from core.errors import BadInput
 from detection import imagenet
-from formats.errors import BadInput
 from movies.models import Keyframe
-from tests.scenes import bare_movie
+from tests.support.scenes import bare_movie
 
 
 @pytest.fixture

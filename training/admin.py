@@ -8,14 +8,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html_join
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from jobs.models import Job
 from projects.seen import WatchedList
 from training.admin_form import RunForm
 from training.models import Run
-from training.runs import in_use, switch_to
+from training.runs.controls import cancel_run, resume_run
+from training.runs.lifecycle import in_use, switch_to
 from training.tasks import start_run, train_model
-from training.using.controls import cancel_run, resume_run
 
 CHOSEN = ["project", "kind", "settings", "seed"]
 HEADLINE = ("metric", "score", "current_score")

@@ -6,13 +6,13 @@ from typing import Any
 from django import forms
 from django.utils.html import format_html_join
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from releases.models import Release
-from training.action_checks import examine
+from training.actions.checks import examine
 from training.actions.recipes import DEFAULT_RECIPE, RECIPES
 from training.models import Run
-from training.runs import TRAINERS, check_run
-from training.settings import completed
+from training.runs.lifecycle import TRAINERS, check_run
+from training.runs.settings import completed
 
 FOR_ACTIONS = "For an action model."
 SETTINGS = {name: recipe.settings for name, recipe in RECIPES.items()}

@@ -15,24 +15,24 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotation.serializers import read
-from formats.errors import BadInput
+from core.errors import BadInput
+from pipeline.api.requests import read
 from projects.access import Right, project_for
 from projects.models import Project
-from releases.freezing import release_named
+from releases.freeze import release_named
 from training import serializers
-from training.action_checks import examine
+from training.actions.checks import examine
 from training.actions.recipes import RECIPES
 from training.models import Run
-from training.runs import in_use
-from training.suggesting import stop_suggesting, suggest_with
+from training.prediction.models import Prediction
+from training.prediction.names import CONTENT_TYPES
+from training.prediction.stored import serve
+from training.prediction.tasks import start_prediction
+from training.runs.controls import cancel_run, delete_run, resume_run, weights_download
+from training.runs.lifecycle import in_use
+from training.runs.states import predictions_of, runs_of
+from training.suggestions import stop_suggesting, suggest_with
 from training.tasks import start_run
-from training.using.controls import cancel_run, delete_run, resume_run, weights_download
-from training.using.models import Prediction
-from training.using.names import CONTENT_TYPES
-from training.using.states import predictions_of, runs_of
-from training.using.stored import serve
-from training.using.tasks import start_prediction
 
 
 def _project(request: Request, slug: str) -> Project:

@@ -3,10 +3,10 @@ from django.db import models
 from evaluation.models import Score
 from jobs.models import Job
 from movies.models import Movie
-from pipeline.belongings import goes_with
+from movies.storage.cleanup import goes_with
 from projects.models import Project
 from releases.models import Release
-from training.using.models import Prediction as Prediction
+from training.prediction.models import Prediction as Prediction
 
 
 class Run(models.Model):

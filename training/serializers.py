@@ -2,13 +2,13 @@ from typing import Any
 
 from rest_framework import serializers
 
-from annotation.serializers import ids
+from pipeline.api.requests import ids
 from training.actions.recipes import DEFAULT_RECIPE, RECIPES
 from training.models import Run
-from training.runs import in_use
-from training.using.models import Prediction
-from training.using.names import THRESHOLD
-from training.using.states import STATES
+from training.prediction.models import Prediction
+from training.prediction.names import THRESHOLD
+from training.runs.lifecycle import in_use
+from training.runs.states import STATES
 
 MOST_SEED = 2**31 - 1
 

@@ -4,10 +4,10 @@ from detection.devices import record_device
 from detection.models import Device
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
-from training.journal import Journal
 from training.models import Run
-from training.runs import TRAINERS, check_run, code_version, record_result
-from training.using.tasks import predict_movie as predict_movie
+from training.prediction.tasks import predict_movie as predict_movie
+from training.runs.journal import Journal
+from training.runs.lifecycle import TRAINERS, check_run, code_version, record_result
 
 
 @job_kind("Train", queue="training")

@@ -9,7 +9,7 @@ from benchmarks.doors.floors import Floors
 from benchmarks.doors.lab import RELEASE, SLUG, Lab
 from benchmarks.doors.shell import Shell
 from benchmarks.doors.timings import HELP_LIMIT, RIVAL_START
-from releases.exporting.catalogue import FORMATS
+from releases.exports.catalogue import FORMATS
 from tercet.cli import main
 
 PASSWORD = "a simulated password"

@@ -11,7 +11,7 @@ from benchmarks.doors.timings import Timing, Timings
 from jobs.attempts import claim
 from jobs.kinds import kind_named
 from jobs.models import Job
-from jobs.running import run
+from jobs.runner import run
 
 
 def time_jobs(timings: Timings, floors: Floors, queue: str = "labels") -> None:

@@ -12,7 +12,6 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import F
 
-from annotation.summaries import behind, refresh
 from benchmarks.exchange import simulate
 from benchmarks.scores import detect
 from benchmarks.simulated_project import build
@@ -22,13 +21,14 @@ from formats.ava import write_ava
 from jobs.models import Job
 from movies.files import source_name, still_name
 from movies.models import Keyframe, Movie
-from pipeline.status import project_counts
 from projects.models import Project
+from quality.summaries import behind, refresh
+from quality.totals import project_counts
 from releases.dataset import open_dataset
-from releases.freezing import freeze_now
-from tests.scenes import cut_movie, drain, place_people
+from releases.freeze import freeze_now
+from tests.support.scenes import cut_movie, drain, place_people
+from tests.support.videos import make_video
 from tests.training.finished import finished_prediction, finished_run
-from tests.videos import make_video
 
 SLUG, RELEASE = "lab", "v1"
 VIDEO_SIZE, VIDEO_FPS = (640, 360), 25

@@ -6,14 +6,14 @@ from benchmarks.doors.lab import write_video
 from benchmarks.doors.shell import Shell
 from benchmarks.doors.timings import RIVAL_FIRST_START, Baseline
 from benchmarks.evaluate import measure
-from movies.adding import Placement
 from movies.models import Split
-from movies.sample import write_sample
-from projects.creating import create_project
-from releases.freezing import freeze_now
-from releases.importing.report import Choices
-from releases.importing.running import import_files
-from tests.scenes import SIT, STAND, cut_movie, drain
+from movies.new_movie import Placement
+from movies.video.sample import write_sample
+from projects.new_project import create_project
+from releases.freeze import freeze_now
+from releases.imports.importer import import_files
+from releases.imports.report import Choices
+from tests.support.scenes import SIT, STAND, cut_movie, drain
 
 SLUG, SECONDS = "tiny", 4
 LIBRARIES = "import timm, torch; from transformers import AutoModel, PreTrainedModel"

@@ -13,7 +13,7 @@ from benchmarks.doors.timings import RIVAL_CYCLE
 from benchmarks.doors.visitor import Visitor
 from consensus.models import Truth
 from movies.models import Keyframe
-from tests.scenes import seeing
+from tests.support.scenes import seeing
 
 Work = Callable[..., None]  # does a queue's jobs
 

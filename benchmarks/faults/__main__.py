@@ -57,7 +57,7 @@ def run(site: Deployment, folder: Path, seed: int, quick: bool) -> dict[str, Any
     os.environ.clear()
     os.environ.update(environment)
 
-    from tercet.startup import start_django
+    from tercet.processes.startup import start_django
 
     start_django()
     from benchmarks.faults import trap

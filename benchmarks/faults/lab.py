@@ -17,9 +17,9 @@ from benchmarks.harness import family, wait_until
 from consensus.models import Truth
 from jobs.models import Job
 from movies.models import Movie
-from pipeline.recounting import recount_later
-from projects.creating import create_project
+from pipeline.recount import recount_later
 from projects.models import Membership, Role
+from projects.new_project import create_project
 
 ANNOTATORS = 4
 

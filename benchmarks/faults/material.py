@@ -9,9 +9,9 @@ from django.db import transaction
 
 from detection.models import Box
 from jobs.kinds import cancel
-from movies.adding import Placement, store_movie
 from movies.models import Keyframe, Movie, Split, lock_movie
-from pipeline.advancing import advance
+from movies.new_movie import Placement, store_movie
+from pipeline.stages import advance
 from pipeline.tasks import cut_movie, link_people, propose_boxes
 from projects.models import Project
 

@@ -12,7 +12,6 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 
-from annotation import summaries
 from benchmarks.faults import material
 from benchmarks.faults.checking import expect, expect_fully_cut
 from benchmarks.harness import wait_until
@@ -21,19 +20,20 @@ from evaluation.uploads import start_scoring
 from jobs.kinds import cancel, kind_named, retry
 from movies.files import part_name, still_name
 from movies.models import Movie, Split, lock_movie
-from movies.sample import write_sample
-from pipeline.advancing import advance
-from pipeline.recounting import recount_later
-from projects.creating import create_project
+from movies.video.sample import write_sample
+from pipeline.recount import recount_later
+from pipeline.stages import advance
 from projects.models import Preset, Project
-from releases.importing.hiding import STAGING
-from releases.importing.tasks import start_import
+from projects.new_project import create_project
+from quality import summaries
+from releases.imports.staging_project import STAGING
+from releases.imports.tasks import start_import
 from releases.tasks import start_release
 from training.models import Run
-from training.suggesting import suggest_with
+from training.prediction.names import CONTENT_TYPES
+from training.prediction.tasks import start_prediction
+from training.suggestions import suggest_with
 from training.tasks import start_run
-from training.using.names import CONTENT_TYPES
-from training.using.tasks import start_prediction
 
 Scenario = Callable[[Path], Iterator[None]]
 SCENARIOS: dict[str, Scenario] = {}
@@ -110,7 +110,7 @@ def clear_import(folder: Path) -> Iterator[None]:
 
 @scenario
 def freeze_release(folder: Path) -> Iterator[None]:
-    from releases.freezing import freeze_now
+    from releases.freeze import freeze_now
 
     release = start_release(film(), name="v1", min_examples=1)
     yield

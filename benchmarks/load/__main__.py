@@ -88,7 +88,7 @@ def main(
 
         from benchmarks.load.chores import save_during_chores
         from benchmarks.load.pages import time_pages
-        from pipeline.status import project_counts
+        from quality.totals import project_counts
 
         project = open_project(movies)
         counts = project_counts(project)

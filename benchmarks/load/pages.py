@@ -7,9 +7,9 @@ from django.contrib import admin
 from django.contrib.auth.models import User
 from django.urls import URLPattern, URLResolver, get_resolver, reverse
 
-from annotation.summaries import behind, refresh
 from benchmarks.load.browser import Browser, Failed
 from projects.models import Project
+from quality.summaries import behind, refresh
 
 OPENINGS = 3
 # What opening a route with nothing but its address gives, if it is not a page.

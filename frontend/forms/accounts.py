@@ -9,7 +9,7 @@ from django.contrib.auth.forms import (
 )
 from django.contrib.auth.models import User
 
-from formats.names import name_key
+from core.names import name_key
 from projects.accounts import account_named, namesakes
 from projects.models import ApiToken
 

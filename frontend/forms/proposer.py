@@ -1,9 +1,9 @@
 from django import forms
 
-from detection.proposing import TRAINED
+from core.errors import BadInput
+from detection.proposals import TRAINED
 from detection.sources import check_proposer
-from formats.errors import BadInput
-from frontend.forms.merging import MergingForm
+from frontend.forms.concurrent_edits import MergingForm
 from training.models import Run
 
 

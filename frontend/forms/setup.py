@@ -8,10 +8,10 @@ from typing import Any
 from django import forms
 from django.utils.text import capfirst, slugify
 
-from formats.errors import BadInput
+from core.errors import BadInput
+from formats.label_lists import read_vocabulary
 from formats.labelmap import MAX_MEGABYTES
-from formats.vocabulary import read_vocabulary
-from frontend.forms.merging import MergingForm
+from frontend.forms.concurrent_edits import MergingForm
 from projects.models import LabelGroup, Preset, Project
 from projects.vocabulary import NewLabel, ava_labels
 

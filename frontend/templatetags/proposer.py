@@ -5,7 +5,7 @@ from django.conf import settings
 
 from detection.corrections import corrections
 from detection.models import Device, Threshold
-from detection.proposing import TRAINED, proposer_name
+from detection.proposals import TRAINED, proposer_name
 from projects.models import Project
 
 register = template.Library()

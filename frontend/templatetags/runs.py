@@ -9,7 +9,7 @@ from django.utils.timesince import timeuntil
 from movies.models import Movie
 from projects.access import Right, rights_in
 from training.actions.recipes import RECIPES
-from training.using.states import best_run
+from training.runs.states import best_run
 
 register = template.Library()
 

@@ -7,14 +7,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from frontend.views.releases import ReleaseField
 from movies.models import Split
-from pipeline.recounting import unfinished_recounts
+from pipeline.recount import unfinished_recounts
 from projects.access import Right, project_for
 from projects.models import Project
-from releases.exporting.catalogue import FORMATS
-from releases.exporting.downloads import MOST_FRAMES, download, estimate_frames
+from releases.exports.catalogue import FORMATS
+from releases.exports.downloads import MOST_FRAMES, download, estimate_frames
 from releases.held_back import unasked_labels
 from releases.left_out import keyframe_counts
 from releases.summary import split_row

@@ -6,15 +6,15 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from core.errors import BadInput
 from detection.models import Box
-from formats.errors import BadInput
 from formats.meanings import MOST_LISTED, NOTHING, UNSURE, Kind
 from movies.models import Keyframe, Split
 from projects.access import Right, project_for
 from projects.models import Project
-from releases.importing.models import Import
-from releases.importing.report import Report
-from releases.importing.tasks import (
+from releases.imports.models import Import
+from releases.imports.report import Report
+from releases.imports.tasks import (
     MOST_UPLOAD_MEGABYTES,
     TOO_LARGE,
     confirm_import,

@@ -14,7 +14,7 @@ from detection.models import Box
 from jobs.kinds import retry
 from jobs.models import Job
 from movies.models import Keyframe
-from pipeline.progress import Progress, progress_of
+from pipeline.ingest.progress import Progress, progress_of
 from projects.access import Right, project_for, rights_in
 
 STILLS_PER_PAGE = 12

@@ -15,19 +15,19 @@ from django.views.decorators.http import require_POST
 
 from annotation.models import Rank
 from annotation.team import labellers, needs_reviewer, people_needed
-from formats.errors import BadInput
+from core.errors import BadInput
 from formats.video_ids import VIDEO_SUFFIX
 from movies.models import Split
-from pipeline import uploads
-from pipeline.intake import add_sample
-from pipeline.progress import ACTIVE, STOPPED, jobs_of, progress_of
-from pipeline.recounting import recount_movie
-from pipeline.status import summarised_counts
-from pipeline.vocabulary import vocabulary_in_use
+from pipeline.ingest import uploads
+from pipeline.ingest.intake import add_sample
+from pipeline.ingest.progress import ACTIVE, STOPPED, jobs_of, progress_of
+from pipeline.project_settings import vocabulary_in_use
+from pipeline.recount import recount_movie
 from projects import invitations
 from projects.access import Right, project_for, rights_in
 from projects.addresses import shareable
 from projects.models import Project, Role
+from quality.totals import summarised_counts
 
 MOVIES_PER_PAGE = 20
 ADMIN = "admin"

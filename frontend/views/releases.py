@@ -6,8 +6,8 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from formats.errors import BadInput
-from pipeline.recounting import refuse_long_recount
+from core.errors import BadInput
+from pipeline.recount import refuse_long_recount
 from projects.access import Right, project_for
 from projects.models import Project
 from releases.models import Release
@@ -76,7 +76,7 @@ def release(request: HttpRequest, slug: str, name: str) -> HttpResponse:
 
 
 def comparison(request: HttpRequest, slug: str, name: str) -> HttpResponse:
-    from releases.comparing import compare, span
+    from releases.comparison import compare, span
 
     project = project_for(request.user, slug, Right.RESEARCH)
     form = ComparisonForm(project, data=request.GET)

@@ -8,14 +8,14 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from frontend.forms.setup import GroupLimits, ProjectForm, ProtocolForm, VocabularyForm
 from movies.models import Split
-from pipeline.recounting import recount_later
-from pipeline.vocabulary import replace_vocabulary, vocabulary_in_use
+from pipeline.project_settings import replace_vocabulary, vocabulary_in_use
+from pipeline.recount import recount_later
 from projects.access import Right, project_for
-from projects.creating import create_project
 from projects.models import PRESETS
+from projects.new_project import create_project
 from projects.seen import fingerprint, has_changed
 
 CHECK_GROUPS = "Check which groups are required and how many labels each allows, then go on."

@@ -11,7 +11,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import Storage, default_storage, storages
 from django.utils.crypto import salted_hmac
 
-from formats.errors import BadInput
+from core.errors import BadInput
 
 # Names the site whose media a bucket holds.
 OWNER = "site"

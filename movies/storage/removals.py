@@ -12,8 +12,8 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from db.locks import Busy, site_lock
 from movies.storage.files import media
-from movies.storage.locks import Busy, site_lock
 from movies.storage.models import Removal
 from movies.storage.scratch import clear_abandoned_scratch
 

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO
 
-from formats.errors import BadInput
+from core.errors import BadInput
 
 MANIFEST, CHECKSUM = "tercet-backup.json", "sha256"
 TABLES, MEDIA = "tables/", "media/"

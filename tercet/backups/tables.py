@@ -13,8 +13,8 @@ from django.contrib.auth.models import User
 from django.db import connection, connections, models
 from django.db.models.functions import Cast
 
+from db.bulk import insert_rows
 from projects.models import Project
-from releases.importing.bulk import insert_rows
 
 ROWS_PER_PIECE = 5000
 # Their values need no conversion. A JSON field travels as its text.

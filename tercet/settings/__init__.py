@@ -9,6 +9,7 @@ INSTALLED_APPS = [
     "evaluation",
     "releases",
     "pipeline",
+    "quality",
     "annotation",
     "consensus",
     "linking",

@@ -3,7 +3,7 @@
 from ipaddress import ip_network
 from urllib.parse import urlsplit
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from tercet import home
 from tercet.settings.environment import DATA_FOLDER, SITE_URL, env
 
@@ -13,7 +13,7 @@ site = urlsplit(SITE_URL)
 if SITE_URL and (site.scheme not in ("http", "https") or not site.hostname or site.path):
     raise BadInput(f"TERCET_URL must look like https://tercet.example.org, with no path. It is “{SITE_URL}”.")
 site_host = f"[{site.hostname}]" if "[" in site.netloc else site.hostname
-# Without TERCET_URL, tercet.guards.addresses allows only IP addresses and local names.
+# Without TERCET_URL, tercet.middleware.addresses allows only IP addresses and local names.
 ALLOWED_HOSTS = [site_host, "localhost", "127.0.0.1", "[::1]"] if SITE_URL else ["*"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 
@@ -40,23 +40,23 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 2_500_000  # JSON, and a form without its files
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # one tick box for each movie
 
 MIDDLEWARE = [
-    "tercet.guards.policy.content_security_policy",
-    "tercet.guards.addresses.believe_the_proxy",
+    "tercet.middleware.policy.content_security_policy",
+    "tercet.middleware.addresses.believe_the_proxy",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "tercet.guards.addresses.check_the_address",
-    "tercet.guards.rate.RateLimit",
+    "tercet.middleware.addresses.check_the_address",
+    "tercet.middleware.rate.RateLimit",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "tercet.guards.bodies.SizeLimit",
-    "tercet.guards.repeats.ActOnce",
+    "tercet.middleware.bodies.SizeLimit",
+    "tercet.middleware.repeats.ActOnce",
     "projects.sessions.LoginRequired",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "tercet.guards.bodies.WellFormedSelection",
+    "tercet.middleware.bodies.WellFormedSelection",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "tercet.auditing.requests.audit_trail",
+    "tercet.audit.requests.audit_trail",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -81,12 +81,12 @@ REST_FRAMEWORK = {
         "projects.sessions.QuickSessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["tercet.replying.Json"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "tercet.replying.AnyAccept",
-    "DEFAULT_PARSER_CLASSES": ["tercet.guards.parsing.ShallowJson"],
-    "EXCEPTION_HANDLER": "tercet.errors.explain",
-    "DEFAULT_PAGINATION_CLASS": "tercet.paging.Pages",
-    "DEFAULT_SCHEMA_CLASS": "tercet.openapi.Schema",
+    "DEFAULT_RENDERER_CLASSES": ["tercet.api.renderer.Json"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "tercet.api.renderer.AnyAccept",
+    "DEFAULT_PARSER_CLASSES": ["tercet.api.parser.ShallowJson"],
+    "EXCEPTION_HANDLER": "tercet.api.errors.explain",
+    "DEFAULT_PAGINATION_CLASS": "tercet.api.pagination.Pages",
+    "DEFAULT_SCHEMA_CLASS": "tercet.api.schema.Schema",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Tercet",

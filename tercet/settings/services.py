@@ -5,7 +5,7 @@ import ssl
 from pathlib import Path
 from typing import Any
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from tercet.connections import TIMEOUTS
 from tercet.settings.environment import DATA_FOLDER, REDIS_URL, env
 from tercet.shares import share_type

@@ -5,9 +5,9 @@ import pytest
 from django.utils import timezone
 
 from annotation.models import Answer, Lease
-from pipeline.intake import delete_movie
-from projects.creating import create_project
-from tests.scenes import (
+from pipeline.ingest.intake import delete_movie
+from projects.new_project import create_project
+from tests.support.scenes import (
     CARRY,
     SIT,
     STAND,

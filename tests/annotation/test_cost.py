@@ -8,12 +8,23 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from annotation.summaries import behind, refresh
 from movies.models import Keyframe
-from pipeline.reopening import set_status
-from pipeline.status import project_counts
+from pipeline.reopen import set_status
+from quality.summaries import behind, refresh
+from quality.totals import project_counts
 from releases.left_out import keyframe_counts
-from tests.scenes import LEFT, RIGHT, SIT, STAND, TALK, bare_movie, finish, place_people, seeing, truth
+from tests.support.scenes import (
+    LEFT,
+    RIGHT,
+    SIT,
+    STAND,
+    TALK,
+    bare_movie,
+    finish,
+    place_people,
+    seeing,
+    truth,
+)
 
 
 @pytest.mark.django_db(transaction=True)

@@ -2,9 +2,9 @@ import pytest
 
 from annotation.models import Round
 from jobs.kinds import cancel
-from pipeline.recounting import ask_again, recount_movie, set_aside
+from pipeline.recount import ask_again, recount_movie, set_aside
 from projects.vocabulary import NewLabel, add_labels
-from tests.scenes import (
+from tests.support.scenes import (
     LEFT,
     RIGHT,
     SIT,

@@ -3,8 +3,8 @@ import pytest
 from annotation.rounds import settled
 from consensus.models import Truth
 from movies.models import Keyframe
-from pipeline.recounting import assign_splits, recount_later
-from tests.scenes import (
+from pipeline.recount import assign_splits, recount_later
+from tests.support.scenes import (
     CARRY,
     LEFT,
     RIGHT,

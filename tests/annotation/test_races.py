@@ -11,9 +11,19 @@ from django.db import connection, transaction
 from annotation.models import Answer, Round
 from jobs.attempts import claim
 from jobs.models import Job
-from pipeline.preparing import changing
-from pipeline.recounting import ask_again, recount_later
-from tests.scenes import LEFT, RIGHT, STAND, Person, bare_movie, place_people, seeing, truth, use_preset
+from pipeline.ingest.preparation import changing
+from pipeline.recount import ask_again, recount_later
+from tests.support.scenes import (
+    LEFT,
+    RIGHT,
+    STAND,
+    Person,
+    bare_movie,
+    place_people,
+    seeing,
+    truth,
+    use_preset,
+)
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -8,13 +8,13 @@ from django.core import signing
 from django.utils import timezone
 
 from annotation.models import Lease
-from annotation.tickets import SALT
+from annotation.queue.tickets import SALT
 from detection.models import Box
 from movies.models import Keyframe
-from pipeline.recounting import set_aside
-from pipeline.reopening import set_status
-from pipeline.sending_back import send_back
-from tests.scenes import (
+from pipeline.doubts import send_back
+from pipeline.recount import set_aside
+from pipeline.reopen import set_status
+from tests.support.scenes import (
     LEFT,
     RIGHT,
     SIT,

@@ -8,8 +8,8 @@ from django.test.utils import CaptureQueriesContext
 
 from detection.models import Box
 from movies.models import Keyframe
-from pipeline.reopening import set_status
-from tests.scenes import LEFT, RIGHT, SIT, STAND, bare_movie, place_people, seeing, truth, use_preset
+from pipeline.reopen import set_status
+from tests.support.scenes import LEFT, RIGHT, SIT, STAND, bare_movie, place_people, seeing, truth, use_preset
 
 FLAG = {"flag": "content"}
 

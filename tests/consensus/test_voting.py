@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from annotation.protocols import PROTOCOLS
 from consensus.ballots import Ballot, Case, Flag, Group, Stage
-from consensus.voting import decide
+from consensus.rule import decide
 
 PAPER, STANDARD, LEAN, SOLO = (PROTOCOLS[name].rule for name in ("paper", "standard", "lean", "solo"))
 POSES, OTHERS = frozenset({1, 2, 3}), frozenset({4, 5, 6, 7})

@@ -11,7 +11,7 @@ def detr():
 @pytest.fixture
 def weight_host(monkeypatch, tmp_path):
     """Stands in for torchvision's: a local server with an empty folder, and an empty cache."""
-    from tests.weight_host import serving_weights
+    from tests.support.weight_host import serving_weights
 
     with serving_weights(monkeypatch, tmp_path) as folder:
         yield folder

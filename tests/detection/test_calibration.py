@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from django.template.loader import render_to_string
 
-from detection import proposing
+from core.boxes import MOST_BOXES
+from detection import proposals
 from detection.calibration import calibrate
 from detection.faster_rcnn import COCO
-from geometry.boxes import MOST_BOXES
-from pipeline.preparing import propose_boxes
-from tests.scenes import LEFT, RIGHT, bare_movie, relink
+from pipeline.ingest.preparation import propose_boxes
+from tests.support.scenes import LEFT, RIGHT, bare_movie, relink
 
 POSTER = (0.45, 0.1, 0.55, 0.3)
 
@@ -19,7 +19,7 @@ POSTER = (0.45, 0.1, 0.55, 0.3)
 @pytest.fixture
 def propose(project, monkeypatch):
     """Adds a movie in which the proposer, whose own threshold is 0.9, sees these boxes on every keyframe."""
-    monkeypatch.setattr(proposing, "read_still", lambda *place: None)
+    monkeypatch.setattr(proposals, "read_still", lambda *place: None)
     project.proposer = "simulated"
     project.save()
 
@@ -29,7 +29,7 @@ def propose(project, monkeypatch):
             return [rows[rows[:, 4] >= threshold]] * len(stills)
 
         proposer = SimpleNamespace(name=project.proposer, threshold=0.9, propose=find)
-        monkeypatch.setattr(proposing, "_loaded", {(proposer.name, "person"): proposer})
+        monkeypatch.setattr(proposals, "_loaded", {(proposer.name, "person"): proposer})
         movie = bare_movie(project, seconds, f"movie{project.movies.count()}")
         propose_boxes.enqueue(movie)
         relink(monkeypatch)
@@ -102,12 +102,12 @@ def test_detr_stands_in_until_faster_rcnn_can_be_had_unless_it_is_chosen(
     project, settings, weight_host, monkeypatch, caplog, chosen, later
 ):
     settings.PROPOSER = ""
-    monkeypatch.setattr(proposing, "_loaded", {})
-    monkeypatch.setattr(proposing, "_load", lambda name, subject: SimpleNamespace(name=name))
+    monkeypatch.setattr(proposals, "_loaded", {})
+    monkeypatch.setattr(proposals, "_load", lambda name, subject: SimpleNamespace(name=name))
     assert "next movie" in card(project)
-    first = proposing.proposer_of(project)
+    first = proposals.proposer_of(project)
     project.refresh_from_db()
-    assert proposing.proposer_of(project) is first
+    assert proposals.proposer_of(project) is first
     assert first.name == "detr"
     assert caplog.text.count("DETR proposes the boxes instead") == 1
     assert "DETR proposes the boxes instead" in card(project)
@@ -116,7 +116,7 @@ def test_detr_stands_in_until_faster_rcnn_can_be_had_unless_it_is_chosen(
     project.save()
     (weight_host / "coco-e3b0c442.pth").touch()  # the hash of nothing
     monkeypatch.setattr(COCO.value, "url", COCO.url.replace("00000000", "e3b0c442"))
-    proposing._default.cache_clear()  # as in the next process
+    proposals._default.cache_clear()  # as in the next process
 
-    assert proposing.proposer_of(project).name == project.proposer == later
+    assert proposals.proposer_of(project).name == project.proposer == later
     assert ("instead" in card(project)) == (later == "detr")

@@ -7,7 +7,7 @@ import torch
 from click.testing import CliRunner
 from django.template.loader import render_to_string
 
-from detection import hardware, proposing
+from detection import hardware, proposals
 from detection.devices import gpu_expected
 from detection.faster_rcnn import Checkpoint, checkpoint_bytes, small_faster_rcnn
 from tercet.cli import main
@@ -58,12 +58,12 @@ def test_a_gpu_without_kernels_gives_way_to_the_cpu_and_that_is_shown(
     path = tmp_path / "own.safetensors"
     path.write_bytes(checkpoint_bytes(Checkpoint(small_faster_rcnn().state_dict(), ["", "person"])))
     project.proposer = str(path)
-    monkeypatch.setattr(proposing, "_loaded", {})
+    monkeypatch.setattr(proposals, "_loaded", {})
     monkeypatch.setattr("shutil.which", lambda name: f"/usr/bin/{name}")
     install("cuda", False)
     assert gpu_expected()
 
-    proposer = proposing.proposer_of(project)
+    proposer = proposals.proposer_of(project)
 
     assert proposer.detector.device == hardware.choice_for_actions().device == torch.device("cpu")
     card = render_to_string("project/_proposer.html", {"project": project})

@@ -9,12 +9,12 @@ from safetensors.torch import load_file, save_file
 from torchvision.models import detection
 from transformers import YolosConfig, YolosForObjectDetection, YolosImageProcessor
 
+from core.boxes import iou_matrix
+from core.errors import BadInput
 from detection import faster_rcnn, hardware, inference
 from detection.faster_rcnn import COCO, Checkpoint, FasterRcnnDetector, checkpoint_bytes, small_faster_rcnn
 from detection.proposer import load_default, load_proposer
-from formats.errors import BadInput
-from geometry.boxes import iou_matrix
-from training.proposer_learning import starting_point
+from training.proposer.loop import starting_point
 
 STILL = np.random.default_rng(0).integers(0, 256, (64, 96, 3), np.uint8)
 

@@ -9,10 +9,10 @@ from PIL import Image
 
 from benchmarks.proposer import judge
 from benchmarks.tracks import read_sequences
+from core.boxes import iou_matrix
 from detection.proposer import Proposer
 from detection.resolution import LEAST, side_for
 from detection.suppression import SAME_IOU, without_duplicates
-from geometry.boxes import iou_matrix
 
 
 @pytest.fixture(scope="module")

@@ -16,11 +16,11 @@ from benchmarks.harness import free_port
 from detection import sources
 from frontend.forms.proposer import ProposerForm
 from projects.models import Project
-from releases.freezing import freeze_now
+from releases.freeze import freeze_now
 from tercet.cli import main
 from tests.frontend.tabs import admin_tab
 from tests.training.colours import coloured_movie
-from training.action_checks import examine
+from training.actions.checks import examine
 from training.models import Run
 
 REPOSITORIES = {

@@ -1,7 +1,7 @@
 import pytest
 
-from releases.freezing import freeze_now
-from tests.scenes import LEFT, SIT, STAND, TALK, bare_movie, finish, place_people, use_preset
+from releases.freeze import freeze_now
+from tests.support.scenes import LEFT, SIT, STAND, TALK, bare_movie, finish, place_people, use_preset
 
 
 @pytest.fixture

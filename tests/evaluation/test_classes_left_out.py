@@ -3,13 +3,13 @@ import json
 import pytest
 
 from evaluation.models import Score
-from releases.freezing import freeze_now
+from releases.freeze import freeze_now
 from tests.evaluation.plain_files import save, save_label_map, tercet
 from tests.evaluation.test_pages import table
-from tests.evaluation.uploading import DETECTIONS, MAP, scored
+from tests.evaluation.uploads import DETECTIONS, MAP, scored
 from tests.frontend.quality_pages import text_of
 from tests.releases import helpers
-from tests.scenes import LEFT, SIT, STAND, bare_movie, finish, place_people
+from tests.support.scenes import LEFT, SIT, STAND, bare_movie, finish, place_people
 from tests.training.finished import finished_run
 
 STAND_AP, SIT_AP = 2 / 3, 1 / 2

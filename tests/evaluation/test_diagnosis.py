@@ -2,9 +2,9 @@ import pytest
 
 from evaluation.models import Score
 from tests.evaluation.plain_files import save, tercet
-from tests.evaluation.uploading import DETECTIONS, MAP, scored, upload
+from tests.evaluation.uploads import DETECTIONS, MAP, scored, upload
 from tests.frontend.quality_pages import text_of
-from tests.scenes import LEFT
+from tests.support.scenes import LEFT
 
 TRUTH = [(movie, second, *LEFT, 1, 0) for movie in ("hall", "yard") for second in (902, 903)]
 

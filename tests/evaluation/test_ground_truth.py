@@ -10,12 +10,12 @@ from evaluation.models import Statistics
 from evaluation.timeline import movie_intervals
 from formats.annotations import KEYFRAME
 from movies.models import Keyframe
-from releases.freezing import freeze_now
+from releases.freeze import freeze_now
 from tests.evaluation.plain_files import save, tercet, tercet_json
-from tests.evaluation.uploading import DETECTIONS, MAP, scored
+from tests.evaluation.uploads import DETECTIONS, MAP, scored
 from tests.frontend.quality_pages import text_of
 from tests.releases import helpers
-from tests.scenes import LEFT, RIGHT, SIT, STAND, WALK
+from tests.support.scenes import LEFT, RIGHT, SIT, STAND, WALK
 
 
 def rows(movie, seconds, action, *person, box=LEFT):

@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 import pytest
 
 from evaluation.models import Mistake
-from pipeline.intake import delete_movie
-from pipeline.reopening import set_status
-from pipeline.sending_back import send_back
-from tests.evaluation.uploading import as_file, scored
+from pipeline.doubts import send_back
+from pipeline.ingest.intake import delete_movie
+from pipeline.reopen import set_status
+from tests.evaluation.uploads import as_file, scored
 from tests.frontend.quality_pages import stills, text_of
 from tests.releases.helpers import exported
-from tests.scenes import LEFT, RIGHT, SIT, STAND, TALK, drain
+from tests.support.scenes import LEFT, RIGHT, SIT, STAND, TALK, drain
 
 
 def send(person, **which):

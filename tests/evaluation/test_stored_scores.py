@@ -5,17 +5,17 @@ from pathlib import Path
 import pytest
 
 from evaluation.models import Mistake, Score
-from evaluation.scoring import store_score
+from evaluation.stored_scores import store_score
 from formats.ava import read_detections
 from jobs.models import Job
 from movies.storage.removals import sweep
 from releases.dataset import open_dataset
-from releases.freezing import name_release
+from releases.freeze import name_release
 from tests.evaluation.plain_files import save, tercet, tercet_json
-from tests.evaluation.uploading import DETECTIONS, MAP, scored, upload
+from tests.evaluation.uploads import DETECTIONS, MAP, scored, upload
 from tests.frontend.quality_pages import text_of
 from tests.releases import helpers
-from tests.scenes import LEFT, SIT, STAND, drain
+from tests.support.scenes import LEFT, SIT, STAND, drain
 
 
 def stored_uploads(settings):
@@ -154,7 +154,7 @@ def test_large_statistics_are_computed_by_a_worker_and_kept(release, project, ca
         reply = cast.researcher.client.get(f"{cast.researcher.api}/statistics?{query}").json()
         return reply["state"], reply["figures"] and reply["figures"]["labels"]
 
-    monkeypatch.setattr("evaluation.describing.MOST_ROWS_INLINE", 3)
+    monkeypatch.setattr("evaluation.stored_statistics.MOST_ROWS_INLINE", 3)
     assert ask("") == ask("release=v1&split=val") == ("queued", None)
     drain("labels")
     project.movies.get(name="yard").delete()

@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 
 from formats.annotations import BOX
-from formats.sampling import MovieShape, Sampling
+from formats.keyframe_boxes import MovieShape, Sampling
 
 SHAPE = MovieShape(200, 100, 10)
 SAMPLING = Sampling(lambda video_id: SHAPE)

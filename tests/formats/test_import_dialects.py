@@ -2,8 +2,8 @@
 
 import pytest
 
-from formats.errors import BadInput
-from formats.vocabulary import read_vocabulary
+from core.errors import BadInput
+from formats.label_lists import read_vocabulary
 from tests.formats.samples import people, via
 from tests.formats.test_import_kinds import BOX, actions_in, cvat, read, track
 

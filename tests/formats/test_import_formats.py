@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.errors import BadInput
 from formats.annotations import SCHEMA
 from formats.ava import read_detections
-from formats.errors import BadInput
+from formats.keyframe_boxes import MovieShape, Sampling
+from formats.label_lists import read_vocabulary
 from formats.mot import write_mot
 from formats.recognise import Format, read_annotations, recognise
-from formats.sampling import MovieShape, Sampling
-from formats.vocabulary import read_vocabulary
 from tests.formats import samples
 from tests.formats.samples import CVAT, MOT, SAMPLING, SHAPE, people, tube_pickle, via
 

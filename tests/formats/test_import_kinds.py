@@ -9,10 +9,10 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 
-from formats.errors import BadInput
+from core.errors import BadInput
+from formats.keyframe_boxes import MovieShape, Sampling
 from formats.meanings import Meanings
 from formats.recognise import read_annotations
-from formats.sampling import MovieShape, Sampling
 from tests.formats.samples import SHAPE, people, via
 
 BOX = (0.1, 0.1, 0.5, 0.5)

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.errors import BadInput
 from formats import keyframe_parts, memory
 from formats.annotations import KEYFRAME, KEYFRAME_SCHEMA
 from formats.ava import read_ava
-from formats.errors import BadInput
 from formats.recognise import read_annotations
 from tests.formats.samples import SAMPLING
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from formats.recognise import read_annotations
 from tests.formats.samples import CVAT, SAMPLING, people, tube_pickle, via
 
@@ -11,7 +11,7 @@ LONG = "w" * 256
 
 
 def test_a_choice_that_is_repeated_makes_one_row(saved, monkeypatch):
-    monkeypatch.setattr("formats.sampling.MAX_BOXES", 2)
+    monkeypatch.setattr("formats.keyframe_boxes.MAX_BOXES", 2)
     annotations = read_annotations(saved(via((1, {"1": "0, 1," * 100}))), SAMPLING)
     assert [row[3] for row in people(annotations)] == ["stand", "wave"]
 

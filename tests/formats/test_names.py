@@ -1,6 +1,6 @@
 import pytest
 
-from formats.names import name_key, near_names
+from core.names import name_key, near_names
 from formats.video_ids import respellings
 
 

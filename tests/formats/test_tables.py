@@ -1,8 +1,8 @@
 import pytest
 
+from core.errors import BadInput
 from formats import table
 from formats.ava import read_ava, read_exclusions
-from formats.errors import BadInput
 from formats.table import Column, read_table
 from tests.formats.samples import AVA
 

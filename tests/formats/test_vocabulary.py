@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from formats.errors import BadInput
+from core.errors import BadInput
+from formats.label_lists import class_names, is_vocabulary, read_vocabulary
 from formats.labelmap import Label, read_label_map, write_label_map
-from formats.vocabulary import class_names, is_vocabulary, read_vocabulary
 from tests.formats.samples import LABEL_MAP
 
 STAND, TALK = "stand", "talk to (self, a person)"
@@ -132,7 +132,7 @@ def test_avas_own_label_map_is_written_back_the_same(test_data):
 
 def test_a_list_of_names_is_read_without_loading_polars(saved):
     code = (
-        "import sys, pathlib, formats.vocabulary as v;"
+        "import sys, pathlib, formats.label_lists as v;"
         "print(len(v.read_vocabulary(pathlib.Path(sys.argv[1]))), 'polars' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code, saved("sit\n")], text=True) == "1 False\n"

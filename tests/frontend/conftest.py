@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.frontend.driver import Workspace
-from tests.scenes import LEFT, cut_movie, place_people
-from tests.videos import make_video
+from tests.support.scenes import LEFT, cut_movie, place_people
+from tests.support.videos import make_video
 
 # Only a failing test waits this long. A passing one on a busy machine must never come near it.
 PATIENCE_MS = 60_000

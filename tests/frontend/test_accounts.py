@@ -8,12 +8,12 @@ from django.test import Client
 from django.utils import timezone
 
 from projects import invitations
-from projects.creating import create_project
 from projects.models import Invitation, Project
+from projects.new_project import create_project
 from tercet.cli import main
 from tests.frontend.tabs import Tab, admin_tab
-from tests.scenes import PASSWORD, Person
 from tests.security.world import script_of
+from tests.support.scenes import PASSWORD, Person
 
 NEW = "another long password"
 
@@ -241,8 +241,8 @@ def test_invite_prints_the_address_at_which_the_site_was_started(
 ):
     settings.DATA_FOLDER = settings.MEDIA_ROOT = tmp_path
     for step in (
-        "tercet.serving.serve",
-        "tercet.serving.refuse_busy_port",
+        "tercet.processes.web.serve",
+        "tercet.processes.web.refuse_busy_port",
         "django.db.connections.close_all",
     ):
         monkeypatch.setattr(step, lambda *arguments: None)

@@ -8,13 +8,23 @@ from django.core.files.storage import default_storage
 from annotation.models import Answer
 from jobs.models import Job
 from movies.models import Movie
-from pipeline.intake import add_movie
-from projects.creating import create_project
+from pipeline.ingest.intake import add_movie
 from projects.models import Project
-from releases.freezing import freeze_now
-from tests.scenes import CARRY, STAND, TOUCH, bare_movie, cut_movie, drain, finish, place_people, truth
-from tests.stored import source_path
-from tests.videos import make_video
+from projects.new_project import create_project
+from releases.freeze import freeze_now
+from tests.support.scenes import (
+    CARRY,
+    STAND,
+    TOUCH,
+    bare_movie,
+    cut_movie,
+    drain,
+    finish,
+    place_people,
+    truth,
+)
+from tests.support.stored import source_path
+from tests.support.videos import make_video
 
 MOVIES, LABELS, GROUPS = "/admin/movies/movie/", "/admin/projects/label/", "/admin/projects/labelgroup/"
 

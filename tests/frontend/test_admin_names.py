@@ -4,7 +4,7 @@ import pytest
 
 from projects.vocabulary import NewLabel, add_labels
 from tests.frontend.test_admin import act, edit, splits
-from tests.scenes import bare_movie
+from tests.support.scenes import bare_movie
 
 
 @pytest.fixture

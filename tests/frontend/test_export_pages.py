@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from consensus.models import Truth
-from releases.freezing import freeze_now
-from tests.scenes import LEFT, RIGHT, STAND, TALK, bare_movie, drain, finish, place_people, use_preset
+from releases.freeze import freeze_now
+from tests.support.scenes import LEFT, RIGHT, STAND, TALK, bare_movie, drain, finish, place_people, use_preset
 
 
 @pytest.fixture

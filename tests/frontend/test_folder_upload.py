@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.scenes import Person
-from tests.videos import make_video
+from tests.support.scenes import Person
+from tests.support.videos import make_video
 
 
 def choose(page, folder):

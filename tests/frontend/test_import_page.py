@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
 from detection.models import Box
-from tests.releases.importing import LEFT, WALKING, written
-from tests.scenes import cut_movie, drain, truth
-from tests.videos import make_video
+from tests.releases.imports import LEFT, WALKING, written
+from tests.support.scenes import cut_movie, drain, truth
+from tests.support.videos import make_video
 
 
 def open_imports(live_server, cast, page):

@@ -7,14 +7,14 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from annotation.models import Example, Round
-from pipeline.recounting import ask_again, set_aside
-from pipeline.vocabulary import add_label
+from pipeline.project_settings import add_label
+from pipeline.recount import ask_again, set_aside
 from projects.vocabulary import NewLabel
-from releases.freezing import freeze_now
+from releases.freeze import freeze_now
 from tests.frontend.quality_pages import sheet, stills, text_of
 from tests.frontend.tabs import admin_tab
-from tests.releases.importing import WALKING, imported, written
-from tests.scenes import (
+from tests.releases.imports import WALKING, imported, written
+from tests.support.scenes import (
     LEFT,
     RIGHT,
     SIT,
@@ -140,7 +140,7 @@ def test_setting_aside_and_restoring_say_which_labels_will_change(project, cast,
 def test_adding_a_label_counts_what_is_labelled_before_anyone_opens_quality(
     cast, movie, monkeypatch, most_inline
 ):
-    monkeypatch.setattr("annotation.summaries.MOST_MOVIES_INLINE", most_inline)
+    monkeypatch.setattr("quality.summaries.MOST_MOVIES_INLINE", most_inline)
 
     assert "movie 1 labelled" in text_of(cast.admin, "quality/notes/label/")
 

@@ -4,10 +4,10 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from pipeline.intake import delete_movie
+from pipeline.ingest.intake import delete_movie
 from projects.models import Project
-from tests.scenes import PASSWORD, STAND, Person, bare_movie
-from tests.videos import make_video
+from tests.support.scenes import PASSWORD, STAND, Person, bare_movie
+from tests.support.videos import make_video
 
 WELL_PAST_A_REFRESH_MS = 60_000
 

@@ -6,13 +6,13 @@ from django.test.utils import CaptureQueriesContext
 
 from jobs.models import Job
 from movies.models import Keyframe, Movie
-from pipeline.intake import add_movie
-from pipeline.recounting import recount_later
-from pipeline.reopening import set_status
-from projects.creating import create_project
-from tests.scenes import STAND, Person, bare_movie, drain, finish, place_people, use_preset
-from tests.stored import source_path
-from tests.videos import make_video
+from pipeline.ingest.intake import add_movie
+from pipeline.recount import recount_later
+from pipeline.reopen import set_status
+from projects.new_project import create_project
+from tests.support.scenes import STAND, Person, bare_movie, drain, finish, place_people, use_preset
+from tests.support.stored import source_path
+from tests.support.videos import make_video
 
 
 def stages(page):

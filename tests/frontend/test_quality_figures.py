@@ -9,11 +9,11 @@ from django.test.utils import CaptureQueriesContext
 from annotation.models import Round
 from annotation.team import short_of_people
 from jobs.models import Job
-from pipeline.advancing import advance
-from pipeline.recounting import ask_again, set_aside
+from pipeline.recount import ask_again, set_aside
+from pipeline.stages import advance
 from projects.vocabulary import NewLabel, add_labels
 from tests.frontend.quality_pages import sheet, text_of
-from tests.scenes import (
+from tests.support.scenes import (
     LEFT,
     RIGHT,
     SIT,
@@ -221,8 +221,8 @@ def test_the_preview_of_setting_aside_is_what_then_happens(project, cast, preset
 
 
 def test_a_large_change_is_left_to_a_worker_and_the_page_says_so(project, cast, monkeypatch):
-    monkeypatch.setattr("annotation.summaries.MOST_ROWS_INLINE", 2)
-    monkeypatch.setattr("annotation.summaries.REST", timedelta(0))
+    monkeypatch.setattr("quality.summaries.MOST_ROWS_INLINE", 2)
+    monkeypatch.setattr("quality.summaries.REST", timedelta(0))
     use_preset(project, "solo")
     place_people(bare_movie(project, 3))
     assert "behind for 1 movie: not every one has been counted" in text_of(cast.admin, "quality/")

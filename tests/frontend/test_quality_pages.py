@@ -7,9 +7,9 @@ from annotation.models import Example, Round
 from consensus.models import Truth
 from detection.models import Box
 from movies.models import Keyframe
-from projects.creating import create_project
+from projects.new_project import create_project
 from tests.frontend.quality_pages import link, sheet, stills, text_of
-from tests.scenes import (
+from tests.support.scenes import (
     LEFT,
     RIGHT,
     SIT,
@@ -79,7 +79,7 @@ def test_ids_from_another_project_reach_nothing(project, cast, labelled):
 
 @pytest.mark.parametrize("movies_counted", [0, 2])
 def test_ground_truth_is_filtered_by_movie_label_and_annotator(cast, labelled, monkeypatch, movies_counted):
-    monkeypatch.setattr("annotation.summaries.MOST_MOVIES_INLINE", movies_counted)
+    monkeypatch.setattr("quality.summaries.MOST_MOVIES_INLINE", movies_counted)
 
     def found(**query):
         return stills(cast.admin.client.get("/p/lab/browse/", query))
@@ -254,7 +254,7 @@ def test_a_still_plays_with_its_box_and_correcting_it_leads_back(project, cast, 
 
 
 def test_figures_that_are_behind_update_themselves(project, page, visit, monkeypatch):
-    monkeypatch.setattr("annotation.summaries.MOST_MOVIES_INLINE", 0)
+    monkeypatch.setattr("quality.summaries.MOST_MOVIES_INLINE", 0)
     place_people(bare_movie(project, 3))
     visit("quality/")
     expect(page.get_by_text("These figures are behind")).to_be_visible()

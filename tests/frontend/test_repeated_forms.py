@@ -11,13 +11,13 @@ from django.db import connection
 from django.test import Client
 
 from evaluation.models import Score
-from projects.creating import create_project
 from projects.invitations import invite
 from projects.models import AuditEntry, Invitation, Project
+from projects.new_project import create_project
 from projects.passwords import reset_link
-from releases.freezing import freeze_now
+from releases.freeze import freeze_now
 from tests.frontend.tabs import Tab
-from tests.scenes import PASSWORD, STAND, bare_movie, finish, place_people
+from tests.support.scenes import PASSWORD, STAND, bare_movie, finish, place_people
 from tests.training.colours import coloured_movie
 from tests.training.conftest import colour_recipe  # noqa: F401
 
@@ -42,7 +42,7 @@ def test_a_project_is_made_and_recorded_once_and_a_fresh_page_makes_another(lead
 
 
 def test_a_repeat_that_arrives_while_the_first_is_at_work_waits_for_it(transactional_db, lead, monkeypatch):
-    from tercet.guards import repeats
+    from tercet.middleware import repeats
 
     tab, lock, arrivals = Tab(lead, "/new/"), repeats.site_lock, threading.Barrier(2)
     monkeypatch.setattr(repeats, "site_lock", lambda name: (arrivals.wait(60), lock(name))[1])

@@ -1,6 +1,6 @@
-from releases.freezing import freeze_now
+from releases.freeze import freeze_now
 from tests.evaluation.plain_files import save
-from tests.scenes import LEFT, RIGHT, STAND, TALK, drain, finish, use_preset
+from tests.support.scenes import LEFT, RIGHT, STAND, TALK, drain, finish, use_preset
 
 
 def test_from_an_upload_to_an_annotators_screen_in_a_browser(

@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from projects.models import Project
-from tests.scenes import STAND, bare_movie, drain, finish, place_people, truth, use_preset
+from tests.support.scenes import STAND, bare_movie, drain, finish, place_people, truth, use_preset
 
 FORM = {
     "name": "Ward study",

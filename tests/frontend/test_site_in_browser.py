@@ -1,12 +1,12 @@
 import pytest
 from playwright.sync_api import expect
 
-from pipeline.intake import add_movie
+from pipeline.ingest.intake import add_movie
 from projects import invitations
 from projects.models import Project
-from tests.scenes import PASSWORD, Person, drain
-from tests.stored import source_path
-from tests.videos import make_video
+from tests.support.scenes import PASSWORD, Person, drain
+from tests.support.stored import source_path
+from tests.support.videos import make_video
 
 PIECE = 8 * 2**20
 

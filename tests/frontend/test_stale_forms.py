@@ -4,11 +4,11 @@ import pytest
 
 from jobs.models import Job
 from movies.models import Movie
-from pipeline.recounting import recount_later
+from pipeline.recount import recount_later
 from projects.models import Project
-from releases.freezing import freeze_now
+from releases.freeze import freeze_now
 from tests.frontend.tabs import Tab, admin_tab
-from tests.scenes import STAND, Person, bare_movie, drain, finish, place_people, truth
+from tests.support.scenes import STAND, Person, bare_movie, drain, finish, place_people, truth
 from tests.training.finished import finished_run
 
 MOVIES = "/admin/movies/movie/"

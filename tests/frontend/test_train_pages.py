@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from movies.models import Movie
-from releases.freezing import freeze_now
-from tests.scenes import STAND, bare_movie, drain, finish, place_people
+from releases.freeze import freeze_now
+from tests.support.scenes import STAND, bare_movie, drain, finish, place_people
 from tests.training.colours import coloured_movie
 from tests.training.conftest import colour_finder, colour_recipe  # noqa: F401
 from tests.training.finished import finished_run

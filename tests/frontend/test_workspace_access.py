@@ -1,6 +1,6 @@
 """Every screen can be used with a screen reader, and fits 1280×720."""
 
-from tests.scenes import TALK, finish, use_preset
+from tests.support.scenes import TALK, finish, use_preset
 
 CROWD = [(x / 10, y / 3, x / 10 + 0.04, y / 3 + 0.12) for x in range(10) for y in range(3)]
 OUT_OF_VIEW = """[...document.querySelectorAll(":is(header, .tools, .prompt, .panel-foot) button")]

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from annotation.models import Answer, Example, Round
 from movies.models import Keyframe
 from projects.vocabulary import NewLabel, add_labels
-from tests.scenes import CARRY, LEFT, RIGHT, SIT, STAND, TALK, WALK, finish, truth, use_preset
+from tests.support.scenes import CARRY, LEFT, RIGHT, SIT, STAND, TALK, WALK, finish, truth, use_preset
 
 SWIM = 13
 COUNT_INTERRUPTED_SEEKS = """(keys) => {

@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
+from annotation.labels import describe_vocabulary
 from annotation.models import Answer
-from annotation.vocabulary import describe_vocabulary
 from benchmarks.keystrokes import keystrokes
-from tests.scenes import CARRY, LISTEN, SIT, STAND, TALK, WALK, WATCH, use_preset
+from tests.support.scenes import CARRY, LISTEN, SIT, STAND, TALK, WALK, WATCH, use_preset
 
 READ, SWIM = 48, 13  # these have no shortcut
 # Keys are due while the clip plays. Only from inside the page do they land on their keyframe on any machine.

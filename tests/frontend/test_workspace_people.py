@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from linking.tracklets import pair_at
-from tests.scenes import LEFT, RIGHT
+from tests.support.scenes import LEFT, RIGHT
 
 MIDDLE = (0.42, 0.2, 0.58, 0.8)
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from annotation.models import Answer, Lease
 from benchmarks.harness import free_port, running, wait_until
 from tests.frontend.driver import Workspace
-from tests.scenes import LEFT, PASSWORD, RIGHT, SIT, STAND, TALK, truth, use_preset
+from tests.support.scenes import LEFT, PASSWORD, RIGHT, SIT, STAND, TALK, truth, use_preset
 
 
 @pytest.fixture

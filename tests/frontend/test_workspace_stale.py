@@ -7,7 +7,7 @@ from annotation.models import Answer
 from detection.models import Box
 from movies.models import Keyframe
 from projects.vocabulary import NewLabel, add_labels
-from tests.scenes import LEFT, RIGHT, SIT, STAND, TALK, WALK, relink, truth, use_preset
+from tests.support.scenes import LEFT, RIGHT, SIT, STAND, TALK, WALK, relink, truth, use_preset
 
 
 @pytest.fixture

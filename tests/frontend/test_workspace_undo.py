@@ -7,7 +7,7 @@ from annotation.models import Lease, Round
 from benchmarks.harness import wait_until
 from detection.models import Box
 from movies.models import Keyframe
-from tests.scenes import LEFT, RIGHT, SIT, STAND, truth, use_preset
+from tests.support.scenes import LEFT, RIGHT, SIT, STAND, truth, use_preset
 
 # As in Safari: a video plays with sound only once it has been started during a key press.
 SOUND_FOR_EACH_VIDEO = """

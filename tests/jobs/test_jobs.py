@@ -5,13 +5,13 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from jobs.attempts import LEASE, Superseded, claim, recover_abandoned
 from jobs.kinds import cancel, job_kind, retry
 from jobs.messages import wake
 from jobs.models import Job
 from projects.models import Project
-from tests.scenes import drain
+from tests.support.scenes import drain
 
 
 @job_kind("Rename", queue="labels")

@@ -5,10 +5,10 @@ from benchmarks.linker import measure
 from benchmarks.tracks import read_sequences
 from linking.between import FramePicker
 from linking.linker import View, load_linker
-from linking.matching import match
+from linking.matcher import match
 from movies.decoding import frames
 from tests.linking.stage import BLUE, GREEN, GREY, RED, cloth, draw, film
-from tests.videos import make_video, read_number
+from tests.support.videos import make_video, read_number
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from tercet.cli import main
 from tests.linking.stage import BLUE, RED, cloth, draw
-from tests.videos import make_video
+from tests.support.videos import make_video
 
 HEADER = "video_id,timestamp,x1,y1,x2,y2"
 

@@ -1,9 +1,9 @@
 import pytest
 
-from formats.errors import BadInput
-from movies.adding import Placement
-from pipeline.intake import add_movie
-from tests.videos import make_video
+from core.errors import BadInput
+from movies.new_movie import Placement
+from pipeline.ingest.intake import add_movie
+from tests.support.videos import make_video
 
 
 def test_a_file_refused_for_its_split_is_not_lost(project, tmp_path):

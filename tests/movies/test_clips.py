@@ -10,7 +10,7 @@ import pytest
 from movies.clips import clip, proxy_frames
 from movies.cutting import CutPlan, cut
 from movies.decoding import frames
-from tests.videos import beep_times_ms, make_video, read_jpeg, read_number
+from tests.support.videos import beep_times_ms, make_video, read_jpeg, read_number
 
 NTSC = Fraction(30000, 1001)
 

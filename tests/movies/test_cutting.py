@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 import pytest
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from movies.cutting import CutPlan, cut, stills
 from movies.decoding import frames, frames_at
 from movies.probing import probe
-from tests.videos import beep_times_ms, make_video, read_jpeg, read_number
+from tests.support.videos import beep_times_ms, make_video, read_jpeg, read_number
 
 NTSC = Fraction(30000, 1001)
 

@@ -6,8 +6,8 @@ from django.urls import reverse
 from movies.cutting import CutPlan, cut
 from movies.decoding import frames
 from tercet.cli import main
-from tests.scenes import cut_movie, place_people
-from tests.videos import make_video, read_number
+from tests.support.scenes import cut_movie, place_people
+from tests.support.videos import make_video, read_number
 
 X264 = {"options": {"preset": "veryfast", "g": "20", "x264-params": "scenecut=0"}}
 

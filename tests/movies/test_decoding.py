@@ -6,7 +6,7 @@ import pytest
 
 from movies.decoding import frames, frames_at
 from movies.probing import probe
-from tests.videos import make_video, numbered_picture, read_number
+from tests.support.videos import make_video, numbered_picture, read_number
 
 NTSC = Fraction(30000, 1001)
 

@@ -1,14 +1,14 @@
 import av
 import pytest
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from movies.cutting import CutPlan, cut, stills
 from movies.files import still_name
-from movies.gaps import Gaps
 from movies.mends import mend_movie
 from movies.storage.files import media
-from tests.scenes import cut_movie, drain
-from tests.videos import make_video, read_number
+from movies.video.gaps import Gaps
+from tests.support.scenes import cut_movie, drain
+from tests.support.videos import make_video, read_number
 
 
 def x264(parameters):

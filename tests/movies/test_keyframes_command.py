@@ -3,12 +3,12 @@ import os
 import pytest
 from click.testing import CliRunner
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from movies.probing import probe
-from movies.sample import write_sample
+from movies.video.sample import write_sample
 from movies.windows import clock, parse_window
 from tercet.cli import main
-from tests.videos import make_video, read_number
+from tests.support.videos import make_video, read_number
 
 
 def keyframes(video, folder, *options):

@@ -5,12 +5,12 @@ from django.test import Client
 
 from movies.cutting import cut
 from movies.decoding import frames, frames_at
-from pipeline.intake import add_movie, delete_movie
-from projects.creating import create_project
+from pipeline.ingest.intake import add_movie, delete_movie
+from projects.new_project import create_project
 from projects.tokens import create_api_token
-from tests.scenes import STAND, Person, cut_movie, drain, place_people
-from tests.stored import source_path
-from tests.videos import make_video, read_number
+from tests.support.scenes import STAND, Person, cut_movie, drain, place_people
+from tests.support.stored import source_path
+from tests.support.videos import make_video, read_number
 
 
 @pytest.fixture

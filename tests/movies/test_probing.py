@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from av.stream import Disposition
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from movies.probing import VideoInfo, probe
-from tests.videos import make_video, numbered_picture
+from tests.support.videos import make_video, numbered_picture
 
 
 def test_a_video_is_described(tmp_path):

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from movies import shots
 from movies.cutting import CutPlan, cut, stills
-from tests.videos import make_video
+from movies.video import shots
+from tests.support.videos import make_video
 
 FPS = 20
 

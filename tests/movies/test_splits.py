@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from movies.models import Movie
 from movies.splits import seeded_splits
-from pipeline.recounting import assign_splits
-from tests.scenes import bare_movie
+from pipeline.recount import assign_splits
+from tests.support.scenes import bare_movie
 
 
 def movies_in(groups):

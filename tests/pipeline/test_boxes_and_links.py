@@ -6,14 +6,24 @@ from hypothesis import strategies as st
 
 from annotation.rounds import settled
 from jobs.attempts import claim
-from jobs.running import run
+from jobs.runner import run
 from linking.tracklets import pairs_at, verify_links
 from movies.models import Keyframe, lock_movie
-from pipeline.advancing import advance
-from pipeline.preparing import link_people
-from pipeline.reopening import set_status
+from pipeline.ingest.preparation import link_people
+from pipeline.reopen import set_status
+from pipeline.stages import advance
 from projects.models import Project
-from tests.scenes import LEFT, RIGHT, STAND, bare_movie, finish, place_people, relink, truth, use_preset
+from tests.support.scenes import (
+    LEFT,
+    RIGHT,
+    STAND,
+    bare_movie,
+    finish,
+    place_people,
+    relink,
+    truth,
+    use_preset,
+)
 
 
 def tracklets(movie):
@@ -290,7 +300,7 @@ def test_links_are_checked_while_the_linker_is_still_far_from_the_end(project, c
     project.rounds.all().delete()
     movie.keyframes.update(linked=False)
     link_people.enqueue(movie)
-    monkeypatch.setattr("pipeline.preparing.find_links", unmatched)
+    monkeypatch.setattr("pipeline.ingest.preparation.find_links", unmatched)
 
     for _ in range(6):
         run(claim("models"))
@@ -306,7 +316,7 @@ def test_no_unverified_link_runs_through_a_keyframe_flagged_while_the_linker_wor
     movie = place_people(bare_movie(project, 3), stage="boxes")
     movie.keyframes.update(linked=False)
     found = [(pair, pair.links()) for pair in pairs_at(movie, [0, 1000, 2000])]
-    monkeypatch.setattr("pipeline.preparing.find_links", lambda *_: found)
+    monkeypatch.setattr("pipeline.ingest.preparation.find_links", lambda *_: found)
     link_people.enqueue(movie)
 
     set_status(movie, [1000], Keyframe.Status.FLAGGED)

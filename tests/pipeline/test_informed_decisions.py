@@ -17,10 +17,21 @@ from annotation.protocols import PROTOCOLS
 from consensus.models import Truth
 from detection.models import Box
 from movies.models import Keyframe, lock_movie
-from pipeline.recounting import recount_later
-from pipeline.reopening import set_status
+from pipeline.recount import recount_later
+from pipeline.reopen import set_status
 from tests.pipeline.test_random_work import FIRST_SEED, LAST_SEED, PLACES, TIMES
-from tests.scenes import SIT, STAND, TALK, WALK, Person, bare_movie, drain, place_people, relink, seeing
+from tests.support.scenes import (
+    SIT,
+    STAND,
+    TALK,
+    WALK,
+    Person,
+    bare_movie,
+    drain,
+    place_people,
+    relink,
+    seeing,
+)
 
 STEPS = 150
 

@@ -20,11 +20,11 @@ from consensus.models import Truth
 from detection.models import Box
 from linking.tracklets import pairs_at
 from movies.models import Keyframe, lock_movie
-from pipeline.advancing import advance
-from pipeline.recounting import ask_again, recount_later, set_aside
-from pipeline.reopening import set_status
-from pipeline.sending_back import send_back
-from tests.scenes import (
+from pipeline.doubts import send_back
+from pipeline.recount import ask_again, recount_later, set_aside
+from pipeline.reopen import set_status
+from pipeline.stages import advance
+from tests.support.scenes import (
     CARRY,
     LEFT,
     RIGHT,
@@ -56,7 +56,7 @@ class Errand:
 class Walk:
     def __init__(self, project, seed, monkeypatch):
         self.dice, self.project, self.monkeypatch = random.Random(seed), project, monkeypatch
-        monkeypatch.setattr("annotation.queue.random", self.dice)
+        monkeypatch.setattr("annotation.queue.leases.random", self.dice)
         project.preset, project.gold_share = list(PROTOCOLS)[seed % len(PROTOCOLS)], 0.1
         project.save()
         stage = self.dice.choice(["boxes", "links", "propose", "propose"])

@@ -2,12 +2,12 @@ import pytest
 
 from annotation.models import Round
 from annotation.rounds import settled
+from core.errors import BadInput
 from detection.models import Box
-from formats.errors import BadInput
 from movies.models import Keyframe
-from pipeline.recounting import set_aside
-from pipeline.sending_back import send_back
-from tests.scenes import (
+from pipeline.doubts import send_back
+from pipeline.recount import set_aside
+from tests.support.scenes import (
     LEFT,
     RIGHT,
     SIT,

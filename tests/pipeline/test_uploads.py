@@ -6,13 +6,13 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from pipeline import uploads
+from pipeline.ingest import uploads
 from pipeline.models import Upload
-from projects.creating import create_project
+from projects.new_project import create_project
 from projects.tokens import create_api_token
-from tests.scenes import STAND, Person, bare_movie, finish, place_people
-from tests.stored import source_path
-from tests.videos import make_video
+from tests.support.scenes import STAND, Person, bare_movie, finish, place_people
+from tests.support.stored import source_path
+from tests.support.videos import make_video
 
 API = "/api/projects/lab"
 

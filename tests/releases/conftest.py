@@ -1,7 +1,7 @@
 import pytest
 
 from tests.releases.helpers import label
-from tests.scenes import LEFT, RIGHT, SIT, STAND, TALK, bare_movie, place_people, use_preset
+from tests.support.scenes import LEFT, RIGHT, SIT, STAND, TALK, bare_movie, place_people, use_preset
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from zipfile import ZipFile
 from click.testing import CliRunner
 
 from tercet.cli import main
-from tests.scenes import finish
+from tests.support.scenes import finish
 
 
 def label(person, *labels):

@@ -12,16 +12,16 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from movies.adding import Placement
 from movies.models import Keyframe
-from pipeline.reopening import set_status
+from movies.new_movie import Placement
+from pipeline.reopen import set_status
 from projects.models import Label
 from projects.vocabulary import NewLabel, add_labels
-from releases.exporting.stretches import MARGIN_FRAMES, stretches_of
+from releases.exports.stretches import MARGIN_FRAMES, stretches_of
 from releases.manifest import MovieEntry
 from tests.releases.helpers import exported, label, lines, read_folder, tercet, unzipped
-from tests.scenes import LEFT, STAND, TALK, bare_movie, cut_movie, place_people, use_preset
-from tests.videos import make_video, read_jpeg, read_number
+from tests.support.scenes import LEFT, STAND, TALK, bare_movie, cut_movie, place_people, use_preset
+from tests.support.videos import make_video, read_jpeg, read_number
 
 NTSC = Fraction(30000, 1001)
 
@@ -104,7 +104,7 @@ def test_frames_are_refused_before_any_is_made_if_they_cannot_all_be(filmed, cas
     export = ("export", tmp_path / "out", "--format", "slowfast", "--frames")
     usage = shutil.disk_usage(tmp_path)._replace(free=1000)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
-    monkeypatch.setattr("releases.exporting.downloads.MOST_FRAMES", 100)
+    monkeypatch.setattr("releases.exports.downloads.MOST_FRAMES", 100)
 
     assert "That disk has only" in tercet(*export, fails=True).stderr
     refusal = cast.researcher.client.get("/api/projects/lab/exports/slowfast.zip?frames=true")

@@ -5,12 +5,12 @@ from django.db import connection
 
 from formats.labelmap import read_label_map
 from movies.models import Keyframe, Movie
-from pipeline.reopening import set_status
-from projects.creating import create_project
+from pipeline.reopen import set_status
+from projects.new_project import create_project
 from projects.tokens import create_api_token
 from releases import snapshot
 from tests.releases.helpers import exported, label, lines, read_folder, tercet, unzipped
-from tests.scenes import LEFT, RIGHT, STAND, WALK, Person, bare_movie, place_people
+from tests.support.scenes import LEFT, RIGHT, STAND, WALK, Person, bare_movie, place_people
 
 TRAIN = [
     "hall,0000,0.100,0.100,0.400,0.900,12,0",
@@ -193,7 +193,7 @@ def test_a_failure_midway_leaves_what_was_there(labelled, tmp_path, monkeypatch,
     out = tmp_path / "out"
     tercet("export", out / name, "--split", "train")
     before = read_folder(out), set(out.rglob("*"))
-    monkeypatch.setattr("releases.exporting.ava.write_ava", full_disk)
+    monkeypatch.setattr("releases.exports.ava.write_ava", full_disk)
 
     for target in (name, f"new-{name}"):
         assert "No space left" in tercet("export", out / target, "--split", "train", fails=True).stderr

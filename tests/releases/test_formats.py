@@ -2,13 +2,13 @@ import csv
 import io
 
 from annotation.models import SetAside
+from formats.keyframe_boxes import MovieShape, Sampling
 from formats.mot import read_mot
-from formats.sampling import MovieShape, Sampling
 from movies.models import Movie
-from projects.creating import create_project
+from projects.new_project import create_project
 from releases.votes import pseudonym
 from tests.releases.helpers import exported, lines, tercet
-from tests.scenes import SIT, STAND, TALK, bare_movie, place_people
+from tests.support.scenes import SIT, STAND, TALK, bare_movie, place_people
 
 
 def votes(folder):

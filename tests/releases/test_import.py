@@ -7,13 +7,13 @@ import pytest
 from click.testing import CliRunner
 
 from annotation.models import Round
-from pipeline.recounting import ask_again
-from pipeline.status import project_counts, site_counts
+from pipeline.recount import ask_again
 from projects.models import Project
+from quality.totals import project_counts, site_counts
 from tercet.cli import main
 from tests.releases.helpers import exported, lines, read_folder, tercet
-from tests.releases.importing import LEFT, RIGHT, WALKING, imported, links, refusal, table, written
-from tests.scenes import bare_movie, drain, place_people, truth, use_preset
+from tests.releases.imports import LEFT, RIGHT, WALKING, imported, links, refusal, table, written
+from tests.support.scenes import bare_movie, drain, place_people, truth, use_preset
 
 OWN_MAP = """label {
   name: "groom"
@@ -218,7 +218,7 @@ def test_a_movie_is_never_in_two_splits(project, tmp_path):
 
 
 def test_too_much_for_movies_in_use_is_refused_before_anything_is_staged(project, tmp_path, monkeypatch):
-    monkeypatch.setattr("releases.importing.planning.MOST_JOINING", 5)
+    monkeypatch.setattr("releases.imports.plan.MOST_JOINING", 5)
     imported(written(tmp_path, "new.csv", WALKING))
 
     more = written(tmp_path, "more.csv", [row.replace(",000", ",001") for row in WALKING])
@@ -231,7 +231,7 @@ def test_bad_archives_are_refused(project, tmp_path, monkeypatch):
         archive.writestr("photo.jpg", "")
     assert "b.zip holds no file that can be imported" in refusal(tmp_path / "b.zip")
 
-    monkeypatch.setattr("releases.importing.sources.MOST_GIGABYTES", 0)
+    monkeypatch.setattr("releases.imports.sources.MOST_GIGABYTES", 0)
     written(tmp_path / "folder", "a.csv", WALKING)
     assert "unpacks to more than" in refusal(shutil.make_archive(tmp_path / "c", "zip", tmp_path / "folder"))
 

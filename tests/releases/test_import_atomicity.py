@@ -7,26 +7,26 @@ import pytest
 
 from annotation.models import Round
 from consensus.models import Truth
+from core.errors import BadInput
 from detection.models import Box
-from formats.errors import BadInput
 from jobs.models import Job
 from movies.models import Keyframe, Movie
-from pipeline.intake import delete_movie
-from pipeline.status import site_counts
+from pipeline.ingest.intake import delete_movie
 from projects.models import Label, Project
-from releases.importing import hiding
-from releases.importing.report import Choices
-from releases.importing.running import import_files
+from quality.totals import site_counts
+from releases.imports import staging_project
+from releases.imports.importer import import_files
+from releases.imports.report import Choices
 from tests.releases.helpers import exported
-from tests.releases.importing import LEFT, RIGHT, WALKING, imported, table, written
-from tests.scenes import bare_movie, drain, place_people, seeing
+from tests.releases.imports import LEFT, RIGHT, WALKING, imported, table, written
+from tests.support.scenes import bare_movie, drain, place_people, seeing
 
 KILLED_MIDWAY = """
 import os, pathlib, sys
-from tercet.startup import open_database
+from tercet.processes.startup import open_database
 open_database()
-from releases.importing.report import Choices
-from releases.importing.running import import_files
+from releases.imports.report import Choices
+from releases.imports.importer import import_files
 import_files("lab", [pathlib.Path(sys.argv[1])], Choices(), lambda share: os._exit(9))
 """
 
@@ -77,7 +77,7 @@ def test_an_error_while_staging_or_publishing_leaves_no_row_behind(files, cast, 
 
 def test_a_worker_clears_away_what_a_killed_import_staged(files, monkeypatch):
     def die(share):
-        patch.setattr(hiding, "discard_hidden", lambda: None)
+        patch.setattr(staging_project, "discard_hidden", lambda: None)
         raise SystemExit
 
     before = all_rows()
@@ -125,7 +125,7 @@ def test_an_import_whose_ground_has_shifted_imports_nothing(project, files, chan
     changes = {
         "deleted": lambda share: delete_movie(project.movies.get().pk),
         "added": lambda share: bare_movie(project, 1, "secret"),
-        "cleared": lambda share: hiding.discard_hidden(),
+        "cleared": lambda share: staging_project.discard_hidden(),
     }
 
     with pytest.raises(BadInput, match="nothing was imported"):

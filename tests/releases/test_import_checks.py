@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
+from core.boxes import MOST_BOXES
 from detection.models import Box
-from geometry.boxes import MOST_BOXES
 from tests.releases.helpers import exported
-from tests.releases.importing import LEFT, RIGHT, WALKING, imported, refusal, table, written
-from tests.scenes import STAND, WALK, bare_movie, cut_movie, drain, truth, use_preset
-from tests.videos import make_video
+from tests.releases.imports import LEFT, RIGHT, WALKING, imported, refusal, table, written
+from tests.support.scenes import STAND, WALK, bare_movie, cut_movie, drain, truth, use_preset
+from tests.support.videos import make_video
 
 TRACKED = [
     "video_id,timestamp,x1,y1,x2,y2,score,person_id",

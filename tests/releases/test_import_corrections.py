@@ -1,9 +1,9 @@
 """The preview says what it understood, and the user corrects it."""
 
 from tests.releases.helpers import tercet
-from tests.releases.importing import LEFT, WALKING, imported, refusal, table, written
+from tests.releases.imports import LEFT, WALKING, imported, refusal, table, written
 from tests.releases.test_import_uploads import API, PAGE, upload
-from tests.scenes import STAND, WALK, bare_movie, drain, truth
+from tests.support.scenes import STAND, WALK, bare_movie, drain, truth
 
 NAMED = ["video,time,x1,y1,x2,y2,action", f"Hall-01,0,{LEFT},walks", f"Hall-01,0,{LEFT},not looking"]
 

@@ -3,17 +3,17 @@
 import pytest
 from django.core.files.storage import default_storage
 
-from annotation.summaries import behind, refresh
 from detection.models import Box
-from movies.adding import Placement
 from movies.files import still_name
 from movies.models import Movie
-from pipeline.preparing import link_people
-from tests import scenes
+from movies.new_movie import Placement
+from pipeline.ingest.preparation import link_people
+from quality.summaries import behind, refresh
 from tests.formats import samples
 from tests.releases.helpers import exported
-from tests.releases.importing import LEFT, RIGHT, WALKING, imported, links, table, written
-from tests.scenes import (
+from tests.releases.imports import LEFT, RIGHT, WALKING, imported, links, table, written
+from tests.support import scenes
+from tests.support.scenes import (
     STAND,
     WALK,
     bare_movie,
@@ -25,7 +25,7 @@ from tests.scenes import (
     truth,
     use_preset,
 )
-from tests.videos import make_video, read_number
+from tests.support.videos import make_video, read_number
 
 
 def frame_shown(movie, time_ms):

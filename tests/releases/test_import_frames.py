@@ -5,11 +5,11 @@ from fractions import Fraction
 import pytest
 
 from movies.decoding import frames
-from movies.frame_times import frames_of
+from movies.video.frame_times import frames_of
 from tests.formats import samples
-from tests.releases.importing import imported, table, written
-from tests.scenes import cut_movie
-from tests.videos import make_video
+from tests.releases.imports import imported, table, written
+from tests.support.scenes import cut_movie
+from tests.support.videos import make_video
 
 UNEVEN = [*range(0, 2000, 100), *range(2000, 6000, 500)]  # frame 22 is at 3 s
 HEADER = "video_id,frame,label,x1,y1,x2,y2"

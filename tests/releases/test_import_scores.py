@@ -1,6 +1,6 @@
 """Files in which some scored boxes have a label and some have none."""
 
-from tests.releases.importing import LEFT, RIGHT, imported, refusal, written
+from tests.releases.imports import LEFT, RIGHT, imported, refusal, written
 
 HEADER = "video_id,timestamp,x1,y1,x2,y2"
 

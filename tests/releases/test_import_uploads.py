@@ -4,10 +4,10 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from releases.importing import running
-from releases.importing.models import Import
-from tests.releases.importing import LEFT, WALKING
-from tests.scenes import WALK, drain, truth
+from releases.imports import importer
+from releases.imports.models import Import
+from tests.releases.imports import LEFT, WALKING
+from tests.support.scenes import WALK, drain, truth
 
 API, PAGE = "/api/projects/lab/imports", "/p/lab/import/"
 
@@ -74,9 +74,9 @@ def test_cancelling_at_the_last_moment_imports_nothing_however_often_it_is_press
         stage(*arguments)
         answers.extend(client.post(f"{PAGE}{number}/", {"discard": ""}).url for _ in range(2))
 
-    client, stage, answers = cast.admin.client, running.stage, []
+    client, stage, answers = cast.admin.client, importer.stage, []
     number = confirmed(client)
-    monkeypatch.setattr(running, "stage", stage_then_cancel)
+    monkeypatch.setattr(importer, "stage", stage_then_cancel)
     drain("labels")
 
     assert (answers, Import.objects.count(), truth()) == ([PAGE, PAGE], 0, {})

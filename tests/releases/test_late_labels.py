@@ -11,17 +11,28 @@ from django.apps import apps
 from django.db.models import F
 from django.utils import timezone
 
-from annotation.summaries import catch_up
-from pipeline.recounting import ask_again, set_aside
-from pipeline.vocabulary import add_label
+from pipeline.project_settings import add_label
+from pipeline.recount import ask_again, set_aside
 from projects.vocabulary import NewLabel
+from quality.summaries import catch_up
 from releases.dataset import open_dataset
-from releases.freezing import freeze_now
+from releases.freeze import freeze_now
 from releases.manifest import Manifest
-from tests.evaluation.uploading import scored
+from tests.evaluation.uploads import scored
 from tests.releases.helpers import exported, label, lines, read_folder, tercet
-from tests.releases.importing import WALKING, imported, table, written
-from tests.scenes import LEFT, RIGHT, STAND, TALK, bare_movie, drain, finish, place_people, truth, use_preset
+from tests.releases.imports import WALKING, imported, table, written
+from tests.support.scenes import (
+    LEFT,
+    RIGHT,
+    STAND,
+    TALK,
+    bare_movie,
+    drain,
+    finish,
+    place_people,
+    truth,
+    use_preset,
+)
 
 
 def not_asked(project, release=None):

@@ -2,10 +2,10 @@
 
 from detection.models import Box
 from movies.models import Movie
-from pipeline.intake import add_movie
+from pipeline.ingest.intake import add_movie
 from tests.releases.helpers import exported, lines, tercet
-from tests.releases.importing import LEFT, imported, written
-from tests.videos import make_video
+from tests.releases.imports import LEFT, imported, written
+from tests.support.videos import make_video
 
 
 def test_every_box_is_a_pedestrian_in_a_listed_sequence(labelled, tmp_path):

@@ -3,16 +3,16 @@
 import pytest
 
 from consensus.models import Truth
-from formats.errors import BadInput
-from movies.adding import Placement
+from core.errors import BadInput
 from movies.models import Movie
+from movies.new_movie import Placement
 from movies.splits import seeded_splits
-from pipeline.intake import add_movie
+from pipeline.ingest.intake import add_movie
 from projects.vocabulary import NewLabel, add_labels
-from tests.releases.importing import LEFT, imported, refusal, table, written
-from tests.scenes import bare_movie
-from tests.videos import make_video
-from training.holding_out import divide_by_group
+from tests.releases.imports import LEFT, imported, refusal, table, written
+from tests.support.scenes import bare_movie
+from tests.support.videos import make_video
+from training.runs.holdout import divide_by_group
 
 
 @pytest.fixture

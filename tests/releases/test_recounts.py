@@ -7,11 +7,22 @@ from django.test.utils import CaptureQueriesContext
 from jobs.attempts import claim
 from jobs.kinds import cancel
 from jobs.models import Job
-from jobs.running import run
-from pipeline.recounting import recount_later, recount_movie, set_aside
-from releases.freezing import freeze_now
+from jobs.runner import run
+from pipeline.recount import recount_later, recount_movie, set_aside
+from releases.freeze import freeze_now
 from tests.releases.helpers import exported, lines, tercet, unzipped
-from tests.scenes import SIT, STAND, TALK, WATCH, Person, bare_movie, drain, finish, place_people, seeing
+from tests.support.scenes import (
+    SIT,
+    STAND,
+    TALK,
+    WATCH,
+    Person,
+    bare_movie,
+    drain,
+    finish,
+    place_people,
+    seeing,
+)
 
 EXPORTS = "/api/projects/lab/exports"
 
@@ -41,7 +52,7 @@ def test_a_release_is_not_frozen_from_the_old_labels(recounting):
 def test_a_download_finishes_a_short_recount_and_is_refused_during_a_long_one(recounting, cast, monkeypatch):
     get = cast.researcher.client.get
     with monkeypatch.context() as patch:
-        patch.setattr("pipeline.recounting.MOST_KEYFRAMES_INLINE", 4)
+        patch.setattr("pipeline.recount.MOST_KEYFRAMES_INLINE", 4)
 
         assert get(EXPORTS).json()["recounting"] == 2
         assert "have yet to be recounted" in get("/p/lab/export/").text
@@ -56,7 +67,7 @@ def test_a_download_finishes_a_short_recount_and_is_refused_during_a_long_one(re
 
 def test_an_export_waits_for_the_recount_that_a_worker_has_begun(recounting, tmp_path, monkeypatch):
     attempt = claim("labels")
-    monkeypatch.setattr("pipeline.recounting.time.sleep", lambda seconds: run(attempt))
+    monkeypatch.setattr("pipeline.recount.time.sleep", lambda seconds: run(attempt))
 
     files = exported(tmp_path / "out")
 
@@ -67,7 +78,7 @@ def test_a_recount_that_fails_stops_the_export_with_its_cause(recounting, tmp_pa
     def fail(*_):
         raise OSError("No room.")
 
-    monkeypatch.setattr("pipeline.recounting.count_votes", fail)
+    monkeypatch.setattr("pipeline.recount.count_votes", fail)
 
     assert "No room." in tercet("export", tmp_path / "out", fails=True).stderr
     assert not (tmp_path / "out").exists()

@@ -7,14 +7,14 @@ from annotation.models import SetAside
 from consensus.models import Truth
 from detection.models import Box
 from movies.models import Movie
-from projects.creating import create_project
 from projects.models import Label
+from projects.new_project import create_project
 from projects.vocabulary import NewLabel, add_labels
 from releases.dataset import open_dataset
-from releases.exporting.catalogue import FORMATS
-from releases.freezing import freeze_now
+from releases.exports.catalogue import FORMATS
+from releases.freeze import freeze_now
 from tests.releases.helpers import exported, label, lines, tercet, unzipped
-from tests.scenes import SIT, STAND, TALK, WALK, Person, bare_movie, drain, place_people, use_preset
+from tests.support.scenes import SIT, STAND, TALK, WALK, Person, bare_movie, drain, place_people, use_preset
 
 API = "/api/projects/lab/releases"
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from pipeline.recounting import ask_again
-from pipeline.vocabulary import add_label
+from pipeline.project_settings import add_label
+from pipeline.recount import ask_again
 from projects.vocabulary import NewLabel
 from tests.frontend.tabs import Tab, admin_tab
-from tests.releases.importing import table
-from tests.scenes import STAND, TALK, bare_movie, drain, finish, place_people, truth, use_preset
+from tests.releases.imports import table
+from tests.support.scenes import STAND, TALK, bare_movie, drain, finish, place_people, truth, use_preset
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.validation import validate_schema
 
-from releases.freezing import freeze_now
+from releases.freeze import freeze_now
 from releases.models import Release
-from tests.scenes import SIT, STAND, WALK, bare_movie, place_people, seeing
+from tests.support.scenes import SIT, STAND, WALK, bare_movie, place_people, seeing
 
 
 def routes(patterns, prefix=""):

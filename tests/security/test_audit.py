@@ -11,14 +11,13 @@ from django.urls import reverse
 
 from projects.models import AuditEntry
 from projects.passwords import reset_link
-from releases.freezing import freeze_now
-from tercet import commands
-from tercet.auditing.commands import ACTIONS
-from tercet.cli import main
-from tests.scenes import PASSWORD, STAND, bare_movie, drain, finish, place_people
+from releases.freeze import freeze_now
+from tercet.audit.commands import ACTIONS
+from tercet.cli import commands, main
 from tests.security.world import script_of
+from tests.support.scenes import PASSWORD, STAND, bare_movie, drain, finish, place_people
+from tests.support.videos import make_video
 from tests.training.finished import finished_prediction, finished_run
-from tests.videos import make_video
 
 TRAIL = "/admin/projects/auditentry/"
 
@@ -147,7 +146,7 @@ def test_an_export_that_is_cut_short_is_recorded(labelled, tmp_path, monkeypatch
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("releases.exporting.packing.save_folder", interrupted)
+    monkeypatch.setattr("releases.exports.archives.save_folder", interrupted)
     tercet("export", tmp_path / "out", "--project", "lab")
     assert last_details().endswith("It did not finish.")
 

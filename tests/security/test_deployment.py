@@ -12,10 +12,10 @@ from axes.models import AccessAttempt
 from django.core.management import call_command
 from django.test import Client
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from projects.models import AuditEntry
 from tercet import home
-from tests.scenes import PASSWORD
+from tests.support.scenes import PASSWORD
 
 SITE = "https://tercet.example.org"
 FORWARDED = {"Host": "tercet.example.org", "X-Forwarded-Proto": "https", "X-Forwarded-For": "192.0.2.7"}

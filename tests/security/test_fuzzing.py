@@ -11,9 +11,9 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
-from tests.scenes import STAND, Person, bare_movie, place_people
 from tests.security.expectations import EXPECTED
 from tests.security.world import furnish, undone
+from tests.support.scenes import STAND, Person, bare_movie, place_people
 
 EFFORT = int(os.environ.get("TERCET_FUZZ", "1"))
 ODD = [

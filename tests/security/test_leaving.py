@@ -8,8 +8,8 @@ from django.utils import timezone
 from annotation.models import Answer
 from projects.invitations import invite
 from projects.models import ApiToken, Invitation
-from tests.scenes import STAND, Person, bare_movie, place_people, use_preset
 from tests.security.world import script_of
+from tests.support.scenes import STAND, Person, bare_movie, place_people, use_preset
 
 MEMBERS = "/admin/projects/membership/"
 

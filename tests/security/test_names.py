@@ -8,11 +8,11 @@ from xml.etree import ElementTree
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from formats.vocabulary import read_vocabulary
-from releases.exporting.catalogue import FORMATS
-from tests.scenes import LEFT, SIT, Person, drain
+from formats.label_lists import read_vocabulary
+from releases.exports.catalogue import FORMATS
 from tests.security.expectations import EXPECTED
 from tests.security.world import furnish
+from tests.support.scenes import LEFT, SIT, Person, drain
 
 NAME = """=1+1"' odd=1><odd>{{7*7}}$\\odd$;=2,=3 ../é\r\nOdd: #]"""
 

@@ -8,10 +8,10 @@ from django.test import RequestFactory, override_settings
 from hypothesis import given
 from hypothesis import strategies as st
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from formats.video_ids import video_id
 from movies.windows import clock, parse_window
-from tercet.guards.addresses import believe_the_proxy
+from tercet.middleware.addresses import believe_the_proxy
 
 
 @given(st.text() | st.text("0123456789:.-– ²٣", max_size=20))

@@ -5,9 +5,9 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from tercet.guards import rate
-from tests.scenes import PASSWORD, STAND, bare_movie, place_people
+from tercet.middleware import rate
 from tests.security.world import script_of
+from tests.support.scenes import PASSWORD, STAND, bare_movie, place_people
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
+from core.errors import BadInput
 from formats import safe_pickle, safe_xml, table
-from formats.errors import BadInput
 from tests.security.world import script_of
-from tests.videos import make_video
+from tests.support.videos import make_video
 
 GB = 10**9
 CAPPED = """

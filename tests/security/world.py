@@ -7,8 +7,8 @@ from django.contrib.contenttypes.models import ContentType
 from django.db import connection, transaction
 from django.test import Client
 
-from evaluation.describing import statistics_of
 from evaluation.models import Mistake
+from evaluation.stored_statistics import statistics_of
 from jobs.models import Job
 from pipeline.models import Upload
 from projects.audit import record_from_shell
@@ -16,11 +16,11 @@ from projects.invitations import invite
 from projects.models import AuditEntry, Invitation, Project
 from projects.passwords import reset_link
 from projects.tokens import create_api_token
-from releases.freezing import freeze_now
-from tests.evaluation.uploading import scored
-from tests.scenes import RIGHT, STAND, Person, cut_movie, place_people, use_preset
+from releases.freeze import freeze_now
+from tests.evaluation.uploads import scored
+from tests.support.scenes import RIGHT, STAND, Person, cut_movie, place_people, use_preset
+from tests.support.videos import make_video
 from tests.training.finished import finished_prediction, finished_run
-from tests.videos import make_video
 
 
 def furnish(project, admin, folder, name):

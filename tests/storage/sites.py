@@ -5,10 +5,10 @@ from django.apps import apps
 from django.core.management import call_command
 
 from movies.storage.files import media
-from releases.freezing import freeze_now
+from releases.freeze import freeze_now
 from tercet.cli import main
-from tests.scenes import STAND, TALK, Person, cut_movie, finish, place_people, use_preset
-from tests.videos import make_video
+from tests.support.scenes import STAND, TALK, Person, cut_movie, finish, place_people, use_preset
+from tests.support.videos import make_video
 
 # Commands leave a trail, and what is on its way in or out is not backed up.
 VOLATILE = ("projects.AuditEntry", "pipeline.Upload", "movies.Removal")

@@ -15,16 +15,16 @@ from jobs.models import Job
 from movies.files import folder_name, source_name
 from movies.storage.files import media
 from movies.storage.removals import sweep
-from pipeline import uploads
-from pipeline.intake import delete_movie
+from pipeline.ingest import uploads
+from pipeline.ingest.intake import delete_movie
+from pipeline.ingest.preparation import cut_movie
 from pipeline.models import Upload
-from pipeline.preparing import cut_movie
-from projects.creating import create_project
 from projects.models import Project
+from projects.new_project import create_project
 from tercet.backups import archive, tables
-from tests.scenes import STAND, bare_movie, place_people
 from tests.storage.sites import all_exports, all_files, all_rows, become_empty, fill, tercet
 from tests.storage.test_removing import elsewhere
+from tests.support.scenes import STAND, bare_movie, place_people
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -14,10 +14,10 @@ import pytest
 from benchmarks.harness import running, wait_until
 from movies.decoding import frames
 from projects.tokens import create_api_token
-from tests.releases.importing import LEFT
-from tests.scenes import WALK
+from tests.releases.imports import LEFT
 from tests.storage.sites import EXPORTS, all_exports, all_files, become_empty, fill, tercet
-from tests.videos import make_video, read_number
+from tests.support.scenes import WALK
+from tests.support.videos import make_video, read_number
 
 TERCET = [sys.executable, "-m", "tercet"]
 CSRF = "c" * 32

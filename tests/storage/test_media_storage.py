@@ -12,12 +12,12 @@ from botocore.response import StreamingBody
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from movies.decoding import frames_at
 from movies.storage.files import check_storage, media
 from movies.storage.removals import sweep
 from movies.storage.scratch import scratch_folder
-from tests.videos import make_video, read_number
+from tests.support.videos import make_video, read_number
 
 MEGABYTE = 2**20
 KILLED_WITH_A_COPY = """

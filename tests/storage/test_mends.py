@@ -20,21 +20,21 @@ from django.utils import timezone
 from benchmarks.faults.disk import filled, own_disk
 from jobs.attempts import claim
 from jobs.models import Job
-from jobs.running import run
-from movies.adding import Placement
-from movies.checksums import is_whole
+from jobs.runner import run
 from movies.cutting import CutPlan, cut
 from movies.decoding import frames
 from movies.files import part_name, source_name, still_name
 from movies.mends import mend_movie
 from movies.models import Keyframe
+from movies.new_movie import Placement
 from movies.storage.files import media
-from pipeline import preparing
-from pipeline.intake import add_movie
+from movies.video.checksums import is_whole
+from pipeline.ingest import preparation
+from pipeline.ingest.intake import add_movie
 from tercet.backups.archive import members
-from tests.scenes import LEFT, Person, cut_movie, drain, place_people
 from tests.storage.sites import all_files, become_empty, fill, tercet
-from tests.videos import make_video, numbered_picture, read_number
+from tests.support.scenes import LEFT, Person, cut_movie, drain, place_people
+from tests.support.videos import make_video, numbered_picture, read_number
 from training.actions.stored import source_of
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -118,7 +118,7 @@ def test_stills_in_a_window_or_off_the_grid_come_back_the_same(project, tmp_path
     video = make_video(tmp_path / name, 26, 25, **encoding)
     movie = cut_movie(project, video, Placement(window=(2500, 25_000)))
     Keyframe.objects.create(movie=movie, time_ms=12_730, checked=True, proposed=True)
-    preparing.cut_movie.enqueue(movie)
+    preparation.cut_movie.enqueue(movie)
     drain("media")
     stills = {name: content for name, content in all_files().items() if "/stills/" in name}
     assert still_name(movie.pk, 12_730) in stills
@@ -145,10 +145,10 @@ def test_proposing_and_linking_go_on_past_damage(movie, monkeypatch):
             between.append(bool(pictures))
             return []
 
-    monkeypatch.setattr(preparing, "proposer_of", lambda project: Model())
-    monkeypatch.setattr("linking.relinking.stored_linker", lambda name: Model())
+    monkeypatch.setattr(preparation, "proposer_of", lambda project: Model())
+    monkeypatch.setattr("linking.stored_links.stored_linker", lambda name: Model())
     harm(still_name(movie.pk, 3000))
-    preparing.propose_boxes.enqueue(movie)
+    preparation.propose_boxes.enqueue(movie)
     run(claim("models"))
     harm(part_name(movie.pk, 0), "cut short")
     drain("models")
@@ -275,7 +275,7 @@ def test_a_video_lost_before_it_is_cut_is_cut_once_it_is_added_again(either_stor
     movie = add_movie(project, video)
     harm(source_name(movie.pk), "cut short")
     drain("media")
-    assert "Add hall.mp4 to lab again" in preparing.cut_movie.jobs().get().error
+    assert "Add hall.mp4 to lab again" in preparation.cut_movie.jobs().get().error
 
     assert add_movie(project, video, move=True) == movie
     drain("media")

@@ -10,24 +10,24 @@ from django.db import connection
 from django.db.models import F, ForeignObjectRel
 from django.utils import timezone
 
+from core.errors import BadInput
+from db.locks import Busy, site_lock
 from detection.models import Candidates
 from evaluation.uploads import start_scoring
-from formats.errors import BadInput
 from jobs.models import Job
 from movies.files import folder_name, source_name
 from movies.models import Movie, Removal
 from movies.storage.files import media
 from movies.storage.folder import Folder
-from movies.storage.locks import Busy, site_lock
 from movies.storage.removals import sweep
-from pipeline import uploads
-from pipeline.intake import BULKY, add_movie, delete_movie
+from pipeline.ingest import uploads
+from pipeline.ingest.intake import BULKY, add_movie, delete_movie
 from pipeline.models import Upload
-from releases.freezing import freeze_now
-from releases.importing.tasks import start_import
-from tercet.startup import migrate
-from tests.scenes import STAND, Person, bare_movie, cut_movie, finish, place_people, use_preset
-from tests.videos import make_video
+from releases.freeze import freeze_now
+from releases.imports.tasks import start_import
+from tercet.processes.startup import migrate
+from tests.support.scenes import STAND, Person, bare_movie, cut_movie, finish, place_people, use_preset
+from tests.support.videos import make_video
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ import pytest
 
 from jobs.models import Job
 from movies.models import Movie
-from tests.scenes import drain
-from tests.videos import make_video
+from tests.support.scenes import drain
+from tests.support.videos import make_video
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
 from movies.models import Movie
-from tests.videos import make_video
+from tests.support.videos import make_video
 
 
 def test_a_cameras_raw_streams_are_added_and_all_else_is_named(tercet, tmp_path):

@@ -16,7 +16,7 @@ import pytest
 from django.db import OperationalError
 
 from benchmarks.harness import free_port
-from formats.errors import BadInput
+from core.errors import BadInput
 from tercet import home, shares
 from tercet.logs import Formatter
 
@@ -137,7 +137,7 @@ def fill_behind_another_message():
     ],
 )
 def test_a_full_disk_gives_one_message_whichever_library_met_it(tercet, monkeypatch, fill):
-    monkeypatch.setattr("tercet.startup.open_database", fill)
+    monkeypatch.setattr("tercet.processes.startup.open_database", fill)
 
     result = tercet("status")
 
@@ -159,14 +159,15 @@ def test_sqlites_input_output_error_is_a_full_disk_only_if_there_is_no_room(terc
         error.sqlite_errorcode = sqlite3.SQLITE_IOERR_SHMSIZE
         raise BadInput("Cannot open the database") from error
 
-    monkeypatch.setattr("tercet.startup.open_database", fail)
+    monkeypatch.setattr("tercet.processes.startup.open_database", fail)
     monkeypatch.setattr("shutil.disk_usage", lambda folder: SimpleNamespace(free=free))
 
     assert (tercet("status").stderr == FULL) == full
 
 
 def test_postgresql_gets_its_timeouts_without_the_options_that_pgbouncer_refuses(own_site, postgres_server):
-    code = """from tercet.startup import start_django; start_django(); from django.db import connection
+    code = """from tercet.processes.startup import start_django; start_django()
+from django.db import connection
 [idle] = connection.cursor().execute("SHOW tcp_keepalives_idle").fetchone()
 print(idle, repr(connection.connection.info.options))
 """

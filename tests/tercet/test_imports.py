@@ -20,6 +20,6 @@ def test_help_imports_nothing_slow():
 
 
 def test_a_command_that_only_counts_loads_neither_the_admin_nor_the_api(tmp_path):
-    code = "from tercet.startup import start_django; start_django(); import pipeline.status"
+    code = "from tercet.processes.startup import start_django; start_django(); import quality.totals"
 
     assert not slow_imports(code, TERCET_DATA=str(tmp_path), DJANGO_SETTINGS_MODULE="tercet.settings")

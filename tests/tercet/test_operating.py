@@ -16,13 +16,13 @@ from django.utils import timezone
 
 from jobs.attempts import claim
 from jobs.models import Job
-from pipeline.recounting import recount_later
+from pipeline.recount import recount_later
 from projects.invitations import find, invite
 from projects.models import ApiToken, Invitation
 from projects.tokens import create_api_token
 from tercet.cli import main
 from tercet.logs import Formatter
-from tests.scenes import bare_movie, drain
+from tests.support.scenes import bare_movie, drain
 
 
 @pytest.fixture
@@ -62,7 +62,9 @@ def test_an_error_says_whether_trying_again_may_help(cast, monkeypatch, error, s
 def test_a_server_error_is_logged_with_its_date_path_and_user(cast, monkeypatch, log):
     cast.admin.client.raise_request_exception = False
     failing(
-        monkeypatch, "annotation.api.describe_vocabulary", ValueError("a bug\n2020-01-01T00:00:00Z forged")
+        monkeypatch,
+        "pipeline.api.tasks.describe_vocabulary",
+        ValueError("a bug\n2020-01-01T00:00:00Z forged"),
     )
 
     cast.admin.client.get("/api/projects/lab/vocabulary")

@@ -3,9 +3,9 @@
 import numpy as np
 
 from consensus.models import Truth
-from movies.adding import Placement
-from tests.scenes import LEFT, RIGHT, SIT, STAND, TALK, WALK, cut_movie, place_people
-from tests.videos import make_video
+from movies.new_movie import Placement
+from tests.support.scenes import LEFT, RIGHT, SIT, STAND, TALK, WALK, cut_movie, place_people
+from tests.support.videos import make_video
 from training.actions.recipe import Recipe, Work, loop_settings
 
 COLOURS = {(SIT,): (220, 30, 30), (STAND,): (30, 220, 30), (WALK, TALK): (30, 30, 220)}

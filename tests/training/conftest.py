@@ -17,7 +17,7 @@ def colour_finder(monkeypatch):
     """Stands in for the proposer and the linker: it finds the left person only. Counts the stills it saw."""
     import numpy as np
 
-    from tests.scenes import LEFT
+    from tests.support.scenes import LEFT
 
     class Finder:
         name, threshold, stills = "left", 0.9, 0

@@ -5,7 +5,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from training.models import Run
-from training.using.names import VIDEO
+from training.prediction.names import VIDEO
 
 
 def finished_run(project, release):

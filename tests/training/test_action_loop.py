@@ -7,21 +7,21 @@ import numpy as np
 import pytest
 import torch
 
-from formats.errors import BadInput
-from tests.scenes import LEFT, RIGHT, SIT, STAND, TALK, WALK
+from core.errors import BadInput
+from tests.support.scenes import LEFT, RIGHT, SIT, STAND, TALK, WALK
+from tests.support.videos import make_video, read_number
 from tests.training.colours import coloured_video, doing
-from tests.videos import make_video, read_number
-from training.actions import learning
+from training.actions import epochs
 from training.actions.checkpoints import Checkpoint
-from training.actions.detecting import frame_map
+from training.actions.detections import frame_map
+from training.actions.epochs import Watcher, train_on
 from training.actions.footage import FileSource, Footage
-from training.actions.learning import Watcher, train_on
 from training.actions.outputs import Outputs
 from training.actions.people import example_of
 from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import RECIPES
 from training.actions.weights import build_model, load_model, pack, to_bytes, unpack
-from training.settings import completed
+from training.runs.settings import completed
 
 GROUPS = {SIT: "pose", STAND: "pose", WALK: "pose", TALK: "people"}
 CLASSES = [ActionClass(number, str(number), group) for number, group in GROUPS.items()]
@@ -59,7 +59,7 @@ class Keeper(Watcher):
 
 @pytest.mark.parametrize("refits", [False, True])
 def test_resuming_from_any_checkpoint_gives_the_same_weights(new_model, movie, monkeypatch, refits):
-    monkeypatch.setattr(learning, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(epochs, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setitem(RECIPES, "colours", replace(RECIPES["colours"], refits=refits))
     unbroken, keeper = new_model(epochs=2), Keeper()
     train_on(unbroken, [movie], [movie], seed=3, watcher=keeper)
@@ -84,7 +84,7 @@ def test_tuning_counts_no_false_alarm_where_a_class_was_not_asked(new_model, mov
 
 
 def test_a_checkpoint_from_other_movies_is_not_resumed(new_model, movie, monkeypatch):
-    monkeypatch.setattr(learning, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(epochs, "CHECKPOINT_SECONDS", 0)
     keeper, fresh, resumed = Keeper(), new_model(epochs=2), new_model(epochs=2)
     train_on(new_model(epochs=2), [movie], [movie], seed=0, watcher=keeper)
 
@@ -101,7 +101,7 @@ def test_the_epoch_that_did_best_on_the_tuning_movies_is_kept(new_model, movie, 
         seen.append(model.head.weight.clone())
         return next(scores)
 
-    monkeypatch.setattr(learning, "frame_map", judged)
+    monkeypatch.setattr(epochs, "frame_map", judged)
     model = new_model(epochs=3)
     train_on(model, [movie], [movie], seed=0)
 

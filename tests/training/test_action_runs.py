@@ -3,22 +3,22 @@
 import pytest
 from django.core.files.storage import default_storage
 
+from core.errors import BadInput
 from detection.hardware import CPU, Choice
-from formats.errors import BadInput
 from jobs.kinds import cancel, retry
 from movies.files import folder_name
 from movies.models import Split
 from movies.splits import seeded_splits
-from pipeline.intake import delete_movie
-from pipeline.recounting import assign_splits
-from releases.freezing import freeze_now
-from tests.scenes import SIT, STAND, TALK, WALK, drain, finish, use_preset
+from pipeline.ingest.intake import delete_movie
+from pipeline.recount import assign_splits
+from releases.freeze import freeze_now
+from tests.support.scenes import SIT, STAND, TALK, WALK, drain, finish, use_preset
 from tests.training.colour_model import ColourModel
 from tests.training.colours import coloured_movie
-from training.action_checks import examine
-from training.actions import learning
+from training.actions import epochs
+from training.actions.checks import examine
 from training.models import Run
-from training.suggesting import stop_suggesting, suggest_with
+from training.suggestions import stop_suggesting, suggest_with
 from training.tasks import start_run
 
 pytestmark = pytest.mark.usefixtures("colour_recipe", "colour_finder")
@@ -86,7 +86,7 @@ def test_only_training_movies_are_learned_from_and_tuned_on(planned, monkeypatch
     def note(model, lessons, tuning, *_):
         seen.update(lessons={movie.name for movie in lessons}, tuning={movie.name for movie in tuning})
 
-    monkeypatch.setattr("training.action_runs.train_on", note)
+    monkeypatch.setattr("training.actions.trainer.train_on", note)
     run = trained(planned(["train"] * 10 + ["val", "test"]))
 
     assert (len(seen["lessons"]), len(seen["tuning"])) == (9, 1)
@@ -97,7 +97,7 @@ def test_only_training_movies_are_learned_from_and_tuned_on(planned, monkeypatch
 def test_a_cancelled_run_resumes_from_its_checkpoint(
     planned, monkeypatch, django_capture_on_commit_callbacks
 ):
-    monkeypatch.setattr(learning, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(epochs, "CHECKPOINT_SECONDS", 0)
     run, steps, forward = planned(), [], ColourModel.forward
 
     def cancelled_at_the_fifth(model, batch):

@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 import torch
 
-from formats.errors import BadInput
+from core.errors import BadInput
+from tests.support.videos import make_video
 from tests.training.backbones import KINDS, tiny_backbone
-from tests.videos import make_video
-from training.actions.detecting import found_in, frame_map
+from training.actions.detections import found_in, frame_map
+from training.actions.epochs import train_on
 from training.actions.footage import Example, FileSource, Footage
 from training.actions.frozen import looks, motion
+from training.actions.frozen.initial_weights import starting_weights
 from training.actions.frozen.recipe import RECIPE
-from training.actions.frozen.starting import starting_weights
-from training.actions.learning import train_on
 from training.actions.recipe import ActionClass, Spec
 from training.actions.weights import build_model, load_model, to_bytes
-from training.settings import completed
+from training.runs.settings import completed
 
 SIZE, FPS, SECONDS = (128, 96), 10, 12
 BOXES = np.array([[1, 2, 3, 6], [5, 2, 7, 6]], np.float32) / 8

@@ -9,15 +9,15 @@ import torch
 from benchmarks.moving_actors import REDUCED, generated, spec_for
 from consensus.models import Truth
 from detection.models import Box
-from pipeline.vocabulary import add_label
+from pipeline.project_settings import add_label
 from projects.vocabulary import NewLabel
-from releases.freezing import freeze_now
-from tests.scenes import SIT, drain
+from releases.freeze import freeze_now
+from tests.support.scenes import SIT, drain
 from tests.training.backbones import tiny_backbone
 from tests.training.colours import coloured_movie
-from training.actions.detecting import found_in
+from training.actions.detections import found_in
 from training.actions.footage import NOT_ASKED
-from training.actions.frozen.starting import starting_weights
+from training.actions.frozen.initial_weights import starting_weights
 from training.actions.outputs import Outputs
 from training.actions.people import example_of
 from training.actions.recipe import ActionClass, Spec

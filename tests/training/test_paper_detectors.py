@@ -8,9 +8,9 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.moving_actors import REDUCED, WAYS, generated, spec_for
-from formats.errors import BadInput
-from geometry.boxes import iou_matrix
-from training.actions.detecting import found_in
+from core.boxes import iou_matrix
+from core.errors import BadInput
+from training.actions.detections import found_in
 from training.actions.paper.clips import ClipReader
 from training.actions.paper.i3d import I3d
 from training.actions.paper.recipes import BASELINE_2D, I3D

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from django.urls import reverse
 
-from linking.relinking import find_links
-from movies.adding import Placement
+from linking.stored_links import find_links
 from movies.models import Movie
+from movies.new_movie import Placement
 from tests.linking.stage import GREY, HEIGHT, WIDTH, cloth, draw
-from tests.scenes import cut_movie, drain, place_people
-from tests.videos import make_video
+from tests.support.scenes import cut_movie, drain, place_people
+from tests.support.videos import make_video
 from training.models import Run
 
 SECONDS = 10

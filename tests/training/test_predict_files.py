@@ -12,19 +12,19 @@ import torch
 from linking.linker import Link
 from movies.decoding import frames
 from tests.evaluation.plain_files import save, tercet, tercet_json
-from tests.scenes import LEFT, RIGHT, SIT, STAND, WALK
+from tests.support.scenes import LEFT, RIGHT, SIT, STAND, WALK
+from tests.support.videos import make_video, read_number
 from tests.training.colour_model import ColourModel
 from tests.training.colours import coloured_video
-from tests.videos import make_video, read_number
 from training.actions.footage import FileSource, Footage
 from training.actions.model import Found
 from training.actions.recipe import ActionClass, Spec
 from training.actions.weights import to_bytes
-from training.settings import completed
-from training.using import lettering, watching
-from training.using.drawing import COLOURS
-from training.using.moments import Moment
-from training.using.writing import write_prediction
+from training.prediction import fonts, predictor
+from training.prediction.moments import Moment
+from training.prediction.overlay import COLOURS
+from training.prediction.writer import write_prediction
+from training.runs.settings import completed
 
 CLASSES = [
     ActionClass(SIT, "sit", "pose"),
@@ -48,7 +48,7 @@ class Stayers:
 @pytest.fixture
 def weights(tmp_path, colour_recipe, monkeypatch):
     """Of a model for which red is sitting, green standing and blue walking."""
-    monkeypatch.setattr("tercet.commands.predict.chosen_proposer", lambda subject: Stayers())
+    monkeypatch.setattr("tercet.cli.commands.predict.chosen_proposer", lambda subject: Stayers())
     monkeypatch.setattr("linking.linker.load_linker", Stayers)
     monkeypatch.setattr("projects.audit.record_from_shell", lambda *_: None)  # as if Django were not loaded
     monkeypatch.chdir(tmp_path)
@@ -100,7 +100,7 @@ def test_a_weights_file_gives_detections_that_evaluate_reads_with_no_database(we
 @pytest.mark.parametrize("finds_people", [False, True])
 def test_tubes_run_on_across_the_stretches_of_a_long_video(weights, tmp_path, monkeypatch, finds_people):
     asked, reader = [], ColourModel.reader
-    monkeypatch.setattr(watching, "STRETCH", 4)
+    monkeypatch.setattr(predictor, "STRETCH", 4)
     monkeypatch.setattr(ColourModel, "reader", lambda m, f: asked.append(len(f.examples)) or reader(m, f))
     monkeypatch.setattr(ColourModel, "finds_people", finds_people)
     found = Found(np.array([LEFT, (0, 0, 0.1, 0.1), RIGHT]), np.array([[0.9, 0, 0], [0.1] * 3, [0.9, 0, 0]]))
@@ -136,7 +136,7 @@ def test_a_failure_leaves_earlier_files_as_they_were(weights, tmp_path, monkeypa
     def full_disk(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("training.using.writing.encode", full_disk)
+    monkeypatch.setattr("training.prediction.writer.encode", full_disk)
 
     assert "No space" in tercet("predict", video, "--weights", weights).stderr
     assert {path: path.read_bytes() for path in (tmp_path / "predictions").iterdir()} == before
@@ -165,7 +165,7 @@ def test_each_frame_keeps_its_time_at_an_uneven_rate_and_an_odd_size(tmp_path):
 
 
 def test_names_in_other_scripts_are_drawn_as_themselves_or_else_by_id(tmp_path, monkeypatch):
-    monkeypatch.setattr(lettering, "_installed_fonts", list)
+    monkeypatch.setattr(fonts, "_installed_fonts", list)
     video, pictures = black_video(tmp_path / "in.mp4", 0.25), {}
 
     for name in ("éł", "ąő", "да", "ой", "γη", "רץ", "走路", "label 1"):

@@ -6,17 +6,17 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from detection import proposing
-from geometry.boxes import iou_matrix
+from core.boxes import iou_matrix
+from detection import proposals
 from jobs.models import Job
-from movies.adding import Placement
-from pipeline.preparing import propose_boxes
-from tests.scenes import bare_movie, cut_movie, drain, place_people, relink
-from tests.videos import make_video
-from tests.weight_host import serving_weights
-from training import proposer_learning
-from training.holding_out import hold_out
+from movies.new_movie import Placement
+from pipeline.ingest.preparation import propose_boxes
+from tests.support.scenes import bare_movie, cut_movie, drain, place_people, relink
+from tests.support.videos import make_video
+from tests.support.weight_host import serving_weights
 from training.models import Run
+from training.proposer import loop
+from training.runs.holdout import hold_out
 
 RUNS = "/admin/training/run/"
 SIZE = 320, 240
@@ -53,7 +53,7 @@ def checked(project):
 
 @pytest.mark.neural
 def test_a_fine_tuned_proposer_beats_the_current_one_and_takes_over(project, cast, tmp_path, monkeypatch):
-    monkeypatch.setattr(proposer_learning, "CROP", 160)
+    monkeypatch.setattr(loop, "CROP", 160)
     for seed, split in enumerate(["train", "train", "train", "val"]):
         movie = beacon_movie(project, tmp_path, seed, split)
         place_people(movie, lambda time_ms, seed=seed: {time_ms: beacon_at(seed, time_ms // 1000)})
@@ -67,7 +67,7 @@ def test_a_fine_tuned_proposer_beats_the_current_one_and_takes_over(project, cas
     assert sorted(run.scores["learned_from"] + run.scores["held_out"]) == ["beacon0", "beacon1", "beacon2"]
     assert "the model then in use" in cast.admin.client.get(RUNS).text
     assert "timm/resnet18" in cast.admin.client.get(f"{RUNS}{run.pk}/change/").text
-    assert proposing.proposer_name(run.project) == "detr"
+    assert proposals.proposer_name(run.project) == "detr"
 
     act(cast.admin, "switch", run)
     later = beacon_movie(project, tmp_path, 9)

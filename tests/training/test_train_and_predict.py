@@ -10,16 +10,16 @@ from django.core.files.storage import default_storage
 from jobs.models import Job
 from movies.decoding import frames
 from movies.storage.files import media
-from pipeline.intake import delete_movie
-from releases.freezing import freeze_now
+from pipeline.ingest.intake import delete_movie
+from releases.freeze import freeze_now
 from tests.evaluation.plain_files import tercet, tercet_json
-from tests.scenes import drain
+from tests.support.scenes import drain
 from tests.training.colour_model import ColourModel
 from tests.training.colours import coloured_movie
-from training.actions import learning
+from training.actions import epochs
 from training.actions.stored import stored_model
 from training.models import Run
-from training.using import stored
+from training.prediction import stored
 
 pytestmark = pytest.mark.usefixtures("colour_recipe", "colour_finder")
 TRAIN = ("train", "--project", "lab", "--recipe", "colours")
@@ -27,9 +27,11 @@ TRAIN = ("train", "--project", "lab", "--recipe", "colours")
 
 @pytest.fixture
 def release(project, tmp_path, monkeypatch, colour_finder):
-    monkeypatch.setattr("tercet.startup.open_database", lambda: None)
-    monkeypatch.setattr("tercet.attending.LOOK_SECONDS", 3600)  # another thread cannot see this transaction
-    monkeypatch.setattr("training.using.tasks.stored_linker", lambda name: colour_finder)
+    monkeypatch.setattr("tercet.processes.startup.open_database", lambda: None)
+    monkeypatch.setattr(
+        "tercet.cli.follow_run.LOOK_SECONDS", 3600
+    )  # another thread cannot see this transaction
+    monkeypatch.setattr("training.prediction.tasks.stored_linker", lambda name: colour_finder)
     for split in ("train", "train", "val"):
         coloured_movie(project, tmp_path, split)
     stored_model.cache_clear()  # every test's first run has the same number
@@ -56,8 +58,8 @@ def predicted(admin, run, movie):
 def test_the_command_trains_with_no_worker_and_predicts_with_that_run(
     release, tmp_path, monkeypatch, colour_finder
 ):
-    monkeypatch.setattr("detection.proposing.proposer_of", lambda project: colour_finder)
-    monkeypatch.setattr("linking.relinking.stored_linker", lambda name: colour_finder)
+    monkeypatch.setattr("detection.proposals.proposer_of", lambda project: colour_finder)
+    monkeypatch.setattr("linking.stored_links.stored_linker", lambda name: colour_finder)
     predict = ("predict", tmp_path / "movie2.mp4", "--project", "lab", "--out", tmp_path)
     assert "no trained model" in tercet(*predict).stderr
 
@@ -74,7 +76,7 @@ def test_the_command_trains_with_no_worker_and_predicts_with_that_run(
 
 
 def test_ctrl_c_cancels_a_run_and_resume_carries_on(release, monkeypatch):
-    monkeypatch.setattr(learning, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(epochs, "CHECKPOINT_SECONDS", 0)
     steps, forward = [], ColourModel.forward
 
     def interrupted_at_the_fifth(model, batch):

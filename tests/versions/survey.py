@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from tercet.startup import open_database
+from tercet.processes.startup import open_database
 
 # Django's own bookkeeping grows with the code.
 DERIVED = ("auth.Permission", "contenttypes.ContentType", "sessions.Session")
@@ -16,8 +16,8 @@ def survey():
     from movies.addresses import clip_over, still_url
     from movies.models import Movie
     from tests.releases.helpers import unzipped
-    from tests.scenes import PASSWORD
     from tests.storage.sites import all_files, all_rows
+    from tests.support.scenes import PASSWORD
     from tests.training.colours import RECIPE
     from training.actions.recipes import RECIPES
     from training.actions.stored import stored_model

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from movies.decoding import Frame, frames
 
 NOT_ASKED = -1

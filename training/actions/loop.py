@@ -12,7 +12,7 @@ import torch
 from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from training.actions.batches import Read, device_of, loaded, mixed_precision, needs_scaling
 from training.actions.checkpoints import Checkpoint
 from training.actions.model import ActionModel, Reader

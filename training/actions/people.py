@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from detection.proposer import LIKELY, Proposer
-from linking.tracking import Sighting, identify
-from movies.containers import MAX_DURATION_MS
+from linking.tracker import Sighting, identify
+from movies.video.containers import MAX_DURATION_MS
 from training.actions.footage import Example, Source
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from training.settings import Setting
+from training.runs.settings import Setting
 
 Values = Mapping[str, Any]
 

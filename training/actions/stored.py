@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 from django.core.files.storage import default_storage, storages
 
-from detection.proposing import proposer_name, proposer_of
+from detection.proposals import proposer_name, proposer_of
 from formats.annotations import BOX, KEYFRAME
-from linking.relinking import stored_linker
-from linking.tracking import PROPOSER_BATCH, Sighting
+from linking.stored_links import stored_linker
+from linking.tracker import PROPOSER_BATCH, Sighting
 from movies.cutting import Still
 from movies.files import folder_name, read_still
 from movies.models import Keyframe, Movie

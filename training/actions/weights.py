@@ -9,12 +9,12 @@ import safetensors.torch
 import torch
 from django.utils.module_loading import import_string
 
+from core.errors import BadInput
 from detection.hardware import choice_for_actions
-from formats.errors import BadInput
 from training.actions.model import ActionModel
 from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import RECIPES
-from training.settings import completed
+from training.runs.settings import completed
 
 LONGEST_SPAN_MS = 60_000
 

@@ -12,9 +12,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from core.errors import BadInput
 from evaluation.models import Mistake, Score
 from evaluation.second_opinions import Present, present_state, send_mistake_back
-from formats.errors import BadInput
 from frontend.cards import Card
 from movies.models import Keyframe
 from projects.access import Right, project_for

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from core.errors import BadInput
 from evaluation.models import Score
 from evaluation.plain_text import LINKINGS
 from evaluation.uploads import (
@@ -20,7 +21,6 @@ from evaluation.uploads import (
     scores_with_state,
     start_scoring,
 )
-from formats.errors import BadInput
 from frontend.chart_pictures import chart_response
 from frontend.charts import Lines, Points, Series
 from frontend.views.evaluation import mistakes

@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.http import urlencode
 
-from evaluation.describing import statistics_of
 from evaluation.plain_text import FEWEST_OCCURRENCES
+from evaluation.stored_statistics import statistics_of
 from frontend.chart_pictures import chart_response
 from frontend.views.evaluation.figures import Figure, Figures, makers
 from frontend.views.releases import ReleaseField

@@ -8,7 +8,6 @@ from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.summaries import catch_up
 from annotation.team import people_needed
 from consensus.ballots import Stage
 from frontend.chart_pictures import chart_response
@@ -17,9 +16,10 @@ from frontend.views.quality.figures import BY_ONE, BY_SEVERAL, Figures
 from frontend.views.quality.sheets import Sheet, ratio
 from jobs.models import Job
 from movies.models import Keyframe, Split
-from pipeline.recounting import recount_movie, set_aside
+from pipeline.recount import recount_movie, set_aside
 from projects.access import Right, project_for
 from projects.models import Project
+from quality.summaries import catch_up
 
 SHEETS: dict[str, Callable[[Figures], Sheet]] = {
     sheet.__name__: sheet

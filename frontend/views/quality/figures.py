@@ -5,17 +5,17 @@ from functools import cached_property
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from annotation.forecasting import STAGES, forecast
-from annotation.staffing import Staffing, staffing_of
-from annotation.summaries import answerers, total
-from annotation.surveying import PREPARING
 from annotation.team import labellers
-from consensus.agreement import Pairings, alpha
 from consensus.ballots import Stage
-from consensus.measures import ALL, Table, add_up
 from frontend.views.quality.sheets import Column, Sheet, ratio
 from movies.models import Keyframe, Split
 from projects.models import Project
+from quality.agreement import Pairings, alpha
+from quality.forecasts import STAGES, forecast
+from quality.measures import ALL, Table, add_up
+from quality.movie_counts import PREPARING
+from quality.shortages import Staffing, staffing_of
+from quality.summaries import answerers, total
 
 STAGE_TITLES = {
     PREPARING: "Being prepared",

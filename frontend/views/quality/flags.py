@@ -11,13 +11,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 
-from annotation.content_flags import standing_flags
-from annotation.summaries import outdate
+from annotation.answers.content_flags import standing_flags
 from frontend.cards import Card
-from frontend.views.quality.posting import PAGE, posted_ids
+from frontend.views.quality.selection import PAGE, posted_ids
 from movies.models import Keyframe, lock_movie
-from pipeline.reopening import set_status
+from pipeline.reopen import set_status
 from projects.access import Right, project_for
+from quality.summaries import outdate
 
 Status = Keyframe.Status
 DECISIONS = {Status.EXCLUDED: "Excluded", Status.OPEN: "Put back"}

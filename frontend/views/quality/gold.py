@@ -7,15 +7,15 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from annotation.gold import withdraw
-from annotation.gold_marks import gold_marks, solutions
+from annotation.answers.gold import withdraw
 from annotation.models import Rank, Round
-from annotation.summaries import outdate
-from consensus.measures import add_up
 from frontend.cards import cards_for
-from frontend.views.quality.posting import PAGE, posted_ids
+from frontend.views.quality.selection import PAGE, posted_ids
 from movies.models import lock_movie
 from projects.access import Right, project_for
+from quality.gold_marks import gold_marks, solutions
+from quality.measures import add_up
+from quality.summaries import outdate
 
 
 def gold(request: HttpRequest, slug: str) -> HttpResponse:

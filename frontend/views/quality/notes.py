@@ -12,24 +12,24 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 
-from annotation.browsing import labelled_counts
 from annotation.models import Summary
-from annotation.summaries import catch_up, total
-from annotation.surveying import note_words
-from consensus.measures import ALL
+from core.errors import BadInput
 from detection.models import Box
-from formats.errors import BadInput
 from frontend.cards import Card, cards_for
 from frontend.views.quality.dashboard import freshness
-from frontend.views.quality.posting import PAGE
+from frontend.views.quality.selection import PAGE
 from frontend.views.quality.sheets import Column, Sheet, ratio
 from movies.models import Keyframe, Movie
-from pipeline import vocabulary
+from pipeline import project_settings
 from pipeline.models import Absence, HandledNote
-from pipeline.recounting import ask_again
+from pipeline.recount import ask_again
 from projects.access import Right, project_for
 from projects.models import Label, LabelGroup, Project
 from projects.vocabulary import NewLabel
+from quality.browser import labelled_counts
+from quality.measures import ALL
+from quality.movie_counts import note_words
+from quality.summaries import catch_up, total
 from releases.held_back import declared_absent, unasked_labels
 
 
@@ -152,7 +152,7 @@ def add_label(request: HttpRequest, slug: str) -> HttpResponse:
             with transaction.atomic():
                 if label is None:
                     new = NewLabel(chosen["name"], chosen["group"].name, definition=chosen["definition"])
-                    label = vocabulary.add_label(project, new, text or "")
+                    label = project_settings.add_label(project, new, text or "")
                 ask_again(label, chosen["movies"])
         except BadInput as error:
             form.add_error("name", str(error))

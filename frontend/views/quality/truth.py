@@ -14,18 +14,18 @@ from django.shortcuts import redirect, render
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from annotation.browsing import Selection, browse
 from annotation.models import Example, Round
 from annotation.rounds import standing_answers
-from annotation.summaries import answerers, catch_up, total
 from annotation.team import labellers
 from consensus.models import Truth
 from detection.models import Box
 from frontend.cards import cards_for
-from frontend.views.quality.posting import PAGE, posted_ids
+from frontend.views.quality.selection import PAGE, posted_ids
 from movies.models import Keyframe, Movie
 from projects.access import Right, project_for, rights_in
 from projects.models import Label, Project
+from quality.browser import Selection, browse
+from quality.summaries import answerers, catch_up, total
 
 # Every annotator's browser is told of them all.
 MOST_EXAMPLES = 6

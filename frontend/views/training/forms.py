@@ -5,13 +5,13 @@ from django import forms
 from django.http import QueryDict
 
 from projects.models import Project
-from training.action_checks import Findings
+from training.actions.checks import Findings
 from training.actions.recipe import Recipe
 from training.actions.recipes import DEFAULT_RECIPE, RECIPES
 from training.models import Run
+from training.prediction.names import THRESHOLD
+from training.runs.settings import LONGEST_TEXT, Setting
 from training.serializers import MOST_SEED
-from training.settings import LONGEST_TEXT, Setting
-from training.using.names import THRESHOLD
 
 ACRONYMS = {"rgb": "RGB", "ms": "(ms)"}
 

@@ -4,15 +4,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from frontend.views.training.forms import PredictForm
 from frontend.views.training.runs import button
 from projects.access import Right, project_for, rights_in
 from training.models import Run
-from training.using.names import THRESHOLD
-from training.using.states import predictions_of
-from training.using.stored import shows_withheld
-from training.using.tasks import start_prediction
+from training.prediction.names import THRESHOLD
+from training.prediction.stored import shows_withheld
+from training.prediction.tasks import start_prediction
+from training.runs.states import predictions_of
 
 
 @button

@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from frontend.chart_pictures import chart_response
 from frontend.charts import Lines, Series
 from frontend.views.training.forms import PredictForm, title_of
@@ -18,10 +18,10 @@ from projects.models import Preset, Project
 from projects.seen import fingerprint, has_changed
 from training.actions.recipes import RECIPES
 from training.models import Run
-from training.runs import in_use
-from training.suggesting import stop_suggesting, suggest_with
-from training.using.controls import cancel_run, delete_run, resume_run
-from training.using.states import ACTIVE, predictions_of, runs_of
+from training.runs.controls import cancel_run, delete_run, resume_run
+from training.runs.lifecycle import in_use
+from training.runs.states import ACTIVE, predictions_of, runs_of
+from training.suggestions import stop_suggesting, suggest_with
 
 PREDICTIONS_PER_PAGE = 10
 # By its name in `Run.curves`: its axis, and what a value is multiplied by.

@@ -1,12 +1,12 @@
 from django.urls import path
 
-from frontend.views.training import predictions, runs, starting
+from frontend.views.training import predictions, runs, train_tab
 
 urlpatterns = [
-    path("", starting.train, name="train"),
-    path("check/", starting.check, name="train-check"),
+    path("", train_tab.train, name="train"),
+    path("check/", train_tab.check, name="train-check"),
     path("<int:run_id>/", runs.run_page, name="run"),
-    path("<int:run_id>/again/", starting.train, name="run-again"),
+    path("<int:run_id>/again/", train_tab.train, name="run-again"),
     path("<int:run_id>/<slug:name>.svg", runs.curve, name="run-curve"),
     path("<int:run_id>/cancel/", runs.cancel, name="run-cancel"),
     path("<int:run_id>/resume/", runs.resume, name="run-resume"),

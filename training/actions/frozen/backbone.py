@@ -14,8 +14,8 @@ from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD, logging
 
+from core.errors import BadInput
 from detection.hardware import fast_precision
-from formats.errors import BadInput
 from training.actions.frozen.layout import STRIPE, STRIPES, WHOLE
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from huggingface_hub import snapshot_download
 
-from formats.errors import BadInput
+from core.errors import BadInput
 
 WANTED = ["*.json", "merges.txt", "vocab.txt", "model.safetensors", "model-*.safetensors"]
 SAMPLES, SAMPLE_BYTES = 256, 4096

@@ -8,13 +8,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from training.actions.footage import Footage, Source
 from training.actions.frozen import head, layout
 from training.actions.frozen.bystanders import chances_of_being_the_actor
 from training.actions.frozen.features import Extractor, Features
+from training.actions.frozen.initial_weights import starting_weights
 from training.actions.frozen.looks import LOOK_MS
-from training.actions.frozen.starting import starting_weights
 from training.actions.model import ActionModel, Inputs, Reader
 from training.actions.recipe import Spec
 

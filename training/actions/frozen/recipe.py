@@ -2,7 +2,7 @@
 
 from detection.sources import CONFIG, SAFETENSORS, check_model
 from training.actions.recipe import Recipe, Values, Work, loop_settings
-from training.settings import Setting
+from training.runs.settings import Setting
 
 BACKBONE = "microsoft/xclip-base-patch32"
 FRAME_WORK = 4.5  # of the default backbone

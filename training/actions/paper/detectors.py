@@ -14,8 +14,8 @@ from training.actions.model import ActionModel, Found, Inputs, Reader
 from training.actions.paper.clips import ClipReader
 from training.actions.paper.finder import SAME_PERSON_IOU, Finder
 from training.actions.paper.i3d import I3d
-from training.actions.paper.pooling import pool_tubes
 from training.actions.paper.resnet import ResNet
+from training.actions.paper.roi_pool import pool_tubes
 from training.actions.paper.sizes import ACTION_GRID, CHANNELS, HIDDEN, TRUNKS, narrowed, streams
 from training.actions.recipe import Spec
 

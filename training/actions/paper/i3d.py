@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from formats.errors import BadInput
+from core.errors import BadInput
 from training.actions.paper.sizes import CHANNELS, MIXED, POOLED_BEFORE, STEM, narrowed
 
 

@@ -1,10 +1,10 @@
 """The AVA paper's detector and its 2D baseline, as the web process knows them."""
 
+from core.errors import BadInput
 from detection.sources import SAFETENSORS, check_file, check_model
-from formats.errors import BadInput
 from training.actions.paper.sizes import CHANNELS, STRIDE, TRUNKS, baseline_work, i3d_work, streams
 from training.actions.recipe import Recipe, Values, loop_settings
-from training.settings import Setting
+from training.runs.settings import Setting
 
 SHARED = {
     "streams": Setting("rgb+flow", "What actions are told from.", choices=("rgb+flow", "rgb", "flow")),

@@ -1,0 +1,110 @@
+"""A project's vocabulary, in the forms that the voting rule and the workspace need."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import F
+
+from annotation.models import Example
+from consensus.ballots import Group
+from db import sql
+from movies.addresses import clip_over, still_url
+from movies.models import Keyframe
+from projects.models import Project
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    groups: list[Group]
+    # Each by label number.
+    ids: dict[int, int]
+    names: dict[int, str]
+    retired: dict[int, datetime]
+    # By name, each required group with the time since which it has offered one of its present labels.
+    required_since: dict[str, datetime]
+
+    def required_after(self, time: datetime) -> frozenset[str]:
+        """The required groups that a task given out at that time had nothing to offer from."""
+        return frozenset(name for name, since in self.required_since.items() if since > time)
+
+
+# As one value, since it is read under a lock, and SQLite's driver gives way to other threads at every row.
+LABELS = """
+    SELECT CAST(json_agg(json_build_array(
+        l.number, l.id, l.name, l.retired, g.name, g.required, g."limit",
+        COALESCE(l.rejoined, l.added))) AS text)
+    FROM projects_label l JOIN projects_labelgroup g ON g.id = l.group_id WHERE l.project_id = %(project)s"""
+
+
+def vocabulary_of(project_id: int) -> Vocabulary:
+    return _vocabulary(sql.run(LABELS, project=project_id)[0][0] or "[]")
+
+
+@lru_cache(maxsize=32)
+def _vocabulary(rows: str) -> Vocabulary:
+    members = defaultdict(set)
+    ids, names, retired = {}, {}, {}
+    since: dict[str, datetime] = {}
+    for number, pk, name, retired_at, group, required, limit, joined in sorted(json.loads(rows)):
+        ids[number], names[number] = pk, name
+        members[group, limit].add(number)
+        if retired_at:
+            retired[number] = _time(retired_at)
+        elif required:
+            since[group] = min(_time(joined), since.get(group, _time(joined)))
+    groups = [
+        Group(name, frozenset(labels), name in since, limit, frozenset(labels & retired.keys()))
+        for (name, limit), labels in members.items()
+    ]
+    return Vocabulary(groups, ids, names, retired, since)
+
+
+def _time(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)  # SQLite gives no zone
+
+
+def describe_vocabulary(project: Project) -> dict[str, Any]:
+    examples = defaultdict(list)
+    shown = Example.objects.filter(
+        label__project=project,
+        box__truth__label=F("label"),  # a person who was corrected no longer shows what the label means
+        box__keyframe__has_still=True,
+        box__keyframe__status=Keyframe.Status.OPEN,
+    )
+    for example in shown.select_related("box__movie"):
+        box = example.box
+        clip = clip_over(box.movie, box.time_ms, box.time_ms)
+        examples[example.label_id].append(
+            {
+                "clip": clip["url"],
+                "clip_start": clip["start"],
+                "still": still_url(box.movie_id, box.time_ms),
+                "time": box.time_ms,
+                "box": box.corners,
+            }
+        )
+    return {
+        "groups": [
+            {
+                "name": group.name,
+                "required": group.required and any(not label.retired for label in group.labels.all()),
+                "limit": group.limit,
+                "labels": [
+                    {
+                        "id": label.number,
+                        "name": label.name,
+                        "shortcut": label.shortcut,
+                        "definition": label.definition,
+                        "retired": label.retired is not None,
+                        "examples": examples[label.pk],
+                    }
+                    for label in group.labels.all()
+                ],
+            }
+            for group in project.groups.prefetch_related("labels")
+        ]
+    }

@@ -1,0 +1,86 @@
+"""Brings a task that someone holds up to date: a draft, a task fetched ahead, or an answer reopened."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+from uuid import UUID
+
+from annotation.answers.verdicts import Judge, Verdict
+from annotation.models import Lease, Round
+from annotation.queue.leases import Run, lease
+from annotation.queue.payload import describe
+from annotation.queue.selection import lock_leases
+from annotation.queue.tickets import Ticket, read_ticket
+from annotation.round_rows import rounds_to_count
+from consensus.ballots import Stage
+from db.transactions import in_turn
+from movies.models import Movie, lock_movie
+from projects.models import Project
+
+SET_ASIDE = "Your answers in this project are set aside for now. Ask an admin."
+DELETED = "The movie has been deleted."
+ASKABLE = (Verdict.COUNTS, Verdict.OUTDATED)
+
+
+def refresh(project: Project, ticket: Ticket, corrects: Any, only: Collection[int] | None) -> dict[str, Any]:
+    """Says where an answer would count, and gives tasks to take this one's place if it is out of date."""
+    ids = [question.round for question in ticket.questions if only is None or question.round in only]
+    movie = project.movies.filter(pk=ticket.movie).first()
+    labels = ticket.stage not in (Stage.BOXES, Stage.LINKS)
+    if movie is None or (labels and project.set_aside.filter(user=ticket.user).exists()):
+        reason = SET_ASIDE if movie else DELETED
+        return {"rounds": [], "dropped": [{"round": pk, "reason": reason} for pk in ids], "tasks": []}
+
+    rounds, verdicts = _judged(movie, ticket, ids, corrects)
+    runs = _runs(movie, [round for round in rounds if verdicts[round.pk] in ASKABLE])
+    tasks = [
+        describe(Run(UUID(ticket.task), movie, ticket.stage, run), ticket.user, ticket.chosen, ticket)
+        for run in runs
+    ]
+    counting = [pk for pk in ids if verdicts[pk] == Verdict.COUNTS]
+    fresh = [read_ticket(task["ticket"], ticket.user, project.pk) for task in tasks]
+    withheld = {time for each in fresh for time in each.withheld}
+    # What a correction shows has changed by the very answer that it corrects.
+    alike = corrects or [each.shown for each in fresh] == [ticket.shown]
+    current = len(counting) == len(ticket.questions) and withheld <= set(ticket.withheld) and alike
+    return {
+        "rounds": counting,
+        "dropped": [{"round": pk, "reason": verdicts[pk].value} for pk in ids if verdicts[pk] not in ASKABLE],
+        "tasks": None if current else tasks,
+    }
+
+
+@in_turn()
+def resume(ticket: Ticket) -> None:
+    """Leases a skipped or lapsed task again, where its slots are still free."""
+    if movie := lock_movie(ticket.movie):
+        lock_leases(movie.pk)
+        ids = [question.round for question in ticket.questions]
+        rounds, verdicts = _judged(movie, ticket, ids, None)
+        Lease.objects.filter(user=ticket.user, round__in=ids).delete()
+        free = [round for round in rounds if verdicts[round.pk] in ASKABLE]
+        lease(Run(UUID(ticket.task), movie, ticket.stage, free), ticket.user)
+
+
+def _judged(
+    movie: Movie, ticket: Ticket, ids: list[int], corrects: Any
+) -> tuple[list[Round], dict[int, Verdict]]:
+    rounds = sorted(rounds_to_count(ids).values(), key=lambda round: round.time_ms)
+    judge = Judge(movie, ticket, rounds, corrects)
+    gone = dict.fromkeys(ids, Verdict.REMOVED)  # an import may replace a keyframe's work
+    return rounds, gone | {round.pk: judge.verdict(round, {}) for round in rounds}
+
+
+def _runs(movie: Movie, rounds: Sequence[Round]) -> Iterator[list[Round]]:
+    """Splits them wherever a keyframe is missing, or the tracklet has been split."""
+    run: list[Round] = []
+    for round in rounds:
+        if run and (round.time_ms - movie.interval_ms, _person(round)) != (run[-1].time_ms, _person(run[-1])):
+            yield run
+            run = []
+        run.append(round)
+    if run:
+        yield run
+
+
+def _person(round: Round) -> int | None:
+    return round.box.person if round.box else None

@@ -1,5 +1,0 @@
-"""Workers look in each app's `tasks` for its jobs."""
-
-from annotation.summaries import summarise_project
-
-__all__ = ["summarise_project"]

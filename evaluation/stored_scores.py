@@ -1,0 +1,100 @@
+"""Scores detections against a project's ground truth, and stores the result."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import replace
+
+import polars as pl
+from django.db import transaction
+from django.utils import timezone
+
+from core.errors import BadInput
+from evaluation.frame_map import IOU_THRESHOLD
+from evaluation.metrics import Detections, evaluate
+from evaluation.models import Mistake, Score
+from evaluation.rankings import Ranking, best_truths, overlaps
+from evaluation.truth import GroundTruth, truth_in_dataset
+from formats.annotations import BOX, KEYFRAME, Annotations
+from movies.models import Split
+from releases.dataset import Dataset
+
+MISTAKES_PER_CLASS = 24
+
+
+def ground_truth(dataset: Dataset, split: str) -> GroundTruth:
+    """With boxes rounded as in an export, so that scoring the exported files gives the same."""
+    labelled = [name for name, counts in dataset.manifest.counts.items() if counts.labels]
+    if split not in labelled:
+        others = " or the ".join(Split(name).label for name in labelled)
+        advice = f"Score on the {others} split." if others else "Label some keyframes first."
+        raise BadInput(f"The {Split(split).label} split has no settled labels. {advice}")
+    truth = truth_in_dataset(dataset, split)
+    return replace(truth, rows=truth.rows.with_columns(pl.col(BOX).round(3)))
+
+
+def store_score(
+    score: Score,
+    dataset: Dataset,
+    detections: Detections,
+    writing: Callable[[], AbstractContextManager] = transaction.atomic,
+) -> None:
+    """Fills in and saves `score`, which names the project, the dataset's release, a split and a name.
+
+    Its only writes are inside `writing`. `detections` use the project's movie names, times and label numbers.
+    """
+    truth = ground_truth(dataset, score.split)
+    result = evaluate(
+        truth,
+        detections,
+        dataset.benchmark_classes,
+        not_asked=dataset.unknown(score.split),
+        video=True,
+        actors=True,
+        intervals=True,
+    )
+    score.scored, score.measures = timezone.now(), result.scores
+    score.map, score.map_all_classes = result.scores["map"], result.scores["map_all_classes"]
+    examples = {entry["id"]: entry["examples"]["train"] for entry in dataset.summary["classes"]}
+    for row in score.class_rows:
+        row["training_examples"] = examples[row["id"]]
+    score.curves = {
+        str(action_id): [round(precision, 4) for precision in curve]
+        for action_id, curve in result.ranking.curves().items()
+    }
+    score.mismatch, score.notes = result.mismatch, result.notes
+    mistakes = [] if score.mismatch else list(_mistakes(score, result.ranking, truth))
+    with writing():
+        score.save()
+        # A release's movie may have been deleted since.
+        present = set(score.project.movies.values_list("pk", flat=True))
+        movie_ids = {movie.name: movie.id for movie in dataset.movies if movie.id in present}
+        for mistake in mistakes:
+            mistake.movie_id = movie_ids.get(mistake.video_id)
+        Mistake.objects.bulk_create(mistakes)
+
+
+def _mistakes(score: Score, ranking: Ranking, truth: Annotations) -> Iterator[Mistake]:
+    """False alarms best first, then misses. Classes that the split lacks are not scored, and have none."""
+    columns = [*KEYFRAME, *BOX, "action_id", "score"]
+    alarms = ranking.false_alarms(MISTAKES_PER_CLASS).filter(
+        pl.col("action_id").is_in(ranking.truths["action_id"].unique().to_list())
+    )
+    found = pl.concat([alarms.select(columns), ranking.misses(MISTAKES_PER_CLASS).select(columns)])
+    found = found.cast({"video_id": pl.String})
+    people = (
+        truth.rows.join(found, on=KEYFRAME, how="semi", maintain_order="left")
+        .group_by(*KEYFRAME, *BOX, maintain_order=True)
+        .agg(pl.col("action_id").drop_nulls())
+    )
+    owners = best_truths(overlaps(found, people, KEYFRAME), IOU_THRESHOLD)
+    labels = dict(zip(owners["detection"], people["action_id"][owners["truth"]].to_list(), strict=True))
+    for row, (video_id, time_ms, *box, action_id, confidence) in enumerate(found.iter_rows()):
+        yield Mistake(
+            score=score,
+            video_id=video_id,
+            time_ms=time_ms,
+            box=[min(max(corner, 0), 1) for corner in box],
+            action_id=action_id,
+            confidence=confidence,
+            labels=labels.get(row),
+        )

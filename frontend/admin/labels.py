@@ -1,0 +1,154 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+
+from annotation.late_labels import late_labels
+from core.names import has_namesake
+from frontend.admin.base import CarefulAdmin
+from frontend.forms.concurrent_edits import MergingForm
+from pipeline.project_settings import add_label
+from pipeline.recount import recount_later
+from projects.models import Label, LabelGroup, Project
+from projects.vocabulary import NewLabel
+
+
+class GroupField(forms.ModelChoiceField):
+    def label_from_instance(self, group: Any) -> str:
+        return f"{group.project}: {group}"
+
+
+def _takes_name_of(form: forms.ModelForm, others: QuerySet) -> bool:
+    """A name that is stored already may stay."""
+    names = others.values_list("name", flat=True)
+    return "name" in form.changed_data and has_namesake(form.cleaned_data["name"], names)
+
+
+class LabelForm(MergingForm):
+    group = GroupField(
+        LabelGroup.objects.filter(project__in=Project.objects.all())
+        .select_related("project")
+        .order_by("project", "pk")
+    )
+    is_retired = forms.BooleanField(
+        label="Retired",
+        required=False,
+        help_text="Annotators can no longer choose it. Answers that name it are kept.",
+    )
+
+    class Meta:
+        help_texts = {
+            "name": "Earlier answers follow a new name, so use a new label for a new meaning.",
+            "definition": "Annotators see it in the workspace.",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        if label := kwargs.get("instance"):
+            kwargs["initial"] = {"is_retired": label.retired is not None}
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            self.fields["group"].queryset = self.instance.project.groups.all()  # type: ignore[attr-defined]
+
+    def clean(self) -> None:
+        """The project is not on the form, so Django skips the constraints that name it."""
+        if self.errors:
+            return
+        others = self.cleaned_data["group"].project.labels.exclude(pk=self.instance.pk)
+        if _takes_name_of(self, others):
+            self.add_error("name", "The project already has a label with this name.")
+        if holder := others.exclude(shortcut="").filter(shortcut=self.cleaned_data["shortcut"]).first():
+            self.add_error("shortcut", f"“{holder}” has this shortcut. Clear it there first.")
+
+
+class LabelAdmin(CarefulAdmin):
+    form = LabelForm
+    list_display = ["name", "number", "project", "group", "shortcut", "in_use"]
+    list_filter = ["project"]
+    list_select_related = ["project", "group"]
+    search_fields = ["name"]
+    ordering = ["project", "number"]
+    fixed_fields = ["number"]
+
+    def get_fields(self, request: HttpRequest, obj: Label | None = None) -> Any:
+        return ["name", "group", "definition", "shortcut", *(["number", "is_retired"] if obj else [])]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Label | None = None) -> bool:
+        return False
+
+    @admin.display(boolean=True, description="offered")
+    def in_use(self, label: Label) -> bool:
+        return label.retired is None
+
+    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
+        if not change:
+            self._add(request, obj)
+            return
+        fields = ["retired" if name == "is_retired" else name for name in form.changed_data]
+        now, retire = timezone.now(), form.cleaned_data["is_retired"]
+        if obj.retired and not retire:
+            obj.past_retirements = [*(obj.past_retirements or ()), [obj.retired.timestamp(), now.timestamp()]]
+        obj.retired = (obj.retired or now) if retire else None
+        if {"group", "retired"} & set(fields):
+            obj.rejoined = now
+            fields += ["rejoined", "past_retirements"]
+            recount_later(obj.project.movies.all())
+        obj.save(update_fields=fields)
+
+    def _add(self, request: HttpRequest, label: Label) -> None:
+        project = label.group.project
+        new = NewLabel(label.name, label.group.name, shortcut=label.shortcut, definition=label.definition)
+        label.pk = add_label(project, new).pk
+        if label in late_labels(project):
+            advice = (
+                "People labelled so far were not asked about it, so exports hold it back. To ask, "
+                '<a href="{}?project__id__exact={}">select movies</a> and send them round again.'
+            )
+            movies = reverse("admin:movies_movie_changelist")
+            self.message_user(request, format_html(advice, movies, project.pk), "warning")
+
+
+class LabelGroupForm(MergingForm):
+    def clean(self) -> None:
+        if self.errors:
+            return
+        project = self.cleaned_data.get("project") or self.instance.project
+        if _takes_name_of(self, project.groups.exclude(pk=self.instance.pk)):
+            self.add_error("name", "The project already has a group with this name.")
+
+
+class LabelGroupAdmin(CarefulAdmin):
+    form = LabelGroupForm
+    fieldsets = [
+        (
+            None,
+            {
+                "fields": ["project", "name", "required", "limit"],
+                "description": "Anyone already labelled who breaks a new limit goes to a reviewer.",
+            },
+        )
+    ]
+    fixed_fields = ["project"]
+    list_display = ["name", "project", "required", "limit", "size"]
+    list_filter = ["project"]
+    ordering = ["project", "pk"]
+    actions = None
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[LabelGroup]:
+        return super().get_queryset(request).annotate(size=Count("labels"))
+
+    @admin.display(description="labels")
+    def size(self, group: Any) -> int:
+        return group.size
+
+    def has_delete_permission(self, request: HttpRequest, obj: LabelGroup | None = None) -> bool:
+        return obj is None or not obj.labels.exists()
+
+    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if change and {"required", "limit"} & set(form.changed_data):
+            recount_later(obj.project.movies.all())

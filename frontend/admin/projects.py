@@ -1,0 +1,61 @@
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from frontend.admin.deletion import FootageAdmin
+from frontend.forms.proposer import ProposerForm
+from movies.models import Movie
+from pipeline.recount import recount_later
+from projects.models import PRESETS, Label, Project
+from releases.models import Release
+from training.models import Run
+
+
+class ProjectAdmin(FootageAdmin):
+    form = ProposerForm
+    list_display = ["name", "slug", "protocol"]
+    actions = None
+    fixed_fields = ["slug"]
+    fieldsets = [
+        (None, {"fields": ["name", "slug"]}),
+        (
+            "Protocol",
+            {
+                "fields": [*PRESETS, "gold_share"],
+                "description": "Changing a preset recounts the answers already given, and loses none.",
+            },
+        ),
+        ("Preparing movies", {"fields": ["interval_ms", "segment_ms", "subject", "proposer"]}),
+    ]
+
+    def view_on_site(self, project: Project) -> str:
+        return reverse("project", args=[project.slug])
+
+    def formfield_for_choice_field(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name in PRESETS and db_field.blank:
+            kwargs["choices"] = db_field.get_choices(blank_choice=[("", "The project's")])
+        return super().formfield_for_choice_field(db_field, request, **kwargs)
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        return redirect("new-project")
+
+    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if "proposer" in form.changed_data:
+            Project.objects.filter(pk=obj.pk).update(proposer_note="")
+        if set(PRESETS) & set(form.changed_data):
+            recount_later(obj.movies.all())
+
+    def movies_in(self, chosen: QuerySet[Project]) -> QuerySet[Movie]:
+        return Movie.objects.filter(project__in=chosen)
+
+    def other_losses(self, chosen: QuerySet[Project]) -> dict[str, int]:
+        return {
+            "Labels in its vocabulary": Label.objects.filter(project__in=chosen).count(),
+            "Releases": Release.objects.filter(project__in=chosen).count(),
+            "Training runs, with their models": Run.objects.filter(project__in=chosen).count(),
+        }

@@ -1,0 +1,168 @@
+"""The shape of what the queue sends back, for the OpenAPI schema. docs/queue-api.md explains it."""
+
+from typing import Any
+
+from drf_spectacular.utils import inline_serializer
+from rest_framework.serializers import (
+    BooleanField,
+    CharField,
+    ChoiceField,
+    FloatField,
+    IntegerField,
+    ListField,
+    Serializer,
+    UUIDField,
+)
+
+from annotation.protocols import LONGEST_RUN
+from pipeline.api.requests import Link
+
+
+def corners(**options: Any) -> ListField:
+    return ListField(child=FloatField(), help_text="x1, y1, x2, y2, from 0 to 1.", **options)
+
+
+def labels(**options: Any) -> ListField:
+    return ListField(child=IntegerField(), **options)
+
+
+class ExampleClip(Serializer):
+    clip = CharField()
+    clip_start = IntegerField()
+    still = CharField()
+    time = IntegerField()
+    box = corners()
+
+
+class VocabularyLabel(Serializer):
+    id = IntegerField(help_text="Its action id in answers and exports.")
+    name = CharField()
+    shortcut = CharField()
+    definition = CharField()
+    retired = BooleanField()
+    examples = ExampleClip(many=True)
+
+
+Vocabulary = inline_serializer(
+    "Vocabulary",
+    {
+        "groups": inline_serializer(
+            "VocabularyGroup",
+            {
+                "name": CharField(),
+                "required": BooleanField(),
+                "limit": IntegerField(help_text="The most labels from it for one person."),
+                "labels": VocabularyLabel(many=True),
+            },
+            many=True,
+        )
+    },
+)
+
+
+class Outline(Serializer):
+    id = IntegerField()
+    box = corners()
+    disputed = BooleanField(required=False, help_text="Someone flagged it as a bad box.")
+
+
+class EarlierKeyframe(Serializer):
+    time = IntegerField()
+    still = CharField()
+    boxes = Outline(many=True)
+
+
+class ScoredLink(Link):
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {"score": FloatField()}
+
+
+class Carried(Serializer):
+    yes = labels()
+    no = labels()
+
+
+class Vote(Carried):
+    name = CharField()
+    stage = CharField()
+    flag = CharField()
+    note = CharField()
+    other = BooleanField(required=False)
+    gold = BooleanField(required=False)
+
+
+class Item(Serializer):
+    round = IntegerField(help_text="Names it in an answer.")
+    time = IntegerField()
+    still = CharField()
+    box = corners(required=False)
+    boxes = Outline(many=True, required=False, help_text="For boxes and links.")
+    before = EarlierKeyframe(required=False, help_text="For links.")
+    links = ScoredLink(many=True, required=False, help_text="The linker's matches.")
+    candidates = labels(required=False, help_text="For verify and review.")
+    reason = CharField(required=False, help_text="Why it needs a reviewer, or its boxes a recheck.")
+    truth = labels(required=False, help_text="For review. Of a removed box, the labels that it had.")
+    removed = BooleanField(required=False, help_text="For review: it was removed as not a person.")
+    gold = BooleanField(required=False, help_text="For review: it is a gold question.")
+    votes = Vote(many=True, required=False, help_text="For review.")
+
+
+class TaskMovie(Serializer):
+    id = IntegerField()
+    name = CharField()
+    width = IntegerField()
+    height = IntegerField()
+    fps = FloatField()
+
+
+class Clip(Serializer):
+    url = CharField()
+    start = IntegerField(help_text="The movie's time at the clip's time 0.")
+    end = IntegerField()
+
+
+class TrackPoint(Serializer):
+    time = IntegerField()
+    box = corners()
+
+
+class Task(Serializer):
+    id = UUIDField()
+    ticket = CharField(help_text="Send it back with the answers.")
+    stage = ChoiceField(["boxes", "links", "propose", "verify", "review"])
+    movie = TaskMovie()
+    interval = IntegerField()
+    segment = IntegerField()
+    clip = Clip()
+    person = IntegerField(allow_null=True)
+    carry_over = BooleanField(help_text="An answer may be filled in from the keyframe before.")
+    carried = Carried(allow_null=True, help_text="The caller's own answer just before the first item.")
+    may_add = BooleanField(help_text="A verifier may add labels.")
+    vocabulary_size = IntegerField(help_text="Read the vocabulary again if you know fewer labels.")
+    track = TrackPoint(many=True)
+    items = Item(many=True, help_text=f"Up to {LONGEST_RUN} consecutive keyframes.")
+
+
+class NextTask(Serializer):
+    task = Task(allow_null=True)
+    reason = CharField(required=False, help_text="Why there is no task.")
+    soon = BooleanField(required=False, help_text="Workers are preparing more.")
+    skipped = BooleanField(required=False, help_text="Work that the caller skipped is left.")
+
+
+class Dropped(Serializer):
+    round = IntegerField()
+    reason = CharField()
+
+
+class Refreshed(Serializer):
+    rounds = ListField(child=IntegerField(), help_text="Those on which an answer would still count.")
+    dropped = Dropped(many=True, help_text="Those that are no longer asked of the caller.")
+    tasks = Task(many=True, allow_null=True, help_text="Take its place. Null if it is up to date.")
+
+
+class Receipt(Serializer):
+    counted = IntegerField()
+    uncounted = IntegerField()
+    message = CharField(help_text="Why some answers were kept but not counted.")
+    outdated = ListField(child=IntegerField(), required=False, help_text="Rounds to look at again.")

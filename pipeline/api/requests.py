@@ -1,0 +1,125 @@
+"""The shape of what the workspace sends. What the values may be is in `checking`."""
+
+import math
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from rest_framework import serializers
+
+from annotation.protocols import LONGEST_RUN
+from consensus.ballots import Flag
+from core.boxes import MOST_BOXES
+from projects.vocabulary import MOST_LABELS
+
+LARGEST_ID = 2**63 - 1
+SMALLEST_SIDE = 0.002  # exports print three decimals
+
+
+def ids(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=0, max_value=LARGEST_ID, **options)
+
+
+class ShortList(serializers.ListField):
+    """Checks its length before its items, of which one request can hold a million."""
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        if isinstance(data, list) and len(data) > (self.max_length or 0):
+            self.fail("max_length", max_length=self.max_length)
+        return super().to_internal_value(data)
+
+
+class Labels(ShortList):
+    def __init__(self) -> None:
+        super().__init__(child=ids(), max_length=MOST_LABELS, required=False)
+
+    def run_child_validation(self, data: list[Any]) -> list[Any]:
+        plain = all(type(label) is int and 0 <= label <= LARGEST_ID for label in data)
+        return data if plain else super().run_child_validation(data)
+
+
+class Tasks(serializers.Serializer):
+    tasks = ShortList(child=serializers.UUIDField(), max_length=500)
+
+
+class Ticketed(serializers.Serializer):
+    ticket = serializers.CharField(max_length=100_000)
+
+
+class HeldTask(Ticketed):
+    corrects = serializers.UUIDField(allow_null=True, default=None)
+    rounds = ShortList(child=ids(), max_length=LONGEST_RUN, allow_null=True, default=None)
+
+
+class TaskRequest(serializers.Serializer):
+    holding = ShortList(child=serializers.UUIDField(), max_length=500, default=list)
+    review = serializers.BooleanField(default=False)
+    box = ids(allow_null=True, default=None)
+    skipped = serializers.BooleanField(
+        default=True, help_text="Gives skipped work when nothing else is left."
+    )
+
+
+class DrawnBox(serializers.Serializer):
+    id = ids(allow_null=True, default=None)
+    box = ShortList(child=serializers.FloatField(), min_length=4, max_length=4)
+
+    def validate_box(self, box: list[float]) -> list[float]:
+        x1, y1, x2, y2 = box
+        if not all(0 <= value <= 1 for value in box):
+            raise serializers.ValidationError("Corners run from 0 to 1.")
+        if min(x2 - x1, y2 - y1) < SMALLEST_SIDE:
+            raise serializers.ValidationError("The box has no width or no height.")
+        return box
+
+
+class Link(serializers.Serializer):
+    def get_fields(self) -> dict[str, Any]:
+        return {"from": ids(), "to": ids()}  # "from" cannot be an attribute
+
+
+class Answer(serializers.Serializer):
+    round = ids()
+    flag = serializers.ChoiceField(
+        [flag.value for flag in Flag], required=False, allow_blank=True, allow_null=True
+    )
+    unflag = serializers.BooleanField(required=False)
+    yes = Labels()
+    no = Labels()
+    other = serializers.BooleanField(required=False)
+    note = serializers.CharField(max_length=500, required=False, allow_blank=True)
+    gold = serializers.BooleanField(required=False)
+    boxes = ShortList(child=DrawnBox(), max_length=MOST_BOXES, required=False)
+    links = ShortList(child=Link(), max_length=MOST_BOXES, required=False)
+
+    def run_validation(self, data: Any = None) -> Any:
+        """An answer has few of these fields, and looking for the others takes longer than checking those."""
+        if isinstance(data, dict) and "round" in data:
+            fields = self.fields.fields
+            with suppress(serializers.ValidationError):
+                return {name: fields[name].run_validation(data[name]) for name in data if name in fields}
+        return super().run_validation(data)  # which says what is wrong
+
+
+class Submission(Ticketed):
+    key = serializers.UUIDField()
+    seconds = serializers.FloatField(min_value=0, default=0)
+    corrects = serializers.UUIDField(allow_null=True, default=None)
+    answers = ShortList(child=Answer(), min_length=1, max_length=LONGEST_RUN)
+
+    def validate_seconds(self, seconds: float) -> float:
+        if not math.isfinite(seconds):
+            raise serializers.ValidationError("It must be a number.")
+        return seconds
+
+
+def read(shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
+    if data is None:
+        raise serializers.ValidationError("No data provided.")
+    return dict(_reader(shape).run_validation(data))
+
+
+@cache
+def _reader(shape: type[serializers.Serializer]) -> serializers.Serializer:
+    """A new one would copy all its fields. It keeps nothing of what it reads."""
+    return shape()

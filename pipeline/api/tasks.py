@@ -1,0 +1,128 @@
+from collections.abc import Callable, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.labels import describe_vocabulary
+from annotation.models import Rank
+from annotation.queue import leases
+from annotation.queue.payload import describe
+from annotation.queue.refresh import SET_ASIDE, refresh, resume
+from annotation.queue.review import lease_review, run_for_box
+from annotation.queue.tickets import Ticket, read_ticket
+from annotation.team import needs_reviewer
+from consensus.ballots import Stage
+from jobs.models import Job
+from pipeline.api import replies, requests
+from projects.access import Right, project_for
+from projects.models import Project
+
+
+@extend_schema(responses=replies.Vocabulary)
+@api_view(["GET"])
+def vocabulary(request: Request, slug: str) -> Response:
+    """The project's labels, by group."""
+    return Response(describe_vocabulary(project_for(request.user, slug, Right.VIEW)))
+
+
+@extend_schema(request=requests.TaskRequest, responses=replies.NextTask)
+@api_view(["POST"])
+def next_task(request: Request, slug: str) -> Response:
+    """Leases the caller's next task."""
+    asked = requests.read(requests.TaskRequest, request.data)
+    chosen = asked["box"] is not None
+    project = project_for(request.user, slug, Right.REVIEW if asked["review"] or chosen else Right.LABEL)
+    user_id: Any = request.user.pk
+    if not chosen and (run := _lease(project, user_id, asked)):
+        return Response({"task": describe(run, user_id)})
+    if project.set_aside.filter(user=user_id).exists():
+        return _nothing(SET_ASIDE)
+    if chosen:
+        return Response({"task": describe(run_for_box(project, asked["box"]), user_id, chosen=True)})
+    skipped = leases.skipped(project, user_id, asked["review"])
+    if asked["skipped"] and skipped.delete()[0] and (run := _lease(project, user_id, asked)):
+        return Response({"task": describe(run, user_id)})
+    if skipped.exists():
+        return _nothing("Only work that you skipped is left for you.", skipped=True)
+    return _nothing("Nothing needs a reviewer.") if asked["review"] else _why_no_work(project)
+
+
+def _lease(project: Project, user_id: int, asked: dict[str, Any]) -> leases.Run | None:
+    if not asked["review"]:
+        return leases.lease_work(project, user_id, asked["holding"])
+    leases.release_all_but(project, user_id, asked["holding"])
+    return None if project.set_aside.filter(user=user_id).exists() else lease_review(project, user_id)
+
+
+def _nothing(reason: str, soon: bool = False, skipped: bool = False) -> Response:
+    return Response({"task": None, "reason": reason, "soon": soon, "skipped": skipped})
+
+
+def _why_no_work(project: Project) -> Response:
+    jobs = Job.objects.filter(queue__in=["media", "models"], subject__in=project.movies.values("pk"))
+    jobs = jobs.exclude(kind="suggest_labels")  # which makes no work
+    if jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).exists():
+        return _nothing("More keyframes are being prepared.", soon=True)
+    if not project.movies.exists():
+        return _nothing("This project has no movies yet. An admin adds them on the project's page.")
+    if jobs.filter(state=Job.State.FAILED).exists():
+        return _nothing("A movie could not be prepared. An admin can see why on its page.")
+    if project.rounds.filter(needs_reviewer(project)).exists():
+        return _nothing("Nothing more for you here. Some work is waiting for a reviewer or for more people.")
+    if project.rounds.filter(rank__lte=Rank.BOXES).exists():
+        return _nothing("Nothing more for you for now. The rest is with other people.")
+    return _nothing("Everything has been labelled.")
+
+
+@extend_schema(request=requests.HeldTask, responses=replies.Refreshed)
+@api_view(["POST"])
+def check_task(request: Request, slug: str) -> Response:
+    """Says where an answer to a task would still count, and what the task now is. It changes nothing."""
+    project, ticket, held = read_task(request, slug, requests.HeldTask)
+    return Response(refresh(project, ticket, held["corrects"], held["rounds"]))
+
+
+@extend_schema(request=requests.Ticketed, responses={204: None})
+@api_view(["POST"])
+def resume_task(request: Request, slug: str) -> Response:
+    """Takes a skipped or lapsed task back, where nobody else has taken it."""
+    resume(read_task(request, slug, requests.Ticketed)[1])
+    return Response(status=204)
+
+
+def read_task(
+    request: Request, slug: str, shape: type[requests.Ticketed]
+) -> tuple[Project, Ticket, dict[str, Any]]:
+    """Of a request that holds a ticket: the project, the ticket, and all that was sent."""
+    project = project_for(request.user, slug, Right.LABEL)
+    sent = requests.read(shape, request.data)
+    user_id: Any = request.user.pk
+    ticket = read_ticket(sent["ticket"], user_id, project.pk)
+    if ticket.stage == Stage.REVIEW:
+        project_for(request.user, slug, Right.REVIEW)
+    return project, ticket, sent
+
+
+@extend_schema(request=requests.Tasks, responses={204: None})
+@api_view(["POST"])
+def change_leases(request: Request, slug: str, change: Callable[[Any, Sequence[UUID]], None]) -> Response:
+    """Renews, releases or skips tasks that the caller holds."""
+    project_for(request.user, slug, Right.LABEL)
+    change(request.user.pk, requests.read(requests.Tasks, request.data)["tasks"])
+    return Response(status=204)
+
+
+urlpatterns = [
+    path("vocabulary", vocabulary),
+    path("tasks/next", next_task),
+    path("tasks/check", check_task),
+    path("tasks/resume", resume_task),
+    path("tasks/renew", change_leases, {"change": leases.renew}),
+    path("tasks/release", change_leases, {"change": leases.release}),
+    path("tasks/skip", change_leases, {"change": leases.skip}),
+]

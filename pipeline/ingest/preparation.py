@@ -1,0 +1,137 @@
+"""The jobs that get a movie ready for annotators: cutting, proposing boxes and linking them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from consensus.ballots import Stage
+from detection.proposals import awaiting_boxes, find_candidates, proposer_of, store_proposals
+from jobs.attempts import Attempt, Superseded
+from jobs.kinds import job_kind
+from jobs.models import Job
+from linking.stored_links import awaiting_links, find_links
+from linking.tracklets import Pair, pair_at, suggest_links
+from movies.files import folder_name
+from movies.mends import mend_movie
+from movies.models import Keyframe, Movie, lock_movie
+from movies.parts import (
+    flag_damaged,
+    late_stills,
+    record_part,
+    remaining_parts,
+    share_cut,
+    write_part,
+    write_still,
+)
+from movies.sources import SourceLost
+from movies.storage.removals import remove
+from pipeline.stages import advance, within_a_run
+from quality.summaries import outdate
+
+# Keyframes per turn on the models queue. Short turns let a relink that someone is waiting for go next.
+STRETCH = 10
+
+
+def movie_for(movie_id: int) -> Movie:
+    movie = Movie.objects.select_related("project").filter(pk=movie_id).first()
+    if movie is None:
+        raise Superseded
+    return movie
+
+
+@contextmanager
+def changing(attempt: Attempt, movie_id: int) -> Iterator[Movie]:
+    with attempt.writing():
+        movie = lock_movie(movie_id)
+        if movie is None:
+            raise Superseded
+        outdate(movie)
+        yield movie
+
+
+@job_kind("Cut keyframes and segments", queue="media")
+def cut_movie(attempt: Attempt, movie_id: int) -> bool:
+    try:
+        return _cut(attempt, movie_for(movie_id))
+    except (Superseded, OSError, SourceLost):
+        if not Movie.objects.filter(pk=movie_id).exists():
+            remove(f"{folder_name(movie_id)}/")  # what was written since the movie was deleted
+        raise
+
+
+def _cut(attempt: Attempt, movie: Movie) -> bool:
+    """True if it gave way to a mend, which someone may be waiting for."""
+    movie_id = movie.pk
+    for part in remaining_parts(movie):
+        write_part(movie, part)
+        with changing(attempt, movie_id) as movie:
+            record_part(movie, part)
+            imported = movie.keyframes.filter(
+                proposed=True, time_ms__in=[still.time_ms for still in part.stills]
+            )
+            advance(movie, imported.values_list("time_ms", flat=True))
+            propose_boxes.enqueue(movie)
+        attempt.report(share_cut(movie))
+        if mend_movie.jobs().filter(state=Job.State.QUEUED).exists():
+            return True
+    with changing(attempt, movie_id) as movie:
+        movie.fully_cut = True
+        if not movie.window:
+            movie.duration_ms = movie.cut_to_ms  # headers can be wrong, or silent
+        movie.save(update_fields=["fully_cut", "duration_ms"])
+        propose_boxes.enqueue(movie)
+    for still in late_stills(movie):
+        write_still(movie, still)
+        with changing(attempt, movie_id) as movie:
+            movie.keyframes.filter(time_ms=still.time_ms).update(has_still=True)
+            flag_damaged(movie, [still])
+            advance(movie, [still.time_ms])
+            link_people.enqueue(movie)
+    return False
+
+
+@job_kind("Propose boxes", queue="models")
+def propose_boxes(attempt: Attempt, movie_id: int) -> bool:
+    movie = movie_for(movie_id)
+    if not movie.keyframes.exists():
+        proposer_of(movie.project)  # loads while the first part is being cut
+    if keyframes := list(awaiting_boxes(movie)[:STRETCH]):
+        proposer = proposer_of(movie.project)
+        found = find_candidates(proposer, keyframes)
+        with changing(attempt, movie_id) as movie:
+            store_proposals(movie, keyframes, found, proposer)
+            advance(movie, [keyframe.time_ms for keyframe in keyframes])
+    if awaiting_links(movie).exists():
+        link_people.enqueue(movie)
+    return awaiting_boxes(movie).exists()
+
+
+@job_kind("Link people", queue="models", priority=1)
+def link_people(attempt: Attempt, movie_id: int) -> bool:
+    movie = movie_for(movie_id)
+    found = list(find_links(movie, list(awaiting_links(movie)[:STRETCH])))
+    with changing(attempt, movie_id) as movie:
+        linked = []
+        ends = [seen.time_ms - step for seen, _ in found for step in (0, movie.interval_ms)]
+        flagged = movie.keyframes.filter(time_ms__in=ends).exclude(status=Keyframe.Status.OPEN)
+        # Nobody will be asked about these links, so they must not stand.
+        unasked = {keyframe.time_ms + step for keyframe in flagged for step in (0, movie.interval_ms)}
+        for seen, links in found:
+            pair = pair_at(movie, seen.time_ms)
+            if _box_ids(pair) == _box_ids(seen):  # otherwise it was edited meanwhile, and comes round again
+                suggest_links(movie, pair, {} if pair.time_ms in unasked else links)
+                linked.append(pair.time_ms)
+        movie.keyframes.filter(time_ms__in=linked).update(linked=True)
+        if linked:
+            advance(movie, _held_up_by(movie, linked))
+    return awaiting_links(movie).exists()
+
+
+def _held_up_by(movie: Movie, linked: list[int]) -> Iterable[int]:
+    """The keyframes whose links may have been kept out of the queue until these were linked."""
+    near = movie.keyframes.filter(time_ms__range=within_a_run(linked, movie.interval_ms))
+    waiting = near.filter(checked=True, linked=True, links_verified=False, status=Keyframe.Status.OPEN)
+    return waiting.exclude(rounds__stage=Stage.LINKS).values_list("time_ms", flat=True)
+
+
+def _box_ids(pair: Pair) -> list[int]:
+    return [box.pk for box in pair.earlier + pair.later]

@@ -1,0 +1,90 @@
+"""How far each movie has come, in the same few queries for any number of movies."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet
+
+from annotation.rounds import AWAITS_VIDEO, unsettled_rounds
+from jobs.models import Job
+from movies.models import Keyframe, Movie
+from movies.parts import share_cut
+from pipeline.recount import recount_movie
+from pipeline.tasks import MOVIE_JOBS
+
+# Stages that a flag on the keyframe records.
+FLAGS = {
+    "cut": Q(has_still=True),
+    "proposed": Q(proposed=True),
+    "linked": Q(linked=True),
+    "checked": Q(checked=True),
+    "verified": Q(ready=True),
+}
+STAGES = [*FLAGS, "labelled"]
+STOPPED = (Job.State.FAILED, Job.State.CANCELLED)
+ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
+
+
+@dataclass(frozen=True)
+class Progress:
+    movie: Movie
+    keyframes: int  # an estimate until the movie is fully cut
+    withheld: int  # flagged or excluded, and so in no other count
+    done: dict[str, int]
+    jobs: list[Job]
+
+    @property
+    def stopped(self) -> list[Job]:
+        return [job for job in self.jobs if job.state in STOPPED]
+
+    @property
+    def state(self) -> str:
+        if self.stopped:
+            return self.stopped[0].state
+        if not self.movie.sha256:
+            return "no video"
+        if active := {job.kind for job in self.jobs if job.state in ACTIVE}:
+            return "recounting" if active == {recount_movie.name} else "preparing"
+        return "done" if self.done["labelled"] == self.keyframes else "labelling"
+
+
+def jobs_of(movies: Sequence[Movie] | QuerySet[Movie]) -> QuerySet[Job]:
+    subjects: Any = movies.values("pk") if isinstance(movies, QuerySet) else [movie.pk for movie in movies]
+    return Job.objects.filter(kind__in=[kind.name for kind in MOVIE_JOBS], subject__in=subjects)
+
+
+def progress_of(movies: Sequence[Movie]) -> list[Progress]:
+    keyframes = Keyframe.objects.filter(movie__in=movies)
+    is_open = Q(status=Keyframe.Status.OPEN)
+    counters = {f"n_{stage}": Count("pk", filter=is_open & flag) for stage, flag in FLAGS.items()}
+    rows = keyframes.values("movie").annotate(
+        n_open=Count("pk", filter=is_open), n_withheld=Count("pk", filter=~is_open), **counters
+    )
+    counts: dict[int, dict[str, Any]] = defaultdict(lambda: defaultdict(int))
+    for row in rows:
+        counts[row["movie"]].update(row)
+    for of_movie in counts.values():
+        of_movie["n_labelled"] = of_movie["n_verified"]
+    unsettled = unsettled_rounds().filter(~AWAITS_VIDEO, movie__in=movies, keyframe__ready=True)
+    for movie_id, count in unsettled.values_list("movie").annotate(Count("keyframe", distinct=True)):
+        counts[movie_id]["n_labelled"] -= count
+    jobs = defaultdict(list)
+    for job in jobs_of(movies).exclude(state=Job.State.DONE).order_by("pk"):
+        jobs[job.subject].append(job)
+    return [
+        Progress(
+            movie,
+            max(counts[movie.pk]["n_open"], _expected(movie, counts[movie.pk]["n_cut"])),
+            counts[movie.pk]["n_withheld"],
+            {stage: counts[movie.pk][f"n_{stage}"] for stage in STAGES},
+            jobs[movie.pk],
+        )
+        for movie in movies
+    ]
+
+
+def _expected(movie: Movie, cut: int) -> int:
+    start, end = movie.window or (0, movie.duration_ms or 0)
+    return cut + round((1 - share_cut(movie)) * (end - start) / movie.interval_ms)

@@ -1,0 +1,57 @@
+"""Changing a project's vocabulary: adding a label, or swapping them all while nothing refers to them."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Max, Q
+
+from annotation.models import Answer, Round
+from consensus.models import Truth
+from core.errors import BadInput
+from detection.models import Box
+from pipeline.models import HandledNote
+from pipeline.stages import advance
+from projects.models import Label, Project, lock_project
+from projects.vocabulary import NewLabel, add_labels
+from quality.movie_counts import note_words
+
+
+def vocabulary_in_use(project: Project) -> bool:
+    """Checking boxes and verifying links name no labels, and so do not count."""
+    rounds = project.rounds.filter(kind__in=[Round.Kind.ACTIONS, Round.Kind.GOLD])
+    return (
+        Truth.objects.filter(label__project=project).exists()
+        or Answer.objects.filter(round__in=rounds).exists()
+        or rounds.filter(Q(given__isnull=False) | ~Q(suggested=[]) | Q(hints__isnull=False)).exists()
+    )
+
+
+@transaction.atomic
+def add_label(project: Project, new: NewLabel, note: str = "") -> Label:
+    """One that no import brought, so that the labels imported so far say nothing about it."""
+    (label,) = add_labels(project, [new])
+    handled = {note_words(text) for text in (note, label.name)} - {""}
+    HandledNote.objects.bulk_create(HandledNote(label=label, text=text) for text in handled)
+    if vocabulary_in_use(project):
+        imported = Box.objects.filter(movie__project=project, origin=Box.Origin.IMPORT)
+        label.added_after_box = imported.aggregate(last=Max("pk", default=0))["last"]
+        Label.objects.filter(pk=label.pk).update(added_after_box=label.added_after_box)
+    return label
+
+
+@transaction.atomic
+def replace_vocabulary(project: Project, labels: Sequence[NewLabel]) -> None:
+    lock_project(project.pk)
+    movies = list(project.movies.select_for_update().order_by("pk"))
+    if vocabulary_in_use(project):
+        raise BadInput("Labels of this vocabulary are in use. Add and retire labels in the admin instead.")
+    project.labels.all().delete()
+    project.groups.all().delete()
+    add_labels(project, labels)
+    # An open page would answer in the old numbers. New rounds make the server refuse that.
+    handed_out = project.rounds.filter(kind=Round.Kind.ACTIONS, leases__isnull=False)
+    places = set(handed_out.values_list("movie", "time_ms"))
+    handed_out.delete()
+    for movie in movies:
+        if times := [time for movie_id, time in places if movie_id == movie.pk]:
+            advance(movie, times)

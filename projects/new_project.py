@@ -1,0 +1,27 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+
+from core.errors import BadInput
+from projects.models import Project
+from projects.vocabulary import NewLabel, add_labels, ava_labels
+
+DEFAULT = "default"
+
+
+@transaction.atomic
+def create_project(slug: str, labels: Sequence[NewLabel] | None = None, **settings: Any) -> Project:
+    project = Project.objects.create(slug=slug, **{"name": slug.capitalize(), **settings})
+    add_labels(project, ava_labels() if labels is None else labels)
+    return project
+
+
+def project_named(slug: str, create_default: bool = False) -> Project:
+    """The project that a command's --project names."""
+    if project := Project.objects.filter(slug=slug).first():
+        return project
+    if create_default and slug == DEFAULT:
+        return create_project(DEFAULT)
+    known = ", ".join(Project.objects.values_list("slug", flat=True)) or "none yet"
+    raise BadInput(f"There is no project called “{slug}”. Projects: {known}.")

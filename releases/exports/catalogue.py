@@ -1,0 +1,81 @@
+"""The formats of export.
+
+Each has a module of its name here. Its `files` takes a dataset and splits, or for a trainer a Bundle.
+A module's `check`, if it has one, runs first: it refuses what cannot be exported, or returns notes.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from core.errors import BadInput
+from formats.video_ids import is_safe_name
+
+SUMS = "SHA256SUMS"
+SUMS_HEADING = "# Exported by Tercet. A later export to this folder replaces these files."
+
+
+class File(NamedTuple):
+    name: str  # its path within the export
+    chunks: Iterable[bytes]  # made only as they are read
+
+
+def check_folder_name(movie_name: str) -> None:
+    if not is_safe_name(movie_name):
+        raise BadInput(f"“{movie_name}” cannot be the name of a folder. Rename that movie in the admin.")
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    title: str
+    description: str
+    # The file of a split that can be had on its own, for "{split}".
+    table: str = ""
+    is_bundle: bool = False
+    # A label that it does not list for a person looks absent.
+    is_ava_style: bool = True
+
+
+FORMATS = {
+    entry.name: entry
+    for entry in (
+        Format(
+            "ava",
+            "AVA CSV",
+            "A file for each split, with person ids, the label map and the excluded timestamps.",
+            table="{split}.csv",
+        ),
+        Format(
+            "kinetics",
+            "AVA-Kinetics style",
+            "Seven columns and fractional seconds, with a row for each keyframe found empty.",
+            table="{split}.csv",
+        ),
+        Format(
+            "mot",
+            "MOT tracks",
+            "Each movie's people as tracks in pixels, without actions.",
+            is_ava_style=False,
+        ),
+        Format(
+            "slowfast",
+            "SlowFast bundle",
+            "Annotations, frame lists, side files and a config, ready for training.",
+            is_bundle=True,
+        ),
+        Format(
+            "mmaction2",
+            "MMAction2 bundle",
+            "Annotations, proposals, side files and a config, ready for training.",
+            is_bundle=True,
+        ),
+        Format(
+            "votes",
+            "Raw votes",
+            "Every proposal, vote and review, settled or not, with annotators as pseudonyms.",
+            table="{split}_votes.csv",
+            is_ava_style=False,
+        ),
+    )
+}

@@ -1,0 +1,96 @@
+"""One export: which files it has, and what to tell the person who asked for it."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from itertools import chain
+
+from core.errors import BadInput
+from movies.models import Split
+from projects.models import Project
+from releases.dataset import Dataset, open_dataset
+from releases.datasheet import DATASHEET, datasheet
+from releases.exports.bundles import Bundle
+from releases.exports.catalogue import FORMATS, SUMS, SUMS_HEADING, File, Format
+from releases.exports.frames import Frames
+from releases.models import Release
+from releases.summary import contents, late_label_notes
+
+READ_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Export:
+    dataset: Dataset
+    format: Format
+    splits: list[str]
+    own_files: Iterator[File]
+    notes: list[str]
+    frames: Frames | None
+
+    def files(self) -> Iterator[File]:
+        """Each must be read to its end before the next."""
+        sheet = [File(DATASHEET, [datasheet(self.dataset).encode()])] if self.dataset.release else []
+        return _with_sums(chain(sheet, self.own_files, self.frames.files() if self.frames else ()))
+
+    def table(self) -> File:
+        """The one file of the one split."""
+        if not self.format.table:
+            raise BadInput(f"The {self.format.name} format has several files: export a folder or a zip.")
+        if len(self.splits) != 1:
+            raise BadInput(f"One CSV file holds one split. Choose from: {', '.join(self.splits)}.")
+        wanted = self.format.table.format(split=self.splits[0])
+        return next(file for file in self.own_files if file.name == wanted)
+
+
+@contextmanager
+def open_export(
+    project: Project,
+    release: Release | None,
+    format_name: str,
+    split: str | None = None,
+    with_frames: bool = False,
+) -> Iterator[Export]:
+    """Raises BadInput here, before any file is made, if the export cannot be."""
+    chosen, maker = FORMATS[format_name], import_module(f"releases.exports.{format_name}")
+    if with_frames and not chosen.is_bundle:
+        raise BadInput("Frames come only with a SlowFast or MMAction2 bundle.")
+    with open_dataset(project, release, with_votes=format_name == "votes") as dataset:
+        splits = [name for name in dataset.manifest.counts if split in (None, name)]
+        if not splits:
+            where = f" in the {Split(split).label} split" if split else ""
+            raise BadInput(f"There is nothing to export: {release or project} has no movies{where}.")
+        shown = dataset.for_ava_files(splits) if chosen.is_ava_style else dataset
+        notes = contents([shown.manifest.counts[name] for name in splits])
+        notes += late_label_notes(dataset.manifest, splits) if chosen.is_ava_style else []
+        frames = None
+        if chosen.is_bundle:
+            bundle = Bundle(shown, splits, maker.TRAINER)
+            files = chain(bundle.files(), maker.files(bundle))
+            notes += bundle.notes()
+            frames = Frames(project, bundle) if with_frames else None
+        else:
+            files = maker.files(shown, splits)
+            notes += maker.check(shown, splits) if hasattr(maker, "check") else []
+        yield Export(dataset, chosen, splits, files, notes, frames)
+
+
+def _with_sums(files: Iterable[File]) -> Iterator[File]:
+    """Adds the list that `sha256sum -c` checks. With frames it can have millions of lines."""
+    with tempfile.SpooledTemporaryFile(READ_BYTES) as sums:
+
+        def summed(file: File) -> Iterator[bytes]:
+            digest = hashlib.sha256()
+            for chunk in file.chunks:
+                digest.update(chunk)
+                yield chunk
+            sums.write(f"{digest.hexdigest()}  {file.name}\n".encode())
+
+        sums.write(f"{SUMS_HEADING}\n".encode())
+        for file in files:
+            yield File(file.name, summed(file))
+        sums.seek(0)
+        yield File(SUMS, iter(lambda: sums.read(READ_BYTES), b""))

@@ -1,0 +1,81 @@
+"""Hands what was staged to the real project. The caller makes it one transaction."""
+
+from collections.abc import Collection
+
+from django.db.models import Exists, OuterRef
+
+from annotation.queue.leases import live_leases
+from core.errors import BadInput
+from movies.models import Keyframe, Movie
+from projects.models import Label, Project, lock_project
+from projects.vocabulary import add_labels
+from quality.summaries import outdate
+from releases.imports.merge import join_movies
+from releases.imports.plan import Plan
+from releases.imports.stored import is_worked_on, submission_counts
+from releases.summary import counted
+
+CHANGED = "The project changed during the import, so nothing was imported. Try again."
+
+
+def publish(plan: Plan, hidden: Project) -> None:
+    project = plan.project
+    ours = Project.with_hidden.filter(pk=hidden.pk, slug=hidden.slug)
+    if not ours.select_for_update(no_key=True).exists():
+        raise BadInput("Another import cleared this one away, so nothing was imported. Try again.")
+    if not project.pk:
+        ours.update(slug=project.slug)
+        return
+
+    if not lock_project(project.pk):
+        raise BadInput(CHANGED)
+    movies = {movie.name: movie for movie in project.movies.filter(name__in=hidden.movies.values("name"))}
+    staged = {name for piece in plan.pieces for name in piece.splits}
+    same_movies = all(movies.get(name) == plan.known_movies.get(name) for name in staged)
+    if not same_movies or not plan.label_ids.items() <= set(project.labels.values_list("number", "pk")):
+        raise BadInput(CHANGED)
+
+    _move_labels(plan, hidden)
+    # A movie stays locked until the end, so those that people are working on go last.
+    joined = {movies[name] for name in staged if name in movies}
+    in_use = joined.intersection(project.movies.filter(pk__in=live_leases().values("round__movie")))
+    for batch in filter(None, (joined - in_use, in_use)):
+        _join(plan, hidden, batch)
+    for movie_id, split in sorted(plan.moves.items()):
+        Movie.objects.filter(pk=movie_id).update(split=split)
+    hidden.movies.exclude(name__in=[movie.name for movie in joined]).update(project=project)
+
+
+def _join(plan: Plan, hidden: Project, movies: set[Movie]) -> None:
+    names = {movie.pk: movie.name for movie in movies}
+    locked = Movie.objects.filter(pk__in=names).select_for_update().order_by("pk")
+    if dict(locked.values_list("pk", "name")) != names:
+        raise BadInput(CHANGED)
+    _yield_to_new_work(plan, hidden, names.keys())
+    join_movies(hidden, names.keys())
+    for movie in movies:
+        outdate(movie)
+
+
+def _move_labels(plan: Plan, hidden: Project) -> None:
+    """Staged ground truth points at the hidden labels, so they replace ones added the usual way."""
+    for label in add_labels(plan.project, plan.new_labels):
+        label.delete()
+        Label.objects.filter(project=hidden, number=label.number).update(
+            project=plan.project, group=label.group, shortcut=label.shortcut
+        )
+
+
+def _yield_to_new_work(plan: Plan, hidden: Project, movies: Collection[int]) -> None:
+    """Annotators have gone on working since the plan was made."""
+    counts = submission_counts(plan.project.movies.filter(pk__in=movies))
+    busy = [movie for movie, count in counts.items() if plan.submissions.get(movie) != count]
+    late = 0
+    for movie in Movie.objects.filter(pk__in=busy):
+        worked_on = movie.keyframes.filter(is_worked_on(), time_ms=OuterRef("time_ms"))
+        staged = Keyframe.objects.filter(Exists(worked_on), movie__project=hidden, movie__name=movie.name)
+        late += staged.delete()[1].get(Keyframe._meta.label, 0)
+    if late:
+        plan.report.notes.append(
+            f"Of those imported, left alone {counted(late, 'keyframe')} that people answered meanwhile."
+        )

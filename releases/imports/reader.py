@@ -1,0 +1,244 @@
+"""Reads every file of an import into one table of people, in the project's names and numbers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from core.boxes import MOST_BOXES
+from core.errors import BadInput
+from core.names import name_key
+from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA, SCHEMA
+from formats.ava import read_exclusions
+from formats.keyframe_boxes import MovieShape, Sampling, UnknownMovies
+from formats.keyframe_parts import PART_ROWS, keyframe_parts
+from formats.meanings import NOTHING, Kind
+from formats.memory import check_memory
+from formats.recognise import Format, read_annotations, recognise
+from formats.text import bad_line, shown
+from movies.plans import MAX_DURATION_MS
+from releases.imports.names import LabelNames, MovieNames, near_matches
+from releases.imports.report import Choices, Report
+from releases.imports.shapes import Shapes
+from releases.imports.sources import EMPTY, EXCLUDED, TABLE, UNLABELLED, Source, on_movies_clocks
+from releases.summary import counted
+
+LEAST_SCORE = 0.5
+PERSON = [*KEYFRAME, "printed"]
+_thousandths = [(pl.col(side).round(3) * 1000).round().cast(pl.Int64) for side in BOX]
+# A box as AVA's files print it. Rows that agree in this are one person.
+PRINTED = pl.sum_horizontal(side * 1001**place for place, side in enumerate(_thousandths)).alias("printed")
+
+
+@dataclass(frozen=True)
+class Contents:
+    # PERSON, BOX, person_id (null without one), labels (a list), settled (the labels are ground truth),
+    # and score, which only a detector's boxes have. A keyframe has those alone, or none.
+    people: pl.DataFrame
+    empty: pl.DataFrame
+    excluded: pl.DataFrame
+    # An export's exclusions, which are mostly keyframes that nobody had finished.
+    unsettled: pl.DataFrame
+    # For every movie that is named. None where neither the user nor a file's name gives one.
+    splits: dict[str, str | None]
+
+
+class Reader:
+    def __init__(self, labels: LabelNames, movies: MovieNames, choices: Choices, report: Report) -> None:
+        self._labels, self._movies, self._choices, self._report = labels, movies, choices, report
+        self._shapes = Shapes(movies.movies)
+        self._splits: dict[str, str | None] = {}
+        self._rows = [pl.DataFrame(schema={**SCHEMA, "settled": pl.Boolean})]
+        none = pl.DataFrame(schema=KEYFRAME_SCHEMA)
+        self._empty, self._excluded, self._unsettled = [none], [none], [none]
+
+    def read(self, sources: Sequence[Source]) -> Contents:
+        found = [(source, recognise(source.path)) for source in sources if not _is_blank(source)]
+        check_memory([source.path for source, kind in found if kind == Format.AVA])
+        # Label maps come first, the fullest of them leading, since the other files depend on them.
+        maps = [source.path for source, kind in found if kind == Format.LABEL_MAP]
+        for path in sorted(maps, key=lambda path: -path.stat().st_size):
+            self._labels.read_map(path)
+        vocabulary, refusals = list(self._labels.names.values()), []
+        for source, kind in found:
+            name = "empty keyframes" if kind == Format.EXCLUSIONS and _lists_empty(source) else kind
+            self._report.files.append(f"{source.path.name}: {name}")
+            try:
+                if kind == Format.EXCLUSIONS:
+                    self._read_keyframes(source)
+                elif kind != Format.LABEL_MAP:
+                    self._read_boxes(source)
+            except UnknownMovies as refusal:  # read on, so that every file's movie can be chosen at once
+                refusals.append(str(refusal))
+        meanings = self._choices.meanings
+        near = near_matches(meanings, Kind.VIDEO, self._movies.movies)
+        if refusals:
+            raise BadInput(" ".join([refusals[0], *near]))
+        if (unused := meanings.unused()) and not self._choices.has_preview:
+            raise BadInput(unused[0])
+        self._labels.default_to_ava()
+        near += near_matches(meanings, Kind.ACTION, vocabulary)
+        self._report.notes += self._labels.notes + self._shapes.notes() + near + unused
+
+        people = self._people()
+        empty = pl.concat(self._empty).unique()
+        for part in people.select(KEYFRAME).iter_slices(PART_ROWS):
+            empty = empty.join(part, on=KEYFRAME, how="anti")
+        if self._choices.proposals and empty.height:
+            self._report.notes.append(
+                f"Left {counted(empty.height, 'empty keyframe')} for annotators to check from the start."
+            )
+            empty = empty.clear()
+        return Contents(people, empty, pl.concat(self._excluded), pl.concat(self._unsettled), self._splits)
+
+    def _read_keyframes(self, source: Source) -> None:
+        keyframes = self._placed(source, read_exclusions(source.path))
+        excluded = self._unsettled if source.from_export else self._excluded
+        (self._empty if _lists_empty(source) else excluded).append(keyframes)
+
+    def _read_boxes(self, source: Source) -> None:
+        path, movies = source.path, set()
+
+        def shape_of(given: str) -> MovieShape | None:
+            movies.add(name := self._movies.movie_for(path, given))
+            return self._shapes.of(name)
+
+        actions = {name_key(name) for name in self._labels.names.values()}
+        sampling = Sampling(shape_of, meanings=self._choices.meanings, actions=actions)
+        try:
+            annotations = read_annotations(path, sampling, self._choices.movie or None)
+        except UnknownMovies:
+            if movies == {NOTHING}:
+                return
+            raise
+        name = source.path.name
+        self._report.notes += [note if name in note else f"{name}: {note}" for note in annotations.notes]
+        rows = self._labels.numbered(path, annotations)
+        rows = self._without_weak(path, rows, has_names=bool(annotations.label_names))
+        is_truth = pl.col("action_id").is_not_null() | (source.role == UNLABELLED)
+        rows = pl.concat([rows, annotations.empty_keyframes], how="diagonal")
+        rows = self._placed(source, rows).with_columns(settled=is_truth & (not self._choices.proposals))
+        if rows["score"].count():  # a file's other people on a labelled keyframe are as sure
+            rows = rows.with_columns(pl.when(~pl.col("settled").any().over(KEYFRAME)).then("score"))
+        self._rows.append(rows.drop_nulls("x1").select(self._rows[0].columns))
+        self._empty.append(rows.filter(pl.col("x1").is_null()).select(KEYFRAME))
+
+    def _without_weak(self, path: Path, rows: pl.DataFrame, has_names: bool) -> pl.DataFrame:
+        """A score is its label's, as a model scores every class on every box. With none it is the box's."""
+        if not rows["score"].count():
+            return rows
+        least = self._choices.meanings.number(path, "least-score", LEAST_SCORE)
+        is_weak, has_label = (pl.col("score") < least).fill_null(False), pl.col("action_id").is_not_null()
+        labels, boxes = rows.select(
+            labels=(is_weak & has_label).sum(), boxes=(is_weak & ~has_label).sum()
+        ).row(0)
+        # Ground truth in AVA's layout often keeps the detector's score. Beside a name, it is that name's.
+        is_models = labels or (has_names and rows.select((has_label & (pl.col("score") < 1)).any()).item())
+        if is_models and not self._choices.proposals:
+            raise BadInput(
+                f"{path.name} holds a model's scores, not ground truth. Import it as proposals. "
+                "If people chose its labels, leave out its column of scores."
+            )
+        self._report.notes += [
+            f"{path.name}: Left out {counted(count, what)} scored under {least:g}."
+            for count, what in ((labels, "label"), (boxes, "box"))
+            if count
+        ]
+        return rows.filter(has_label | ~is_weak).with_columns(pl.when(~is_weak).then("action_id"))
+
+    def _placed(self, source: Source, rows: pl.DataFrame) -> pl.DataFrame:
+        """With the project's names for its movies, whose split is noted."""
+        path, rows = source.path, on_movies_clocks(source, rows)
+        ids = rows["video_id"].unique(maintain_order=True)
+        if (late := rows.filter(pl.col("time_ms") >= MAX_DURATION_MS)).height:
+            cause = (
+                f"second {late['time_ms'][0] // 1000:,} is past 48 hours, the longest that a movie can be."
+            )
+            raise (
+                bad_line(path, late["line"][0], cause)
+                if "line" in late
+                else BadInput(f"{path.name}: {cause}")
+            )
+        if self._choices.movie and len(ids) > 1:
+            raise BadInput(f"{path.name} covers {len(ids):,} movies, so it cannot be given to one.")
+        names = self._movies.renaming(path, ids)
+        split = self._choices.split or source.split
+        for name in filter(None, names.values()):
+            earlier = self._splits.get(name)
+            if split and earlier and split != earlier:
+                raise BadInput(
+                    f"{path.name} puts {shown(name)} in {split}, but another file has it in {earlier}."
+                )
+            self._splits[name] = split or earlier
+        altered = {given: name for given, name in names.items() if given != name}
+        if not altered:
+            return rows
+        return rows.with_columns(pl.col("video_id").replace(altered)).filter(pl.col("video_id") != NOTHING)
+
+    def _people(self) -> pl.DataFrame:
+        rows, empty = pl.concat(self._rows), pl.concat(self._empty)
+        self._rows.clear()
+        counts: Counter[str] = Counter()
+        people = pl.concat(_people_of(part, empty, counts) for part in keyframe_parts(rows))
+        self._report.notes += [note.format(counted(count, "box")) for note, count in counts.items() if count]
+        return people
+
+
+def _people_of(rows: pl.DataFrame, empty: pl.DataFrame, counts: Counter[str]) -> pl.DataFrame:
+    """Of some whole keyframes. It `counts` the boxes that it drops or alters, by the note that says so."""
+    # Not in the aggregation: there, or on its lists, this takes several times as long.
+    is_label = pl.col("action_id").is_not_null() & pl.struct(*PERSON, "action_id").is_first_distinct()
+    people = (
+        rows.with_columns(PRINTED)
+        .with_columns(is_label=is_label)
+        .group_by(PERSON, maintain_order=True)
+        .agg(
+            pl.col(BOX).first(),
+            pl.col("person_id").min(),
+            pl.col("settled").any(),
+            pl.col("score").max(),
+            is_scored=pl.col("score").null_count() == 0,
+            labels=pl.col("action_id").filter("is_label"),
+        )
+        .with_columns(pl.when("is_scored").then("score"))
+    )
+    left, top, right, bottom = _thousandths
+    visible = people.filter(left < right, top < bottom)
+    counts["Left out {} too thin to write down."] += people.height - visible.height
+    people = visible
+    if people["is_scored"].any():  # beside people who are known, a detector's would be the same ones again
+        certain, scored = people.filter(~pl.col("is_scored")), people.filter("is_scored")
+        unknown = scored.join(pl.concat([certain.select(KEYFRAME), empty]), on=KEYFRAME, how="anti")
+        counts["Left out {} with a score, on keyframes whose people are known."] += len(scored) - len(unknown)
+        people = pl.concat([certain, unknown]).sort(PERSON)
+    _limit_crowds(people)
+    # A tracklet has one box on each keyframe.
+    is_repeat = pl.col("person_id").is_not_null() & ~pl.struct(*KEYFRAME, "person_id").is_first_distinct()
+    repeats = people.select(is_repeat.sum()).item()
+    counts["Unlinked {} whose person id is also someone else's on that keyframe."] += repeats
+    return (people.with_columns(pl.when(~is_repeat).then("person_id")) if repeats else people).drop(
+        "is_scored"
+    )
+
+
+def _limit_crowds(people: pl.DataFrame) -> None:
+    crowded = people.group_by(KEYFRAME).len().filter(pl.col("len") > MOST_BOXES).sort(KEYFRAME)
+    if crowded.height:
+        name, time_ms, count = crowded.row(0)
+        raise BadInput(
+            f"The files put {count:,} people on {shown(name)} at {time_ms / 1000:g} s. "
+            f"A keyframe holds at most {MOST_BOXES}."
+        )
+
+
+def _is_blank(source: Source) -> bool:
+    """An export writes a split's table and exclusions even when they have no rows."""
+    may_be = source.from_export or EXCLUDED in source.path.name
+    return may_be and source.path.is_file() and not source.path.stat().st_size
+
+
+def _lists_empty(source: Source) -> bool:
+    """Empty keyframes are written just as excluded ones are, so only the name tells."""
+    return EMPTY in source.path.name or (source.from_export and source.role == TABLE)

@@ -1,0 +1,93 @@
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tercet.cli import options
+from tercet.cli.options import SPLITS
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from evaluation.truth import GroundTruth
+
+
+@click.command()
+@click.argument("files", type=options.FILE, nargs=-1, metavar="[TRUTH] DETECTIONS")
+@click.option("--project", "slug", help="Take the truth from this project, in place of TRUTH.")
+@click.option("--release", "release_name", help="And from this release of it. Without it, as it stands.")
+@click.option("--split", type=SPLITS, help="The project's split to score on. Default: val.")
+@click.option(
+    "--labels", type=options.FILE, metavar="MAP", help="Label map of the classes to score. Default: all."
+)
+@click.option("--exclude", type=options.FILE, help="Keyframes to leave out, as video_id,timestamp.")
+@click.option("--video", is_flag=True, help="Also video-mAP, for which TRUTH needs person ids.")
+@click.option("--actors", is_flag=True, help="Also the AP of finding people, whatever they do.")
+@click.option("--intervals", is_flag=True, help="Also 95% confidence intervals, by resampling movies.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
+def command(
+    files: tuple[Path, ...],
+    slug: str | None,
+    release_name: str | None,
+    split: str | None,
+    labels: Path | None,
+    exclude: Path | None,
+    video: bool,
+    actors: bool,
+    intervals: bool,
+    as_json: bool,
+) -> None:
+    """Score DETECTIONS against TRUTH, both AVA CSV files, or against a project, as the AVA benchmark does."""
+    from_project = bool(slug or release_name or split)
+    if len(files) != 2 - from_project:
+        raise click.UsageError("Give TRUTH and DETECTIONS, or only DETECTIONS with --project or --release.")
+
+    from evaluation.limits import check_file
+    from evaluation.metrics import evaluate
+    from evaluation.plain_text import scores_text
+    from evaluation.truth import truth_in_file
+    from formats.ava import detection_batches, read_exclusions
+    from formats.label_lists import class_names
+
+    check_file(files[-1])
+    if from_project:
+        truth, classes, not_asked = _project_truth(slug or "default", release_name, split or "val")
+    else:
+        truth, classes, not_asked = truth_in_file(files[0]), None, None
+    if labels:
+        classes = class_names(labels, truth.rows["action_id"])
+    excluded = read_exclusions(exclude) if exclude else None
+    result = evaluate(
+        truth,
+        detection_batches(files[-1]),
+        classes,
+        excluded,
+        not_asked=not_asked,
+        video=video,
+        actors=actors,
+        intervals=intervals,
+    )
+    for note in filter(None, [result.mismatch, *result.notes]):
+        click.echo(note, err=True)
+    click.echo(json.dumps(result.scores) if as_json else scores_text(result.scores))
+
+
+def _project_truth(
+    slug: str, release_name: str | None, split: str
+) -> tuple["GroundTruth", dict[int, str], "pl.DataFrame"]:
+    """With its benchmark classes, and where they were not asked."""
+    from tercet.processes.startup import open_database
+
+    open_database()
+
+    from evaluation.stored_scores import ground_truth
+    from projects.new_project import project_named
+    from releases.dataset import open_dataset
+    from releases.freeze import release_named
+
+    project = project_named(slug)
+    with open_dataset(
+        project, None if release_name is None else release_named(project, release_name)
+    ) as dataset:
+        return ground_truth(dataset, split), dataset.benchmark_classes, dataset.unknown(split)

@@ -1,0 +1,122 @@
+"""Writes a prediction's files in one pass, holding two keyframes and one frame at a time."""
+
+import json
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO
+
+import numpy as np
+import polars as pl
+
+from formats.annotations import BOX
+from formats.ava import write_detections
+from training.actions.footage import Footage
+from training.actions.recipe import ActionClass
+from training.prediction.encoder import Shown, encode
+from training.prediction.moments import Moment
+from training.prediction.names import DETECTIONS, TUBES, VIDEO
+from training.prediction.overlay import Follower, Painter
+from training.prediction.tubes import Tube, Tubes
+
+SHORT_SIDE = 720
+
+
+@dataclass
+class Summary:
+    keyframes: int = 0
+    boxes: int = 0
+    # For each class that has a tube: its id and name, how many tubes, their boxes, and the best tube.
+    classes: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def write_prediction(
+    folder: Path,
+    footage: Footage,
+    classes: Sequence[ActionClass],
+    moments: Iterable[Moment],
+    threshold: float,
+    with_video: bool = True,
+    withheld_ms: Sequence[int] = (),
+) -> Summary:
+    """The video is blank for half an interval around each of the rising times `withheld_ms`."""
+    with (
+        (folder / DETECTIONS).open("wb") as detections,
+        (folder / TUBES).open("w", encoding="utf-8") as tubes,
+    ):
+        tables = _Tables(footage.name, classes, threshold, detections, tubes)
+        written = map(tables.add, moments)
+        if with_video:
+            painter = Painter(classes, threshold)
+            follower = Follower(written, footage.interval_ms)
+            encode(folder / VIDEO, _pictures(footage, follower, painter, withheld_ms))
+            if painter.unwritable:
+                tables.summary.notes.append(
+                    f"No font here can write “{painter.unwritable[0].name}”, so the video shows "
+                    "such labels by id. Install a font for that script, such as Noto, and predict again."
+                )
+        deque(written, maxlen=0)
+        return tables.finish()
+
+
+def _pictures(
+    footage: Footage, follower: Follower, painter: Painter, withheld_ms: Sequence[int]
+) -> Iterator[Shown]:
+    margin_ms = footage.interval_ms // 2
+    for frame in footage.source.frames(footage.start_ms, footage.end_ms, SHORT_SIDE):
+        start_ms, end_ms = max(frame.time_ms, footage.start_ms), min(frame.end_ms, footage.end_ms)
+        picture = np.array(frame.rgb())
+        if bisect_left(withheld_ms, start_ms - margin_ms) < bisect_left(withheld_ms, end_ms + margin_ms):
+            painter.notice(picture, "Flagged or excluded")
+        else:
+            painter.paint(picture, follower.at(start_ms))
+        yield picture, start_ms - footage.start_ms, end_ms - footage.start_ms
+
+
+class _Tables:
+    def __init__(
+        self, name: str, classes: Sequence[ActionClass], threshold: float, detections: BinaryIO, tubes: TextIO
+    ) -> None:
+        self.summary = Summary()
+        self._name, self._ids = name, [entry.id for entry in classes]
+        self._detections, self._tube_file = detections, tubes
+        self._tubes = Tubes(classes, threshold)
+        self._totals: dict[int, dict[str, Any]] = {}
+
+    def add(self, moment: Moment) -> Moment:
+        self.summary.keyframes += 1
+        self.summary.boxes += len(moment.people)
+        if moment.people:
+            rows = pl.DataFrame(np.repeat(moment.boxes, len(self._ids), 0), BOX, orient="row").with_columns(
+                video_id=pl.lit(self._name),
+                time_ms=moment.time_ms,
+                action_id=np.tile(self._ids, len(moment.people)),
+                score=moment.scores.astype(np.float32).ravel(),
+            )
+            self._detections.writelines(write_detections([rows]))
+        self._write(self._tubes.add(moment))
+        return moment
+
+    def finish(self) -> Summary:
+        self._write(self._tubes.unfinished())
+        self.summary.classes = sorted(self._totals.values(), key=lambda total: -total["boxes"])
+        return self.summary
+
+    def _write(self, tubes: Iterable[Tube]) -> None:
+        for tube in tubes:
+            self._tube_file.write(json.dumps({"video_id": self._name, **tube}, ensure_ascii=False) + "\n")
+            blank = {
+                "id": tube["action_id"],
+                "name": tube["action"],
+                "tubes": 0,
+                "boxes": 0,
+                "best_score": -1,
+            }
+            total = self._totals.setdefault(tube["action_id"], blank)
+            total["tubes"] += 1
+            total["boxes"] += len(tube["boxes"])
+            if tube["score"] > total["best_score"]:
+                total |= {"best_score": tube["score"], "best_start": tube["start"]}
