@@ -1,20 +1,18 @@
 """A project's vocabulary, in the forms that the voting rule and the workspace need."""
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from functools import lru_cache
+from datetime import datetime
 from typing import Any
 
 from django.db.models import F
+from django.db.models.functions import Coalesce
 
 from annotation.models import Example
 from consensus.ballots import Group
-from db import sql
 from movies.addresses import clip_over, still_url
 from movies.models import Keyframe
-from projects.models import Project
+from projects.models import Label, Project
 
 
 @dataclass(frozen=True)
@@ -32,39 +30,24 @@ class Vocabulary:
         return frozenset(name for name, since in self.required_since.items() if since > time)
 
 
-# As one value, since it is read under a lock, and SQLite's driver gives way to other threads at every row.
-LABELS = """
-    SELECT CAST(json_agg(json_build_array(
-        l.number, l.id, l.name, l.retired, g.name, g.required, g."limit",
-        COALESCE(l.rejoined, l.added))) AS text)
-    FROM projects_label l JOIN projects_labelgroup g ON g.id = l.group_id WHERE l.project_id = %(project)s"""
-
-
 def vocabulary_of(project_id: int) -> Vocabulary:
-    return _vocabulary(sql.run(LABELS, project=project_id)[0][0] or "[]")
-
-
-@lru_cache(maxsize=32)
-def _vocabulary(rows: str) -> Vocabulary:
     members = defaultdict(set)
     ids, names, retired = {}, {}, {}
     since: dict[str, datetime] = {}
-    for number, pk, name, retired_at, group, required, limit, joined in sorted(json.loads(rows)):
+    stored = Label.objects.filter(project=project_id).annotate(joined=Coalesce("rejoined", "added"))
+    fields = ("number", "pk", "name", "retired", "group__name", "group__required", "group__limit", "joined")
+    for number, pk, name, retired_at, group, required, limit, joined in sorted(stored.values_list(*fields)):
         ids[number], names[number] = pk, name
         members[group, limit].add(number)
         if retired_at:
-            retired[number] = _time(retired_at)
+            retired[number] = retired_at
         elif required:
-            since[group] = min(_time(joined), since.get(group, _time(joined)))
+            since[group] = min(joined, since.get(group, joined))
     groups = [
         Group(name, frozenset(labels), name in since, limit, frozenset(labels & retired.keys()))
         for (name, limit), labels in members.items()
     ]
     return Vocabulary(groups, ids, names, retired, since)
-
-
-def _time(text: str) -> datetime:
-    return datetime.fromisoformat(text).replace(tzinfo=UTC)  # SQLite gives no zone
 
 
 def describe_vocabulary(project: Project) -> dict[str, Any]:

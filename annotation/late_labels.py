@@ -6,11 +6,11 @@ from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
-from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
+from django.db.models import Max, Min, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from annotation.models import Answer, Round, SetAside, Submission
-from annotation.rounds import settled
+from annotation.models import Answer, Round, Submission
+from annotation.rounds import settled, standing_answers
 from consensus.ballots import Stage
 from consensus.models import Truth
 from detection.models import Box
@@ -67,12 +67,12 @@ def never_asked(project: Project, movies: Collection[int]) -> list[Unasked]:
 
 def _last_offered(movies: Collection[int]) -> dict[int, datetime]:
     """By box, when the vocabulary was last put before someone whose leaving a label out says no to it."""
-    aside = SetAside.objects.filter(project=OuterRef("round__project"), user=OuterRef("user"))
-    choices = Answer.objects.filter(
-        round__movie__in=movies, round__kind=Round.Kind.ACTIONS, stage__in=CHOOSING, counted=True
-    ).exclude(body__has_key="flag")
+    choices = standing_answers().filter(
+        round__movie__in=movies, round__kind=Round.Kind.ACTIONS, stage__in=CHOOSING
+    )
+    choices = choices.exclude(body__has_key="flag")
     # Someone who is set aside counts only where nobody else chose, as the voting rule then goes by them.
-    last = Coalesce(Max("submission__issued", filter=~Exists(aside)), Max("submission__issued"))
+    last = Coalesce(Max("submission__issued", filter=Q(set_aside=False)), Max("submission__issued"))
     return dict(choices.values_list("round__box").annotate(last=last))
 
 
@@ -82,10 +82,10 @@ def _sent_round(
     """By box, the labels that have been round for it, and those that it is in the queue for."""
     decided, in_queue = defaultdict(set), {}
     retired = {label.number for label in late if label.retired}
-    rounds = Round.objects.filter(movie__in=movies, kind=Round.Kind.ACTIONS).exclude(suggested=[])
-    for round in rounds.values_list("box", "suggested", "stands", "asked_again", "rank", named=True):
+    rounds = Round.objects.filter(movie__in=movies, kind=Round.Kind.ACTIONS).exclude(extra_candidates=[])
+    for round in rounds.values_list("box", "extra_candidates", "stands", "asked_again", "rank", named=True):
         waiting = set(round.asked_again or ()) if round.stands else set()
-        decided[round.box] = set(round.suggested) - waiting - retired
+        decided[round.box] = set(round.extra_candidates) - waiting - retired
         if waiting and round.rank is not None:
             in_queue[round.box] = waiting - retired
     if retired:  # retiring a label ends its round, whether or not anyone has voted

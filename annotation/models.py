@@ -1,6 +1,3 @@
-from collections.abc import Iterable
-from datetime import timedelta
-
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -10,7 +7,6 @@ from movies.models import Keyframe, Movie
 from projects.models import Label, Project
 
 LONGEST_REASON = 200
-LEASE = timedelta(minutes=20)
 
 
 class Rank(models.IntegerChoices):
@@ -43,8 +39,8 @@ class Round(models.Model):
     kind = models.CharField(max_length=8, choices=Kind)
 
     given = models.JSONField(null=True, help_text="Imported ground truth, or a gold question's answer.")
-    suggested = models.JSONField(default=list, help_text="Candidates that no annotator proposed.")
-    hints = models.JSONField(null=True, help_text="A model's candidates. Empty until it has looked.")
+    extra_candidates = models.JSONField(default=list, help_text="Candidates that no annotator proposed.")
+    suggestions = models.JSONField(null=True, help_text="A model's candidates. Empty until it has looked.")
     rare = models.BooleanField(default=False, db_default=False, help_text="A model expects a rare class.")
     needs_proposals = models.BooleanField(default=True)
     doubt = models.CharField(max_length=LONGEST_REASON, default="", help_text="Why it was sent back.")
@@ -52,7 +48,7 @@ class Round(models.Model):
     flags_dismissed = models.BigIntegerField(
         default=0, db_default=0, help_text="An admin has overruled content flags up to this answer id."
     )
-    asked_again = models.JSONField(null=True, help_text="Of `suggested`: sent round once it had settled.")
+    asked_again = models.JSONField(null=True, help_text="Extra candidates added once it had settled.")
     asked_again_after = models.BigIntegerField(default=0, db_default=0, help_text="Its last answer by then.")
 
     # The rest is the voting rule's outcome, kept here for the queue.
@@ -60,15 +56,12 @@ class Round(models.Model):
     since = models.DateTimeField(default=timezone.now, help_text="When it reached this stage.")
     wanted = models.PositiveSmallIntegerField(default=0)
     questions = models.JSONField(default=dict)
-    finished = models.TextField(default="")
-    proposers = models.TextField(default="")
+    finished = models.JSONField(default=list, help_text="Ids of the users who have no more to give here.")
+    proposers = models.JSONField(default=list, help_text="Ids of the users who have proposed.")
     reason = models.CharField(max_length=LONGEST_REASON, default="")
     stands = models.BooleanField(default=False, db_default=False, help_text="Only `asked_again` is open.")
     rank = models.SmallIntegerField(choices=Rank, null=True, help_text="Empty while out of the queue.")
     position = models.BigIntegerField(default=0)
-
-    # False if it was read together with the fact that its box has no ground truth.
-    may_have_truth = True
 
     class Meta:
         constraints = [
@@ -83,15 +76,9 @@ class Round(models.Model):
         ]
 
 
-def people(user_ids: Iterable[int]) -> str:
-    """A set of users as text, "<3><7>", which the queue can filter on without a join."""
-    return "".join(f"<{user_id}>" for user_id in sorted(user_ids))
-
-
 class Lease(models.Model):
-    # Unchecked by the database, which would lock two rows for each. A stray lease soon runs out.
-    round = models.ForeignKey(Round, models.CASCADE, related_name="leases", db_constraint=False)
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_constraint=False)
+    round = models.ForeignKey(Round, models.CASCADE, related_name="leases")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     task = models.UUIDField()
     stage = models.CharField(max_length=10)
     ends = models.DateTimeField()
@@ -155,10 +142,10 @@ class Example(models.Model):
 
 
 class Summary(models.Model):
-    """A movie's counts for the quality pages. Each table maps a row to its columns; see surveying.py."""
+    """A movie's counts for the quality pages. See quality/movie_counts.py for its tables."""
 
     movie = models.OneToOneField(Movie, models.CASCADE, related_name="summary")
-    changes = models.PositiveBigIntegerField(default=0, help_text="To the movie, other than by submissions.")
+    changes = models.PositiveBigIntegerField(default=0, help_text="Counts changes to the movie.")
     stamp = models.CharField(max_length=80, default="", help_text="The state of the movie that was counted.")
     counted = models.DateTimeField(null=True)
     progress = models.JSONField(default=dict)

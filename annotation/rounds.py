@@ -1,35 +1,29 @@
-"""Opens rounds, and brings them in line with their answers. Callers hold their lock, or the movie's."""
+"""Opens rounds, and brings them in line with their answers."""
 
-import json
 import zlib
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.labels import Vocabulary, vocabulary_of
-from annotation.models import Answer, Rank, Round, SetAside, people
+from annotation.models import Answer, Rank, Round, SetAside
+from annotation.movie_lock import LockedMovie
 from annotation.protocols import protocol_of
 from consensus.ballots import FINISHED, Ballot, Case, Flag, Outcome, Stage
 from consensus.models import Truth
 from consensus.rule import decide
-from consensus.truth import store_truth
-from db import sql
 from detection.models import Box
 from movies.models import Keyframe, Movie
 
 RARE_LEAD = 1 << 62  # ahead of every other position of the same rank
 # Settled but for a label that was sent round, which nobody can be asked about yet.
 AWAITS_VIDEO = Q(stands=True, rank=None)
-COUNTED = """
-    SELECT id, round_id, user_id, stage, body, revision,
-        user_id IN (SELECT user_id FROM annotation_setaside WHERE project_id = %(project)s), supersedes_id
-    FROM annotation_answer WHERE round_id IN %(rounds)s AND counted ORDER BY id"""
 
 
 def new_round(movie: Movie, keyframe: Keyframe, kind: str, box: Box | None = None, **fields: Any) -> Round:
@@ -54,7 +48,7 @@ def position_of(movie: Movie, keyframe: Keyframe, kind: str, rare: bool = False)
     return (movie.pk << 32 | keyframe.time_ms) - lead
 
 
-def open_action_rounds(movie: Movie, boxes: Sequence[Box]) -> list[Round]:
+def open_action_rounds(movie: LockedMovie, boxes: Sequence[Box]) -> list[Round]:
     """For boxes that have none. Imported ground truth gets its round only when something needs one."""
     imported = defaultdict(list)
     from_imports = [box for box in boxes if box.origin == Box.Origin.IMPORT]
@@ -72,26 +66,27 @@ def standing_answers() -> QuerySet[Any]:
 
 
 def cases_of(rounds: Sequence[Round], vocabulary: Vocabulary) -> dict[int, Case]:
-    """The rounds are of one project."""
     revisions = {round.pk: round.box.revision for round in rounds if round.box}
     ballots, answer_ids = defaultdict(list), defaultdict(list)
-    answers = sql.run(COUNTED, rounds=list(revisions), project=rounds[0].project_id) if rounds else []
-    corrected = {answer[-1] for answer in answers}
-    for pk, round_id, user, stage, body, revision, set_aside, _ in answers:
-        ballot = _ballot(user, stage, body, bool(set_aside), revision < revisions[round_id])
-        if ballot.flag != Flag.CONTENT and pk not in corrected:
+    answers = standing_answers().filter(round__in=list(revisions)).order_by("pk")
+    fields = ("pk", "round", "user", "stage", "body", "revision", "set_aside")
+    for pk, round_id, user, stage, body, revision, set_aside in answers.values_list(*fields):
+        if (flag := body.get("flag", "")) != Flag.CONTENT:
+            yes, no = frozenset(body.get("yes", ())), frozenset(body.get("no", ()))
+            ballots[round_id].append(
+                Ballot(user, stage, yes, no, flag, set_aside, revision < revisions[round_id])
+            )
             answer_ids[round_id].append(pk)
-            ballots[round_id].append(ballot)
     excused = _excused(ballots, vocabulary)
     return {
         round.pk: Case(
             tuple(ballots[round.pk]),
-            frozenset(round.suggested),
+            frozenset(round.extra_candidates),
             round.needs_proposals,
             None if round.given is None else frozenset(round.given),
             round.doubt,
             bisect(answer_ids[round.pk], round.doubted_after),
-            frozenset(round.hints or ()),
+            frozenset(round.suggestions or ()),
             frozenset(round.asked_again or ()),
             bisect(answer_ids[round.pk], round.asked_again_after),
             excused=excused.get(round.pk, frozenset()),
@@ -117,14 +112,7 @@ def _excused(ballots: dict[int, list[Ballot]], vocabulary: Vocabulary) -> dict[i
     return {pk: vocabulary.required_after(time) for pk, time in began}
 
 
-@lru_cache(maxsize=1000)  # along a run, most answers are the same as the one before
-def _ballot(user: int, stage: str, body: str, set_aside: bool, answered: bool) -> Ballot:
-    given = json.loads(body)
-    yes, no = frozenset(given.get("yes", ())), frozenset(given.get("no", ()))
-    return Ballot(user, stage, yes, no, given.get("flag", ""), set_aside, answered)
-
-
-def recount(movie: Movie, rounds: Sequence[Round], vocabulary: Vocabulary | None = None) -> None:
+def recount(movie: LockedMovie, rounds: Sequence[Round], vocabulary: Vocabulary | None = None) -> None:
     """Applies the voting rule to action rounds, read with their box and keyframe, and stores ground truth."""
     if not rounds:
         return
@@ -140,14 +128,25 @@ def recount(movie: Movie, rounds: Sequence[Round], vocabulary: Vocabulary | None
         box, keyframe = round.box, round.keyframe
         assert box
         case = cases[round.id] if keyframe.has_still else replace(cases[round.id], has_footage=False)
-        fields, labels = settle(None if box.removed == Box.Removal.EDIT else case)
-        if labels or round.may_have_truth:
-            round.may_have_truth, promoted[box.id] = True, labels
+        fields, promoted[box.id] = settle(None if box.removed == Box.Removal.EDIT else case)
         rank = fields["rank"] if keyframe.ready and keyframe.has_still and not box.removed else None
         position = position_of(movie, keyframe, round.kind, round.rare)
         changes.append((round, fields | {"rank": rank, "position": position}))
     update_rounds(changes)
-    store_truth(promoted)
+    _store_truth(promoted)
+
+
+def _store_truth(promoted: Mapping[int, Mapping[int, str]]) -> None:
+    """`promoted` gives, for each box id, all its label ids and their sources."""
+    wanted = {(box, label, source) for box, labels in promoted.items() for label, source in labels.items()}
+    rows = Truth.objects.filter(box__in=list(promoted)).values_list("pk", "box", "label", "source")
+    stored = {row[1:]: row[0] for row in rows}
+    if surplus := [stored[row] for row in stored.keys() - wanted]:
+        Truth.objects.filter(pk__in=surplus).delete()
+    missing = sorted(wanted - stored.keys())
+    Truth.objects.bulk_create(
+        Truth(box_id=box, label_id=label, source=source) for box, label, source in missing
+    )
 
 
 def _as_fields(outcome: Outcome) -> dict[str, Any]:
@@ -155,8 +154,8 @@ def _as_fields(outcome: Outcome) -> dict[str, Any]:
         "stage": outcome.stage,
         "wanted": outcome.wanted,
         "questions": {str(label): voters for label, voters in outcome.questions.items()},
-        "finished": people(outcome.finished),
-        "proposers": people(outcome.proposers),
+        "finished": sorted(outcome.finished),
+        "proposers": sorted(outcome.proposers),
         "reason": outcome.reason,
         "stands": outcome.stands,
         "rank": _rank(outcome),
@@ -189,18 +188,25 @@ def _rank(outcome: Outcome) -> Rank | None:
 
 
 def update_rounds(changes: Iterable[tuple[Round, dict[str, Any]]]) -> None:
-    """Writes only the rounds and columns that differ, in one statement for all that name the same fields."""
-    now, rows, differing = timezone.now(), defaultdict(list), set[str]()
+    """Writes only what differs. Along a run most rounds change alike, and those share a statement."""
+    now, alike, moved = timezone.now(), dict[str, tuple[dict[str, Any], list[int]]](), []
     for round, fields in changes:
-        if changed := {name: value for name, value in fields.items() if getattr(round, name) != value}:
-            if "stage" in changed:
-                changed["since"] = now
-            vars(round).update(changed)
-            differing.update(changed)
-            rows[(*fields, "since") if "stage" in fields else tuple(fields)].append(round)
-    for named, rounds in rows.items():
-        columns = ["id", *(name for name in named if name in differing)]
-        sql.update(Round, [{name: getattr(round, name) for name in columns} for round in rounds])
+        changed = {name: value for name, value in fields.items() if getattr(round, name) != value}
+        if "stage" in changed:
+            changed["since"] = now
+        vars(round).update(changed)
+        if changed.pop("position", None) is not None:  # which no two keyframes share
+            moved.append(round)
+        if changed:
+            alike.setdefault(repr(changed), (changed, []))[1].append(round.pk)
+    for changed, ids in alike.values():
+        Round.objects.filter(pk__in=ids).update(**changed)
+    Round.objects.bulk_update(moved, ["position"])
+
+
+def rounds_by_id(ids: Iterable[int]) -> dict[int, Round]:
+    """With their box and keyframe, as asking and counting them needs."""
+    return Round.objects.select_related("box", "keyframe").in_bulk(list(ids))
 
 
 def settled(keyframes: QuerySet[Keyframe]) -> QuerySet[Keyframe]:

@@ -1,4 +1,4 @@
-"""What the voting rule takes and gives. Labels are vocabulary numbers; people are user ids."""
+"""What the voting rule takes and gives. Labels are vocabulary numbers; users are their ids."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -50,7 +50,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Ballot:
-    person: int
+    user: int
     stage: str
     yes: frozenset[int] = frozenset()
     no: frozenset[int] = frozenset()
@@ -66,15 +66,15 @@ class Case:
 
     ballots: Sequence[Ballot]
     # Candidates that no annotator was asked to propose: imported, or added to the vocabulary later.
-    suggested: frozenset[int] = frozenset()
+    extra_candidates: frozenset[int] = frozenset()
     needs_proposals: bool = True
     imported: frozenset[int] | None = None
     # Why it was sent back for review, and how many of the ballots had been given by then.
     doubt: str = ""
     doubted_at: int = 0
-    # A model's candidates. Unlike `suggested`, the proposers could have chosen them.
-    hints: frozenset[int] = frozenset()
-    # Those of `suggested` that were sent round after it had settled, and how many ballots it had by then.
+    # A model's candidates. Unlike `extra_candidates`, the proposers could have chosen them.
+    suggestions: frozenset[int] = frozenset()
+    # The extra candidates that were sent round after it had settled, and how many ballots it had by then.
     asked_again: frozenset[int] = frozenset()
     asked_again_at: int = 0
     # Without footage, no reviewer could judge what was imported.

@@ -51,7 +51,7 @@ def decide(rule: Rule, groups: Sequence[Group], case: Case) -> Outcome:
 def _before_asking_again(case: Case) -> Case:
     earlier, later = case.ballots[: case.asked_again_at], case.ballots[case.asked_again_at :]
     ballots = [*earlier, *(ballot for ballot in later if ballot.stage != Stage.VERIFY)]
-    return replace(case, ballots=ballots, suggested=case.suggested - case.asked_again)
+    return replace(case, ballots=ballots, extra_candidates=case.extra_candidates - case.asked_again)
 
 
 def _decision(ballots: Sequence[Ballot]) -> Ballot | None:
@@ -74,10 +74,12 @@ def _count(rule: Rule, groups: Sequence[Group], case: Case) -> Outcome:
     proposals = _proposals(rule, case)
     if decision:
         given = dict.fromkeys(decision.yes, "review")
-        return _verify(rule, groups, case, proposals, case.suggested - decision.yes - decision.no, given)
+        return _verify(
+            rule, groups, case, proposals, case.extra_candidates - decision.yes - decision.no, given
+        )
     if case.imported is not None:
         given = dict.fromkeys(case.imported, "import")
-        outcome = _verify(rule, groups, case, proposals, case.suggested - case.imported, given)
+        outcome = _verify(rule, groups, case, proposals, case.extra_candidates - case.imported, given)
         if case.has_footage and (reason := too_many(groups, case.imported)):
             return Outcome(Stage.REVIEW, 1, promoted=outcome.promoted, reason=f"As imported, {reason}")
         return outcome
@@ -85,13 +87,13 @@ def _count(rule: Rule, groups: Sequence[Group], case: Case) -> Outcome:
     objections = sum(b.flag == Flag.NOT_PERSON and not b.set_aside for b in proposals)
     if objections >= rule.quorum and 2 * objections > len(proposals):
         return Outcome(Stage.NOT_PERSON)
-    proposers = frozenset(ballot.person for ballot in proposals)
+    proposers = frozenset(ballot.user for ballot in proposals)
     if case.needs_proposals and len(proposals) < rule.proposers:
-        finished = frozenset(b.person for b in _answers(case, Stage.PROPOSE))
+        finished = frozenset(b.user for b in _answers(case, Stage.PROPOSE))
         return Outcome(Stage.PROPOSE, rule.proposers - len(proposals), finished=finished, proposers=proposers)
 
-    candidates = case.suggested.union(
-        case.hints,
+    candidates = case.extra_candidates.union(
+        case.suggestions,
         *(ballot.yes for ballot in proposals),
         *(ballot.yes | ballot.no for ballot in _answers(case, Stage.VERIFY) if not ballot.set_aside),
     )
@@ -101,7 +103,7 @@ def _count(rule: Rule, groups: Sequence[Group], case: Case) -> Outcome:
 
 
 def votes_on(rule: Rule, case: Case, label: int) -> dict[int, bool]:
-    """The votes that count, by person."""
+    """The votes that count, by user id."""
     return _tally(rule, case, _proposals(rule, case), label).votes
 
 
@@ -122,14 +124,14 @@ def _tally(rule: Rule, case: Case, proposals: Sequence[Ballot], label: int) -> T
     votes: dict[int, bool] = {}
     set_aside = set()
     for ballot in [*_answers(case, Stage.VERIFY), *(proposals if rule.proposals_vote else [])]:
-        left_out = ballot.stage == Stage.PROPOSE and label not in case.suggested
+        left_out = ballot.stage == Stage.PROPOSE and label not in case.extra_candidates
         if not (label == NOT_A_PERSON or label in ballot.yes or label in ballot.no or left_out):
             continue
         if ballot.set_aside:
-            set_aside.add(ballot.person)
+            set_aside.add(ballot.user)
         elif len(votes) < MOST_VOTES:
             vote = ballot.flag == Flag.NOT_PERSON if label == NOT_A_PERSON else label in ballot.yes
-            votes.setdefault(ballot.person, vote)
+            votes.setdefault(ballot.user, vote)
     return Tally(votes, frozenset(set_aside))
 
 

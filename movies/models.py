@@ -1,8 +1,5 @@
-from collections.abc import Collection
+from django.db import models
 
-from django.db import connection, models
-
-from db import sql
 from movies.storage.models import Removal as Removal
 from projects.models import Project
 
@@ -35,10 +32,10 @@ class Movie(models.Model):
     cut_from_ms = models.PositiveIntegerField(default=0)
     cut_to_ms = models.PositiveIntegerField(default=0)
     fully_cut = models.BooleanField(default=False)
-    hinted = models.BooleanField(
+    has_suggestions = models.BooleanField(
         default=False, db_default=False, editable=False, help_text="A model has suggested labels in it."
     )
-    hints_from = models.CharField(max_length=400, default="", db_default="", editable=False)
+    suggestions_from = models.CharField(max_length=400, default="", db_default="", editable=False)
     added = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -48,8 +45,8 @@ class Movie(models.Model):
                 fields=["project", "sha256"], condition=~models.Q(sha256=""), name="one_movie_per_file"
             ),
             models.CheckConstraint(
-                condition=models.Q(hinted=False) | models.Q(split=Split.TRAIN),
-                name="hinted_stays_in_training",
+                condition=models.Q(has_suggestions=False) | models.Q(split=Split.TRAIN),
+                name="suggestions_stay_in_training",
             ),
         ]
 
@@ -88,7 +85,7 @@ class Keyframe(models.Model):
     shot_cut = models.BooleanField(default=False, help_text="A cut falls since the keyframe before.")
     proposed = models.BooleanField(default=False)
     checked = models.BooleanField(default=False, help_text="Its boxes are everyone in view, or nobody is.")
-    revision = models.PositiveIntegerField(default=0, help_text="Counts changes to its boxes.")
+    revision = models.PositiveIntegerField(default=0, help_text="Counts the times that it gained a box.")
     linked = models.BooleanField(default=False, help_text="Matched with the keyframe before.")
     links_verified = models.BooleanField(default=False)
     ready = models.BooleanField(default=False, help_text="Its boxes and links are done, and it is open.")
@@ -98,26 +95,3 @@ class Keyframe(models.Model):
 
     def __str__(self) -> str:
         return f"{self.movie} at {self.time_ms / 1000:g} s"
-
-
-MOVIE, PROJECT = sql.Columns(Movie, "m"), sql.Columns(Project, "p")
-BY_ID = f"""SELECT {MOVIE}, {PROJECT} FROM movies_movie m JOIN projects_project p ON p.id = m.project_id
-    WHERE m.id = %(movie)s"""
-# A full lock would also block inserting rows that point at the movie, and deadlock with whoever does.
-LOCK_MOVIE = f"{BY_ID} FOR NO KEY UPDATE OF m"
-LOCK_ROUNDS = f"""SELECT found.*,
-    (SELECT COUNT(pg_advisory_xact_lock(value::bigint)) FROM json_array_elements_text(%(rounds)s))
-    FROM ({BY_ID} FOR SHARE OF m) AS found"""
-
-
-def lock_movie(movie_id: int, only_rounds: Collection[int] = ()) -> Movie | None:
-    """Until the caller's transaction ends.
-
-    With `only_rounds`, the caller may change nothing else, and others may change other rounds meanwhile.
-    """
-    statement = LOCK_ROUNDS if only_rounds and connection.vendor == "postgresql" else LOCK_MOVIE
-    for row in map(iter, sql.run(statement, movie=movie_id, rounds=sorted(only_rounds))):
-        movie = MOVIE.take(row)
-        movie.project = PROJECT.take(row)
-        return movie
-    return None

@@ -47,7 +47,7 @@ def with_their_groups(project: Project, movies: QuerySet[Movie]) -> QuerySet[Mov
 
 
 def check_move(movie: Movie, split: str) -> None:
-    if movie.hinted and split != Split.TRAIN:
+    if movie.has_suggestions and split != Split.TRAIN:
         raise BadInput(
             f"{movie} stays in the training split: a model suggested labels in it, "
             "so they would flatter that model in validation or test."
@@ -62,7 +62,7 @@ def seeded_splits(movies: Iterable[Movie], seed: int) -> dict[int, Split]:
     for movie in movies:
         key = spelling[movie.group], "" if movie.group else movie.name
         groups[key].append(movie.pk)
-        if movie.hinted:
+        if movie.has_suggestions:
             pinned.add(key)
     order = [groups[key] for key in sorted(groups.keys() - pinned)]
     random.Random(seed).shuffle(order)

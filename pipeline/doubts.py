@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 
-from django.db import transaction
 from django.db.models import Max
 from django.utils.text import Truncator
 
 from annotation.models import LONGEST_REASON, Rank, Round
+from annotation.movie_lock import LockedMovie, changing
 from annotation.rounds import open_action_rounds, recount
 from core.boxes import paired_iou
 from core.errors import BadInput
 from detection.edits import SAME_DETECTION
 from detection.models import Box, Corners
-from movies.models import Keyframe, Movie, lock_movie
+from movies.models import Keyframe
 from pipeline.stages import advance
-from quality.summaries import outdate
 
 
 def box_at(boxes: Sequence[Box], corners: Corners) -> Box | None:
@@ -25,26 +24,24 @@ def box_at(boxes: Sequence[Box], corners: Corners) -> Box | None:
     )
 
 
-@transaction.atomic
 def send_back(movie_id: int, time_ms: int, corners: Corners, why: str) -> Box | None:
     """Has a reviewer decide the labels of the person at `corners`, whose box it returns.
 
     Where nobody has a box there, the keyframe goes back to the boxes step.
     """
-    movie = lock_movie(movie_id)
-    shown = Keyframe.objects.filter(status=Keyframe.Status.OPEN, has_still=True, proposed=True)
-    keyframe = shown.filter(movie=movie_id, time_ms=time_ms).first()
-    if movie is None or keyframe is None:
-        raise BadInput("Nobody can look at that keyframe: it has no footage, or was flagged or excluded.")
-    outdate(movie)
-    if box := box_at(list(keyframe.boxes.present()), corners):
-        _review_labels(movie, box, why)
-    else:
-        _recheck_boxes(movie, keyframe, why)
-    return box
+    with changing(movie_id) as movie:
+        shown = movie.keyframes.filter(status=Keyframe.Status.OPEN, has_still=True, proposed=True)
+        keyframe = shown.filter(time_ms=time_ms).first()
+        if keyframe is None:
+            raise BadInput("Nobody can look at that keyframe: it has no footage, or was flagged or excluded.")
+        if box := box_at(list(keyframe.boxes.present()), corners):
+            _review_labels(movie, box, why)
+        else:
+            _recheck_boxes(movie, keyframe, why)
+        return box
 
 
-def _review_labels(movie: Movie, box: Box, why: str) -> None:
+def _review_labels(movie: LockedMovie, box: Box, why: str) -> None:
     round = box.rounds.filter(kind=Round.Kind.ACTIONS).first() or open_action_rounds(movie, [box])[0]
     round.doubt = _with_earlier(why, round.doubt if round.reason == round.doubt else "")
     round.doubted_after = round.answers.aggregate(last=Max("pk", default=0))["last"]
@@ -52,7 +49,7 @@ def _review_labels(movie: Movie, box: Box, why: str) -> None:
     recount(movie, [round])
 
 
-def _recheck_boxes(movie: Movie, keyframe: Keyframe, why: str) -> None:
+def _recheck_boxes(movie: LockedMovie, keyframe: Keyframe, why: str) -> None:
     movie.keyframes.filter(pk=keyframe.pk).update(checked=False)
     advance(movie, [keyframe.time_ms])
     round = keyframe.rounds.get(kind=Round.Kind.BOXES)

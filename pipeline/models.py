@@ -5,7 +5,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import models, transaction
 from django.db.models.signals import post_delete
-from django.dispatch import receiver
+from django.dispatch import Signal, receiver
 
 from movies.files import folder_name
 from movies.models import Movie, Split
@@ -13,6 +13,9 @@ from movies.storage.cleanup import goes_with
 from projects.models import Label, Project
 
 UPLOADS = "uploads"
+
+# Sent with a `movie` in which people await labels, and no model has looked at them.
+people_queued = Signal()
 
 
 class Revisit(models.Model):

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Max, Q
 
 from annotation.models import Answer, Round
+from annotation.movie_lock import lock_for_change
 from consensus.models import Truth
 from core.errors import BadInput
 from detection.models import Box
@@ -22,7 +23,9 @@ def vocabulary_in_use(project: Project) -> bool:
     return (
         Truth.objects.filter(label__project=project).exists()
         or Answer.objects.filter(round__in=rounds).exists()
-        or rounds.filter(Q(given__isnull=False) | ~Q(suggested=[]) | Q(hints__isnull=False)).exists()
+        or rounds.filter(
+            Q(given__isnull=False) | ~Q(extra_candidates=[]) | Q(suggestions__isnull=False)
+        ).exists()
     )
 
 
@@ -42,7 +45,7 @@ def add_label(project: Project, new: NewLabel, note: str = "") -> Label:
 @transaction.atomic
 def replace_vocabulary(project: Project, labels: Sequence[NewLabel]) -> None:
     lock_project(project.pk)
-    movies = list(project.movies.select_for_update().order_by("pk"))
+    movies = lock_for_change(project.movies.all())
     if vocabulary_in_use(project):
         raise BadInput("Labels of this vocabulary are in use. Add and retire labels in the admin instead.")
     project.labels.all().delete()

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 
 from annotation.models import Answer, Lease, Round, SetAside
-from annotation.round_rows import rounds_to_count
+from annotation.movie_lock import changing, lock_for_change
 from annotation.rounds import open_action_rounds, update_rounds
 from consensus.ballots import Stage
 from core.errors import BadInput
@@ -19,11 +19,10 @@ from jobs.models import Job
 from jobs.runner import run
 from movies.models import Keyframe, Movie, Split
 from movies.splits import check_move
-from pipeline.ingest.preparation import changing, movie_for
+from pipeline.ingest.preparation import movie_for
 from pipeline.models import Revisit
 from pipeline.reopen import count_votes
 from projects.models import Label, Project, lock_project
-from quality.summaries import outdate
 
 # Keyframes per transaction, few enough that annotators' saves never wait long.
 BATCH = 100
@@ -41,12 +40,12 @@ def recount_movie(attempt: Attempt, movie_id: int) -> None:
     keyframes = list(movie.keyframes.order_by("time_ms").values_list("pk", flat=True))
     for start in range(0, len(keyframes), BATCH):
         batch = keyframes[start : start + BATCH]
-        with changing(attempt, movie_id) as movie:
+        with changing(movie_id, attempt) as movie:
             if revisits:
                 imported = movie.boxes.present().filter(keyframe__in=batch, keyframe__ready=True, rounds=None)
                 open_action_rounds(movie, list(imported.select_related("keyframe")))
             found = Round.objects.filter(keyframe__in=batch, kind=Round.Kind.ACTIONS)
-            rounds = list(rounds_to_count(list(found.values_list("pk", flat=True))).values())
+            rounds = list(found.select_related("box", "keyframe"))
             if revisits:
                 _suggest(rounds, set(revisits.values()))
             count_votes(movie, rounds)
@@ -60,9 +59,9 @@ def _suggest(rounds: Sequence[Round], labels: Collection[int]) -> None:
     handed_out = set(Lease.objects.filter(round__in=rounds, skipped=False).values_list("round", flat=True))
     changes = []
     for round in rounds:
-        new = sorted(set(labels).difference(round.suggested))
+        new = sorted(set(labels).difference(round.extra_candidates))
         begun = round.stage != Stage.PROPOSE or round.proposers or round.pk in handed_out
-        fields: dict[str, Any] = {"suggested": sorted([*round.suggested, *new])}
+        fields: dict[str, Any] = {"extra_candidates": sorted([*round.extra_candidates, *new])}
         if round.stands and round.stage != Stage.SETTLED:
             fields["asked_again"] = [*(round.asked_again or ()), *new]
         elif round.stage == Stage.SETTLED or (round.stage == Stage.PROPOSE and round.given is not None):
@@ -122,20 +121,15 @@ def ask_again(label: Label, movies: Iterable[Movie]) -> None:
     recount_later(movies)
 
 
+@transaction.atomic
 def set_aside(project: Project, user_id: int, aside: bool = True) -> None:
     """Stops, or resumes, counting someone's labels and votes. Their boxes and links stand."""
-    with transaction.atomic():
-        if aside:
-            SetAside.objects.get_or_create(project=project, user_id=user_id)
-        else:
-            SetAside.objects.filter(project=project, user=user_id).delete()
-        answered = project.submissions.filter(user=user_id).values("movie")
-        movies = list(project.movies.filter(pk__in=answered))
-        recount_later(movies)
-    # Their page says at once what taking this back would change.
-    # This is outside the transaction, because workers lock a summary before their job.
-    for movie in movies:
-        outdate(movie)
+    if aside:
+        SetAside.objects.get_or_create(project=project, user_id=user_id)
+    else:
+        SetAside.objects.filter(project=project, user=user_id).delete()
+    answered = project.submissions.filter(user=user_id).values("movie")
+    recount_later(lock_for_change(project.movies.filter(pk__in=answered)))
 
 
 @transaction.atomic

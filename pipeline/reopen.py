@@ -1,35 +1,28 @@
-"""Sends keyframes back to an earlier stage after an edit, a flag or a vote. Callers hold the movie's lock."""
+"""Sends keyframes back to an earlier stage after an edit, a flag or a vote."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 from django.db.models import F, Q
 
 from annotation.answers.content_flags import dismiss_flags
+from annotation.labels import Vocabulary
 from annotation.models import Round
+from annotation.movie_lock import LockedMovie
 from annotation.rounds import recount
 from consensus.ballots import Stage
 from detection.edits import remove_boxes, restore_box
 from detection.models import Box
 from linking.tracklets import drop_dangling_links, pair_at, suggest_links
-from movies.models import Keyframe, Movie
+from movies.models import Keyframe
 from pipeline.ingest.preparation import link_people
 from pipeline.stages import advance
 
 
-def count_votes(movie: Movie, rounds: Sequence[Round]) -> None:
-    recount(movie, rounds)
-    act_on_outcomes(movie, rounds)
-
-
-def concerns_the_box(round: Round) -> bool:
-    assert round.box
-    return round.stage in (Stage.BAD_BOX, Stage.NOT_PERSON) or round.box.removed == Box.Removal.CONSENSUS
-
-
-def act_on_outcomes(movie: Movie, rounds: Sequence[Round]) -> None:
-    """Of action rounds that have just been recounted."""
+def count_votes(movie: LockedMovie, rounds: Sequence[Round], vocabulary: Vocabulary | None = None) -> None:
+    """Recounts action rounds, and removes, restores or rechecks their boxes as the votes say."""
+    recount(movie, rounds, vocabulary)
     rechecked, edited = set(), dict[int, bool]()
-    for round in filter(concerns_the_box, rounds):
+    for round in rounds:
         box = round.box
         assert box
         if round.stage == Stage.BAD_BOX and round.keyframe.checked:
@@ -46,7 +39,7 @@ def act_on_outcomes(movie: Movie, rounds: Sequence[Round]) -> None:
         advance(movie, rechecked.union(edited))
 
 
-def call_off_rechecks(movie: Movie, rounds: Sequence[Round]) -> None:
+def call_off_rechecks(movie: LockedMovie, rounds: Sequence[Round]) -> None:
     """Of rounds that were flagged for a bad box: where no such flag is left, the boxes stand as checked."""
     if times := [round.time_ms for round in rounds if round.stage != Stage.BAD_BOX]:
         reasons = Q(stage=Stage.BAD_BOX) | Q(kind=Round.Kind.BOXES) & ~Q(reason="")
@@ -55,7 +48,7 @@ def call_off_rechecks(movie: Movie, rounds: Sequence[Round]) -> None:
         advance(movie, times)
 
 
-def after_edits(movie: Movie, edited: Mapping[int, bool]) -> None:
+def after_edits(movie: LockedMovie, edited: Mapping[int, bool]) -> None:
     """Boxes came or went at these times, which are relinked with their neighbours. True: some came.
 
     It follows all of the edits, so that the rest of a tracklet is renumbered once and not once for each.
@@ -73,7 +66,7 @@ def after_edits(movie: Movie, edited: Mapping[int, bool]) -> None:
     _relink(movie, _and_following(edited, step))
 
 
-def set_status(movie: Movie, times: Sequence[int], status: Keyframe.Status) -> None:
+def set_status(movie: LockedMovie, times: Sequence[int], status: Keyframe.Status) -> None:
     """Takes keyframes out of the queue and of exports, or puts them back."""
     movie.keyframes.filter(time_ms__in=times).update(status=status)
     touching = _and_following(times, movie.interval_ms)
@@ -86,7 +79,7 @@ def set_status(movie: Movie, times: Sequence[int], status: Keyframe.Status) -> N
     advance(movie, times)
 
 
-def _relink(movie: Movie, times: Sequence[int]) -> None:
+def _relink(movie: LockedMovie, times: Sequence[int]) -> None:
     if movie.keyframes.filter(time_ms__in=times, links_verified=False).update(linked=False):
         link_people.enqueue(movie)
 

@@ -1,7 +1,4 @@
-"""Carries keyframes from each stage to the next. It reads what is stored, so repeating it changes nothing.
-
-Callers hold the movie's lock.
-"""
+"""Carries keyframes from each stage to the next. It reads what is stored, so repeating it changes nothing."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
@@ -9,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.models import Rank, Round
+from annotation.movie_lock import LockedMovie
 from annotation.protocols import LONGEST_RUN
 from annotation.rounds import new_round, open_action_rounds, recount, update_rounds
 from consensus.ballots import Stage
 from detection.models import Box
-from jobs.kinds import kind_named
-from movies.models import Keyframe, Movie, Split
+from movies.models import Keyframe, Movie
+from pipeline.models import people_queued
 
 OPEN = Keyframe.Status.OPEN
 
@@ -69,7 +67,7 @@ class Stretch:
         return keyframe.ready or keyframe.links_verified or self.links_done(time + self.step)
 
 
-def advance(movie: Movie, times: Iterable[int]) -> None:
+def advance(movie: LockedMovie, times: Iterable[int]) -> None:
     """Opens and closes the rounds of these keyframes and of their neighbours."""
     affected = _with_neighbours(times, movie.interval_ms)
     nearby = movie.keyframes.filter(time_ms__in=_with_neighbours(affected, movie.interval_ms))
@@ -123,7 +121,7 @@ def _imported_truth(boxes: dict[int, list[Box]], rounds: Sequence[Round]) -> set
 
 
 def _keyframe_rounds(
-    movie: Movie, stretch: Stretch, current: Sequence[Keyframe], rounds: Sequence[Round]
+    movie: LockedMovie, stretch: Stretch, current: Sequence[Keyframe], rounds: Sequence[Round]
 ) -> None:
     existing = {(round.time_ms, round.kind): round for round in rounds if round.box_id is None}
     started = {round.time_ms for round in rounds if round.box and round.box.confirmed}
@@ -144,14 +142,13 @@ def _keyframe_rounds(
     Round.objects.bulk_create(new)
 
 
-def _box_rounds(movie: Movie, ready_boxes: Sequence[Box], rounds: Sequence[Round]) -> None:
+def _box_rounds(movie: LockedMovie, ready_boxes: Sequence[Box], rounds: Sequence[Round]) -> None:
     actions = [round for round in rounds if round.kind == Round.Kind.ACTIONS]
     asked = {round.box_id for round in actions}
     actions += open_action_rounds(movie, [box for box in ready_boxes if box.pk not in asked])
     recount(movie, actions)
-    unseen = any(round.hints is None and round.rank == Rank.PROPOSE for round in actions)
-    if unseen and movie.split == Split.TRAIN and movie.project.action_model:
-        kind_named("suggest_labels").enqueue(movie)  # by name, since training is a layer above
+    if any(round.suggestions is None and round.rank == Rank.PROPOSE for round in actions):
+        people_queued.send(Movie, movie=movie)
     update_rounds(
         (round, {"rank": Rank.GOLD if round.keyframe.ready and not round.box.removed else None})
         for round in rounds

@@ -1,54 +1,38 @@
 """Takes a submission: stores its answers and acts on those that count, in one transaction."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from django.db.models import F
 
 from annotation.answers.content_flags import is_content_flag
 from annotation.answers.gold import mark_answered, set_gold
-from annotation.answers.record import NewAnswer, note_states, record
+from annotation.answers.record import note_states, record
 from annotation.labels import vocabulary_of
-from annotation.models import Round
+from annotation.models import Answer, Round
+from annotation.movie_lock import LockedMovie, changing
 from annotation.queue.tickets import Ticket
-from annotation.rounds import recount
-from annotation.states import VOTING
 from consensus.ballots import Flag, Stage
-from core.errors import BadInput
-from db.transactions import in_turn
 from detection.edits import apply_boxes
 from detection.models import Box
 from linking.tracklets import verify_links
-from movies.models import Keyframe, Movie, lock_movie
+from movies.models import Keyframe
 from pipeline.reopen import (
-    act_on_outcomes,
     after_edits,
     call_off_rechecks,
-    concerns_the_box,
     count_votes,
     set_status,
 )
 from pipeline.stages import advance
 
 
-class ReachesFurther(Exception):
-    """The answers change more than their own rounds."""
-
-
 def submit(ticket: Ticket, sent: dict[str, Any]) -> dict[str, Any]:
-    """Returns the receipt. Most votes touch only their rounds, and need not wait for others in the movie."""
-    if ticket.stage in VOTING:
-        with suppress(ReachesFurther):
-            return _take(ticket, sent, only_rounds=[question.round for question in ticket.questions])
-    return _take(ticket, sent)
+    """Returns the receipt."""
+    with changing(ticket.movie) as movie:
+        return _take(movie, ticket, sent)
 
 
-@in_turn()
-def _take(ticket: Ticket, sent: dict[str, Any], only_rounds: Sequence[int] = ()) -> dict[str, Any]:
-    movie = lock_movie(ticket.movie, only_rounds)
-    if movie is None:
-        raise BadInput("This task's movie has been deleted.")
+def _take(movie: LockedMovie, ticket: Ticket, sent: dict[str, Any]) -> dict[str, Any]:
     vocabulary = vocabulary_of(movie.project_id)
     recorded = record(movie, ticket, sent, vocabulary)
     flagged = [answer for answer in recorded.counted if is_content_flag(answer.body)]
@@ -63,10 +47,7 @@ def _take(ticket: Ticket, sent: dict[str, Any], only_rounds: Sequence[int] = ())
         # A content flag is no vote, but as a correction it takes one back.
         voted = [answer.round for answer in recorded.counted if answer.round.kind == Round.Kind.ACTIONS]
         disputed = [round for round in voted if round.stage == Stage.BAD_BOX]
-        recount(movie, voted, vocabulary)
-        if only_rounds and (flagged or recorded.unflagged or disputed or any(map(concerns_the_box, voted))):
-            raise ReachesFurther
-        act_on_outcomes(movie, voted)
+        count_votes(movie, voted, vocabulary)
         call_off_rechecks(movie, disputed)
     if ticket.stage == Stage.REVIEW:
         advance(movie, set_gold(movie, recorded.counted, vocabulary))
@@ -79,7 +60,7 @@ def _take(ticket: Ticket, sent: dict[str, Any], only_rounds: Sequence[int] = ())
     return recorded.receipt
 
 
-def _take_boxes(movie: Movie, answers: Sequence[NewAnswer]) -> None:
+def _take_boxes(movie: LockedMovie, answers: Sequence[Answer]) -> None:
     keyframes = Keyframe.objects.filter(pk__in=[answer.round.keyframe_id for answer in answers])
     edits = {
         answer.round.time_ms: apply_boxes(
@@ -98,7 +79,7 @@ def _take_boxes(movie: Movie, answers: Sequence[NewAnswer]) -> None:
     advance(movie, [answer.round.time_ms for answer in answers])
 
 
-def _take_links(movie: Movie, answers: Sequence[NewAnswer]) -> None:
+def _take_links(movie: LockedMovie, answers: Sequence[Answer]) -> None:
     named = {box_id for answer in answers for link in answer.body["links"] for box_id in link.values()}
     removed = set(movie.boxes.filter(pk__in=named).exclude(removed="").values_list("pk", flat=True))
     for answer in answers:

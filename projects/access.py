@@ -39,10 +39,8 @@ def rights_in(user: User | AnonymousUser, project: Project) -> set[Right]:
 
 def project_for(user: User | AnonymousUser, slug: str, right: Right) -> Project:
     """Someone else's project looks the same as one that does not exist."""
-    project = getattr(user, "asked_project", None)  # read with this request's session or token
-    if project is None or project.slug != slug:
-        role = Membership.objects.filter(project=OuterRef("pk"), user=user.pk).values("role")
-        project = Project.objects.filter(slug=slug).annotate(role=Subquery(role)).first()
+    role = Membership.objects.filter(project=OuterRef("pk"), user=user.pk).values("role")
+    project = Project.objects.filter(slug=slug).annotate(role=Subquery(role)).first()
     if project is None or not (user.is_superuser or project.role):
         raise Http404("There is no such project.")
     if not user.is_superuser and right not in RIGHTS[project.role]:

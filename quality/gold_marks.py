@@ -28,7 +28,7 @@ def solutions(questions: Sequence[Round]) -> dict[int, Solution]:
     sources = Round.objects.filter(kind=Round.Kind.ACTIONS, box__in=[q.box_id for q in questions])
     reviews = Answer.objects.filter(round__in=sources, stage=Stage.REVIEW, counted=True, body__has_key="yes")
     decided = dict(reviews.values_list("round__box").annotate(Max("submission__issued")))
-    been_round = dict(sources.filter(stage=Stage.SETTLED).values_list("box", "suggested"))
+    been_round = dict(sources.filter(stage=Stage.SETTLED).values_list("box", "extra_candidates"))
     accepted = defaultdict(set)
     for box, label in Truth.objects.filter(box__in=been_round).values_list("box", "label__number"):
         if label in been_round[box]:
@@ -70,7 +70,7 @@ def _marks(
         # The reviewer may have changed the question since: only what was shown is marked.
         shown = yes.union(answer.body.get("no", ()))
         true, unoffered = true & shown, set()
-        decoys = shown.intersection(answer.round.suggested) - true - solution.unknown
+        decoys = shown.intersection(answer.round.extra_candidates) - true - solution.unknown
     extra, missing = yes - true - solution.unknown - unoffered, true - yes - unoffered
     for group in groups:
         # In a full group, a label that only one of them had takes the place of another.

@@ -51,7 +51,7 @@ class Measures:
         self._add_setting_aside(case, outcome, boxes)
         if outcome.stage in (Stage.NOT_PERSON, Stage.BAD_BOX):
             return
-        unasked |= case.suggested
+        unasked |= case.extra_candidates
         self._add_proposals(case, outcome, unasked, boxes)
         if outcome.stage in (Stage.SETTLED, Stage.REVIEW):
             mentioned = frozenset[int]().union(*(ballot.yes | ballot.no for ballot in case.ballots))
@@ -69,16 +69,14 @@ class Measures:
     def _add_setting_aside(self, case: Case, outcome: Outcome, boxes: int) -> None:
         """What would follow from setting each person aside, or from restoring them if they are."""
         finished = outcome.stage in FINISHED or outcome.stands
-        for person in {b.person for b in case.ballots if finished or outcome.promoted or b.set_aside}:
-            ballots = [
-                replace(b, set_aside=not b.set_aside) if b.person == person else b for b in case.ballots
-            ]
+        for user in {b.user for b in case.ballots if finished or outcome.promoted or b.set_aside}:
+            ballots = [replace(b, set_aside=not b.set_aside) if b.user == user else b for b in case.ballots]
             then = decide(self.rule, self.groups, replace(case, ballots=ballots))
             if (then.stage in FINISHED or then.stands) != finished:
-                self.annotators[str(person)]["reopens" if finished else "closes"] += boxes
+                self.annotators[str(user)]["reopens" if finished else "closes"] += boxes
             for label in outcome.promoted.keys() ^ then.promoted.keys():
                 change = "adds" if label in then.promoted else "removes"
-                self.annotators[str(person)][f"{change} {label}"] += boxes
+                self.annotators[str(user)][f"{change} {label}"] += boxes
 
     def _add_proposals(self, case: Case, outcome: Outcome, unasked: frozenset[int], boxes: int) -> None:
         proposals = [b for b in case.ballots if b.stage == Stage.PROPOSE and not (b.flag or b.set_aside)]
@@ -114,10 +112,10 @@ class Measures:
         for ballot in case.ballots:
             if ballot.stage == Stage.REVIEW or ballot.flag == Flag.BAD_BOX:
                 continue
-            counts = self.annotators[str(ballot.person)]
-            decision = reviews[-1] if reviews and reviews[-1].person != ballot.person else None
+            counts = self.annotators[str(ballot.user)]
+            decision = reviews[-1] if reviews and reviews[-1].user != ballot.user else None
             for label in ballot.yes | ballot.no if ballot.stage == Stage.VERIFY else votes.keys() - unasked:
-                true = _others_say(label, ballot.person, votes[label], decision)
+                true = _others_say(label, ballot.user, votes[label], decision)
                 if true is None:
                     continue
                 gave = label in ballot.yes
@@ -130,9 +128,9 @@ class Measures:
                     counts["proposed_confirmed"] += (gave and true) * boxes
 
 
-def _others_say(label: int, person: int, votes: Mapping[int, bool], decision: Ballot | None) -> bool | None:
+def _others_say(label: int, user: int, votes: Mapping[int, bool], decision: Ballot | None) -> bool | None:
     """A reviewer's decision, or else the majority without this person's own vote. None for a tie."""
     if decision and label in decision.yes | decision.no:
         return label in decision.yes
-    lead = sum(1 if vote else -1 for voter, vote in votes.items() if voter != person)
+    lead = sum(1 if vote else -1 for voter, vote in votes.items() if voter != user)
     return lead > 0 if lead else None

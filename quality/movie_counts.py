@@ -8,7 +8,7 @@ from django.db.models import Count, Max, Min, Q, Sum
 
 from annotation.labels import vocabulary_of
 from annotation.late_labels import Unasked, never_asked
-from annotation.models import Answer, Rank, Round
+from annotation.models import Rank, Round
 from annotation.protocols import PROTOCOLS, protocol_of
 from annotation.rounds import AWAITS_VIDEO, cases_of, settled, standing_answers
 from consensus.ballots import Case, Stage
@@ -37,7 +37,7 @@ def survey(movie: Movie) -> dict[str, Table]:
     for round, case in _cases(movie):
         # Along a tracklet, most boxes have the same ballots as the one before.
         alike[replace(case, ballots=tuple(case.ballots)), unasked.get(round.pk, frozenset())] += 1
-        answered_by[round.box_id] = {ballot.person for ballot in case.ballots}
+        answered_by[round.box_id] = {ballot.user for ballot in case.ballots}
     for (case, labels), boxes in alike.items():
         measures.add(case, labels, boxes)
     gold = ({str(user): marks} for _, user, marks in gold_marks(movie.rounds.all()))
@@ -75,9 +75,7 @@ def note_words(text: str) -> str:
 def _cases(movie: Movie) -> Iterator[tuple[Round, Case]]:
     rounds = movie.rounds.filter(kind=Round.Kind.ACTIONS, keyframe__status=OPEN)
     found = rounds.exclude(box__removed=Box.Removal.EDIT).select_related("box").order_by("time_ms")
-    fields = ("movie", "given", "suggested", "needs_proposals", "doubt", "doubted_after", "box__revision")
-    read = list(found.only(*fields, "hints", "asked_again", "asked_again_after", "project"))
-    vocabulary = vocabulary_of(movie.project_id)
+    read, vocabulary = list(found), vocabulary_of(movie.project_id)
     for start in range(0, len(read), BATCH):
         batch = read[start : start + BATCH]
         cases = cases_of(batch, vocabulary)
@@ -91,7 +89,7 @@ def _unasked_labels(movie: Movie) -> dict[int, frozenset[int]]:
     changed = list(movie.project.labels.filter(Q(added__gt=began) | ever_retired))
     if not changed:
         return {}
-    proposals = Answer.objects.filter(round__movie=movie, stage=Stage.PROPOSE, counted=True, correction=None)
+    proposals = standing_answers().filter(round__movie=movie, stage=Stage.PROPOSE)
     spans = proposals.values_list("round").annotate(Min("submission__issued"), Max("submission__issued"))
     return {
         round_id: frozenset(label.number for label in changed if not all(map(label.was_offered, times)))
@@ -138,7 +136,7 @@ def _waiting(movie: Movie) -> Table:
     table = new_table()
     started = movie.rounds.filter(rank__in=[Rank.VERIFY, Rank.PROPOSE_STARTED])
     for finished, wanted, rounds in started.values_list("finished", "wanted").annotate(Count("pk")):
-        table[finished][str(wanted)] = rounds
+        table[str(finished)][str(wanted)] = rounds
     return table
 
 

@@ -1,10 +1,10 @@
 """Whom the started rounds are waiting for, and how many have run out of people."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from annotation.models import people
 from quality.measures import Table
 
 
@@ -24,7 +24,7 @@ class Staffing:
 def staffing_of(waiting: Table, team: Sequence[int]) -> Staffing:
     staffing = Staffing()
     for finished, by_wanted in waiting.items():
-        left = [user for user in team if people([user]) not in finished]
+        left = set(team).difference(map(int, re.findall(r"\d+", finished)))
         for column, count in by_wanted.items():
             wanted, rounds = int(column), int(count)
             staffing.lacking = max(staffing.lacking, wanted - len(left))

@@ -1,22 +1,23 @@
 """Keeps one summary for each movie, so that pages add up a few hundred rows instead of reading every answer.
 
-Submitting never touches a summary. One is behind when its stamp does not name the movie's latest submission.
+A summary is behind when its stamp does not name the movie's latest change.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db import transaction
-from django.db.models import Count, F, OuterRef, QuerySet, Subquery
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
-from annotation.models import Round, Submission, Summary
+from annotation.models import Round, Summary
+from annotation.movie_lock import MovieGone, locked
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind, retry
 from jobs.models import Job
-from movies.models import Keyframe, Movie, lock_movie
+from movies.models import Keyframe, Movie
 from projects.models import Project
 from quality.measures import Table, add_up
 from quality.movie_counts import survey
@@ -29,7 +30,7 @@ REST = timedelta(seconds=15)
 # A page that reads the rows of movies that are behind calls a worker once they have more than this.
 MOST_KEYFRAMES_BEHIND = 20_000
 # Raising it has every movie counted again.
-VERSION = 3
+VERSION = 4
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,6 @@ class Backlog:
     # When the oldest of them was counted. None if one never was.
     counted: datetime | None = None
     job: Job | None = None
-
-
-def outdate(movie: Movie) -> None:
-    """For any change to a movie's keyframes, boxes or rounds that is not a submission."""
-    Summary.objects.filter(movie=movie.pk).update(changes=F("changes") + 1)
 
 
 def total(project: Project, table: str) -> Table:
@@ -96,13 +92,11 @@ def _call_worker(project: Project) -> Job:
 
 def refresh(movie_id: int) -> None:
     # Under the lock, so that every change is either committed already or finds a row to outdate.
-    with transaction.atomic():
-        movie = lock_movie(movie_id)
-        if movie is None:
-            return
-        Summary.objects.only("pk").get_or_create(movie=movie)
-        stamp, _ = _stamps(movie.project, Movie.objects.filter(pk=movie_id))[movie_id]
-    Summary.objects.filter(movie=movie).update(stamp=stamp, counted=timezone.now(), **survey(movie))
+    with suppress(MovieGone):
+        with locked(movie_id) as movie:
+            Summary.objects.only("pk").get_or_create(movie=movie)
+            stamp, _ = _stamps(movie.project, Movie.objects.filter(pk=movie_id))[movie_id]
+        Summary.objects.filter(movie=movie).update(stamp=stamp, counted=timezone.now(), **survey(movie))
 
 
 @job_kind("Update the quality figures", queue="labels", priority=-1)
@@ -117,11 +111,10 @@ def summarise_project(attempt: Attempt, project_id: int) -> None:
 def _stamps(project: Project, movies: QuerySet[Movie]) -> dict[int, tuple[str, str | None]]:
     """By movie, the stamp that a summary would get now, and the one that it has."""
     labels = project.labels.aggregate(all=Count("pk"), retired=Count("retired"))
-    latest = Subquery(Submission.objects.filter(movie=OuterRef("pk")).order_by("-pk").values("pk")[:1])
-    rows = movies.values_list("pk", latest, "summary__changes", "summary__stamp")
+    rows = movies.values_list("pk", "summary__changes", "summary__stamp")
     return {
-        movie: (f"{VERSION} {submission} {changes} {labels['all']} {labels['retired']}", stamp)
-        for movie, submission, changes, stamp in rows
+        movie: (f"{VERSION} {changes} {labels['all']} {labels['retired']}", stamp)
+        for movie, changes, stamp in rows
     }
 
 

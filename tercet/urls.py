@@ -13,7 +13,6 @@ urlpatterns = [
     path("admin/login/", admin_login),
     path("admin/", admin.site.urls),
     path("api/projects/<slug:slug>/", include("pipeline.api.tasks")),
-    path("api/projects/<slug:slug>/", include("pipeline.api.answers")),
     path("api/projects/<slug:slug>/", include("releases.api")),
     path("api/projects/<slug:slug>/", include("evaluation.api")),
     path("api/projects/<slug:slug>/", include("training.api")),

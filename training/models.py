@@ -1,9 +1,11 @@
 from django.db import models
+from django.dispatch import receiver
 
 from evaluation.models import Score
 from jobs.models import Job
-from movies.models import Movie
+from movies.models import Movie, Split
 from movies.storage.cleanup import goes_with
+from pipeline.models import people_queued
 from projects.models import Project
 from releases.models import Release
 from training.prediction.models import Prediction as Prediction
@@ -55,3 +57,11 @@ class Run(models.Model):
 
 goes_with(Run, job="train_model", files=lambda run: [run.weights, f"{run.checkpoint_folder}/"])
 goes_with(Movie, job="suggest_labels")
+
+
+@receiver(people_queued)
+def _suggest_labels(movie: Movie, **signal: object) -> None:
+    if movie.split == Split.TRAIN and movie.project.action_model:
+        from training.suggestions import suggest_labels  # which imports these models
+
+        suggest_labels.enqueue(movie)

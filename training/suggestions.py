@@ -9,15 +9,15 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Answer, Rank, Round
+from annotation.movie_lock import changing
 from annotation.queue.leases import live_leases
-from annotation.queue.selection import lock_leases
 from annotation.rounds import recount, update_rounds
 from consensus.ballots import Stage
 from core.errors import BadInput
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind, retry
 from movies.models import Movie, Split
-from pipeline.ingest.preparation import STRETCH, changing, movie_for
+from pipeline.ingest.preparation import STRETCH, movie_for
 from projects.models import Preset, Project
 from training.models import Run
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 # A wrong candidate costs each verifier a key, and a missed label is lost for good, so this is under a half.
 LIKELY = 0.3
-MOST_HINTS = 4
+MOST_SUGGESTIONS = 4
 # The rarest classes, which together have at most this share of the labels. Models are shy about them.
 RARE_SHARE, RARE_LIKELY = 0.1, 0.15
 
@@ -49,10 +49,10 @@ def stop_suggesting(project: Project) -> None:
 def suggest_labels(attempt: Attempt, movie_id: int) -> bool:
     movie = movie_for(movie_id)
     run = movie.project.runs.filter(weights=movie.project.action_model).exclude(weights="").first()
-    if run and movie.hints_from != (chosen := f"{run.weights} {movie.project.rare_first}"):
-        with changing(attempt, movie_id):
-            _unseen(movie, again=True).update(hints=None)
-            Movie.objects.filter(pk=movie_id).update(hints_from=chosen)
+    if run and movie.suggestions_from != (chosen := f"{run.weights} {movie.project.rare_first}"):
+        with changing(movie_id, attempt):
+            _unseen(movie, again=True).update(suggestions=None)
+            Movie.objects.filter(pk=movie_id).update(suggestions_from=chosen)
     first = _unseen(movie).order_by("time_ms").first()
     if run is None or first is None:
         return False
@@ -62,24 +62,23 @@ def suggest_labels(attempt: Attempt, movie_id: int) -> bool:
         run, _footage(movie, first.time_ms, first.time_ms + STRETCH * movie.interval_ms)
     )
     rare = _rare_classes(run.scores["examples"]) if movie.project.rare_first else set()
-    with changing(attempt, movie_id) as movie:
+    with changing(movie_id, attempt) as movie:
         if movie.project.action_model != run.weights:
             return True
-        lock_leases(movie_id)
         rounds = list(_unseen(movie).filter(pk__in=looked_at).select_related("box", "keyframe"))
         verified = movie.project.preset_for(movie.split) != Preset.SOLO
         changes = []
         for round in rounds:
             assert round.box
             scores = likelihoods.get((round.time_ms, round.box.person), {})
-            best = sorted(scores, key=scores.__getitem__, reverse=True)[: MOST_HINTS if verified else 0]
-            hints = sorted(label for label in best if scores[label] >= LIKELY)
+            best = sorted(scores, key=scores.__getitem__, reverse=True)[: MOST_SUGGESTIONS if verified else 0]
+            suggestions = sorted(label for label in best if scores[label] >= LIKELY)
             is_rare = any(scores.get(label, 0) >= RARE_LIKELY for label in rare)
-            changes.append((round, {"hints": hints, "rare": is_rare}))
+            changes.append((round, {"suggestions": suggestions, "rare": is_rare}))
         update_rounds(changes)
         recount(movie, rounds)
-        if any(round.hints or round.rare for round in rounds):
-            Movie.objects.filter(pk=movie_id).update(hinted=True)
+        if any(round.suggestions or round.rare for round in rounds):
+            Movie.objects.filter(pk=movie_id).update(has_suggestions=True)
     return True
 
 
@@ -91,7 +90,7 @@ def _unseen(movie: Movie, again: bool = False) -> QuerySet[Round]:
     begun = Exists(Answer.objects.filter(**verifying)) | Exists(live_leases().filter(**verifying))
     open_ranks = Q(rank__in=[Rank.PROPOSE, Rank.PROPOSE_STARTED]) | Q(~begun, rank=Rank.VERIFY)
     return movie.rounds.filter(
-        open_ranks, kind=Round.Kind.ACTIONS, hints__isnull=not again, given__isnull=True
+        open_ranks, kind=Round.Kind.ACTIONS, suggestions__isnull=not again, given__isnull=True
     )
 
 

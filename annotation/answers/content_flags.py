@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import F, Max, QuerySet
 
 from annotation.models import Answer
+from annotation.rounds import standing_answers
 from consensus.ballots import Flag
 from movies.models import Keyframe, Movie
 
@@ -18,7 +19,7 @@ def is_content_flag(body: Mapping[str, Any]) -> bool:
 
 
 def standing_flags() -> QuerySet[Answer]:
-    flags = Answer.objects.filter(body__flag=Flag.CONTENT, counted=True, correction=None)
+    flags = standing_answers().filter(body__flag=Flag.CONTENT)
     return flags.filter(pk__gt=F("round__flags_dismissed")).exclude(body__has_key="unflag")
 
 

@@ -5,19 +5,18 @@ from collections.abc import Sequence
 
 from django.db.models import Count, QuerySet
 
-from annotation.answers.record import NewAnswer
 from annotation.labels import Vocabulary
-from annotation.models import Round, people
+from annotation.models import Answer, Round
+from annotation.movie_lock import LockedMovie
 from annotation.protocols import protocol_of
 from annotation.rounds import new_round, update_rounds
 from consensus.ballots import Stage
 from consensus.models import Truth
-from movies.models import Movie
 
 DECOYS = 2
 
 
-def set_gold(movie: Movie, decisions: Sequence[NewAnswer], vocabulary: Vocabulary) -> list[int]:
+def set_gold(movie: LockedMovie, decisions: Sequence[Answer], vocabulary: Vocabulary) -> list[int]:
     """Makes or withdraws gold questions as a reviewer asked, and keeps the others equal to the decision.
 
     Returns their times. They enter the queue when those keyframes are advanced.
@@ -42,24 +41,24 @@ def set_gold(movie: Movie, decisions: Sequence[NewAnswer], vocabulary: Vocabular
             Round.Kind.GOLD,
             source.box,
             stage=stage,
-            finished=people([decision.user_id]),
+            finished=[decision.user_id],
         )
         if round.stage == Stage.SETTLED and decision.body.get("gold"):  # it had been withdrawn
             round.stage = stage
         round.given = truth
-        round.suggested = sorted({*decoys, *round.suggested}.difference(truth))
-        round.questions = {str(label): [] for label in [*truth, *round.suggested]}
+        round.extra_candidates = sorted({*decoys, *round.extra_candidates}.difference(truth))
+        round.questions = {str(label): [] for label in [*truth, *round.extra_candidates]}
         round.save()
     return [decision.round.time_ms for decision in chosen]
 
 
-def _unmarks(decision: NewAnswer) -> bool:
+def _unmarks(decision: Answer) -> bool:
     took_back = decision.supersedes is not None and decision.supersedes.body.get("gold", False)
     return not decision.body.get("gold", not took_back)
 
 
 def _decoys(
-    movie: Movie, decisions: Sequence[NewAnswer], vocabulary: Vocabulary, dice: random.Random
+    movie: LockedMovie, decisions: Sequence[Answer], vocabulary: Vocabulary, dice: random.Random
 ) -> list[int]:
     """Plausible wrong candidates: what was wrongly proposed here, then the commonest labels."""
     true = {label for decision in decisions for label in decision.body["yes"]}
@@ -74,11 +73,11 @@ def _decoys(
     return dice.sample(likeliest, min(dice.randint(1, DECOYS), len(likeliest)))
 
 
-def mark_answered(answers: Sequence[NewAnswer]) -> None:
+def mark_answered(answers: Sequence[Answer]) -> None:
     update_rounds(
-        (answer.round, {"finished": answer.round.finished + people([answer.user_id])})
+        (answer.round, {"finished": sorted([*answer.round.finished, answer.user_id])})
         for answer in answers
-        if people([answer.user_id]) not in answer.round.finished
+        if answer.user_id not in answer.round.finished
     )
 
 

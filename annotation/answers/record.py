@@ -1,4 +1,4 @@
-"""Stores a submission, and decides which of its answers count. Callers hold its rounds' lock."""
+"""Stores a submission, and decides which of its answers count."""
 
 import hashlib
 import json
@@ -8,24 +8,21 @@ from typing import Any
 from uuid import UUID
 
 from django.db import IntegrityError
-from django.utils import timezone
 from rest_framework.exceptions import APIException
 
 from annotation.answers.content_flags import is_content_flag
 from annotation.answers.validation import checked_body
 from annotation.answers.verdicts import Judge, Verdict
 from annotation.labels import Vocabulary
-from annotation.models import Answer, Round, Submission
+from annotation.models import Answer, Submission
+from annotation.movie_lock import LockedMovie
 from annotation.protocols import protocol_of
 from annotation.queue.leases import end_leases
-from annotation.queue.selection import lock_leases
 from annotation.queue.tickets import Ticket
-from annotation.round_rows import rounds_to_count
+from annotation.rounds import rounds_by_id
 from annotation.states import VOTING, states_of
 from consensus.ballots import Flag
 from core.errors import BadInput
-from db import sql
-from movies.models import Movie
 
 LONGEST_SECONDS = 3600
 
@@ -35,43 +32,26 @@ class KeyReused(APIException):
     default_detail = "This key was already used for different answers. Send them with a new key."
 
 
-@dataclass
-class NewAnswer:
-    """A row of Answer, without the cost of a model instance."""
-
-    round: Round
-    user_id: int
-    stage: str
-    body: dict[str, Any]
-    revision: int
-    counted: bool = False
-    supersedes: Answer | None = None
-
-
 @dataclass(frozen=True)
 class Recorded:
     receipt: dict[str, Any]
-    counted: list[NewAnswer] = field(default_factory=list)
+    counted: list[Answer] = field(default_factory=list)
     # The times of the keyframes whose last content flag has just been taken back.
     unflagged: list[int] = field(default_factory=list)
     # Of boxes, links and decisions that count, those whose author had seen the round as it was.
-    informed: list[NewAnswer] = field(default_factory=list)
+    informed: list[Answer] = field(default_factory=list)
 
 
-def record(movie: Movie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocabulary) -> Recorded:
+def record(movie: LockedMovie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocabulary) -> Recorded:
     digest = hashlib.sha256(json.dumps([ticket.task, sent["answers"]], sort_keys=True).encode()).hexdigest()
-    leased = end_leases(ticket)
-    # Submitting ends a task's leases, so while there were some this is no retry.
-    if not leased and (earlier := Submission.objects.filter(user=ticket.user, key=sent["key"]).first()):
+    if earlier := Submission.objects.filter(user=ticket.user, key=sent["key"]).first():
         if earlier.digest != digest:
             raise KeyReused
         return Recorded(earlier.receipt)
 
     answers = _checked_answers(ticket, sent["answers"], vocabulary)
     rounds = [answer.round for answer in answers]
-    if any(round.pk not in leased for round in rounds):
-        lock_leases(movie.pk)
-    judge = Judge(movie, ticket, rounds, sent["corrects"], leased)
+    judge = Judge(movie, ticket, rounds, sent["corrects"])
     verdicts = {answer.round.pk: judge.verdict(answer.round, answer.body) for answer in answers}
     counted = [answer for answer in answers if verdicts[answer.round.pk] == Verdict.COUNTS]
     for answer in counted:
@@ -85,29 +65,34 @@ def record(movie: Movie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocab
     ]
 
     receipt = _receipt(verdicts)
-    submission = {
-        "key": sent["key"],
-        "user_id": ticket.user,
-        "project_id": movie.project_id,
-        "movie_id": movie.pk,
-        "task": UUID(ticket.task),
-        "stage": ticket.stage,
-        "preset": protocol_of(movie).rule.name,
-        "size": len(answers),
-        "seconds": min(sent["seconds"], LONGEST_SECONDS),
-        "digest": digest,
-        "receipt": receipt,
-        "issued": ticket.issued_at,
-        "received": timezone.now(),
-    }
-    _store(submission, answers)
+    try:
+        submission = Submission.objects.create(
+            key=sent["key"],
+            user_id=ticket.user,
+            project_id=movie.project_id,
+            movie=movie,
+            task=ticket.task,
+            stage=ticket.stage,
+            preset=protocol_of(movie).rule.name,
+            size=len(answers),
+            seconds=min(sent["seconds"], LONGEST_SECONDS),
+            digest=digest,
+            receipt=receipt,
+            issued=ticket.issued_at,
+        )
+    except IntegrityError as error:  # the key has just been used in another movie
+        raise KeyReused from error
+    for answer in answers:
+        answer.submission = submission
+    Answer.objects.bulk_create(answers)
+    end_leases(ticket)
     cleared = {answer.round.time_ms for answer in counted if not is_content_flag(answer.body)}
     return Recorded(receipt, counted, sorted(cleared & judge.own_flags), informed)
 
 
-def note_states(movie: Movie, ticket: Ticket, key: UUID, answers: Sequence[NewAnswer]) -> None:
+def note_states(movie: LockedMovie, ticket: Ticket, key: UUID, answers: Sequence[Answer]) -> None:
     """Call it once the answers have been acted on. A correction counts while the rounds stay like this."""
-    rounds = list(rounds_to_count([answer.round.pk for answer in answers]).values())
+    rounds = list(rounds_by_id([answer.round.pk for answer in answers]).values())
     Submission.objects.filter(user=ticket.user, key=key).update(left=states_of(movie, ticket.stage, rounds))
 
 
@@ -123,35 +108,22 @@ def _receipt(verdicts: dict[int, Verdict]) -> dict[str, Any]:
     }
 
 
-def _store(submission: dict[str, Any], answers: Sequence[NewAnswer]) -> None:
-    try:
-        submission_id = sql.insert_one(Submission, submission)
-    except IntegrityError as error:  # the key was used for another task
-        raise KeyReused from error
-    rows = [{**vars(answer), "submission_id": submission_id} for answer in answers]
-    for row in rows:
-        row["round_id"] = row.pop("round").pk
-        row["supersedes_id"] = getattr(row.pop("supersedes"), "pk", None)
-    sql.insert(Answer, rows)
-
-
-def _checked_answers(
-    ticket: Ticket, sent: Sequence[dict[str, Any]], vocabulary: Vocabulary
-) -> list[NewAnswer]:
+def _checked_answers(ticket: Ticket, sent: Sequence[dict[str, Any]], vocabulary: Vocabulary) -> list[Answer]:
     questions = {question.round: question for question in ticket.questions}
-    rounds = rounds_to_count(list(questions))
+    rounds = rounds_by_id(list(questions))
     answers = []
     for answer in sent:
         question = questions.pop(answer["round"], None)
         if question is None or question.round not in rounds:
             raise BadInput(f"Round {answer['round']} is not in this task, or is answered twice.")
         answers.append(
-            NewAnswer(
+            Answer(
                 round=rounds[question.round],
                 user_id=ticket.user,
                 stage=ticket.stage,
                 body=checked_body(answer, question, ticket, vocabulary),
                 revision=question.revision,
+                counted=False,
             )
         )
     return sorted(answers, key=lambda answer: answer.round.time_ms)

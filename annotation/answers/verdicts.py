@@ -1,7 +1,7 @@
 """Decides whether an answer counts, given all that has happened since its task was given out."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.answers.content_flags import flagged_only_by, is_content_flag
-from annotation.models import Answer, Round, Submission, people
+from annotation.models import Answer, Round, Submission
 from annotation.queue.leases import live_leases
 from annotation.queue.tickets import Ticket
 from annotation.rounds import outcome_if_box_stands, standing_answers
@@ -36,15 +36,8 @@ class Verdict(Enum):
 class Judge:
     """For some rounds of one task. `corrects` is the key of the submission to replace, if any."""
 
-    def __init__(
-        self,
-        movie: Movie,
-        ticket: Ticket,
-        rounds: Sequence[Round],
-        corrects: Any,
-        leased: Collection[int] = (),
-    ) -> None:
-        self.movie, self.ticket, self.rounds, self.leased = movie, ticket, rounds, leased
+    def __init__(self, movie: Movie, ticket: Ticket, rounds: Sequence[Round], corrects: Any) -> None:
+        self.movie, self.ticket, self.rounds = movie, ticket, rounds
         self.questions = {question.round: question for question in ticket.questions}
         # The author's standing answers to this task, by round.
         self.previous = self._own_answers(corrects) if corrects else {}
@@ -61,7 +54,7 @@ class Judge:
         if "unflag" in body:
             return Verdict.COUNTS
         if round.kind == Round.Kind.GOLD:
-            return Verdict.COUNTS if previous or self._mine not in round.finished else Verdict.REPEAT
+            return Verdict.COUNTS if previous or self.ticket.user not in round.finished else Verdict.REPEAT
         if round.box and round.box.removed == Box.Removal.EDIT:
             return Verdict.REMOVED
         if self.ticket.stage in VOTING:
@@ -78,8 +71,8 @@ class Judge:
         stage, wanted, finished = round.stage, round.wanted, round.finished
         if stage == Stage.BAD_BOX:
             outcome = outcome_if_box_stands(self.movie, round)
-            stage, wanted, finished = outcome.stage, outcome.wanted, people(outcome.finished)
-        if stage == self.ticket.stage and wanted > self._ahead(round) and self._mine not in finished:
+            stage, wanted, finished = outcome.stage, outcome.wanted, sorted(outcome.finished)
+        if stage == self.ticket.stage and wanted > self._ahead(round) and self.ticket.user not in finished:
             return Verdict.COUNTS
         return Verdict.REMOVED if stage == Stage.NOT_PERSON else self._too_late(round)
 
@@ -118,21 +111,14 @@ class Judge:
 
     def _ahead(self, round: Round) -> int:
         """How many others hold a slot. Where the author holds one, it does not matter."""
-        if round.pk in self.leased or self.ticket.user in self._holders[round.pk]:
-            return 0
-        return len(self._holders[round.pk])
+        holders = self._holders[round.pk]
+        return 0 if self.ticket.user in holders else len(holders)
 
     def _own_answers(self, key: Any) -> dict[int, Answer]:
         if not Submission.objects.filter(user=self.ticket.user, key=key, task=self.ticket.task).exists():
             raise BadInput("“corrects” must be the key of your own earlier answers to this task.")
-        own = Answer.objects.filter(
-            round__in=self.questions, submission__task=self.ticket.task, counted=True, correction=None
-        )
+        own = standing_answers().filter(round__in=self.questions, submission__task=self.ticket.task)
         return {answer.round_id: answer for answer in own.select_related("submission").order_by("pk")}
-
-    @property
-    def _mine(self) -> str:
-        return people([self.ticket.user])
 
     @cached_property
     def _states(self) -> dict[int, int]:

@@ -1,23 +1,22 @@
 """Brings a task that someone holds up to date: a draft, a task fetched ahead, or an answer reopened."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
 from annotation.answers.verdicts import Judge, Verdict
 from annotation.models import Lease, Round
-from annotation.queue.leases import Run, lease
+from annotation.movie_lock import MovieGone, locked
+from annotation.queue.leases import Task, lease
 from annotation.queue.payload import describe
-from annotation.queue.selection import lock_leases
 from annotation.queue.tickets import Ticket, read_ticket
-from annotation.round_rows import rounds_to_count
+from annotation.rounds import rounds_by_id
 from consensus.ballots import Stage
-from db.transactions import in_turn
-from movies.models import Movie, lock_movie
+from movies.models import Movie
 from projects.models import Project
 
 SET_ASIDE = "Your answers in this project are set aside for now. Ask an admin."
-DELETED = "The movie has been deleted."
 ASKABLE = (Verdict.COUNTS, Verdict.OUTDATED)
 
 
@@ -27,13 +26,13 @@ def refresh(project: Project, ticket: Ticket, corrects: Any, only: Collection[in
     movie = project.movies.filter(pk=ticket.movie).first()
     labels = ticket.stage not in (Stage.BOXES, Stage.LINKS)
     if movie is None or (labels and project.set_aside.filter(user=ticket.user).exists()):
-        reason = SET_ASIDE if movie else DELETED
+        reason = SET_ASIDE if movie else str(MovieGone())
         return {"rounds": [], "dropped": [{"round": pk, "reason": reason} for pk in ids], "tasks": []}
 
     rounds, verdicts = _judged(movie, ticket, ids, corrects)
     runs = _runs(movie, [round for round in rounds if verdicts[round.pk] in ASKABLE])
     tasks = [
-        describe(Run(UUID(ticket.task), movie, ticket.stage, run), ticket.user, ticket.chosen, ticket)
+        describe(Task(movie, ticket.stage, run, UUID(ticket.task)), ticket.user, ticket.chosen, ticket)
         for run in runs
     ]
     counting = [pk for pk in ids if verdicts[pk] == Verdict.COUNTS]
@@ -49,22 +48,20 @@ def refresh(project: Project, ticket: Ticket, corrects: Any, only: Collection[in
     }
 
 
-@in_turn()
 def resume(ticket: Ticket) -> None:
     """Leases a skipped or lapsed task again, where its slots are still free."""
-    if movie := lock_movie(ticket.movie):
-        lock_leases(movie.pk)
+    with suppress(MovieGone), locked(ticket.movie) as movie:
         ids = [question.round for question in ticket.questions]
         rounds, verdicts = _judged(movie, ticket, ids, None)
         Lease.objects.filter(user=ticket.user, round__in=ids).delete()
         free = [round for round in rounds if verdicts[round.pk] in ASKABLE]
-        lease(Run(UUID(ticket.task), movie, ticket.stage, free), ticket.user)
+        lease(Task(movie, ticket.stage, free, UUID(ticket.task)), ticket.user)
 
 
 def _judged(
     movie: Movie, ticket: Ticket, ids: list[int], corrects: Any
 ) -> tuple[list[Round], dict[int, Verdict]]:
-    rounds = sorted(rounds_to_count(ids).values(), key=lambda round: round.time_ms)
+    rounds = sorted(rounds_by_id(ids).values(), key=lambda round: round.time_ms)
     judge = Judge(movie, ticket, rounds, corrects)
     gone = dict.fromkeys(ids, Verdict.REMOVED)  # an import may replace a keyframe's work
     return rounds, gone | {round.pk: judge.verdict(round, {}) for round in rounds}

@@ -1,126 +1,112 @@
-"""Finds the round that is next in the queue for an annotator, and those that can follow it in a run.
+"""Chooses someone's next task: the first round that is open to them, and those that follow it."""
 
-On PostgreSQL a movie's leases have a lock of their own, so that leasing does not wait for submissions.
-That is safe since an answer under a lease gives up its slot as it fills it. A late answer takes both locks.
-"""
+import random
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import timedelta
 
-from collections.abc import Sequence
-from datetime import datetime, timedelta
-from functools import cache
-from typing import Any
-from uuid import UUID
-
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from annotation.models import LEASE, Rank, Round, people
-from annotation.round_rows import BOX, KEYFRAME, PLACE, TO_ASK, WITH_BOX_AND_KEYFRAME, round_from
-from db import sql
-from movies.models import MOVIE, Movie
-from projects.models import Project, Role
+from annotation.models import Lease, Rank, Round
+from annotation.movie_lock import MovieGone, locked
+from annotation.protocols import LONGEST_RUN, protocol_of
+from annotation.queue.leases import Task, lease, live_leases
+from annotation.team import needs_reviewer, team_of
+from consensus.ballots import Stage
+from db.lookups import Has
+from movies.models import Movie
+from projects.models import Project
 
 # How long verification is kept for someone who did not propose, on a team that has such a person.
 HEAD_START = timedelta(minutes=10)
-CLOCKS_DIFFER = timedelta(minutes=5)  # between the machines of one site
-
-# Conditions on a round `r`.
-NEW_TO_USER = """r.finished NOT LIKE %(named)s
-    AND r.id NOT IN (SELECT round_id FROM annotation_lease WHERE user_id = %(user)s)"""
-HAS_ROOM = f"""{NEW_TO_USER} AND r.wanted > (
-    SELECT COUNT(*) FROM annotation_lease l
-    WHERE l.round_id = r.id AND l.stage = r.stage AND NOT l.skipped
-    AND l.ends > %(now)s AND l.ends < %(latest)s)"""
-BETTER_LEFT_TO_OTHERS = f"""r.rank = {Rank.VERIFY} AND r.proposers LIKE %(named)s AND r.since > %(recently)s
-    AND EXISTS (
-        SELECT 1 FROM projects_membership t
-        WHERE t.project_id = r.project_id AND t.role IN ('{Role.ANNOTATOR}', '{Role.REVIEWER}')
-        AND (r.proposers || r.finished) NOT LIKE ('%%<' || t.user_id || '>%%')
-        AND (SELECT is_active FROM auth_user WHERE id = t.user_id)
-        AND t.user_id NOT IN (SELECT user_id FROM annotation_setaside WHERE project_id = %(project)s))"""
-# Finding nothing while the user has leases to give back spares the usual request a statement to delete them.
-MAY_TAKE_WORK = """
-    NOT EXISTS (SELECT 1 FROM annotation_setaside WHERE project_id = %(project)s AND user_id = %(user)s)
-    AND NOT EXISTS (
-        SELECT 1 FROM annotation_lease l WHERE l.user_id = %(user)s
-        AND CASE WHEN l.skipped THEN l.ends <= %(now)s
-            ELSE %(holding)s NOT LIKE ('%%' || REPLACE(CAST(l.task AS text), '-', '') || '%%') END
-        AND (SELECT project_id FROM annotation_round WHERE id = l.round_id) = %(project)s)"""
-SAME_PERSON = """r.box_id IN (
-    SELECT id FROM detection_box WHERE movie_id = %(movie)s AND time_ms BETWEEN %(first)s AND %(last)s
-    AND removed = '' AND person = (SELECT person FROM detection_box WHERE id = %(box)s))"""
-SAME_MOVIE = "r.movie_id = %(movie)s AND r.time_ms BETWEEN %(first)s AND %(last)s"
-FIRST = sql.Columns(Round, "r", *PLACE)
 
 
-def _first_of(*choices: str) -> str:
-    """The first round in the queue that meets the first of the conditions that any meets."""
-    in_turn = ", ".join(
-        f"""(SELECT r.id FROM annotation_round r WHERE r.project_id = %(project)s AND {choice}
-        ORDER BY r.rank, r.position, r.id LIMIT 1)"""
-        for choice in choices
+def lease_work(project: Project, user_id: int) -> Task | None:
+    new = _not_held_by(user_id).exclude(finished__has=user_id)
+    if random.random() < project.gold_share:
+        gold = new.filter(kind=Round.Kind.GOLD, rank__isnull=False)
+        if task := _lease_first(
+            gold, lambda: _in_order(project, gold).filter(rank=Rank.GOLD).first(), user_id
+        ):
+            return task
+    holders = live_leases().filter(round=OuterRef("pk"), stage=OuterRef("stage")).values("round")
+    work = new.filter(
+        rank__lte=Rank.BOXES, wanted__gt=Coalesce(Subquery(holders.annotate(n=Count("pk")).values("n")), 0)
     )
-    return f"""SELECT {FIRST}, {MOVIE} FROM annotation_round r JOIN movies_movie m ON m.id = r.movie_id
-        WHERE r.id = (SELECT COALESCE({in_turn}) WHERE {MAY_TAKE_WORK})"""
+    return _lease_first(work, lambda: _first_work(project, _in_order(project, work), user_id), user_id)
 
 
-@cache
-def _alike(place: str, condition: str) -> str:
-    # Adding 0 keeps it off the queue's index.
-    return f"""SELECT {TO_ASK}, {BOX}, {KEYFRAME} FROM {WITH_BOX_AND_KEYFRAME}
-        WHERE {place} AND r.kind = %(kind)s AND r.stage = %(stage)s
-        AND {condition.replace("r.rank", "r.rank + 0")}"""
+def lease_review(project: Project, user_id: int) -> Task | None:
+    held = Exists(live_leases().filter(round=OuterRef("pk"), stage=Stage.REVIEW))
+    waiting = _not_held_by(user_id).filter(needs_reviewer(project), ~held)
+    return _lease_first(waiting, _in_order(project, waiting).first, user_id, Stage.REVIEW)
 
 
-GOLD, WORK = f"r.rank = {Rank.GOLD} AND {NEW_TO_USER}", f"r.rank <= {Rank.BOXES} AND {HAS_ROOM}"
-PREFERRED = f"{WORK} AND NOT ({BETTER_LEFT_TO_OTHERS})"
-FIRST_WORK, FIRST_GOLD_OR_WORK = _first_of(PREFERRED, WORK), _first_of(GOLD, PREFERRED, WORK)
-# Sharing the movie's key keeps out only those who would delete its rounds.
-LOCKING = "SELECT found.*, pg_advisory_xact_lock(-found.movie_id) FROM ({} FOR KEY SHARE OF m) AS found"
+def _not_held_by(user_id: int) -> QuerySet[Round]:
+    held = Lease.objects.filter(user=user_id).values("round")
+    return Round.objects.exclude(pk__in=held)
 
 
-def latest_end() -> datetime:
-    """A lease that ends later was given before the clock was set back, and holds no slot."""
-    return timezone.now() + LEASE + CLOCKS_DIFFER
+def _in_order(project: Project, rounds: QuerySet[Round]) -> QuerySet[Round]:
+    return rounds.filter(project=project).select_related("box").order_by("rank", "position", "pk")
 
 
-def lock_leases(movie_id: int) -> None:
-    sql.run("SELECT 1, pg_advisory_xact_lock(-%(movie)s)", movie=movie_id)
+def _first_work(project: Project, queue: QuerySet[Round], user_id: int) -> Round | None:
+    first = queue.first()
+    if first is None or first.rank != Rank.VERIFY or user_id not in first.proposers:
+        return first
+    newcomers = (
+        team_of(project)
+        .exclude(Has(OuterRef("proposers"), F("user")))
+        .exclude(Has(OuterRef("finished"), F("user")))
+    )
+    own = Q(rank=Rank.VERIFY, proposers__has=user_id, since__gt=timezone.now() - HEAD_START)
+    return queue.exclude(own & Exists(newcomers)).first() or first
 
 
-class Picker:
-    def __init__(self, project: Project, user_id: int, holding: Sequence[UUID], gold: bool) -> None:
-        self.project, self.user_id = project, user_id
-        self.statement = FIRST_GOLD_OR_WORK if gold else FIRST_WORK
-        self.values = {
-            "project": project.pk,
-            "user": user_id,
-            "named": f"%{people([user_id])}%",
-            "holding": " ".join(task.hex for task in holding),
-            "recently": timezone.now() - HEAD_START,
-        }
+def _lease_first(
+    available: QuerySet[Round], find_first: Callable[[], Round | None], user_id: int, stage: str = ""
+) -> Task | None:
+    first = find_first()
+    while first:
+        with suppress(MovieGone), locked(first.movie_id) as movie:
+            # Someone else may have got there during the wait for the lock. Once it is held, nobody can.
+            while first and first.movie_id == movie.pk:
+                if run := run_from(movie, first, _alike(movie, first, available)):
+                    return lease(Task(movie, stage or first.stage, run), user_id)
+                first = find_first()
+            continue
+        first = find_first()
+    return None
 
-    def lock_first(self) -> tuple[Movie, Round] | None:
-        """Locks its movie's leases. It is the round that was first before the wait for that lock."""
-        for row in map(iter, self._run(LOCKING.format(self.statement))):
-            first, movie = FIRST.take(row), MOVIE.take(row)
-            movie.project = self.project
-            return movie, first
-        return None
 
-    def first(self) -> Round | None:
-        return next((FIRST.take(iter(row)) for row in self._run(self.statement)), None)
+def _alike(movie: Movie, first: Round, available: QuerySet[Round]) -> QuerySet[Round]:
+    """Those at the same stage that a run from `first` could reach, about the same person if any."""
+    single = first.box_id and first.rank != Rank.REVIEW and not protocol_of(movie).along_tracklets
+    last_ms = first.time_ms + (0 if single else LONGEST_RUN - 1) * movie.interval_ms
+    alike = available.filter(
+        movie=movie, time_ms__range=(first.time_ms, last_ms), kind=first.kind, stage=first.stage
+    )
+    if first.box:
+        alike = alike.filter(box__person=first.box.person, box__removed="")
+    return alike.select_related("box", "keyframe")
 
-    def like(self, first: Round, last_ms: int) -> list[Round]:
-        """What the user may be asked at the same stage up to that time, about the same person if any."""
-        rows = self._run(
-            _alike(SAME_PERSON if first.box_id else SAME_MOVIE, GOLD if first.rank == Rank.GOLD else WORK),
-            movie=first.movie_id,
-            first=first.time_ms,
-            last=last_ms,
-            kind=first.kind,
-            stage=first.stage,
-            box=first.box_id,
-        )
-        return [round_from(row, TO_ASK) for row in rows]
 
-    def _run(self, statement: str, **values: Any) -> list[tuple[Any, ...]]:
-        return sql.run(statement, now=timezone.now(), latest=latest_end(), **self.values, **values)
+def run_from(movie: Movie, first: Round, alike: Iterable[Round], any_stage: bool = False) -> list[Round]:
+    """Those of the rounds that are on consecutive keyframes from `first`, and can be asked as one task."""
+    by_time = {round.time_ms: round for round in alike}
+    run: list[Round] = []
+    while len(run) < LONGEST_RUN and (round := by_time.get(first.time_ms + len(run) * movie.interval_ms)):
+        if run and not any_stage and may_add(movie, round) != may_add(movie, run[0]):
+            break
+        run.append(round)
+    return run
+
+
+def may_add(movie: Movie, round: Round) -> bool:
+    """Where one person proposes, the first verifier may add what they missed."""
+    rule = protocol_of(movie).rule
+    first_vote = round.stage == Stage.VERIFY and round.finished == round.proposers != []
+    return first_vote and rule.proposals_vote and rule.voters > 1

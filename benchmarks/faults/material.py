@@ -9,7 +9,7 @@ from django.db import transaction
 
 from detection.models import Box
 from jobs.kinds import cancel
-from movies.models import Keyframe, Movie, Split, lock_movie
+from movies.models import Keyframe, Movie, Split
 from movies.new_movie import Placement, store_movie
 from pipeline.stages import advance
 from pipeline.tasks import cut_movie, link_people, propose_boxes
@@ -50,7 +50,7 @@ def bare_movie(project: Project, seconds: int, checked: bool) -> Movie:
         Box(movie=movie, keyframe=keyframe, time_ms=keyframe.time_ms, link_score=1, **box)
         for keyframe in keyframes
     )
-    advance(lock_movie(movie.pk), [keyframe.time_ms for keyframe in keyframes])
+    advance(Movie.objects.get(pk=movie.pk), [keyframe.time_ms for keyframe in keyframes])
     return movie
 
 

@@ -19,7 +19,7 @@ from consensus.models import Truth
 from evaluation.uploads import start_scoring
 from jobs.kinds import cancel, kind_named, retry
 from movies.files import part_name, still_name
-from movies.models import Movie, Split, lock_movie
+from movies.models import Movie, Split
 from movies.video.sample import write_sample
 from pipeline.recount import recount_later
 from pipeline.stages import advance
@@ -203,13 +203,13 @@ def suggest_labels(folder: Path) -> Iterator[None]:
     movie = film().movies.get(name="sample")
     with transaction.atomic():  # as if annotators had accepted its boxes and links
         movie.keyframes.update(checked=True, links_verified=True)
-        advance(lock_movie(movie.pk), movie.keyframes.values_list("time_ms", flat=True))
+        advance(Movie.objects.get(pk=movie.pk), movie.keyframes.values_list("time_ms", flat=True))
     with transaction.atomic():
         suggest_with(film().runs.get())
         for other in kind_named("suggest_labels").jobs().exclude(subject=movie.pk):
             cancel(other)  # they have nothing to do, and would spring the trap first
     yield
-    expect("people the model has seen", movie.rounds.filter(hints__isnull=False).count(), 6)
+    expect("people the model has seen", movie.rounds.filter(suggestions__isnull=False).count(), 6)
 
 
 @scenario

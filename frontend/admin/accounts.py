@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from annotation.queue.lost_rights import give_back_lost_work
+from annotation.queue.leases import release_for_lost_rights
 from core.names import name_key
 from frontend.admin.base import CarefulAdmin, MergingAdmin
 from frontend.forms.accounts import FreeName, NewAccountForm
@@ -72,7 +72,7 @@ class AccountAdmin(MergingAdmin, UserAdmin):
         obj.is_staff = obj.is_superuser
         edited = [*form.changed_data, *(["is_staff"] if "is_superuser" in form.changed_data else [])]
         obj.save(update_fields=edited if change else None)
-        give_back_lost_work(obj)
+        release_for_lost_rights(obj)
         if not obj.is_active:
             obj.api_tokens.all().delete()
         was_admin = form.initial.get("is_superuser") and form.initial.get("is_active")
@@ -101,11 +101,11 @@ class MembershipAdmin(CarefulAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
         super().save_model(request, obj, form, change)
-        give_back_lost_work(obj.user)
+        release_for_lost_rights(obj.user)
 
     def delete_model(self, request: HttpRequest, obj: Membership) -> None:
         obj.delete()
-        give_back_lost_work(obj.user)
+        release_for_lost_rights(obj.user)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Membership]) -> None:
         for member in queryset:

@@ -103,7 +103,7 @@ class MovieAdmin(FootageAdmin):
         whole = with_their_groups(project, movies).order_by("group", "name")
         form = SeedForm(reply_to_question(request) or {"seed": 0})
         context: dict[str, Any] = {}
-        shown = list(whole.values_list("pk", "hinted", *self.watched))
+        shown = list(whole.values_list("pk", "has_suggestions", *self.watched))
         if form.is_valid():
             seed = form.cleaned_data["seed"]
             splits = seeded_splits(whole, seed)

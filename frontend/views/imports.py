@@ -159,13 +159,17 @@ def _table(project: Project, upload: Import, kind: Kind) -> dict[str, Any] | Non
     names = list(listed.order_by("name").values_list("name", flat=True)) if listed else None
     shown = parts[: max(MOST_OPTIONS // len(names), 1)] if names else parts
     needs_a_look = any(part["near"] or part["taken"] in (UNSURE, NOTHING) for part in shown)
-    hints = HINTS if kind == Kind.SETTING else {}
+    suggestions = HINTS if kind == Kind.SETTING else {}
     return {
         "title": TITLES[kind][0],
         "heading": TITLES[kind][1],
         "rows": [
             part
-            | {"field": _field_name(part), "choices": _choices(part, names), "hint": hints.get(part["name"])}
+            | {
+                "field": _field_name(part),
+                "choices": _choices(part, names),
+                "hint": suggestions.get(part["name"]),
+            }
             for part in shown
         ],
         "is_partial": len(shown) < len(parts) or len(parts) == MOST_LISTED,

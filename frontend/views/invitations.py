@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
-from annotation.queue.lost_rights import give_back_lost_work
+from annotation.queue.leases import release_for_lost_rights
 from core.errors import BadInput
 from db.locks import site_lock
 from frontend.forms.accounts import NewAccountForm
@@ -49,7 +49,7 @@ def _join(request: HttpRequest, secret: str) -> HttpResponse:
     except BadInput:
         return _spent(request, first)
     if visitor:
-        give_back_lost_work(user)  # their role may have changed
+        release_for_lost_rights(user)  # their role may have changed
     else:
         login(request, user, PASSWORD_BACKEND)
     if invitation.project:

@@ -1,8 +1,6 @@
-"""The shape of what the workspace sends. What the values may be is in `checking`."""
+"""The shape of what the workspace sends. What the values may be is in annotation/answers/validation.py."""
 
 import math
-from contextlib import suppress
-from functools import cache
 from typing import Any
 
 from rest_framework import serializers
@@ -27,15 +25,6 @@ class ShortList(serializers.ListField):
         if isinstance(data, list) and len(data) > (self.max_length or 0):
             self.fail("max_length", max_length=self.max_length)
         return super().to_internal_value(data)
-
-
-class Labels(ShortList):
-    def __init__(self) -> None:
-        super().__init__(child=ids(), max_length=MOST_LABELS, required=False)
-
-    def run_child_validation(self, data: list[Any]) -> list[Any]:
-        plain = all(type(label) is int and 0 <= label <= LARGEST_ID for label in data)
-        return data if plain else super().run_child_validation(data)
 
 
 class Tasks(serializers.Serializer):
@@ -84,21 +73,13 @@ class Answer(serializers.Serializer):
         [flag.value for flag in Flag], required=False, allow_blank=True, allow_null=True
     )
     unflag = serializers.BooleanField(required=False)
-    yes = Labels()
-    no = Labels()
+    yes = ShortList(child=ids(), max_length=MOST_LABELS, required=False)
+    no = ShortList(child=ids(), max_length=MOST_LABELS, required=False)
     other = serializers.BooleanField(required=False)
     note = serializers.CharField(max_length=500, required=False, allow_blank=True)
     gold = serializers.BooleanField(required=False)
     boxes = ShortList(child=DrawnBox(), max_length=MOST_BOXES, required=False)
     links = ShortList(child=Link(), max_length=MOST_BOXES, required=False)
-
-    def run_validation(self, data: Any = None) -> Any:
-        """An answer has few of these fields, and looking for the others takes longer than checking those."""
-        if isinstance(data, dict) and "round" in data:
-            fields = self.fields.fields
-            with suppress(serializers.ValidationError):
-                return {name: fields[name].run_validation(data[name]) for name in data if name in fields}
-        return super().run_validation(data)  # which says what is wrong
 
 
 class Submission(Ticketed):
@@ -114,12 +95,6 @@ class Submission(Ticketed):
 
 
 def read(shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
-    if data is None:
-        raise serializers.ValidationError("No data provided.")
-    return dict(_reader(shape).run_validation(data))
-
-
-@cache
-def _reader(shape: type[serializers.Serializer]) -> serializers.Serializer:
-    """A new one would copy all its fields. It keeps nothing of what it reads."""
-    return shape()
+    serializer = shape(data=data)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)

@@ -13,12 +13,15 @@ from annotation.models import Rank
 from annotation.queue import leases
 from annotation.queue.payload import describe
 from annotation.queue.refresh import SET_ASIDE, refresh, resume
-from annotation.queue.review import lease_review, run_for_box
+from annotation.queue.review import task_for_box
+from annotation.queue.selection import lease_review, lease_work
 from annotation.queue.tickets import Ticket, read_ticket
 from annotation.team import needs_reviewer
 from consensus.ballots import Stage
 from jobs.models import Job
 from pipeline.api import replies, requests
+from pipeline.ingest.preparation import cut_movie, link_people, propose_boxes
+from pipeline.submit import submit
 from projects.access import Right, project_for
 from projects.models import Project
 
@@ -38,25 +41,20 @@ def next_task(request: Request, slug: str) -> Response:
     chosen = asked["box"] is not None
     project = project_for(request.user, slug, Right.REVIEW if asked["review"] or chosen else Right.LABEL)
     user_id: Any = request.user.pk
-    if not chosen and (run := _lease(project, user_id, asked)):
-        return Response({"task": describe(run, user_id)})
     if project.set_aside.filter(user=user_id).exists():
         return _nothing(SET_ASIDE)
     if chosen:
-        return Response({"task": describe(run_for_box(project, asked["box"]), user_id, chosen=True)})
+        return Response({"task": describe(task_for_box(project, asked["box"]), user_id, chosen=True)})
+    leases.release_all_but(project, user_id, asked["holding"])
+    lease_next = lease_review if asked["review"] else lease_work
+    if task := lease_next(project, user_id):
+        return Response({"task": describe(task, user_id)})
     skipped = leases.skipped(project, user_id, asked["review"])
-    if asked["skipped"] and skipped.delete()[0] and (run := _lease(project, user_id, asked)):
-        return Response({"task": describe(run, user_id)})
+    if asked["skipped"] and skipped.delete()[0] and (task := lease_next(project, user_id)):
+        return Response({"task": describe(task, user_id)})
     if skipped.exists():
         return _nothing("Only work that you skipped is left for you.", skipped=True)
     return _nothing("Nothing needs a reviewer.") if asked["review"] else _why_no_work(project)
-
-
-def _lease(project: Project, user_id: int, asked: dict[str, Any]) -> leases.Run | None:
-    if not asked["review"]:
-        return leases.lease_work(project, user_id, asked["holding"])
-    leases.release_all_but(project, user_id, asked["holding"])
-    return None if project.set_aside.filter(user=user_id).exists() else lease_review(project, user_id)
 
 
 def _nothing(reason: str, soon: bool = False, skipped: bool = False) -> Response:
@@ -64,8 +62,8 @@ def _nothing(reason: str, soon: bool = False, skipped: bool = False) -> Response
 
 
 def _why_no_work(project: Project) -> Response:
-    jobs = Job.objects.filter(queue__in=["media", "models"], subject__in=project.movies.values("pk"))
-    jobs = jobs.exclude(kind="suggest_labels")  # which makes no work
+    kinds = [kind.name for kind in (cut_movie, propose_boxes, link_people)]
+    jobs = Job.objects.filter(kind__in=kinds, subject__in=project.movies.values("pk"))
     if jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).exists():
         return _nothing("More keyframes are being prepared.", soon=True)
     if not project.movies.exists():
@@ -83,7 +81,7 @@ def _why_no_work(project: Project) -> Response:
 @api_view(["POST"])
 def check_task(request: Request, slug: str) -> Response:
     """Says where an answer to a task would still count, and what the task now is. It changes nothing."""
-    project, ticket, held = read_task(request, slug, requests.HeldTask)
+    project, ticket, held = _read_task(request, slug, requests.HeldTask)
     return Response(refresh(project, ticket, held["corrects"], held["rounds"]))
 
 
@@ -91,11 +89,19 @@ def check_task(request: Request, slug: str) -> Response:
 @api_view(["POST"])
 def resume_task(request: Request, slug: str) -> Response:
     """Takes a skipped or lapsed task back, where nobody else has taken it."""
-    resume(read_task(request, slug, requests.Ticketed)[1])
+    resume(_read_task(request, slug, requests.Ticketed)[1])
     return Response(status=204)
 
 
-def read_task(
+@extend_schema(request=requests.Submission, responses=replies.Receipt, tags=["tasks"])
+@api_view(["POST"])
+def answers(request: Request, slug: str) -> Response:
+    """Stores the answers to a task, and returns a receipt."""
+    _, ticket, sent = _read_task(request, slug, requests.Submission)
+    return Response(submit(ticket, sent))
+
+
+def _read_task(
     request: Request, slug: str, shape: type[requests.Ticketed]
 ) -> tuple[Project, Ticket, dict[str, Any]]:
     """Of a request that holds a ticket: the project, the ticket, and all that was sent."""
@@ -119,6 +125,7 @@ def change_leases(request: Request, slug: str, change: Callable[[Any, Sequence[U
 
 urlpatterns = [
     path("vocabulary", vocabulary),
+    path("answers", answers),
     path("tasks/next", next_task),
     path("tasks/check", check_task),
     path("tasks/resume", resume_task),

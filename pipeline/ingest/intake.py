@@ -50,7 +50,7 @@ def add_sample(project: Project) -> Movie:
 @transaction.atomic
 def delete_movie(movie_id: int) -> None:
     """Removes the movie with its footage, boxes, answers and ground truth."""
-    # Stronger than `lock_movie`, which lets new leases in.
+    # Unlike `changing`, this also keeps out new rows that would point at the movie.
     if movie := Movie.objects.select_for_update().filter(pk=movie_id).first():
         jobs_of([movie]).delete()
         for model, path in BULKY.items():

@@ -1,8 +1,8 @@
 """The jobs that get a movie ready for annotators: cutting, proposing boxes and linking them."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
+from annotation.movie_lock import changing
 from consensus.ballots import Stage
 from detection.proposals import awaiting_boxes, find_candidates, proposer_of, store_proposals
 from jobs.attempts import Attempt, Superseded
@@ -12,7 +12,7 @@ from linking.stored_links import awaiting_links, find_links
 from linking.tracklets import Pair, pair_at, suggest_links
 from movies.files import folder_name
 from movies.mends import mend_movie
-from movies.models import Keyframe, Movie, lock_movie
+from movies.models import Keyframe, Movie
 from movies.parts import (
     flag_damaged,
     late_stills,
@@ -25,7 +25,6 @@ from movies.parts import (
 from movies.sources import SourceLost
 from movies.storage.removals import remove
 from pipeline.stages import advance, within_a_run
-from quality.summaries import outdate
 
 # Keyframes per turn on the models queue. Short turns let a relink that someone is waiting for go next.
 STRETCH = 10
@@ -36,16 +35,6 @@ def movie_for(movie_id: int) -> Movie:
     if movie is None:
         raise Superseded
     return movie
-
-
-@contextmanager
-def changing(attempt: Attempt, movie_id: int) -> Iterator[Movie]:
-    with attempt.writing():
-        movie = lock_movie(movie_id)
-        if movie is None:
-            raise Superseded
-        outdate(movie)
-        yield movie
 
 
 @job_kind("Cut keyframes and segments", queue="media")
@@ -63,7 +52,7 @@ def _cut(attempt: Attempt, movie: Movie) -> bool:
     movie_id = movie.pk
     for part in remaining_parts(movie):
         write_part(movie, part)
-        with changing(attempt, movie_id) as movie:
+        with changing(movie_id, attempt) as movie:
             record_part(movie, part)
             imported = movie.keyframes.filter(
                 proposed=True, time_ms__in=[still.time_ms for still in part.stills]
@@ -73,7 +62,7 @@ def _cut(attempt: Attempt, movie: Movie) -> bool:
         attempt.report(share_cut(movie))
         if mend_movie.jobs().filter(state=Job.State.QUEUED).exists():
             return True
-    with changing(attempt, movie_id) as movie:
+    with changing(movie_id, attempt) as movie:
         movie.fully_cut = True
         if not movie.window:
             movie.duration_ms = movie.cut_to_ms  # headers can be wrong, or silent
@@ -81,7 +70,7 @@ def _cut(attempt: Attempt, movie: Movie) -> bool:
         propose_boxes.enqueue(movie)
     for still in late_stills(movie):
         write_still(movie, still)
-        with changing(attempt, movie_id) as movie:
+        with changing(movie_id, attempt) as movie:
             movie.keyframes.filter(time_ms=still.time_ms).update(has_still=True)
             flag_damaged(movie, [still])
             advance(movie, [still.time_ms])
@@ -97,7 +86,7 @@ def propose_boxes(attempt: Attempt, movie_id: int) -> bool:
     if keyframes := list(awaiting_boxes(movie)[:STRETCH]):
         proposer = proposer_of(movie.project)
         found = find_candidates(proposer, keyframes)
-        with changing(attempt, movie_id) as movie:
+        with changing(movie_id, attempt) as movie:
             store_proposals(movie, keyframes, found, proposer)
             advance(movie, [keyframe.time_ms for keyframe in keyframes])
     if awaiting_links(movie).exists():
@@ -109,7 +98,7 @@ def propose_boxes(attempt: Attempt, movie_id: int) -> bool:
 def link_people(attempt: Attempt, movie_id: int) -> bool:
     movie = movie_for(movie_id)
     found = list(find_links(movie, list(awaiting_links(movie)[:STRETCH])))
-    with changing(attempt, movie_id) as movie:
+    with changing(movie_id, attempt) as movie:
         linked = []
         ends = [seen.time_ms - step for seen, _ in found for step in (0, movie.interval_ms)]
         flagged = movie.keyframes.filter(time_ms__in=ends).exclude(status=Keyframe.Status.OPEN)

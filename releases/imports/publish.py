@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef
 
+from annotation.movie_lock import lock_for_change
 from annotation.queue.leases import live_leases
 from core.errors import BadInput
 from movies.models import Keyframe, Movie
 from projects.models import Label, Project, lock_project
 from projects.vocabulary import add_labels
-from quality.summaries import outdate
 from releases.imports.merge import join_movies
 from releases.imports.plan import Plan
 from releases.imports.stored import is_worked_on, submission_counts
@@ -48,13 +48,10 @@ def publish(plan: Plan, hidden: Project) -> None:
 
 def _join(plan: Plan, hidden: Project, movies: set[Movie]) -> None:
     names = {movie.pk: movie.name for movie in movies}
-    locked = Movie.objects.filter(pk__in=names).select_for_update().order_by("pk")
-    if dict(locked.values_list("pk", "name")) != names:
+    if {movie.pk: movie.name for movie in lock_for_change(Movie.objects.filter(pk__in=names))} != names:
         raise BadInput(CHANGED)
     _yield_to_new_work(plan, hidden, names.keys())
     join_movies(hidden, names.keys())
-    for movie in movies:
-        outdate(movie)
 
 
 def _move_labels(plan: Plan, hidden: Project) -> None:

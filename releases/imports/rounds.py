@@ -1,24 +1,25 @@
 """Puts what was imported onto movies with footage in front of annotators. Repeating it changes nothing."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from annotation.models import Round
+from annotation.movie_lock import MovieGone, changing
 from consensus.ballots import Stage
 from consensus.models import Truth
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
 from jobs.models import Job
 from linking.stored_links import awaiting_links
-from movies.models import Keyframe, Movie, lock_movie
+from movies.models import Keyframe, Movie
 from movies.parts import lacking_stills
 from pipeline.ingest.preparation import cut_movie, link_people
 from pipeline.recount import BATCH
 from pipeline.stages import advance
 from projects.new_project import project_named
-from quality.summaries import outdate
-from releases.imports.staging_project import import_lock, turn
+from releases.imports.staging_project import import_lock
 
 
 @job_kind("Queue imported work", queue="labels")
@@ -60,7 +61,5 @@ def _open_work(project_id: int, progress: Callable[[float], None]) -> None:
         ).order_by("time_ms")
         times = list(waiting.values_list("time_ms", flat=True))
         for start in range(0, len(times), BATCH):
-            with turn():
-                if locked := lock_movie(movie.pk):
-                    advance(locked, times[start : start + BATCH])
-                    outdate(locked)
+            with suppress(MovieGone), changing(movie.pk) as locked:
+                advance(locked, times[start : start + BATCH])

@@ -111,7 +111,9 @@ def _round_rows(people: pl.DataFrame) -> pl.DataFrame:
         *("movie_id", "keyframe_id", "box_id", "time_ms"),
         kind=_text(Round.Kind.ACTIONS),
         given=pl.when(settled).then(_text("[]")),
-        suggested=pl.format("[{}]", pl.col("labels").list.sort().cast(pl.List(pl.String)).list.join(", ")),
+        extra_candidates=pl.format(
+            "[{}]", pl.col("labels").list.sort().cast(pl.List(pl.String)).list.join(", ")
+        ),
         needs_proposals=~has_labels,
         stage=stage.otherwise(_text(Stage.PROPOSE)),
     )

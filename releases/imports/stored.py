@@ -63,23 +63,23 @@ def stored_work(movies: Sequence[Movie]) -> tuple[pl.DataFrame, pl.DataFrame]:
     asked = Round.objects.filter(
         movie__in=names, kind=Round.Kind.ACTIONS, box__origin=Box.Origin.IMPORT, given__isnull=True
     )
-    suggested = pl.DataFrame(
-        list(asked.values_list("box", "suggested")),
-        {"box_id": pl.Int64, "suggested": pl.List(pl.Int64)},
+    proposed = pl.DataFrame(
+        list(asked.values_list("box", "extra_candidates")),
+        {"box_id": pl.Int64, "extra_candidates": pl.List(pl.Int64)},
         orient="row",
     )
     has_given_id = (pl.col("origin") == Box.Origin.IMPORT.value) & pl.col("link_verified")
     people = (
         boxes.join(keyframes, on="keyframe_id")
         .join(truth.group_by("box_id").agg("truth"), on="box_id", how="left")
-        .join(suggested, on="box_id", how="left")
+        .join(proposed, on="box_id", how="left")
         .select(
             *KEYFRAME,
             PRINTED,
             person_id=pl.when(has_given_id).then("person"),
             own_id=pl.when(~has_given_id).then("person"),
-            settled=pl.col("suggested").is_null(),
-            labels=pl.coalesce("suggested", "truth"),
+            settled=pl.col("extra_candidates").is_null(),
+            labels=pl.coalesce("extra_candidates", "truth"),
         )
     )
     return keyframes.drop("keyframe_id"), people

@@ -22,8 +22,8 @@ class Schema(AutoSchema):
         return operation
 
 
-class QuickSessionScheme(SessionScheme):
-    target_class = "projects.sessions.QuickSessionAuthentication"
+class BrowserScheme(SessionScheme):
+    target_class = "projects.sessions.BrowserAuthentication"
 
 
 class BearerScheme(OpenApiAuthenticationExtension):

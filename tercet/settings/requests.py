@@ -78,11 +78,11 @@ AXES_ENABLE_ADMIN = False
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "projects.tokens.BearerAuthentication",
-        "projects.sessions.QuickSessionAuthentication",
+        "projects.sessions.BrowserAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["tercet.api.renderer.Json"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "tercet.api.renderer.AnyAccept",
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "tercet.api.negotiation.AnyAccept",
     "DEFAULT_PARSER_CLASSES": ["tercet.api.parser.ShallowJson"],
     "EXCEPTION_HANDLER": "tercet.api.errors.explain",
     "DEFAULT_PAGINATION_CLASS": "tercet.api.pagination.Pages",

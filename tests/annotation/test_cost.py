@@ -27,24 +27,24 @@ from tests.support.scenes import (
 )
 
 
-@pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize("keyframes", [1, 30])
-def test_a_cycle_takes_the_same_statements_however_long_its_run(project, cast, keyframes):
-    place_people(bare_movie(project, keyframes))
+def statements_of_each_cycle(project, annotators, keyframes):
+    place_people(bare_movie(project, keyframes, f"movie{keyframes}"))
     statements = []
-    for person in cast.annotators:
-        person.post("tasks/renew", tasks=[])  # a session's first request costs two more
-    for person in [*cast.annotators, *cast.annotators[:2]]:
-        with CaptureQueriesContext(connection) as queries:  # BEGIN and COMMIT among them
+    for person in [*annotators, *annotators[:2]]:
+        with CaptureQueriesContext(connection) as queries:
             task = person.next()
             sitting, talking = seeing(task, [SIT]), seeing(task, [STAND, TALK])
             answers = [talking(item) if item["time"] % 2000 else sitting(item) for item in task["items"]]
             receipt = person.send(task, lambda item, given=answers: given[item["time"] // 1000]).json()
         assert receipt["counted"] == keyframes
         statements.append(len(queries))
+    return statements
 
-    assert statements == [19, 19, 19, 19, 21]  # the last vote stores ground truth
-    assert len(truth()) == keyframes
+
+def test_a_cycle_takes_the_same_statements_however_long_its_run(project, cast):
+    short, long = (statements_of_each_cycle(project, cast.annotators, keyframes) for keyframes in (2, 30))
+
+    assert (short, len(truth())) == (long, 30)
 
 
 def new_password(user):

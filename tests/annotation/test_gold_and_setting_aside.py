@@ -83,7 +83,7 @@ def test_a_cancelled_recount_does_not_swallow_the_next_decision(project, cast):
 def test_correcting_the_ground_truth_corrects_the_gold_question(cast, gold):
     cast.admin.do(SIT, box=gold.order_by("time_ms").first().box_id)
 
-    assert [(round.given, SIT in round.suggested) for round in gold.all()] == [([SIT], False)] * 3
+    assert [(round.given, SIT in round.extra_candidates) for round in gold.all()] == [([SIT], False)] * 3
 
 
 def test_setting_someone_aside_reopens_just_the_rounds_that_they_decided(project, cast):

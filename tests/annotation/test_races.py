@@ -9,9 +9,9 @@ import pytest
 from django.db import connection, transaction
 
 from annotation.models import Answer, Round
+from annotation.movie_lock import changing
 from jobs.attempts import claim
 from jobs.models import Job
-from pipeline.ingest.preparation import changing
 from pipeline.recount import ask_again, recount_later
 from tests.support.scenes import (
     LEFT,
@@ -122,7 +122,7 @@ def test_asking_again_during_a_recount_does_not_deadlock(project):
     attempt, locked, asked = claim("labels"), Event(), Event()
 
     def recount():
-        with changing(attempt, movie.pk):
+        with changing(movie.pk, attempt):
             locked.set()
             asked.wait(0 if connection.vendor == "sqlite" else 10)  # which has one writer at a time
 

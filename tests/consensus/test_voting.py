@@ -19,12 +19,12 @@ opinions = st.one_of(sights, sights, sights, st.just(NOT_A_PERSON))
 trios = st.tuples(opinions, opinions, opinions)
 
 
-def ballot(person, stage, opinion, asked=()):
+def ballot(user, stage, opinion, asked=()):
     if opinion is NOT_A_PERSON:
-        return Ballot(person, stage, no=frozenset(asked), flag=Flag.NOT_PERSON)
+        return Ballot(user, stage, no=frozenset(asked), flag=Flag.NOT_PERSON)
     if stage == Stage.PROPOSE:
-        return Ballot(person, stage, yes=opinion)
-    return Ballot(person, stage, yes=opinion.intersection(asked), no=frozenset(asked) - opinion)
+        return Ballot(user, stage, yes=opinion)
+    return Ballot(user, stage, yes=opinion.intersection(asked), no=frozenset(asked) - opinion)
 
 
 def play(rule, groups, proposed, believed, order):
@@ -32,10 +32,10 @@ def play(rule, groups, proposed, believed, order):
     ballots = []
     while (outcome := decide(rule, groups, Case(ballots))).stage in (Stage.PROPOSE, Stage.VERIFY):
         assert outcome.wanted > 0
-        person = next(person for person in order if person not in outcome.finished)
-        asked = [label for label, voters in outcome.questions.items() if person not in voters]
-        opinion = (proposed if outcome.stage == Stage.PROPOSE else believed)[person]
-        ballots.append(ballot(person, outcome.stage, opinion, asked))
+        user = next(user for user in order if user not in outcome.finished)
+        asked = [label for label, voters in outcome.questions.items() if user not in voters]
+        opinion = (proposed if outcome.stage == Stage.PROPOSE else believed)[user]
+        ballots.append(ballot(user, outcome.stage, opinion, asked))
     return outcome, ballots
 
 
@@ -63,7 +63,7 @@ def test_a_settled_box_has_the_proposed_labels_that_two_of_three_believe(groups,
 def test_nobody_is_asked_about_a_label_twice(groups, proposed, believed, rule):
     _, ballots = play(rule, groups, proposed, believed, (0, 1, 2))
 
-    votes = [(b.person, label) for b in ballots if b.stage == Stage.VERIFY for label in b.yes | b.no]
+    votes = [(b.user, label) for b in ballots if b.stage == Stage.VERIFY for label in b.yes | b.no]
     assert len(votes) == len(set(votes))
     assert sum(b.stage == Stage.PROPOSE for b in ballots) <= rule.proposers
 
@@ -79,7 +79,7 @@ def test_a_label_that_a_proposer_was_never_offered_is_not_their_no():
     groups = [Group("Other", OTHERS, False, 3)]
     ballots = [ballot(0, Stage.PROPOSE, frozenset({4})), ballot(1, Stage.VERIFY, frozenset({4}), [4])]
 
-    outcome = decide(LEAN, groups, Case(ballots, suggested=frozenset({7})))
+    outcome = decide(LEAN, groups, Case(ballots, extra_candidates=frozenset({7})))
 
     assert (outcome.questions, outcome.wanted, set(outcome.promoted)) == ({7: []}, 2, {4})
 

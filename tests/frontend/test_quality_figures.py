@@ -137,7 +137,7 @@ def test_gold_catches_someone_who_accepts_everything_until_it_is_withdrawn(proje
     project.save()
     gold = Round.objects.filter(kind="gold")
     # Nobody can say yes to two poses, so the wrong candidate is of another group.
-    gold.update(stage="verify", suggested=[TALK], questions={STAND: [], TALK: []})
+    gold.update(stage="verify", extra_candidates=[TALK], questions={STAND: [], TALK: []})
     careful, careless, late = cast.annotators
     careful.do(STAND, expect="verify")
     careless.send(careless.next(), lambda item: {"yes": item["candidates"], "no": []})

@@ -110,10 +110,10 @@ def test_a_repeat_does_not_redo_what_has_been_taken_back_and_says_so(project, ca
 
 
 def test_a_form_that_was_refused_can_be_sent_again(project, lead):
-    movie = bare_movie(project, 1, hinted=True)
+    movie = bare_movie(project, 1, has_suggestions=True)
     tab, chosen = Tab(lead, "/admin/movies/movie/"), {"action": "move_to_val", "_selected_action": movie.pk}
     assert "stays in the training split" in tab.send(**chosen)
-    project.movies.update(hinted=False)
+    project.movies.update(has_suggestions=False)
     tab.send(**chosen)
     assert project.movies.get().split == "val"
 

@@ -8,7 +8,7 @@ from annotation.rounds import settled
 from jobs.attempts import claim
 from jobs.runner import run
 from linking.tracklets import pairs_at, verify_links
-from movies.models import Keyframe, lock_movie
+from movies.models import Keyframe, Movie
 from pipeline.ingest.preparation import link_people
 from pipeline.reopen import set_status
 from pipeline.stages import advance
@@ -290,7 +290,7 @@ def test_a_removed_box_is_not_offered_before_a_recount_brings_it_back(project, c
     flag(cast.annotators[0], "not_person", 0)
     Project.objects.update(preset="standard")
 
-    advance(lock_movie(movie.pk), [0])
+    advance(Movie.objects.get(pk=movie.pk), [0])
 
     assert not project.rounds.exclude(rank=None).exists()
 

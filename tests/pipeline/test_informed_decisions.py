@@ -16,7 +16,7 @@ from annotation.models import Answer, Lease, Round
 from annotation.protocols import PROTOCOLS
 from consensus.models import Truth
 from detection.models import Box
-from movies.models import Keyframe, lock_movie
+from movies.models import Keyframe, Movie
 from pipeline.recount import recount_later
 from pipeline.reopen import set_status
 from tests.pipeline.test_random_work import FIRST_SEED, LAST_SEED, PLACES, TIMES
@@ -154,7 +154,7 @@ class Lab:
 
     def put_back(self):
         if hidden := hidden_times():
-            set_status(lock_movie(self.movie.pk), sorted(hidden), Keyframe.Status.OPEN)
+            set_status(Movie.objects.get(pk=self.movie.pk), sorted(hidden), Keyframe.Status.OPEN)
 
     def change_settings(self):
         self.project.preset = self.dice.choice(list(PROTOCOLS))

@@ -19,7 +19,7 @@ from annotation.rounds import settled, standing_answers
 from consensus.models import Truth
 from detection.models import Box
 from linking.tracklets import pairs_at
-from movies.models import Keyframe, lock_movie
+from movies.models import Keyframe, Movie
 from pipeline.doubts import send_back
 from pipeline.recount import ask_again, recount_later, set_aside
 from pipeline.reopen import set_status
@@ -56,7 +56,7 @@ class Errand:
 class Walk:
     def __init__(self, project, seed, monkeypatch):
         self.dice, self.project, self.monkeypatch = random.Random(seed), project, monkeypatch
-        monkeypatch.setattr("annotation.queue.leases.random", self.dice)
+        monkeypatch.setattr("annotation.queue.selection.random", self.dice)
         project.preset, project.gold_share = list(PROTOCOLS)[seed % len(PROTOCOLS)], 0.1
         project.save()
         stage = self.dice.choice(["boxes", "links", "propose", "propose"])
@@ -173,9 +173,11 @@ class Walk:
 
     def change_status(self):
         if withheld := self.withheld():
-            set_status(lock_movie(self.movie.pk), withheld, Keyframe.Status.OPEN)
+            set_status(Movie.objects.get(pk=self.movie.pk), withheld, Keyframe.Status.OPEN)
         elif self.dice.random() < 0.3:
-            set_status(lock_movie(self.movie.pk), [self.dice.choice(TIMES)], Keyframe.Status.EXCLUDED)
+            set_status(
+                Movie.objects.get(pk=self.movie.pk), [self.dice.choice(TIMES)], Keyframe.Status.EXCLUDED
+            )
 
     def withheld(self):
         withheld = self.movie.keyframes.exclude(status=Keyframe.Status.OPEN)
@@ -253,7 +255,7 @@ def check_rebuilding_changes_nothing(walk):
     Truth.objects.all().delete()
     recount_later([walk.movie])
     drain("labels")
-    advance(lock_movie(walk.movie.pk), TIMES)
+    advance(Movie.objects.get(pk=walk.movie.pk), TIMES)
     assert stored() == before
 
 

@@ -193,7 +193,7 @@ def test_only_training_movies_get_suggestions_and_they_stay_in_training(planned,
     suggest_with(run)
     drain("models")
 
-    assert not validation.rounds.filter(hints__isnull=False).exists()
+    assert not validation.rounds.filter(suggestions__isnull=False).exists()
     with pytest.raises(BadInput, match="stays in the training split"):
         assign_splits(project, {training.pk: Split.TEST})
     assert {seeded_splits(project.movies.all(), seed)[training.pk] for seed in range(10)} == {Split.TRAIN}
@@ -203,7 +203,7 @@ def test_only_training_movies_get_suggestions_and_they_stay_in_training(planned,
     later = coloured_movie(project, tmp_path, "train", False, 2)
     drain("models")
     assign_splits(project, {later.pk: Split.TEST})
-    assert not later.rounds.filter(hints__isnull=False).exists()
+    assert not later.rounds.filter(suggestions__isnull=False).exists()
 
 
 def test_likely_rare_classes_come_first_in_the_queue(planned, project, cast, tmp_path):

@@ -6,11 +6,12 @@ from functools import partial
 from django.db import transaction
 from django.utils import timezone
 
+from annotation.movie_lock import locked
 from core.errors import BadInput
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
 from linking.stored_links import stored_linker
-from movies.models import Keyframe, Movie, lock_movie
+from movies.models import Keyframe, Movie
 from movies.storage.scratch import scratch_folder
 from training.models import Run
 from training.prediction.models import Prediction
@@ -29,11 +30,10 @@ def start_prediction(run: Run, movie: Movie, threshold: float = THRESHOLD) -> Pr
         raise BadInput(f"Run {run.pk} has not finished, so there is no model to predict with.")
     if not movie.fully_cut:
         raise BadInput(f"The movie {movie} has no video yet, or is still being cut.")
-    if lock_movie(movie.pk) is None:
-        raise BadInput(f"The movie {movie} has been deleted.")
-    run.predictions.filter(movie=movie).delete()
-    prediction = run.predictions.create(movie=movie, threshold=threshold)
-    predict_movie.enqueue(prediction)
+    with locked(movie.pk):
+        run.predictions.filter(movie=movie).delete()
+        prediction = run.predictions.create(movie=movie, threshold=threshold)
+        predict_movie.enqueue(prediction)
     return prediction
 
 

@@ -1,23 +1,23 @@
 """Keyframes flagged as blocked or inappropriate, for an admin to decide on."""
 
 from collections import defaultdict
+from contextlib import suppress
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 
 from annotation.answers.content_flags import standing_flags
+from annotation.movie_lock import MovieGone, changing
 from frontend.cards import Card
 from frontend.views.quality.selection import PAGE, posted_ids
-from movies.models import Keyframe, lock_movie
+from movies.models import Keyframe
 from pipeline.reopen import set_status
 from projects.access import Right, project_for
-from quality.summaries import outdate
 
 Status = Keyframe.Status
 DECISIONS = {Status.EXCLUDED: "Excluded", Status.OPEN: "Put back"}
@@ -49,11 +49,9 @@ def flagged(request: HttpRequest, slug: str, status: Status = Status.FLAGGED) ->
 def _decide(keyframes: QuerySet[Keyframe], decision: Status) -> int:
     decided = 0
     for movie_id in set(keyframes.values_list("movie", flat=True)):
-        with transaction.atomic():
+        with suppress(MovieGone), changing(movie_id) as movie:
             # Read under the lock: another admin may have decided since the page was shown.
-            if movie := lock_movie(movie_id):
-                times = list(keyframes.filter(movie=movie).values_list("time_ms", flat=True))
-                set_status(movie, times, decision)
-                outdate(movie)
-                decided += len(times)
+            times = list(keyframes.filter(movie=movie).values_list("time_ms", flat=True))
+            set_status(movie, times, decision)
+            decided += len(times)
     return decided

@@ -1,21 +1,21 @@
 """The list of gold questions, and withdrawing them."""
 
+from contextlib import suppress
+
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from annotation.answers.gold import withdraw
 from annotation.models import Rank, Round
+from annotation.movie_lock import MovieGone, changing
 from frontend.cards import cards_for
 from frontend.views.quality.selection import PAGE, posted_ids
-from movies.models import lock_movie
 from projects.access import Right, project_for
 from quality.gold_marks import gold_marks, solutions
 from quality.measures import add_up
-from quality.summaries import outdate
 
 
 def gold(request: HttpRequest, slug: str) -> HttpResponse:
@@ -37,7 +37,9 @@ def gold(request: HttpRequest, slug: str) -> HttpResponse:
             "card": card,
             "labels": [names[number] for number in sorted(solved[question.pk].true)],
             "decoys": [
-                names[number] for number in question.suggested if number not in solved[question.pk].true
+                names[number]
+                for number in question.extra_candidates
+                if number not in solved[question.pk].true
             ],
             "marks": marks[str(question.pk)],
         }
@@ -47,10 +49,9 @@ def gold(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "quality/gold.html", context)
 
 
-@transaction.atomic
 def _withdraw(request: HttpRequest, question: Round) -> None:
-    if (movie := lock_movie(question.movie_id)) and question.box:
+    assert question.box
+    with suppress(MovieGone), changing(question.movie_id) as movie:
         whole = Q(box__person=question.box.person, rank=Rank.GOLD) if "tracklet" in request.POST else Q()
         count = withdraw(movie.rounds.filter(Q(pk=question.pk) | whole))
-        outdate(movie)
         messages.success(request, f"Withdrew {count} gold question{'s' * (count != 1)}, and the marks given.")

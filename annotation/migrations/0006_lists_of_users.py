@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.db import migrations
+from django.db.models import Exists, OuterRef, TextField, Value
+from django.db.models.functions import Concat, Replace
+
+
+def as_json(column: str) -> Concat:
+    """From "<3><7>" to "[3,7]"."""
+    ids = Replace(Replace(Replace(column, Value("><"), Value(",")), Value("<")), Value(">"))
+    return Concat(Value("["), ids, Value("]"), output_field=TextField())
+
+
+def prepare(apps: Any, schema_editor: Any) -> None:
+    rounds, users = apps.get_model("annotation", "Round").objects, apps.get_model("auth", "User").objects
+    rounds.update(finished=as_json("finished"), proposers=as_json("proposers"))
+    # Nothing had checked that a lease's round and user exist.
+    whole = Exists(rounds.filter(pk=OuterRef("round"))) & Exists(users.filter(pk=OuterRef("user")))
+    apps.get_model("annotation", "Lease").objects.exclude(whole).delete()
+
+
+class Migration(migrations.Migration):
+    # The second reads a field that the next migration renames.
+    dependencies = [("annotation", "0005_asked_again"), ("pipeline", "0003_earlier_late_labels")]
+
+    operations = [migrations.RunPython(prepare)]
