@@ -7,7 +7,9 @@ from django.db.models.functions import Concat, Replace
 
 def as_json(column: str) -> Concat:
     """From "<3><7>" to "[3,7]"."""
-    ids = Replace(Replace(Replace(column, Value("><"), Value(",")), Value("<")), Value(">"))
+    ids: Any = column
+    for old, new in (("><", ","), ("<", ""), (">", "")):
+        ids = Replace(ids, Value(old), Value(new), output_field=TextField())
     return Concat(Value("["), ids, Value("]"), output_field=TextField())
 
 
