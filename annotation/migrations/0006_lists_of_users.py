@@ -22,7 +22,6 @@ def prepare(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    # The second reads a field that the next migration renames.
-    dependencies = [("annotation", "0005_asked_again"), ("pipeline", "0003_earlier_late_labels")]
+    dependencies = [("annotation", "0005_asked_again")]
 
     operations = [migrations.RunPython(prepare)]

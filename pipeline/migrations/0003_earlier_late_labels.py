@@ -16,14 +16,15 @@ def keep_first_labels_asked(apps: Any, schema_editor: Any) -> None:
 def let_settled_labels_stand(apps: Any, schema_editor: Any) -> None:
     """Marks the labels that are going round. A recount then puts their keyframes back into exports."""
     Round, Job = apps.get_model("annotation", "Round"), apps.get_model("jobs", "Job")
-    # Otherwise `suggested` holds imported proposals, which were never ground truth.
+    # Otherwise `extra_candidates` holds imported proposals, which were never ground truth.
     sent_round = Round.objects.filter(Q(needs_proposals=True) | Q(given__isnull=False), kind="actions")
-    waiting = sent_round.filter(stage__in=["verify", "review"]).exclude(suggested=[])
+    waiting = sent_round.filter(stage__in=["verify", "review"]).exclude(extra_candidates=[])
     for movie in apps.get_model("movies", "Movie").objects.filter(pk__in=waiting.values("movie")):
         rounds = list(waiting.filter(movie=movie).prefetch_related("answers"))
         for round in rounds:
             # A label that has been round already is not open, and stays out of the list.
-            round.asked_again = [n for n in round.suggested if str(n) in round.questions] or round.suggested
+            still_open = [label for label in round.extra_candidates if str(label) in round.questions]
+            round.asked_again = still_open or round.extra_candidates
             votes = [
                 answer.pk
                 for answer in round.answers.all()
@@ -43,7 +44,7 @@ def let_settled_labels_stand(apps: Any, schema_editor: Any) -> None:
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('annotation', '0005_asked_again'),
+        ('annotation', '0007_plain_names'),
         ('jobs', '0001_initial'),
         ('pipeline', '0002_late_labels'),
     ]

@@ -85,7 +85,7 @@ def test_scoring_a_few_rows_at_a_time_changes_nothing(tmp_path, monkeypatch):
 
     monkeypatch.setattr("formats.table.BLOCK_BYTES", 500)
     monkeypatch.setattr("evaluation.tubes.BOXES_AT_ONCE", 3)
-    for module in ("frame_map", "video_map", "ranking"):
+    for module in ("frame_map", "video_map", "rankings"):
         monkeypatch.setattr(f"evaluation.{module}.ROWS_AT_ONCE", 10)
 
     assert scored(tmp_path, truths, detections, "--video", "--actors", "--intervals") == whole

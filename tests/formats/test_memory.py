@@ -30,8 +30,8 @@ def test_a_name_that_every_row_would_repeat_cannot_be_long(saved, content):
     ("limit", "value", "content", "message"),
     [
         ("via.MAX_BRACKETS", 10, WAVING[:-1], "more than 10 lists and objects"),  # before it is parsed
-        ("sampling.MAX_BOXES", 1, WAVING, "boxes or labels"),
-        ("sampling.MAX_BOXES", 3, CVAT, "boxes or labels"),
+        ("keyframe_boxes.MAX_BOXES", 1, WAVING, "boxes or labels"),
+        ("keyframe_boxes.MAX_BOXES", 3, CVAT, "boxes or labels"),
         ("action_tubes.MAX_BOXES", 10, tube_pickle(), "boxes or labels"),
         ("safe_xml.MAX_HELD_ATTRIBUTES", 5, CVAT, "more than 5 attributes in one element"),
         ("safe_xml.MAX_HELD_MEGABYTES", 1e-4, CVAT, "MB in one element"),

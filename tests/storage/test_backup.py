@@ -140,6 +140,10 @@ def test_a_backup_from_the_first_version_is_migrated(admin, file, settings, tmp_
             defaults | dict(zip(manifest.fields[label], row, strict=True))
             for row in json.loads(gzip.decompress(content))
         ]
+        for row in rows if label == "annotation.Round" else ():
+            row["suggested"] = row["extra_candidates"]
+            for users in ("finished", "proposers"):
+                row[users] = "".join(f"<{user}>" for user in json.loads(row[users]))
         return name, gzip.compress(
             json.dumps([[row[field] for field in fields[label]] for row in rows], default=str).encode()
         )
