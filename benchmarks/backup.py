@@ -19,8 +19,8 @@ from unittest.mock import patch
 import click
 
 from benchmarks.evaluate import measure
-from benchmarks.harness import scratch_site
-from benchmarks.services import Postgres
+from tests.support.harness import scratch_site
+from tests.support.services import Postgres
 
 STILL_BYTES = 20_000
 SAVE_EVERY_S = 0.2

@@ -9,9 +9,9 @@ from random import Random
 import click
 
 from benchmarks.annotators import Tracklet
-from benchmarks.harness import scratch_site
 from core.errors import BadInput
 from formats.ava import read_ava
+from tests.support.harness import scratch_site
 
 PRESETS = ("paper", "standard", "lean", "solo")
 INTERVAL_MS = 1000

@@ -10,7 +10,7 @@ from time import process_time
 import click
 from torch.utils.flop_counter import FlopCounterMode
 
-from benchmarks.moving_actors import generated, spec_for
+from tests.support.moving_actors import generated, spec_for
 from training.actions.paper.detectors import BaselineDetector, I3dDetector
 from training.actions.paper.recipes import BASELINE_2D, I3D
 

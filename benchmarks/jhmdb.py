@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from benchmarks.evaluate import measure
-from benchmarks.harness import scratch_site
+from tests.support.harness import scratch_site
 
 SLUG, INTERVAL_MS = "jhmdb", 200
 

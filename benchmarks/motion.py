@@ -3,21 +3,15 @@
 import json
 import tempfile
 from pathlib import Path
-from time import process_time
 from typing import Any
 
 import click
 from tqdm import tqdm
 
-from benchmarks.moving_actors import REDUCED, generated, spec_for
-from training.actions.detections import frame_map
-from training.actions.epochs import train_on
-from training.actions.footage import Footage
+from tests.support.moving_actors import generated, learn_and_score
 from training.actions.paper.recipes import BASELINE_2D, I3D
 from training.actions.recipe import Recipe
-from training.actions.weights import build_model
 
-ONE_PASS = {"epochs": 1, "batch_size": 2, "learning_rate": 2e-3, "processes": 1}
 HELD_OUT = 100
 ROWS: dict[str, tuple[Recipe, dict[str, Any]]] = {
     "2d, 1 rgb": (BASELINE_2D, {"streams": "rgb"}),
@@ -27,18 +21,6 @@ ROWS: dict[str, tuple[Recipe, dict[str, Any]]] = {
     "i3d, 8 flow, sigmoids": (I3D, {"frames": 8, "streams": "flow", "exclusive": False}),
     "i3d, 8 rgb + 8 flow, following": (I3D, {"frames": 8, "follow_tracklet": True}),
 }
-
-
-def learn_and_score(
-    recipe: Recipe, lessons: Footage, held_out: Footage, seed: int = 0, **settings: Any
-) -> dict[str, float | None]:
-    model, started = build_model(spec_for(recipe, **REDUCED | ONE_PASS | settings)), process_time()
-    train_on(model, [lessons], [], seed)
-    return {
-        "training_cpu_seconds": process_time() - started,
-        "map_own_proposals": frame_map(model, [held_out]) if model.finds_people else None,
-        "map_true_boxes": frame_map(model, [held_out], given=True),
-    }
 
 
 @click.command(help=__doc__)

@@ -4,10 +4,10 @@ import json
 
 import click
 
-from benchmarks.linker import true_pairs
-from benchmarks.tracks import read_sequences
 from linking.linker import Linker, load_linker
 from movies.cutting import CutPlan, cut
+from tests.support.link_scores import true_pairs
+from tests.support.tracks import read_sequences
 from training.personnet.loop import KnownPair, learn, link_f1, pair_accuracy
 
 

@@ -8,35 +8,16 @@ from typing import Any
 import click
 import numpy as np
 import torch
-from scipy.optimize import linear_sum_assignment
 from torchvision.models.detection import fasterrcnn_resnet50_fpn
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
-from benchmarks.tracks import Truth, read_sequences
-from core.boxes import iou_matrix
 from detection.faster_rcnn import COCO_CLASSES, Checkpoint, FasterRcnnDetector
 from detection.hardware import best_device, fast_dtype
 from detection.proposer import DETR, DETR_SOURCE, Proposer, load_proposer
+from tests.support.tracks import judge, read_sequences
 
 STRETCH = 10
 Propose = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
-
-
-def judge(found: np.ndarray, truth: Truth) -> np.ndarray:
-    """Right boxes, wrong boxes, boxes on rows with flag 0, boxes on MOT16's distractors, and people.
-
-    A box on someone less than half visible is none of these.
-    """
-    counted = truth.visibility >= 0.5
-    groups = [truth.boxes, truth.flagged, truth.distractors]
-    group = np.repeat(range(3), [len(boxes) for boxes in groups])
-    iou = iou_matrix(found[:, :4], np.concatenate(groups))
-    counted = np.pad(counted, (0, len(group) - len(counted)))
-    worth = (iou >= 0.5) * (iou + counted)
-    boxes, people = linear_sum_assignment(worth, maximize=True)
-    matched = people[worth[boxes, people] > 0]
-    _, flagged, distractors = np.bincount(group[matched], minlength=3)
-    return np.array([counted[matched].sum(), len(found) - len(matched), flagged, distractors, counted.sum()])
 
 
 def figures(

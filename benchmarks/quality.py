@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from benchmarks.harness import scratch_site
+from tests.support.harness import scratch_site
 
 
 def median_seconds(work: Callable[..., object], *arguments: object) -> float:

@@ -13,12 +13,12 @@ from annotation.queue.payload import describe
 from annotation.queue.review import lease_review
 from annotation.queue.tickets import read_ticket
 from benchmarks.annotators import Annotator, Group, Tracklet
-from benchmarks.keystrokes import keystrokes
 from consensus.models import Truth
 from core.errors import BadInput
 from pipeline.submit import submit
 from projects.models import Role
 from projects.new_project import create_project
+from tests.support.keystrokes import keystrokes
 from tests.support.scenes import LEFT, bare_movie, place_people
 
 

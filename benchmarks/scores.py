@@ -13,7 +13,7 @@ import click
 
 from benchmarks.evaluate import measure
 from benchmarks.exchange import simulate
-from benchmarks.harness import scratch_site
+from tests.support.harness import scratch_site
 
 VALIDATION_SHARE = 64 / 437
 CLASSES = 55

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from benchmarks.harness import running, scratch_site
+from tests.support.harness import running, scratch_site
 
 POLL_SECONDS = 0.1
 

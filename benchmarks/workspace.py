@@ -10,8 +10,8 @@ import click
 import numpy as np
 from playwright.sync_api import CDPSession, Page, sync_playwright
 
-from benchmarks.harness import running, scratch_site
-from benchmarks.tracks import read_sequences
+from tests.support.harness import running, scratch_site
+from tests.support.tracks import read_sequences
 
 ADDED_DELAY_MS = 100
 # The page fetches one task ahead in this time. The paper's annotators took about 20 s.

@@ -8,7 +8,7 @@ import tomllib
 
 import pytest
 
-from benchmarks.faults.composed import FILE, read_services
+from tests.faults.composed import FILE, read_services
 
 VARIABLES = {"POSTGRES_PASSWORD": "chosen-by-the-user", "WORKERS": "3"}
 

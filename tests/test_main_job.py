@@ -6,9 +6,9 @@ import zipfile
 
 import pytest
 
-from benchmarks.harness import running
 from tests.frontend.conftest import browser, new_page  # noqa: F401 (fixtures)
 from tests.frontend.driver import Workspace
+from tests.support.harness import running
 from tests.support.scenes import CARRY, PASSWORD, STAND, WALK
 
 CARRYING, TALKING = "carry/hold (an object)", "talk to (e.g., self, a person, a group)"

@@ -16,7 +16,7 @@ import click
 
 from benchmarks.doors import metered
 from benchmarks.doors.timings import Baseline, Timing, Timings
-from benchmarks.harness import running, wait_until
+from tests.support.harness import running, wait_until
 
 TERCET = [sys.executable, "-m", "tercet"]
 

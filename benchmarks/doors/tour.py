@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from benchmarks.doors.timings import Timings
-from benchmarks.harness import running, scratch_site
+from tests.support.harness import running, scratch_site
 
 
 def tour(movies: int, seed: int, with_help: bool = False, with_models: bool = False) -> Timings:

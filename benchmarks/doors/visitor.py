@@ -3,7 +3,6 @@
 import json
 import time
 from dataclasses import dataclass, field
-from html.parser import HTMLParser
 from http.cookies import SimpleCookie
 from typing import Any
 from urllib.parse import urlencode, urljoin, urlsplit
@@ -17,6 +16,7 @@ from django.urls import resolve
 from benchmarks.doors.metered import METER
 from benchmarks.doors.timings import PAGE_LIMIT, Baseline, Timing, Timings
 from benchmarks.load.browser import Browser
+from tests.support.forms import Forms
 
 PATIENCE_S = 600
 
@@ -37,39 +37,6 @@ class Visits:
 
     made: set[tuple[str, str]] = field(default_factory=set)
     offered: set[tuple[str, str]] = field(default_factory=set)  # by the forms on the pages that were opened
-
-
-class Forms(HTMLParser):
-    """Where a page's forms post to, and what they would send if nothing were changed."""
-
-    def __init__(self, page: bytes) -> None:
-        super().__init__()
-        self.actions: list[str] = []
-        self.fields: dict[str, str] = {}
-        self._open, self._action = "", None
-        self.feed(page.decode())
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        given = {name: value or "" for name, value in attrs}
-        name, kind = given.get("name", ""), given.get("type")
-        if tag == "form":
-            self._action = given.get("action", "") if given.get("method") == "post" else None
-        elif kind == "submit" or (tag == "button" and not kind):
-            if self._action is not None:
-                self.actions.append(given.get("formaction", self._action))
-        elif tag in ("select", "textarea"):
-            self._open = name
-        elif tag == "option" and ("selected" in given or self._open not in self.fields):
-            self.fields[self._open] = given.get("value", "")
-        elif tag == "input" and kind in ("checkbox", "radio"):
-            if "checked" in given:
-                self.fields[name] = given.get("value", "on")
-        elif tag == "input" and kind not in ("file", "button") and name != "csrfmiddlewaretoken":
-            self.fields[name] = given.get("value", "")
-
-    def handle_data(self, data: str) -> None:
-        if self.lasttag == "textarea" and self._open:
-            self.fields[self._open], self._open = data.removeprefix("\n"), ""
 
 
 class Visitor:

@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from benchmarks.harness import running, scratch_site
 from benchmarks.load.database import claim
+from tests.support.harness import running, scratch_site
 
 SLUG = "lab"
 KINDS = ("runs", "single", "longest")

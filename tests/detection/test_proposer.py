@@ -7,12 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from benchmarks.proposer import judge
-from benchmarks.tracks import read_sequences
 from core.boxes import iou_matrix
 from detection.proposer import Proposer
 from detection.resolution import LEAST, side_for
 from detection.suppression import SAME_IOU, without_duplicates
+from tests.support.tracks import judge, read_sequences
 
 
 @pytest.fixture(scope="module")

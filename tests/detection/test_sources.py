@@ -12,13 +12,13 @@ from click.testing import CliRunner
 from django.forms import modelform_factory
 from huggingface_hub import constants
 
-from benchmarks.harness import free_port
 from detection import sources
 from frontend.forms.proposer import ProposerForm
 from projects.models import Project
 from releases.freeze import freeze_now
 from tercet.cli import main
 from tests.frontend.tabs import admin_tab
+from tests.support.harness import free_port
 from tests.training.colours import coloured_movie
 from training.actions.checks import examine
 from training.models import Run

@@ -2,7 +2,7 @@
 
 import re
 
-from benchmarks.doors.visitor import Forms
+from tests.support.forms import Forms
 
 
 class Tab:

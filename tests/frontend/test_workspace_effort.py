@@ -8,7 +8,7 @@ import pytest
 
 from annotation.labels import describe_vocabulary
 from annotation.models import Answer
-from benchmarks.keystrokes import keystrokes
+from tests.support.keystrokes import keystrokes
 from tests.support.scenes import CARRY, LISTEN, SIT, STAND, TALK, WALK, WATCH, use_preset
 
 READ, SWIM = 48, 13  # these have no shortcut

@@ -10,8 +10,8 @@ from django.db import connection
 from playwright.sync_api import expect
 
 from annotation.models import Answer, Lease
-from benchmarks.harness import free_port, running, wait_until
 from tests.frontend.driver import Workspace
+from tests.support.harness import free_port, running, wait_until
 from tests.support.scenes import LEFT, PASSWORD, RIGHT, SIT, STAND, TALK, truth, use_preset
 
 

@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.models import Lease, Round
-from benchmarks.harness import wait_until
 from detection.models import Box
 from movies.models import Keyframe
+from tests.support.harness import wait_until
 from tests.support.scenes import LEFT, RIGHT, SIT, STAND, truth, use_preset
 
 # As in Safari: a video plays with sound only once it has been started during a key press.

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from benchmarks.linker import measure
-from benchmarks.tracks import read_sequences
 from linking.between import FramePicker
 from linking.linker import View, load_linker
 from linking.matcher import match
 from movies.decoding import frames
 from tests.linking.stage import BLUE, GREEN, GREY, RED, cloth, draw, film
+from tests.support.link_scores import measure
+from tests.support.tracks import read_sequences
 from tests.support.videos import make_video, read_number
 
 

@@ -11,11 +11,11 @@ from contextlib import contextmanager
 import psycopg
 import pytest
 
-from benchmarks.harness import running, wait_until
 from movies.decoding import frames
 from projects.tokens import create_api_token
 from tests.releases.imports import LEFT
 from tests.storage.sites import EXPORTS, all_exports, all_files, become_empty, fill, tercet
+from tests.support.harness import running, wait_until
 from tests.support.scenes import WALK
 from tests.support.videos import make_video, read_number
 

@@ -17,7 +17,6 @@ from django.core.files.base import ContentFile
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from benchmarks.faults.disk import filled, own_disk
 from jobs.attempts import claim
 from jobs.models import Job
 from jobs.runner import run
@@ -32,6 +31,7 @@ from movies.video.checksums import is_whole
 from pipeline.ingest import preparation
 from pipeline.ingest.intake import add_movie
 from tercet.backups.archive import members
+from tests.faults.disk import filled, own_disk
 from tests.storage.sites import all_files, become_empty, fill, tercet
 from tests.support.scenes import LEFT, Person, cut_movie, drain, place_people
 from tests.support.videos import make_video, numbered_picture, read_number

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from benchmarks.services import S3, Missing, Postgres, Redis
+from tests.support.services import S3, Missing, Postgres, Redis
 
 
 @contextmanager

@@ -15,10 +15,10 @@ import psycopg
 import pytest
 from django.db import OperationalError
 
-from benchmarks.harness import free_port
 from core.errors import BadInput
 from tercet import home, shares
 from tercet.logs import Formatter
+from tests.support.harness import free_port
 
 FULL = "Error: The disk is full. Make room, and retry.\n"
 

@@ -7,7 +7,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.harness import running, wait_until
+from tests.support.harness import running, wait_until
 from tests.support.videos import make_video
 
 NO_JOB_LEFT = "SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM jobs_job WHERE state IN ('queued', 'running'))"

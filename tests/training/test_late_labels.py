@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.moving_actors import REDUCED, generated, spec_for
 from consensus.models import Truth
 from detection.models import Box
 from pipeline.project_settings import add_label
 from projects.vocabulary import NewLabel
 from releases.freeze import freeze_now
+from tests.support.moving_actors import REDUCED, generated, spec_for
 from tests.support.scenes import SIT, drain
 from tests.training.backbones import tiny_backbone
 from tests.training.colours import coloured_movie

@@ -7,9 +7,9 @@ import safetensors.torch
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from benchmarks.moving_actors import REDUCED, WAYS, generated, spec_for
 from core.boxes import iou_matrix
 from core.errors import BadInput
+from tests.support.moving_actors import REDUCED, WAYS, generated, spec_for
 from training.actions.detections import found_in
 from training.actions.paper.clips import ClipReader
 from training.actions.paper.i3d import I3d

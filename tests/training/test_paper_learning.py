@@ -1,7 +1,6 @@
 """The smallest form of `benchmarks.motion`. With four classes, guessing on true boxes scores about 0.3."""
 
-from benchmarks.motion import learn_and_score
-from benchmarks.moving_actors import generated
+from tests.support.moving_actors import generated, learn_and_score
 from training.actions.paper.recipes import BASELINE_2D, I3D
 
 

@@ -12,7 +12,7 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.harness import scratch_site
+from tests.support.harness import scratch_site
 from tests.versions.survey import survey
 
 

@@ -12,13 +12,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
-from benchmarks.faults import disk, material
-from benchmarks.faults.checking import expect, expect_fully_cut
-from benchmarks.faults.lab import Lab
-from benchmarks.faults.scenarios import SCENARIOS, film, resume
-from benchmarks.faults.trap import Trap
-from benchmarks.harness import wait_until
 from jobs.models import Job
+from tests.faults import disk, material
+from tests.faults.checking import expect, expect_fully_cut
+from tests.faults.lab import Lab
+from tests.faults.scenarios import SCENARIOS, film, resume
+from tests.faults.trap import Trap
+from tests.support.harness import wait_until
 
 MOST_STEPS = defaultdict(lambda: 3, train_model=24)  # training reports often, and may be past a checkpoint
 

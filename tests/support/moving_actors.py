@@ -5,14 +5,18 @@ keyframe are drawn without regard to their classes, which are the ways that they
 """
 
 from pathlib import Path
+from time import process_time
 from typing import Any
 
 import cv2
 import numpy as np
 
 from tests.support.videos import make_video
+from training.actions.detections import frame_map
+from training.actions.epochs import train_on
 from training.actions.footage import Example, FileSource, Footage
 from training.actions.recipe import ActionClass, Recipe, Spec
+from training.actions.weights import build_model
 from training.runs.settings import completed
 
 WAYS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
@@ -20,6 +24,7 @@ WIDTH, HEIGHT = 160, 128
 FRAME_MS, FRAMES_PER_SHOT = 40, 10
 SHOT_MS = FRAME_MS * FRAMES_PER_SHOT
 REDUCED = {"input_height": 64, "input_width": 80, "trunk": "resnet18", "width": 0.125}
+ONE_PASS = {"epochs": 1, "batch_size": 2, "learning_rate": 2e-3, "processes": 1}
 
 
 def spec_for(recipe: Recipe, exclusive: bool = True, **settings: Any) -> Spec:
@@ -77,3 +82,15 @@ def _shot(
 def _texture(random: np.random.Generator, size: Any, darkest: int, lightest: int) -> np.ndarray:
     blots = random.integers(darkest, lightest, (size[1] // 8, size[0] // 8, 3), np.uint8)
     return cv2.resize(blots, tuple(map(int, size)), interpolation=cv2.INTER_CUBIC)
+
+
+def learn_and_score(
+    recipe: Recipe, lessons: Footage, held_out: Footage, seed: int = 0, **settings: Any
+) -> dict[str, float | None]:
+    model, started = build_model(spec_for(recipe, **REDUCED | ONE_PASS | settings)), process_time()
+    train_on(model, [lessons], [], seed)
+    return {
+        "training_cpu_seconds": process_time() - started,
+        "map_own_proposals": frame_map(model, [held_out]) if model.finds_people else None,
+        "map_true_boxes": frame_map(model, [held_out], given=True),
+    }

@@ -7,7 +7,7 @@ report of progress. If it has fewer steps than that, it waits just before it wou
 import psycopg
 from django.db import connection
 
-from benchmarks.harness import wait_until
+from tests.support.harness import wait_until
 
 INSTALL = """
 CREATE SEQUENCE steps;  -- sequences, since they ignore transactions

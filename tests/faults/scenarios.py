@@ -12,9 +12,6 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 
-from benchmarks.faults import material
-from benchmarks.faults.checking import expect, expect_fully_cut
-from benchmarks.harness import wait_until
 from consensus.models import Truth
 from evaluation.uploads import start_scoring
 from jobs.kinds import cancel, kind_named, retry
@@ -29,6 +26,9 @@ from quality import summaries
 from releases.imports.staging_project import STAGING
 from releases.imports.tasks import start_import
 from releases.tasks import start_release
+from tests.faults import material
+from tests.faults.checking import expect, expect_fully_cut
+from tests.support.harness import wait_until
 from training.models import Run
 from training.prediction.names import CONTENT_TYPES
 from training.prediction.tasks import start_prediction

@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from benchmarks.faults.composed import Deployment, deployment
-from benchmarks.faults.disk import own_disk
-from benchmarks.services import Missing
+from tests.faults.composed import Deployment, deployment
+from tests.faults.disk import own_disk
+from tests.support.services import Missing
 
 if TYPE_CHECKING:
-    from benchmarks.faults.lab import Lab
+    from tests.faults.lab import Lab
 
 QUICKLY_KILLED = ("cut_movie", "run_import")
 EXPECTED = re.compile(r"No space left on device|redis\.exceptions\.")
@@ -60,8 +60,8 @@ def run(site: Deployment, folder: Path, seed: int, quick: bool) -> dict[str, Any
     from tercet.processes.startup import start_django
 
     start_django()
-    from benchmarks.faults import trap
-    from benchmarks.faults.lab import Lab
+    from tests.faults import trap
+    from tests.faults.lab import Lab
 
     trap.install()
     lab = Lab(site, folder, seed, quick)
@@ -86,12 +86,12 @@ def run(site: Deployment, folder: Path, seed: int, quick: bool) -> dict[str, Any
 
 
 def plan(lab: "Lab") -> list[tuple[str, Callable[[], None]]]:
-    from benchmarks.faults import blows
-    from benchmarks.faults.scenarios import SCENARIOS
     from jobs.kinds import all_kinds
+    from tests.faults import blows
+    from tests.faults.scenarios import SCENARIOS
 
     if untried := all_kinds().keys() - SCENARIOS.keys():
-        raise click.ClickException(f"Add a scenario to benchmarks/faults for: {', '.join(sorted(untried))}.")
+        raise click.ClickException(f"Add a scenario to tests/faults for: {', '.join(sorted(untried))}.")
     kinds = QUICKLY_KILLED if lab.quick else SCENARIOS
     others = {
         "the web server": blows.kill_web,

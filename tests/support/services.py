@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from benchmarks.harness import family, free_port, signal_all, wait_until
+from tests.support.harness import family, free_port, signal_all, wait_until
 
 
 class Missing(Exception):

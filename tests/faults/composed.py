@@ -15,8 +15,8 @@ from typing import Any
 
 import yaml
 
-from benchmarks.harness import family, free_port, signal_all, wait_until
-from benchmarks.services import Postgres, Redis
+from tests.support.harness import family, free_port, signal_all, wait_until
+from tests.support.services import Postgres, Redis
 
 FILE = Path(__file__).parents[2] / "docker-compose.yml"
 

@@ -1,4 +1,4 @@
-"""The short run of `benchmarks.faults`, on docker-compose.yml's commands, environment and health checks."""
+"""The short run of `tests.faults`, on docker-compose.yml's commands, environment and health checks."""
 
 import json
 import os
@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from benchmarks.faults.scenarios import SCENARIOS
-from benchmarks.services import Missing, Postgres, Redis
 from jobs.kinds import all_kinds
+from tests.faults.scenarios import SCENARIOS
+from tests.support.services import Missing, Postgres, Redis
 
 
 def test_every_kind_of_job_has_a_scenario():
@@ -23,7 +23,7 @@ def test_the_composed_services_lose_nothing_whatever_is_killed(own_site):
         Postgres(), Redis()
     except Missing as reason:
         pytest.skip(str(reason))
-    command = [sys.executable, "-m", "benchmarks.faults", "--quick", "--json", "--seed", "1"]
+    command = [sys.executable, "-m", "tests.faults", "--quick", "--json", "--seed", "1"]
 
     result = subprocess.run(command, env=os.environ | own_site, capture_output=True, text=True)
 

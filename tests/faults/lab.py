@@ -10,16 +10,16 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models.functions import Now
 
-from benchmarks.faults import checking, material
-from benchmarks.faults.composed import Deployment, Replica
-from benchmarks.faults.crew import Acknowledged, Annotator, Visitor
-from benchmarks.harness import family, wait_until
 from consensus.models import Truth
 from jobs.models import Job
 from movies.models import Movie
 from pipeline.recount import recount_later
 from projects.models import Membership, Role
 from projects.new_project import create_project
+from tests.faults import checking, material
+from tests.faults.composed import Deployment, Replica
+from tests.faults.crew import Acknowledged, Annotator, Visitor
+from tests.support.harness import family, wait_until
 
 ANNOTATORS = 4
 

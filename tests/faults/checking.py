@@ -7,10 +7,10 @@ from typing import Any
 from django.db.models import Count, F
 
 from annotation.models import Answer, Round
-from benchmarks.faults.crew import Acknowledged
 from consensus.models import Truth
 from movies.files import part_name, parts_over, read_frames, read_still, read_whole, still_name
 from movies.models import Movie
+from tests.faults.crew import Acknowledged
 
 
 class Broken(Exception):

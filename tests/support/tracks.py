@@ -8,6 +8,9 @@ from pathlib import Path
 
 import av
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from core.boxes import iou_matrix
 
 MOT16_PEDESTRIAN = 1
 
@@ -84,3 +87,20 @@ def read_sequence(folder: Path) -> Sequence:
 def read_sequences(test_data: Path | None = None) -> list[Sequence]:
     folder = (test_data or Path(os.environ["TERCET_TEST_DATA"])) / "tracks"
     return [read_sequence(info.parent) for info in sorted(folder.glob("*/seqinfo.ini"))]
+
+
+def judge(found: np.ndarray, truth: Truth) -> np.ndarray:
+    """Right boxes, wrong boxes, boxes on rows with flag 0, boxes on MOT16's distractors, and people.
+
+    A box on someone less than half visible is none of these.
+    """
+    counted = truth.visibility >= 0.5
+    groups = [truth.boxes, truth.flagged, truth.distractors]
+    group = np.repeat(range(3), [len(boxes) for boxes in groups])
+    iou = iou_matrix(found[:, :4], np.concatenate(groups))
+    counted = np.pad(counted, (0, len(group) - len(counted)))
+    worth = (iou >= 0.5) * (iou + counted)
+    boxes, people = linear_sum_assignment(worth, maximize=True)
+    matched = people[worth[boxes, people] > 0]
+    _, flagged, distractors = np.bincount(group[matched], minlength=3)
+    return np.array([counted[matched].sum(), len(found) - len(matched), flagged, distractors, counted.sum()])

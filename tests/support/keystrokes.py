@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-KEYMAP = json.loads((Path(__file__).parents[1] / "frontend/static/workspace/keymap.json").read_text())
+KEYMAP = json.loads((Path(__file__).parents[2] / "frontend/static/workspace/keymap.json").read_text())
 FEWEST_LETTERS = 3
 
 
