@@ -8,9 +8,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from annotation.labels import describe_vocabulary
-from annotation.queue.leases import lease_work
 from annotation.queue.payload import describe
-from annotation.queue.review import lease_review
+from annotation.queue.selection import lease_review, lease_work
 from annotation.queue.tickets import read_ticket
 from benchmarks.annotators import Annotator, Group, Tracklet
 from consensus.models import Truth
@@ -72,8 +71,8 @@ class Replay:
 
     def _work_through(self, user_id: int, lease: Callable) -> int:
         tasks = 0
-        while run := lease(self.project, user_id):
-            self._answer(user_id, describe(run, user_id))
+        while task := lease(self.project, user_id):
+            self._answer(user_id, describe(task, user_id))
             tasks += 1
         return tasks
 
