@@ -2,7 +2,6 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics
 from rest_framework.decorators import api_view
@@ -66,10 +65,3 @@ def statistics(request: Request, slug: str) -> Response:
     progress = {"state": job.state, "error": job.error} if job else {"state": "done", "error": ""}
     reply: Any = {"computed": found.computed, "figures": found.figures, **progress}
     return Response(serializers.StatisticsSerializer(reply).data)
-
-
-urlpatterns = [
-    path("scores", Scores.as_view()),
-    path("scores/<int:score_id>", OneScore.as_view()),
-    path("statistics", statistics),
-]

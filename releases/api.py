@@ -4,7 +4,6 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from django.urls import include, path, re_path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics
@@ -128,15 +127,3 @@ def changes(request: Request, slug: str, name: str) -> Response:
     if later is None:
         refuse_long_recount(project)
     return Response(compare(project, earlier, later))
-
-
-urlpatterns = [
-    path("exports", exports),
-    path("exports/frames", frames),
-    re_path(rf"^exports/(?P<name>{'|'.join(FORMATS)})\.(?P<suffix>zip|csv)\Z", Download.as_view()),
-    path("releases", Releases.as_view()),
-    path("releases/<str:name>", release),
-    path("releases/<str:name>/datasheet", Datasheet.as_view(), name="datasheet"),
-    path("releases/<str:name>/changes", changes),
-    path("", include("releases.imports.api")),
-]

@@ -5,7 +5,6 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics
@@ -188,18 +187,3 @@ class PredictionFile(APIView):
         """One of its files. A byte range is answered with at most 1 MiB."""
         prediction = _prediction(request, slug, prediction_id)
         return serve(prediction, file_name, request.user, request.headers.get("Range", ""))
-
-
-urlpatterns = [
-    path("recipes", recipes),
-    path("runs", Runs.as_view()),
-    path("runs/check", check),
-    path("runs/<int:run_id>", OneRun.as_view()),
-    path("runs/<int:run_id>/cancel", cancel),
-    path("runs/<int:run_id>/resume", resume),
-    path("runs/<int:run_id>/weights", Weights.as_view(), name="run-weights"),
-    path("runs/<int:run_id>/suggestions", Suggestions.as_view()),
-    path("runs/<int:run_id>/predictions", Predictions.as_view()),
-    path("predictions/<int:prediction_id>", OnePrediction.as_view()),
-    path("predictions/<int:prediction_id>/<str:file_name>", PredictionFile.as_view(), name="prediction-file"),
-]

@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers
@@ -141,12 +140,3 @@ def _upload(request: Request, slug: str, upload_id: UUID) -> Upload:
 
 def _described(movie: Movie, status: int = 200) -> Response:
     return Response(MovieSerializer(progress_of([movie])[0]).data, status=status)
-
-
-urlpatterns = [
-    path("projects", Projects.as_view()),
-    path("projects/<slug:slug>/movies", Movies.as_view()),
-    path("projects/<slug:slug>/movies/<int:movie_id>", OneMovie.as_view()),
-    path("projects/<slug:slug>/uploads", Uploads.as_view()),
-    path("projects/<slug:slug>/uploads/<uuid:upload_id>", OneUpload.as_view()),
-]

@@ -2,7 +2,6 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
@@ -121,10 +120,3 @@ class Confirmation(ImportView):
         """Has a worker import what was previewed. Ask for it until its state is imported."""
         confirm_import(self.found(import_id))
         return self.described(import_id, 202)
-
-
-urlpatterns = [
-    path("imports", Imports.as_view()),
-    path("imports/<int:import_id>", OneImport.as_view()),
-    path("imports/<int:import_id>/confirm", Confirmation.as_view()),
-]

@@ -1,0 +1,8 @@
+from django.urls import path
+
+from movies import views
+
+urlpatterns = [
+    path("movies/<int:movie_id>/<int:time_ms>.jpg", views.still),
+    path("movies/<int:movie_id>/<int:start_ms>-<int:end_ms>.mp4", views.clip),
+]

@@ -1,0 +1,18 @@
+from django.urls import path, re_path
+
+from releases import api
+from releases.exports.catalogue import FORMATS
+from releases.imports import api as imports
+
+urlpatterns = [
+    path("exports", api.exports),
+    path("exports/frames", api.frames),
+    re_path(rf"^exports/(?P<name>{'|'.join(FORMATS)})\.(?P<suffix>zip|csv)\Z", api.Download.as_view()),
+    path("releases", api.Releases.as_view()),
+    path("releases/<str:name>", api.release),
+    path("releases/<str:name>/datasheet", api.Datasheet.as_view(), name="datasheet"),
+    path("releases/<str:name>/changes", api.changes),
+    path("imports", imports.Imports.as_view()),
+    path("imports/<int:import_id>", imports.OneImport.as_view()),
+    path("imports/<int:import_id>/confirm", imports.Confirmation.as_view()),
+]
