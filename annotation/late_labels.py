@@ -9,8 +9,9 @@ from typing import NamedTuple
 from django.db.models import Max, Min, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from annotation.models import Answer, Round, Submission
-from annotation.rounds import settled, standing_answers
+from annotation.keyframe_stages import EXPORTED
+from annotation.models import Round, Submission
+from annotation.rounds import standing_answers
 from consensus.ballots import Stage
 from consensus.models import Truth
 from detection.models import Box
@@ -54,7 +55,7 @@ def never_asked(project: Project, movies: Collection[int]) -> list[Unasked]:
     for box, number in has.values_list("box", "label__number"):
         decided[box].add(number)
     going_round: dict[tuple[int, int, int], bool] = defaultdict(bool)
-    boxes = Box.objects.present().filter(keyframe__in=settled(Keyframe.objects.filter(movie__in=movies)))
+    boxes = Box.objects.present().filter(keyframe__in=Keyframe.objects.filter(EXPORTED, movie__in=movies))
     for box, movie, time_ms in boxes.values_list("pk", "movie", "time_ms"):
         if box in offered:
             labels = added_since(offered[box])
@@ -89,7 +90,7 @@ def _sent_round(
         if waiting and round.rank is not None:
             in_queue[round.box] = waiting - retired
     if retired:  # retiring a label ends its round, whether or not anyone has voted
-        votes = Answer.objects.filter(round__in=rounds, stage=Stage.VERIFY, counted=True)
+        votes = standing_answers().filter(round__in=rounds, stage=Stage.VERIFY)
         for box, body in votes.values_list("round__box", "body"):
             decided[box].update(retired.intersection(body.get("no", ())))
     return decided, in_queue

@@ -8,22 +8,20 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from django.db.models import Exists, Min, OuterRef, Q, QuerySet
+from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.labels import Vocabulary, vocabulary_of
 from annotation.models import Answer, Rank, Round, SetAside
 from annotation.movie_lock import LockedMovie
 from annotation.protocols import protocol_of
-from consensus.ballots import FINISHED, Ballot, Case, Flag, Outcome, Stage
+from consensus.ballots import Ballot, Case, Flag, Outcome, Stage
 from consensus.models import Truth
 from consensus.rule import decide
 from detection.models import Box
 from movies.models import Keyframe, Movie
 
 RARE_LEAD = 1 << 62  # ahead of every other position of the same rank
-# Settled but for a label that was sent round, which nobody can be asked about yet.
-AWAITS_VIDEO = Q(stands=True, rank=None)
 
 
 def new_round(movie: Movie, keyframe: Keyframe, kind: str, box: Box | None = None, **fields: Any) -> Round:
@@ -207,13 +205,3 @@ def update_rounds(changes: Iterable[tuple[Round, dict[str, Any]]]) -> None:
 def rounds_by_id(ids: Iterable[int]) -> dict[int, Round]:
     """With their box and keyframe, as asking and counting them needs."""
     return Round.objects.select_related("box", "keyframe").in_bulk(list(ids))
-
-
-def settled(keyframes: QuerySet[Keyframe]) -> QuerySet[Keyframe]:
-    """The only ones that exports and training may take: everyone is settled, but for labels sent round."""
-    open_rounds = unsettled_rounds().filter(keyframe=OuterRef("pk"), stands=False)
-    return keyframes.filter(~Exists(open_rounds), ready=True)
-
-
-def unsettled_rounds() -> QuerySet[Round]:
-    return Round.objects.filter(kind=Round.Kind.ACTIONS).exclude(stage__in=FINISHED)

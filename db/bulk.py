@@ -1,11 +1,11 @@
-"""Inserts many rows by each database's fastest way, without making a model instance for each."""
+"""Inserts and deletes many rows, without making a model instance for each."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection
-from django.db.models import Model
+from django.db.models import CASCADE, ForeignObjectRel, Model, QuerySet
 
 
 def insert_rows(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -19,6 +19,18 @@ def insert_rows(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]
                     copy.write_row(row)
         else:
             cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+
+
+def delete_rows(rows: QuerySet) -> None:
+    """With all that cascades from them. Django would load every row to follow those, and send signals."""
+    table = rows.model._meta
+    links = (field for field in table.get_fields(include_hidden=True) if isinstance(field, ForeignObjectRel))
+    for link in links:
+        if link.on_delete is CASCADE and link.related_model != rows.model:
+            delete_rows(link.related_model._base_manager.filter(**{f"{link.field.name}__in": rows}))
+    ids, values = rows.values("pk").query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {table.db_table} WHERE {table.pk.column} IN ({ids})", values)
 
 
 @contextmanager

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import F, Q
 
-from annotation.rounds import unsettled_rounds
+from annotation.keyframe_stages import UNSETTLED_ROUND
+from annotation.models import Round
 from consensus.ballots import Stage
 from consensus.models import Truth
 from core.errors import BadInput
@@ -63,7 +64,7 @@ def present_state(mistakes: Sequence[Mistake]) -> list[Present]:
     truth = Truth.objects.filter(box__keyframe__in=keyframes.values()).order_by("label__number")
     for box_id, label in truth.values_list("box", "label__number"):
         labels[box_id].append(label)
-    rounds = unsettled_rounds().filter(keyframe__in=keyframes.values())
+    rounds = Round.objects.filter(UNSETTLED_ROUND, keyframe__in=keyframes.values())
     unsettled = set(rounds.values_list("box", flat=True))
     sent_back = rounds.filter(stage=Stage.REVIEW, reason=F("doubt")).exclude(doubt="")
     in_review = set(sent_back.values_list("box", flat=True))

@@ -10,10 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from core.errors import BadInput
 from core.names import name_key
+from db.bulk import delete_rows
 from db.locks import site_lock
 from formats.video_ids import MovieIndex, video_id
 from movies.files import folder_name, source_name
@@ -111,8 +112,7 @@ def _unused_id(project: Project) -> int:
     """Neither database gives an id out twice."""
     unnamed = Movie(project=project, name=uuid.uuid4().hex, interval_ms=0, segment_ms=0)
     [passing] = Movie.objects.bulk_create([unnamed])  # which the audit trail does not see
-    with connection.cursor() as cursor:  # `delete` would have the folder of that id removed
-        cursor.execute(f"DELETE FROM {Movie._meta.db_table} WHERE id = %s", [passing.pk])
+    delete_rows(Movie.objects.filter(pk=passing.pk))  # `delete` would have the folder of that id removed
     return passing.pk
 
 

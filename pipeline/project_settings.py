@@ -1,20 +1,39 @@
-"""Changing a project's vocabulary: adding a label, or swapping them all while nothing refers to them."""
+"""Changing a project's presets, limits and vocabulary, with whatever that outdates."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Max, Model, Q
 
 from annotation.models import Answer, Round
 from annotation.movie_lock import lock_for_change
 from consensus.models import Truth
 from core.errors import BadInput
 from detection.models import Box
+from movies.models import Split
 from pipeline.models import HandledNote
+from pipeline.recount import recount_later
 from pipeline.stages import advance
 from projects.models import Label, Project, lock_project
 from projects.vocabulary import NewLabel, add_labels
 from quality.movie_counts import note_words
+
+# The fields of groups and labels that the voting rule reads.
+RULE_FIELDS = {"required", "limit", "group", "retired"}
+
+
+@transaction.atomic
+def save_settings(project: Project, changes: Mapping[Model, Collection[str]]) -> None:
+    """Stores these fields of the project, its groups or its labels, and recounts the movies affected."""
+    if not lock_project(project.pk):
+        raise BadInput(f"{project} has been deleted.")
+    before = Project.objects.get(pk=project.pk)
+    for row, fields in changes.items():
+        row.save(update_fields=fields)
+    after = Project.objects.get(pk=project.pk)
+    everywhere = any(RULE_FIELDS.intersection(fields) for fields in changes.values())
+    splits = [split for split in Split if everywhere or before.preset_for(split) != after.preset_for(split)]
+    recount_later(lock_for_change(project.movies.filter(split__in=splits)))
 
 
 def vocabulary_in_use(project: Project) -> bool:

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 
 from annotation.models import Answer, Lease, Round, SetAside
-from annotation.movie_lock import changing, lock_for_change
+from annotation.movie_lock import LockedMovie, changing, lock_for_change
 from annotation.rounds import open_action_rounds, update_rounds
 from consensus.ballots import Stage
 from core.errors import BadInput
@@ -71,8 +71,8 @@ def _suggest(rounds: Sequence[Round], labels: Collection[int]) -> None:
     update_rounds(changes)
 
 
-def recount_later(movies: Iterable[Movie]) -> None:
-    """Call it after changing a preset, a group's limits or a movie's split."""
+def recount_later(movies: Iterable[LockedMovie]) -> None:
+    """For movies whose answers now count differently. Locking them has outdated their summaries."""
     recount_movie.restart_all(movies)
 
 
@@ -109,8 +109,7 @@ def refuse_long_recount(project: Project) -> None:
 
 def _restart_stopped(project: Project) -> None:
     stopped = unfinished_recounts(project).filter(state__in=[Job.State.FAILED, Job.State.CANCELLED])
-    if movies := list(project.movies.filter(pk__in=stopped.values("subject"))):
-        recount_later(movies)
+    recount_movie.restart_all(project.movies.filter(pk__in=stopped.values("subject")))
 
 
 @transaction.atomic
@@ -118,12 +117,13 @@ def ask_again(label: Label, movies: Iterable[Movie]) -> None:
     """Sends movies round again for one label, which becomes a candidate for everyone already labelled."""
     movies = list(movies)
     Revisit.objects.bulk_create(Revisit(movie=movie, label=label) for movie in movies)
-    recount_later(movies)
+    recount_movie.restart_all(movies)
 
 
 @transaction.atomic
 def set_aside(project: Project, user_id: int, aside: bool = True) -> None:
     """Stops, or resumes, counting someone's labels and votes. Their boxes and links stand."""
+    lock_project(project.pk)
     if aside:
         SetAside.objects.get_or_create(project=project, user_id=user_id)
     else:
@@ -133,21 +133,23 @@ def set_aside(project: Project, user_id: int, aside: bool = True) -> None:
 
 
 @transaction.atomic
-def assign_splits(project: Project, splits: Mapping[int, Split]) -> None:
+def assign_splits(project: Project, splits: Mapping[int, str]) -> None:
     """Moves movies, by id, and the rest of their groups with them."""
     lock_project(project.pk)
-    movies = list(project.movies.select_for_update(no_key=True).order_by("pk"))
-    by_group: dict[str, Split] = {}
+    movies = list(project.movies.order_by("pk"))
+    by_group: dict[str, str] = {}
     for movie in movies:
         group = name_key(movie.group)
         if group and movie.pk in splits and by_group.setdefault(group, splits[movie.pk]) != splits[movie.pk]:
             raise BadInput(f"The group “{movie.group}” cannot be in two splits.")
-    moved = []
-    for movie in movies:
-        split = splits.get(movie.pk) or by_group.get(name_key(movie.group), Split(movie.split))
-        if split != movie.split:
-            check_move(movie, split)
-            Movie.objects.filter(pk=movie.pk).update(split=split)
-            if project.preset_for(split) != project.preset_for(movie.split):
-                moved.append(movie)
-    recount_later(moved)
+    moves = {
+        movie.pk: split
+        for movie in movies
+        if (split := splits.get(movie.pk) or by_group.get(name_key(movie.group), movie.split)) != movie.split
+    }
+    moved, preset = lock_for_change(project.movies.filter(pk__in=moves)), project.preset_for
+    for movie in moved:
+        check_move(movie, moves[movie.pk])
+    for split in Split:
+        project.movies.filter(pk__in=[pk for pk in moves if moves[pk] == split]).update(split=split)
+    recount_later(movie for movie in moved if preset(moves[movie.pk]) != preset(movie.split))

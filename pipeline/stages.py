@@ -1,70 +1,16 @@
 """Carries keyframes from each stage to the next. It reads what is stored, so repeating it changes nothing."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from annotation.keyframe_stages import Stretch, within_a_run
 from annotation.models import Rank, Round
 from annotation.movie_lock import LockedMovie
-from annotation.protocols import LONGEST_RUN
 from annotation.rounds import new_round, open_action_rounds, recount, update_rounds
 from consensus.ballots import Stage
 from detection.models import Box
 from movies.models import Keyframe, Movie
 from pipeline.models import people_queued
-
-OPEN = Keyframe.Status.OPEN
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """What is stored about some keyframes, by time, and what follows from it."""
-
-    step: int
-    keyframes: dict[int, Keyframe]
-    boxes: dict[int, list[Box]]
-    links_in_queue: set[int]
-    # The times, in order, of checked keyframes that await the linker.
-    unlinked: list[int]
-    # Those on which everyone's labels were imported as ground truth, and so wait for no links.
-    imported: set[int]
-
-    def shown(self, time: int) -> bool:
-        keyframe = self.keyframes.get(time)
-        return keyframe is not None and keyframe.status == OPEN and keyframe.has_still
-
-    def links_done(self, time: int) -> bool:
-        """With the keyframe before: they are verified, or there is nothing to link."""
-        pair = (time - self.step, time)
-        if not all(map(self.shown, pair)) or self.keyframes[time].links_verified:
-            return True
-        return any(self.keyframes[end].checked and not self.boxes[end] for end in pair)
-
-    def needs_boxes(self, time: int) -> bool:
-        return self.shown(time) and self.keyframes[time].proposed and not self.keyframes[time].checked
-
-    def needs_links(self, time: int) -> bool:
-        if self.links_done(time) or not self.keyframes[time].linked:
-            return False
-        both_checked = self.keyframes[time].checked and self.keyframes[time - self.step].checked
-        return both_checked and (time in self.links_in_queue or not self.linker_near(time))
-
-    def linker_near(self, time: int) -> bool:
-        """Releasing a stretch piecemeal, around keyframes that await the linker, would break up its runs."""
-        first, last = within_a_run([time], self.step)
-        return bisect_left(self.unlinked, first) < bisect_right(self.unlinked, last)
-
-    def ready(self, time: int) -> bool:
-        keyframe = self.keyframes[time]
-        if not (keyframe.status == OPEN and keyframe.checked):
-            return False
-        if time in self.imported:
-            return True
-        if not self.links_done(time):
-            return False
-        # Where tracklets start, wait for their first links, or each would begin with a run of one keyframe.
-        return keyframe.ready or keyframe.links_verified or self.links_done(time + self.step)
 
 
 def advance(movie: LockedMovie, times: Iterable[int]) -> None:
@@ -100,10 +46,6 @@ def advance(movie: LockedMovie, times: Iterable[int]) -> None:
         Keyframe.objects.filter(pk__in=[k.pk for k in changed if k.ready == ready]).update(ready=ready)
     _keyframe_rounds(movie, stretch, current, rounds)
     _box_rounds(movie, [box for k in current if k.ready for box in boxes[k.time_ms]], rounds)
-
-
-def within_a_run(times: Collection[int], step: int) -> tuple[int, int]:
-    return min(times) - LONGEST_RUN * step, max(times) + LONGEST_RUN * step
 
 
 def _with_neighbours(times: Iterable[int], step: int) -> set[int]:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q
 
-from annotation.models import Answer, Round, Submission
-from consensus.ballots import Stage
+from annotation.keyframe_stages import DECIDED_ROUND
+from annotation.models import Round, Submission
+from annotation.rounds import standing_answers
 from consensus.models import Truth
 from detection.models import Box
 from movies.models import Keyframe, Movie
@@ -94,14 +95,13 @@ def _worth_searching(movies: set[int], selection: Selection) -> set[int]:
 
 def _matching(selection: Selection) -> Q:
     truth = Truth.objects.filter(box=OuterRef("pk"))
-    decided = Q(stage=Stage.SETTLED) | Q(stands=True)
-    settled = Round.objects.filter(decided, box=OuterRef("pk"), kind=Round.Kind.ACTIONS)
+    settled = Round.objects.filter(DECIDED_ROUND, box=OuterRef("pk"))
     labelled = (
         Exists(truth.filter(label=selection.label)) if selection.label else Exists(truth) | Exists(settled)
     )
     matches = Q(removed=Box.Removal.CONSENSUS) if selection.removed else Q(labelled, removed="")
     if selection.annotator:
-        answers = Answer.objects.filter(round=OuterRef("pk"), user=selection.annotator, counted=True)
+        answers = standing_answers().filter(round=OuterRef("pk"), user=selection.annotator)
         rounds = Round.objects.filter(Exists(answers), box=OuterRef("pk"), kind=Round.Kind.ACTIONS)
         matches &= Q(Exists(rounds))
     return matches & Q(keyframe__status=Keyframe.Status.OPEN)

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from annotation.keyframe_stages import PREPARING
 from annotation.protocols import PROTOCOLS, Protocol
 from consensus.ballots import Rule, Stage
 from quality.measures import ALL, Table
-from quality.movie_counts import PREPARING
 
 STAGES = {
     Stage.BOXES: "checking boxes",

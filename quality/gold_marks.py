@@ -8,6 +8,7 @@ from django.db.models import F, Max, QuerySet
 
 from annotation.labels import vocabulary_of
 from annotation.models import Answer, Round
+from annotation.rounds import standing_answers
 from consensus.ballots import Flag, Group, Stage
 from consensus.models import Truth
 from projects.models import Label
@@ -26,7 +27,7 @@ def solutions(questions: Sequence[Round]) -> dict[int, Solution]:
         return {}
     labels = list(Label.objects.filter(project=questions[0].project_id))
     sources = Round.objects.filter(kind=Round.Kind.ACTIONS, box__in=[q.box_id for q in questions])
-    reviews = Answer.objects.filter(round__in=sources, stage=Stage.REVIEW, counted=True, body__has_key="yes")
+    reviews = standing_answers().filter(round__in=sources, stage=Stage.REVIEW, body__has_key="yes")
     decided = dict(reviews.values_list("round__box").annotate(Max("submission__issued")))
     been_round = dict(sources.filter(stage=Stage.SETTLED).values_list("box", "extra_candidates"))
     accepted = defaultdict(set)
@@ -47,7 +48,7 @@ def solutions(questions: Sequence[Round]) -> dict[int, Solution]:
 def gold_marks(rounds: QuerySet[Round]) -> Iterator[tuple[int, int, dict[str, int]]]:
     """The round, the user and the marks for each person's last answer. Withdrawn questions do not count."""
     asked = rounds.filter(kind=Round.Kind.GOLD).exclude(stage=Stage.SETTLED)
-    given = Answer.objects.filter(round__in=asked, counted=True).annotate(issued=F("submission__issued"))
+    given = standing_answers().filter(round__in=asked).annotate(issued=F("submission__issued"))
     answers = {(a.round_id, a.user_id): a for a in given.select_related("round").order_by("pk")}.values()
     questions = list({answer.round for answer in answers})
     if not questions:

@@ -6,25 +6,22 @@ from dataclasses import replace
 
 from django.db.models import Count, Max, Min, Q, Sum
 
+from annotation.keyframe_stages import DECIDED_ROUND, EXPORTED, OPEN, STAGE
 from annotation.labels import vocabulary_of
 from annotation.late_labels import Unasked, never_asked
 from annotation.models import Rank, Round
 from annotation.protocols import PROTOCOLS, protocol_of
-from annotation.rounds import AWAITS_VIDEO, cases_of, settled, standing_answers
+from annotation.rounds import cases_of, standing_answers
 from consensus.ballots import Case, Stage
 from consensus.models import Truth
 from detection.models import Box
-from movies.models import Keyframe, Movie
+from movies.models import Movie
 from quality.gold_marks import gold_marks
 from quality.measures import ALL, Measures, Table, add_up, new_table
 
-OPEN = Keyframe.Status.OPEN
-PREPARING = "preparing"
 # Rows of `progress`. By label, they count the keyframes on which someone has not been asked about it.
 GOING_ROUND, NOT_ASKED = "going_round", "not_asked"
 BATCH = 2000
-# A keyframe is at the earliest stage that anyone on it is at.
-ACTION_STAGES = (Stage.PROPOSE, Stage.VERIFY, Stage.REVIEW)
 
 
 def survey(movie: Movie) -> dict[str, Table]:
@@ -99,34 +96,22 @@ def _unasked_labels(movie: Movie) -> dict[int, frozenset[int]]:
 
 def _progress(movie: Movie) -> Table:
     table = new_table()
-    stages = defaultdict(set)
-    rounds = movie.rounds.filter(keyframe__status=OPEN).exclude(kind=Round.Kind.GOLD)
-    for keyframe, stage, rank in rounds.exclude(AWAITS_VIDEO).values_list("keyframe", "stage", "rank"):
-        stages[keyframe].add(stage)
-        if rank is not None:
-            table["queue"][Rank(rank).name.lower()] += 1
+    queued = movie.rounds.filter(keyframe__status=OPEN, rank__isnull=False).exclude(kind=Round.Kind.GOLD)
+    for rank, rounds in queued.values_list("rank").annotate(Count("pk")):
+        table["queue"][Rank(rank).name.lower()] = rounds
 
     present = movie.boxes.present()
     people = dict(present.values_list("keyframe").annotate(Count("pk")))
-    fields = ("pk", "status", "has_still", "proposed", "checked", "links_verified", "ready")
-    for keyframe in movie.keyframes.values_list(*fields, named=True):
-        if keyframe.status != OPEN:
-            stage = keyframe.status
-        elif keyframe.ready:
-            stage = next((stage for stage in ACTION_STAGES if stage in stages[keyframe.pk]), Stage.SETTLED)
-        elif keyframe.checked:
-            stage = Stage.LINKS
-        else:
-            stage = Stage.BOXES if keyframe.has_still and keyframe.proposed else PREPARING
+    for keyframe, stage, links_verified in movie.keyframes.values_list("pk", STAGE, "links_verified"):
         table["keyframes"][stage] += 1
-        table["people"][stage] += people.get(keyframe.pk, 0)
-        if stage in (Stage.BOXES, Stage.LINKS) and keyframe.pk in people and not keyframe.links_verified:
+        table["people"][stage] += people.get(keyframe, 0)
+        if stage in (Stage.BOXES, Stage.LINKS) and keyframe in people and not links_verified:
             table[ALL]["unlinked"] += 1
     unopened = present.filter(keyframe__status=OPEN, keyframe__ready=False, truth=None)
     table[ALL]["unopened"] = unopened.exclude(rounds__kind=Round.Kind.ACTIONS).count()
     table[ALL]["links"] = present.exclude(link_score=None).count()
     table[ALL]["labels"] = Truth.objects.filter(box__movie=movie).count()
-    table[ALL]["exported"] = settled(movie.keyframes.all()).count()
+    table[ALL]["exported"] = movie.keyframes.filter(EXPORTED).count()
     table.update(unasked_counts(never_asked(movie.project, [movie.pk]))[movie.pk])
     return table
 
@@ -154,8 +139,8 @@ def _truth(movie: Movie, answered_by: dict[int | None, set[int]]) -> Table:
     shown = Truth.objects.filter(box__movie=movie, box__removed="", box__keyframe__status=OPEN)
     for box, label in shown.values_list("box", "label__number"):
         labels[box].append(label)
-    decided = movie.rounds.filter(Q(stage=Stage.SETTLED) | Q(stands=True), kind=Round.Kind.ACTIONS)
-    for box in decided.filter(box__removed="", keyframe__status=OPEN).values_list("box", flat=True):
+    decided = movie.rounds.filter(DECIDED_ROUND, box__removed="", keyframe__status=OPEN)
+    for box in decided.values_list("box", flat=True):
         labels.setdefault(box, [])  # doing none of the actions is ground truth too
     table = new_table()
     alike = Counter(
@@ -169,17 +154,21 @@ def _truth(movie: Movie, answered_by: dict[int | None, set[int]]) -> Table:
 
 def _notes(movie: Movie) -> Table:
     """How often each note came with “other action”, by the first box of each tracklet that it was on."""
-    marked = standing_answers().filter(
-        round__movie=movie,
-        round__kind=Round.Kind.ACTIONS,
-        round__keyframe__status=OPEN,
-        round__box__removed="",
-        body__other=True,
+    marked = (
+        standing_answers()
+        .filter(
+            round__movie=movie,
+            round__kind=Round.Kind.ACTIONS,
+            round__keyframe__status=OPEN,
+            round__box__removed="",
+            body__other=True,
+            set_aside=False,
+        )
+        .order_by("round__time_ms", "pk")
     )
     table = new_table()
     first_boxes: dict[tuple[str, int], int] = {}
-    rows = marked.exclude(user__in=movie.project.set_aside.values("user")).order_by("round__time_ms", "pk")
-    for body, person, box in rows.values_list("body", "round__box__person", "round__box"):
+    for body, person, box in marked.values_list("body", "round__box__person", "round__box"):
         note = note_words(body.get("note", ""))
         table[note][str(first_boxes.setdefault((note, person), box))] += 1
     return table

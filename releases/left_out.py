@@ -4,14 +4,13 @@ from collections import Counter
 from typing import Any
 
 from django.db import models
-from django.db.models import Case, Count, Exists, OuterRef, QuerySet, Value, When
+from django.db.models import Case, Count, Value, When
 
-from annotation.rounds import settled
+from annotation.keyframe_stages import EXPORTED, PREPARING, STAGES
 from consensus.ballots import Stage
 from movies.models import Keyframe, Split
 from projects.models import Project
 from quality.measures import ALL
-from quality.movie_counts import ACTION_STAGES, PREPARING
 from quality.summaries import progress_so_far
 
 
@@ -23,26 +22,18 @@ class Reason(models.TextChoices):
     LABELS = "labels", "with a person whose labels are not settled"
 
 
-# For the stages in a movie's summary that are not reasons by the same name.
-REASON_AT: dict[str, Reason | None] = {
+# For the stages that are not reasons by the same name.
+REASON_AT: dict[str, str | None] = {
     Stage.SETTLED: None,
-    PREPARING: Reason.BOXES,
-    **dict.fromkeys(ACTION_STAGES, Reason.LABELS),
+    PREPARING: Reason.BOXES.value,
+    **dict.fromkeys([Stage.PROPOSE, Stage.VERIFY, Stage.REVIEW], Reason.LABELS.value),
 }
-
-
-def with_reasons(keyframes: QuerySet[Keyframe]) -> QuerySet:
-    """Adds `left_out`, which is null for a keyframe that is exported."""
-    reason = Case(
-        When(Exists(settled(Keyframe.objects.filter(pk=OuterRef("pk")))), then=None),
-        When(status=Keyframe.Status.EXCLUDED, then=Value(Reason.EXCLUDED.value)),
-        When(status=Keyframe.Status.FLAGGED, then=Value(Reason.FLAGGED.value)),
-        When(checked=False, then=Value(Reason.BOXES.value)),
-        When(ready=False, then=Value(Reason.LINKS.value)),
-        default=Value(Reason.LABELS.value),
-        output_field=models.CharField(),
-    )
-    return keyframes.annotate(left_out=reason)
+# Null for a keyframe that is exported.
+REASON = Case(
+    When(EXPORTED, then=None),
+    *(When(condition, then=Value(REASON_AT.get(stage, str(stage)))) for stage, condition in STAGES.items()),
+    output_field=models.CharField(),
+)
 
 
 def keyframe_counts(project: Project) -> list[dict[str, Any]]:
@@ -56,7 +47,7 @@ def keyframe_counts(project: Project) -> list[dict[str, Any]]:
         # These are back in the queue only for a label that is going round.
         if standing := int(progress[ALL]["exported"] - progress["keyframes"][Stage.SETTLED]):
             counts.get(split, Counter()).update({None: standing, Reason.LABELS: -standing})
-    keyframes = with_reasons(Keyframe.objects.filter(movie__in=behind))
+    keyframes = Keyframe.objects.filter(movie__in=behind).annotate(left_out=REASON)
     for split, reason, count in keyframes.values_list("movie__split", "left_out").annotate(Count("pk")):
         counts.get(split, Counter())[reason] += count
     return [

@@ -24,7 +24,7 @@ from movies.models import Keyframe, Split
 from pipeline.recount import finish_recounts, unfinished_recounts
 from projects.models import Project
 from releases.held_back import declared_absent
-from releases.left_out import with_reasons
+from releases.left_out import REASON
 from releases.manifest import Counts, GroupEntry, LabelEntry, Manifest, MovieEntry
 from releases.unlinked import unlinked_in
 from releases.votes import votes_in
@@ -112,11 +112,11 @@ def _pieces(movies: Sequence[MovieEntry], sizes: dict[int, int]) -> Iterator[lis
 def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows of these movies' settled keyframes, and their other keyframes."""
     keyframes = table_of(
-        with_reasons(Keyframe.objects.filter(movie__in=names)),
+        Keyframe.objects.filter(movie__in=names),
         keyframe_id=("pk", pl.Int64),
         video_id=("movie", pl.Int64),
         time_ms=("time_ms", pl.Int64),
-        left_out=("left_out", pl.String),
+        left_out=(REASON, pl.String),
     ).with_columns(pl.col("video_id").replace_strict(names, return_dtype=pl.String))
     boxes = table_of(
         Box.objects.present().filter(movie__in=names),

@@ -12,8 +12,7 @@ from annotation.late_labels import late_labels
 from core.names import has_namesake
 from frontend.admin.base import CarefulAdmin
 from frontend.forms.concurrent_edits import MergingForm
-from pipeline.project_settings import add_label
-from pipeline.recount import recount_later
+from pipeline.project_settings import add_label, save_settings
 from projects.models import Label, LabelGroup, Project
 from projects.vocabulary import NewLabel
 
@@ -96,8 +95,7 @@ class LabelAdmin(CarefulAdmin):
         if {"group", "retired"} & set(fields):
             obj.rejoined = now
             fields += ["rejoined", "past_retirements"]
-            recount_later(obj.project.movies.all())
-        obj.save(update_fields=fields)
+        save_settings(obj.project, {obj: fields})
 
     def _add(self, request: HttpRequest, label: Label) -> None:
         project = label.group.project
@@ -149,6 +147,7 @@ class LabelGroupAdmin(CarefulAdmin):
         return obj is None or not obj.labels.exists()
 
     def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
-        super().save_model(request, obj, form, change)
-        if change and {"required", "limit"} & set(form.changed_data):
-            recount_later(obj.project.movies.all())
+        if change:
+            save_settings(obj.project, {obj: form.changed_data})
+        else:
+            obj.save()

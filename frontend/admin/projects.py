@@ -9,7 +9,7 @@ from django.urls import reverse
 from frontend.admin.deletion import FootageAdmin
 from frontend.forms.proposer import ProposerForm
 from movies.models import Movie
-from pipeline.recount import recount_later
+from pipeline.project_settings import save_settings
 from projects.models import PRESETS, Label, Project
 from releases.models import Release
 from training.models import Run
@@ -44,11 +44,9 @@ class ProjectAdmin(FootageAdmin):
         return redirect("new-project")
 
     def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
-        super().save_model(request, obj, form, change)
+        save_settings(obj, {obj: form.changed_data})
         if "proposer" in form.changed_data:
             Project.objects.filter(pk=obj.pk).update(proposer_note="")
-        if set(PRESETS) & set(form.changed_data):
-            recount_later(obj.movies.all())
 
     def movies_in(self, chosen: QuerySet[Project]) -> QuerySet[Movie]:
         return Movie.objects.filter(project__in=chosen)

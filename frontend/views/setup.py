@@ -4,15 +4,13 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from core.errors import BadInput
 from frontend.forms.setup import GroupLimits, ProjectForm, ProtocolForm, VocabularyForm
 from movies.models import Split
-from pipeline.project_settings import replace_vocabulary, vocabulary_in_use
-from pipeline.recount import recount_later
+from pipeline.project_settings import replace_vocabulary, save_settings, vocabulary_in_use
 from projects.access import Right, project_for
 from projects.models import PRESETS
 from projects.new_project import create_project
@@ -53,11 +51,9 @@ def protocol(request: HttpRequest, slug: str) -> HttpResponse:
     if stale or not form.is_valid():
         context = {"project": project, "protocol": form, "seen": fingerprint(before)}
         return render(request, "setup/protocol.html", context)
-    with transaction.atomic():
-        project.preset = form.chosen()
-        project.train_preset = project.val_preset = project.test_preset = ""
-        project.save(update_fields=PRESETS)
-        recount_later(project.movies.filter(split__in=[s for s in Split if before[s] != project.preset]))
+    project.preset = form.chosen()
+    project.train_preset = project.val_preset = project.test_preset = ""
+    save_settings(project, {project: PRESETS})
     return redirect("project", slug)
 
 
@@ -68,12 +64,9 @@ def vocabulary(request: HttpRequest, slug: str) -> HttpResponse:
         messages.error(request, "The groups have changed since you opened this page. Set their limits again.")
         return redirect("vocabulary", slug)
     if limits.is_valid():
-        with transaction.atomic():
-            for form in limits:
-                form.instance.save(update_fields=form.changed_data)
-                form.say_what_was_kept(request)
-            if limits.has_changed():
-                recount_later(project.movies.all())
+        save_settings(project, {form.instance: form.changed_data for form in limits})
+        for form in limits:
+            form.say_what_was_kept(request)
         return redirect("project", slug)
     replaceable = request.user.is_superuser and not vocabulary_in_use(project)
     context = {"project": project, "limits": limits, "replaceable": replaceable}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from annotation.keyframe_stages import within_a_run
 from annotation.movie_lock import changing
 from consensus.ballots import Stage
 from detection.proposals import awaiting_boxes, find_candidates, proposer_of, store_proposals
@@ -24,7 +25,7 @@ from movies.parts import (
 )
 from movies.sources import SourceLost
 from movies.storage.removals import remove
-from pipeline.stages import advance, within_a_run
+from pipeline.stages import advance
 
 # Keyframes per turn on the models queue. Short turns let a relink that someone is waiting for go next.
 STRETCH = 10

@@ -1,28 +1,29 @@
 """How far each movie has come, in the same few queries for any number of movies."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
-from annotation.rounds import AWAITS_VIDEO, unsettled_rounds
+from annotation.keyframe_stages import OPEN, STAGES
+from consensus.ballots import Stage
 from jobs.models import Job
 from movies.models import Keyframe, Movie
 from movies.parts import share_cut
 from pipeline.recount import recount_movie
 from pipeline.tasks import MOVIE_JOBS
 
-# Stages that a flag on the keyframe records.
-FLAGS = {
+# What a keyframe may have behind it.
+STEPS = {
     "cut": Q(has_still=True),
     "proposed": Q(proposed=True),
     "linked": Q(linked=True),
     "checked": Q(checked=True),
     "verified": Q(ready=True),
+    "labelled": STAGES[Stage.SETTLED],
 }
-STAGES = [*FLAGS, "labelled"]
 STOPPED = (Job.State.FAILED, Job.State.CANCELLED)
 ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
 
@@ -56,20 +57,11 @@ def jobs_of(movies: Sequence[Movie] | QuerySet[Movie]) -> QuerySet[Job]:
 
 
 def progress_of(movies: Sequence[Movie]) -> list[Progress]:
-    keyframes = Keyframe.objects.filter(movie__in=movies)
-    is_open = Q(status=Keyframe.Status.OPEN)
-    counters = {f"n_{stage}": Count("pk", filter=is_open & flag) for stage, flag in FLAGS.items()}
-    rows = keyframes.values("movie").annotate(
-        n_open=Count("pk", filter=is_open), n_withheld=Count("pk", filter=~is_open), **counters
-    )
-    counts: dict[int, dict[str, Any]] = defaultdict(lambda: defaultdict(int))
-    for row in rows:
-        counts[row["movie"]].update(row)
-    for of_movie in counts.values():
-        of_movie["n_labelled"] = of_movie["n_verified"]
-    unsettled = unsettled_rounds().filter(~AWAITS_VIDEO, movie__in=movies, keyframe__ready=True)
-    for movie_id, count in unsettled.values_list("movie").annotate(Count("keyframe", distinct=True)):
-        counts[movie_id]["n_labelled"] -= count
+    is_open = Q(status=OPEN)
+    counters = {f"n_{step}": Count("pk", filter=is_open & done) for step, done in STEPS.items()}
+    counters |= {"n_open": Count("pk", filter=is_open), "n_withheld": Count("pk", filter=~is_open)}
+    rows = Keyframe.objects.filter(movie__in=movies).values("movie").annotate(**counters)
+    counts = defaultdict(Counter[str], {row["movie"]: Counter(row) for row in rows})
     jobs = defaultdict(list)
     for job in jobs_of(movies).exclude(state=Job.State.DONE).order_by("pk"):
         jobs[job.subject].append(job)
@@ -78,7 +70,7 @@ def progress_of(movies: Sequence[Movie]) -> list[Progress]:
             movie,
             max(counts[movie.pk]["n_open"], _expected(movie, counts[movie.pk]["n_cut"])),
             counts[movie.pk]["n_withheld"],
-            {stage: counts[movie.pk][f"n_{stage}"] for stage in STAGES},
+            {step: counts[movie.pk][f"n_{step}"] for step in STEPS},
             jobs[movie.pk],
         )
         for movie in movies

@@ -1,12 +1,13 @@
 """Moves staged keyframes into the project's movies of the same names.
 
-It is plain SQL over many movies at once, since their annotators wait for it. Their rows are locked.
+It is plain SQL over many movies at once, since their annotators wait for it.
 """
 
 from collections.abc import Iterable
 
 from django.db import connection
 
+from annotation.movie_lock import LockedMovie
 from projects.models import Project
 
 PAIR_UP = [
@@ -81,9 +82,9 @@ AFTER = {
 }
 
 
-def join_movies(hidden: Project, movie_ids: Iterable[int]) -> None:
+def join_movies(hidden: Project, movies: Iterable[LockedMovie]) -> None:
     statements = PAIR_UP + GIVE_WAY + MOVE_IN + MEND_LINKS + TIDY
-    listed = ", ".join(map(str, movie_ids))
+    listed = ", ".join(str(movie.pk) for movie in movies)
     with connection.cursor() as cursor:
         for statement in BEFORE.get(connection.vendor, []) + statements + AFTER[connection.vendor]:
             cursor.execute(statement.format(movies=listed), {"hidden": hidden.pk})

@@ -8,6 +8,7 @@ from annotation.movie_lock import lock_for_change
 from annotation.queue.leases import live_leases
 from core.errors import BadInput
 from movies.models import Keyframe, Movie
+from pipeline.recount import assign_splits
 from projects.models import Label, Project, lock_project
 from projects.vocabulary import add_labels
 from releases.imports.merge import join_movies
@@ -41,17 +42,17 @@ def publish(plan: Plan, hidden: Project) -> None:
     in_use = joined.intersection(project.movies.filter(pk__in=live_leases().values("round__movie")))
     for batch in filter(None, (joined - in_use, in_use)):
         _join(plan, hidden, batch)
-    for movie_id, split in sorted(plan.moves.items()):
-        Movie.objects.filter(pk=movie_id).update(split=split)
+    assign_splits(project, plan.moves)
     hidden.movies.exclude(name__in=[movie.name for movie in joined]).update(project=project)
 
 
 def _join(plan: Plan, hidden: Project, movies: set[Movie]) -> None:
     names = {movie.pk: movie.name for movie in movies}
-    if {movie.pk: movie.name for movie in lock_for_change(Movie.objects.filter(pk__in=names))} != names:
+    locked = lock_for_change(Movie.objects.filter(pk__in=names))
+    if {movie.pk: movie.name for movie in locked} != names:
         raise BadInput(CHANGED)
     _yield_to_new_work(plan, hidden, names.keys())
-    join_movies(hidden, names.keys())
+    join_movies(hidden, locked)
 
 
 def _move_labels(plan: Plan, hidden: Project) -> None:

@@ -6,6 +6,7 @@ import polars as pl
 from django.db import connection
 from django.db.models import Model, QuerySet
 
+from annotation.keyframe_stages import is_ready
 from annotation.models import Round
 from consensus.ballots import Stage
 from consensus.models import Truth
@@ -77,7 +78,7 @@ def _keyframe_rows(keyframes: pl.DataFrame, people: pl.DataFrame) -> pl.DataFram
         checked=checked,
         linked=linked,
         links_verified=linked & checked,
-        ready=~excluded & checked & (linked | pl.col("settled").fill_null(False)),
+        ready=is_ready(~excluded, checked, linked, pl.col("settled").fill_null(False)),
     )
 
 

@@ -13,13 +13,12 @@ from contextlib import AbstractContextManager, contextmanager
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from annotation.models import Round
-from consensus.models import Truth
+from db.bulk import delete_rows
 from db.locks import Busy, site_lock
 from detection.models import Box
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
-from movies.models import Keyframe, Movie
+from movies.models import Keyframe
 from projects.models import HIDDEN, Project
 
 ROWS_PER_TURN = 5000
@@ -69,18 +68,15 @@ def discard_hidden() -> None:
         # From here on it cannot be published, even by a process that the lock has failed to keep out.
         doomed = Project.with_hidden.filter(pk=hidden.pk, slug__startswith=HIDDEN)
         if doomed.update(slug=f"{DISCARDED}{hidden.pk}"):
-            _delete(Truth.objects.filter(box__movie__project=hidden))
-            for model in (Round, Box, Keyframe):
-                _delete(model.objects.filter(movie__project=hidden))
-            _delete(Movie.objects.filter(project=hidden))
+            for model in (Box, Keyframe):
+                _delete_in_turns(model.objects.filter(movie__project=hidden))
+            _delete_in_turns(hidden.movies.all())
             doomed.delete()
     clear_import.jobs().delete()
 
 
-def _delete(rows: QuerySet) -> None:
-    """Nothing refers to them any more, so Django need not load them to follow cascades."""
-    ids = list(rows.values_list("pk", flat=True))
-    for start in range(0, len(ids), ROWS_PER_TURN):
-        listed = ",".join(map(str, ids[start : start + ROWS_PER_TURN]))
-        with turn(), connection.cursor() as cursor:
-            cursor.execute(f"DELETE FROM {rows.model._meta.db_table} WHERE id IN ({listed})")
+def _delete_in_turns(rows: QuerySet) -> None:
+    ids, step = list(rows.values_list("pk", flat=True)), ROWS_PER_TURN // 4  # a box takes its labels along
+    for start in range(0, len(ids), step):
+        with turn():
+            delete_rows(rows.model.objects.filter(pk__in=ids[start : start + step]))

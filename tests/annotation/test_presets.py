@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.rounds import settled
+from annotation.keyframe_stages import EXPORTED
 from consensus.models import Truth
 from movies.models import Keyframe
 from pipeline.recount import assign_splits, recount_later
@@ -23,7 +23,7 @@ from tests.support.scenes import (
 
 
 def settled_count():
-    return settled(Keyframe.objects.all()).count()
+    return Keyframe.objects.filter(EXPORTED).count()
 
 
 @pytest.mark.parametrize(

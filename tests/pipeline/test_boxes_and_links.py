@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotation.rounds import settled
+from annotation.keyframe_stages import EXPORTED
 from jobs.attempts import claim
 from jobs.runner import run
 from linking.tracklets import pairs_at, verify_links
@@ -35,7 +35,9 @@ def tracklets(movie):
 
 
 def settled_seconds():
-    return sorted(time // 1000 for time in settled(Keyframe.objects.all()).values_list("time_ms", flat=True))
+    return sorted(
+        time // 1000 for time in Keyframe.objects.filter(EXPORTED).values_list("time_ms", flat=True)
+    )
 
 
 def flag(person, name, second):

@@ -13,9 +13,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from annotation.keyframe_stages import EXPORTED
 from annotation.models import Answer, Lease, Round, SetAside
 from annotation.protocols import PROTOCOLS
-from annotation.rounds import settled, standing_answers
+from annotation.rounds import standing_answers
 from consensus.models import Truth
 from detection.models import Box
 from linking.tracklets import pairs_at
@@ -245,7 +246,7 @@ def check_tracklets(movie):
 def check_exported(movie):
     """Everyone on a settled keyframe has exactly one pose, and nobody who was removed has a label."""
     poses = Counter(Truth.objects.filter(label__group__required=True).values_list("box", flat=True))
-    exported = Box.objects.present().filter(keyframe__in=settled(movie.keyframes.all()))
+    exported = Box.objects.present().filter(keyframe__in=movie.keyframes.filter(EXPORTED))
     assert all(poses[box.pk] == 1 and box.confirmed for box in exported)
     assert not Truth.objects.exclude(box__removed="").exists()
 
@@ -276,4 +277,4 @@ def test_no_order_of_events_loses_an_answer_or_strands_a_keyframe(project, monke
 
     check_tracklets(walk.movie)
     check_exported(walk.movie)
-    assert settled(Keyframe.objects.all()).count() == len(TIMES) - len(walk.withheld())
+    assert Keyframe.objects.filter(EXPORTED).count() == len(TIMES) - len(walk.withheld())

@@ -1,7 +1,7 @@
 import pytest
 
+from annotation.keyframe_stages import EXPORTED
 from annotation.models import Round
-from annotation.rounds import settled
 from core.errors import BadInput
 from detection.models import Box
 from movies.models import Keyframe
@@ -34,7 +34,7 @@ def movie(project, cast):
 
 
 def settled_seconds(movie):
-    return sorted(keyframe.time_ms // 1000 for keyframe in settled(movie.keyframes.all()))
+    return sorted(keyframe.time_ms // 1000 for keyframe in movie.keyframes.filter(EXPORTED))
 
 
 def reasons(reviewer):

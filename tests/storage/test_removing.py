@@ -7,21 +7,23 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
-from django.db.models import F, ForeignObjectRel
+from django.db.models import F
 from django.utils import timezone
 
+from annotation.models import Answer, Example, Lease, Round, Submission
+from consensus.models import Truth
 from core.errors import BadInput
 from db.locks import Busy, site_lock
-from detection.models import Candidates
+from detection.models import Box, Candidates
 from evaluation.uploads import start_scoring
 from jobs.models import Job
 from movies.files import folder_name, source_name
-from movies.models import Movie, Removal
+from movies.models import Keyframe, Movie, Removal
 from movies.storage.files import media
 from movies.storage.folder import Folder
 from movies.storage.removals import sweep
 from pipeline.ingest import uploads
-from pipeline.ingest.intake import BULKY, add_movie, delete_movie
+from pipeline.ingest.intake import add_movie, delete_movie
 from pipeline.models import Upload
 from releases.freeze import freeze_now
 from releases.imports.tasks import start_import
@@ -77,14 +79,13 @@ def test_deleting_a_movie_takes_all_that_refers_to_it_and_nothing_of_another(pro
         Candidates.objects.create(keyframe=movie.keyframes.first(), threshold=threshold, boxes=[])
         stand.examples.create(box=movie.boxes.first())
         movie.rounds.first().leases.create(user=admin.user, task=uuid4(), ends=timezone.now())
-    relations = (field for model in BULKY for field in model._meta.get_fields(include_hidden=True))
-    assert {field.related_model for field in relations if isinstance(field, ForeignObjectRel)} <= set(BULKY)
-    before = {model: model.objects.count() for model in BULKY}
+    models = [Lease, Answer, Submission, Round, Truth, Example, Box, Candidates, Keyframe]
+    before = {model: model.objects.count() for model in models}
 
     delete_movie(doomed.pk)
 
     connection.check_constraints()
-    assert all(before.values()) and {model: 2 * model.objects.count() for model in BULKY} == before
+    assert all(before.values()) and {model: 2 * model.objects.count() for model in models} == before
     assert list(project.movies.all()) == [kept]
 
 

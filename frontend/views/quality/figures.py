@@ -5,6 +5,7 @@ from functools import cached_property
 from django.contrib.auth.models import User
 from django.urls import reverse
 
+from annotation.keyframe_stages import PREPARING
 from annotation.team import labellers
 from consensus.ballots import Stage
 from frontend.views.quality.sheets import Column, Sheet, ratio
@@ -13,7 +14,6 @@ from projects.models import Project
 from quality.agreement import Pairings, alpha
 from quality.forecasts import STAGES, forecast
 from quality.measures import ALL, Table, add_up
-from quality.movie_counts import PREPARING
 from quality.shortages import Staffing, staffing_of
 from quality.summaries import answerers, total
 
