@@ -22,8 +22,7 @@ from movies.files import part_name, read_whole, source_name, still_name
 from movies.models import Movie
 from movies.plans import PART_MS, CutPlan
 from movies.sources import SourceLost, has_source, source_is_intact, source_path
-from movies.storage.files import media
-from movies.storage.parallel import overlapped
+from movies.storage.files import media, overlapped
 
 if TYPE_CHECKING:
     from movies import cutting

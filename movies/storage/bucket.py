@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 from boto3.exceptions import Boto3Error
 from boto3.s3.transfer import TransferConfig
@@ -13,6 +13,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, IncompleteReadError, ResponseStreamingError
 from django.core.files import File
 from storages.backends.s3 import S3Storage
+from storages.utils import safe_join
 
 from movies.storage.scratch import scratch_folder
 
@@ -35,13 +36,13 @@ class Bucket(S3Storage):
     def __str__(self) -> str:
         return f"the bucket {PurePosixPath(self.bucket_name, self.location)}"
 
-    def _open(self, name: str, mode: str = "rb") -> File:
+    def open(self, name: str, mode: str = "rb") -> File:
         """The library's own file takes three requests, and holds all of a download in memory."""
         return File(io.BufferedReader(_Download(self, name)), name)
 
-    def _save(self, name: str, content: File) -> str:
+    def save(self, name: str, content: IO[Any] | File, max_length: int | None = None) -> str:
         with self._explained(name):
-            return super()._save(name, content)
+            return super().save(name, content, max_length)
 
     def exists(self, name: str) -> bool:
         with self._explained(name):
@@ -64,14 +65,14 @@ class Bucket(S3Storage):
 
     def put(self, name: str, path: Path, disposable: bool = False) -> None:
         with self._explained(name):
-            self.bucket.upload_file(str(path), self._normalize_name(name), Config=self.transfer_config)
+            self.bucket.upload_file(str(path), self._key(name), Config=self.transfer_config)
 
     @contextmanager
     def local_copy(self, name: str) -> Iterator[Path]:
         with scratch_folder() as folder:
             path = folder / PurePosixPath(name).name
             with self._explained(name), path.open("wb") as file:
-                self.bucket.download_fileobj(self._normalize_name(name), file, Config=self.transfer_config)
+                self.bucket.download_fileobj(self._key(name), file, Config=self.transfer_config)
             yield path
 
     def names(self, folder: str = "") -> Iterator[str]:
@@ -109,7 +110,7 @@ class Bucket(S3Storage):
         try:
             reply = self.bucket.meta.client.get_object(
                 Bucket=self.bucket_name,
-                Key=self._normalize_name(name),
+                Key=self._key(name),
                 Range=f"bytes={start}-{start + BLOCK_BYTES - 1}",
             )
         except ClientError as error:
@@ -119,8 +120,11 @@ class Bucket(S3Storage):
         block = reply["Body"].read()
         return block, int(reply["ContentRange"].rpartition("/")[2]) if "ContentRange" in reply else len(block)
 
+    def _key(self, name: str) -> str:
+        return safe_join(self.location, name)
+
     def _prefix(self, folder: str) -> str:
-        return f"{self._normalize_name(folder).rstrip('/')}/".lstrip("/")
+        return f"{self._key(folder).rstrip('/')}/".lstrip("/")
 
     def _keys(self, folder: str) -> Iterator[str]:
         with self._explained(folder):

@@ -29,6 +29,7 @@ class Folder(FileSystemStorage):
         return name
 
     def put(self, name: str, path: Path, disposable: bool = False) -> None:
+        """Stores a file of any size. One that is about to be deleted need not be copied."""
         with self._drafting(name) as draft:
             if disposable:
                 with suppress(OSError):  # external drives and shares often have no hard links
@@ -40,9 +41,11 @@ class Folder(FileSystemStorage):
 
     @contextmanager
     def local_copy(self, name: str) -> Iterator[Path]:
+        """The file on this machine, for reading until the block ends."""
         yield Path(self.path(name))
 
     def names(self, folder: str = "") -> Iterator[str]:
+        """Every file under the folder, at any depth."""
         for parent, folders, files in os.walk(self.path(folder), onerror=_unless_gone, followlinks=True):
             folders.sort()
             within = Path(parent).relative_to(self.location)

@@ -17,7 +17,7 @@ from projects.audit import record
 from projects.models import AuditEntry, Label
 from tercet.audit.actions import ROUTINE, action_of, short_route
 from tercet.audit.changes import Changes, noting
-from tercet.middleware.refusals import Handler, is_for_programs
+from tercet.middleware.responses import Handler, is_for_programs
 
 # Only these parts of a request are copied, since others hold passwords and one-time links.
 ASKED = ["format", "release", "split", "frames", "decision", "keyframe", "label", "movies", "apply", "round"]

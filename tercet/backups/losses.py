@@ -5,8 +5,7 @@ from functools import partial
 
 from movies.files import source_name
 from movies.models import Movie
-from movies.storage.files import has_file
-from movies.storage.parallel import overlapped
+from movies.storage.files import has_file, overlapped
 from releases.models import Release
 from training.models import Run
 

@@ -13,16 +13,16 @@ from django.conf import settings
 from django.core.exceptions import FieldDoesNotExist, ValidationError
 from django.core.files import File
 from django.core.files.base import ContentFile
-from django.db import DatabaseError, DataError, IntegrityError, connection, transaction
+from django.db import DatabaseError, DataError, IntegrityError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.transaction import atomic
 
 from core.errors import BadInput
 from db.bulk import references_checked_last
 from db.locks import site_lock
 from jobs.models import Job
-from movies.storage.files import OWNER, media
-from movies.storage.parallel import overlapped
+from movies.storage.files import OWNER, media, overlapped
 from tercet.backups import tables
 from tercet.backups.archive import BLOCK_BYTES, MEDIA, TABLES, Manifest, Progress, members, verify
 from tercet.home import store_secret_key
@@ -39,7 +39,8 @@ def restore(path: Path, progress: Progress = lambda size: None) -> Manifest:
         _require_no_work()
         manifest, checksum = verify(path, progress)
         behind = _is_older(manifest)
-        with _storing_files(UNFINISHED + checksum), _one_transaction():
+        # SQLite lets a transaction change the tables only while foreign keys are not checked.
+        with _storing_files(UNFINISHED + checksum), connection.constraint_checks_disabled(), atomic():
             _require_no_work()
             then = _empty_tables(manifest, behind)
             with references_checked_last(tables.models_in(then)):
@@ -103,13 +104,6 @@ def _storing_files(mark: str) -> Iterator[None]:
                 media.delete(mark)
         raise
     media.delete(mark)
-
-
-@contextmanager
-def _one_transaction() -> Iterator[None]:
-    """It can change the tables too, which SQLite allows only while foreign keys are not checked."""
-    with connection.constraint_checks_disabled(), transaction.atomic():
-        yield
 
 
 def _empty_tables(manifest: Manifest, behind: bool) -> Apps:

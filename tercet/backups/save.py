@@ -22,8 +22,7 @@ from db.locks import site_lock
 from movies.files import MOVIES, folder_name, read_whole, source_name
 from movies.mends import note_damage
 from movies.models import Keyframe, Movie, Part, Removal
-from movies.storage.files import OWNER, check_storage, media
-from movies.storage.parallel import overlapped
+from movies.storage.files import OWNER, check_storage, media, overlapped
 from movies.storage.removals import BACKUP
 from pipeline.models import UPLOADS, Upload
 from releases.snapshot import one_instant

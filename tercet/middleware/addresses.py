@@ -9,7 +9,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.http.request import split_domain_port
 
-from tercet.middleware.refusals import Handler, is_for_programs, refuse
+from tercet.middleware.responses import Handler, is_for_programs, refuse
 
 # Nobody can register a public name under these.
 LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".home", ".corp", ".localdomain")

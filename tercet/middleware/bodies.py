@@ -12,7 +12,7 @@ from frontend.views.quality.selection import posted_ids
 from pipeline.ingest import uploads as videos
 from projects.access import Right, project_for
 from releases.imports import tasks as imports
-from tercet.middleware.refusals import refuse
+from tercet.middleware.responses import refuse
 
 MOST_MEGABYTES = 5
 

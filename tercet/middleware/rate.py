@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-from tercet.middleware.refusals import Handler, refuse
+from tercet.middleware.responses import Handler, refuse
 
 BURST_SECONDS = 20
 # Checking a password is slow on purpose, and the lockout counts each name apart.

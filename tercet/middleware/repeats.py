@@ -22,7 +22,7 @@ from django.utils.safestring import SafeData
 from db.locks import site_lock
 from projects.models import SentForm
 from tercet.middleware.bodies import FORM_BYTES
-from tercet.middleware.refusals import Handler, is_for_programs
+from tercet.middleware.responses import Handler, is_for_programs
 
 TOKEN = "csrfmiddlewaretoken"
 REPEATED = "You had already sent that form, so it was not acted on twice."

@@ -1,7 +1,6 @@
 from tercet.settings.environment import *  # noqa: F403
 from tercet.settings.requests import *  # noqa: F403
 from tercet.settings.services import *  # noqa: F403
-from tercet.settings.storage import *  # noqa: F403
 
 INSTALLED_APPS = [
     "frontend",

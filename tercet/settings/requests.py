@@ -40,7 +40,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 2_500_000  # JSON, and a form without its files
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # one tick box for each movie
 
 MIDDLEWARE = [
-    "tercet.middleware.policy.content_security_policy",
+    "tercet.middleware.responses.content_security_policy",
     "tercet.middleware.addresses.believe_the_proxy",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -52,7 +52,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "tercet.middleware.bodies.SizeLimit",
     "tercet.middleware.repeats.ActOnce",
-    "projects.sessions.LoginRequired",
+    "tercet.middleware.responses.LoginRequired",
     "django.middleware.csrf.CsrfViewMiddleware",
     "tercet.middleware.bodies.WellFormedSelection",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -82,11 +82,11 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "tercet.api.negotiation.AnyAccept",
-    "DEFAULT_PARSER_CLASSES": ["tercet.api.parser.ShallowJson"],
-    "EXCEPTION_HANDLER": "tercet.api.errors.explain",
-    "DEFAULT_PAGINATION_CLASS": "tercet.api.pagination.Pages",
-    "DEFAULT_SCHEMA_CLASS": "tercet.api.schema.Schema",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "tercet.api.AnyAccept",
+    "DEFAULT_PARSER_CLASSES": ["tercet.api.ShallowJson"],
+    "EXCEPTION_HANDLER": "tercet.api.explain",
+    "DEFAULT_PAGINATION_CLASS": "tercet.api.Pages",
+    "DEFAULT_SCHEMA_CLASS": "tercet.openapi.Schema",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Tercet",
@@ -101,4 +101,7 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
     "POSTPROCESSING_HOOKS": [],  # keeps each field's choices in place
+    "SWAGGER_UI_DIST": "SIDECAR",
+    # Reading the documentation must not change a project by a stray click.
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "supportedSubmitMethods": ["get"]},
 }

@@ -1,4 +1,4 @@
-"""The database, the message broker and the log."""
+"""The database, the storage, the message broker and the log."""
 
 import sqlite3
 import ssl
@@ -49,6 +49,23 @@ else:
     database["CONN_HEALTH_CHECKS"] = True  # a restart of the server leaves every kept connection dead
 DATABASES = {"default": {**database, "CONN_MAX_AGE": 600}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+MEDIA_ROOT = DATA_FOLDER / "media"
+BUCKET, _, prefix = env.str("TERCET_BUCKET", "").removeprefix("s3://").strip("/").partition("/")
+
+# Both overwrite, since a resumed job writes the same names again.
+in_a_folder = {"BACKEND": "movies.storage.folder.Folder", "OPTIONS": {"allow_overwrite": True}}
+in_a_bucket = {
+    "BACKEND": "movies.storage.bucket.Bucket",
+    "OPTIONS": {"bucket_name": BUCKET, "location": prefix},
+}
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": in_a_bucket if BUCKET else in_a_folder,
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 0
 
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # workers also look for jobs unasked

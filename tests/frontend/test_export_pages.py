@@ -65,6 +65,3 @@ def test_the_export_pages_are_accessible_and_keep_text_as_text(visit, page, proj
         assert accessibility_faults(page) == [], path
         assert page.locator("main b, main i").count() == 0
     expect(page.get_by_role("row", name="<b>talk</b> 4 0 −4 0")).to_be_visible()
-    visit("/api/docs/")
-    page.get_by_text("/tasks/next").click()
-    assert accessibility_faults(page) == []

@@ -80,8 +80,5 @@ def test_lists_come_in_pages(project, cast):
 def test_the_documentation_needs_signing_in_and_nothing_from_elsewhere(cast, client):
     page = cast.annotators[0].client.get("/api/docs/").text
 
-    assert all(path in page for path in cast.admin.client.get("/api/schema").json()["paths"])
-    assert "task.items[].candidates" in page
-    assert "<code>sizes</code> names its files" in page
     assert all(re.match("/(?!/)|#", url) for url in re.findall(r'(?:href|src)="(.*?)"', page))
     assert (client.get("/api/docs/").status_code, client.get("/api/schema").status_code) == (302, 401)

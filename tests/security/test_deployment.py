@@ -55,7 +55,7 @@ def test_behind_a_proxy_the_scheme_host_and_client_are_the_browsers(configure, c
     post("/account/", name="script")
 
     assert browser.cookies["sessionid"]["secure"]
-    assert browser.get("/api/docs/").context["site"] == f"{SITE}/"
+    assert f" {SITE}/api/projects<" in browser.get("/api/docs/").text
     assert AuditEntry.objects.get().address == "192.0.2.7"
 
 

@@ -1,19 +1,62 @@
-"""Gives every API error the one shape {"detail": "…"}."""
+"""How the REST API reads requests, divides lists and reports errors."""
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
-from rest_framework.exceptions import ValidationError
+from rest_framework import parsers
+from rest_framework.exceptions import ParseError, ValidationError
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import exception_handler
 
 from core.errors import BadInput
 
+MOST_DEPTH = 32
+TOO_DEEP = f"The request is nested too deeply. The limit is {MOST_DEPTH} levels."
+
+
+class ShallowJson(parsers.JSONParser):
+    """JSON of bounded depth. Django bounds its size."""
+
+    def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
+        try:
+            parsed = super().parse(stream, media_type, parser_context)
+        except RecursionError:
+            raise ParseError(TOO_DEEP) from None
+        level: list[Any] = [parsed] if isinstance(parsed, (list, dict)) else []
+        for _ in range(MOST_DEPTH):
+            level = [
+                inner
+                for outer in level
+                for inner in (outer.values() if isinstance(outer, dict) else outer)
+                if isinstance(inner, (list, dict))
+            ]
+            if not level:
+                return parsed
+        raise ParseError(TOO_DEEP)
+
+
+class AnyAccept(DefaultContentNegotiation):
+    """The path says what a file is, and everything else is JSON."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class Pages(PageNumberPagination):
+    page_size = 100
+    page_size_query_param = "page_size"
+    max_page_size = 1000
+
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Gives every error the one shape {"detail": "…"}."""
+    from rest_framework.views import exception_handler  # that module imports this one
+
     if isinstance(error, BadInput):
         return Response({"detail": str(error)}, status=400)
     if isinstance(error, ValidationError):
