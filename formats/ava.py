@@ -27,7 +27,7 @@ CORNERS = [
     Column("y2", "number", ("ymax", "ybr", "bottom"), required=False),
 ]
 ACTION = Column("action_id", "integer", ("action", "label_id", "label", "class_id", "class"), required=False)
-PERSON = Column("person_id", "number", ("person", "entity_id", "track_id"), required=False)
+PERSON = Column("person_id", "number", ("person", "entity_id", "track_id"), required=False, may_say_none=True)
 SCORE = Column("score", "number", ("confidence", "conf"), required=False)
 TIME_MS = (pl.col("timestamp") * 1000).round().cast(pl.Int64).alias("time_ms")
 
@@ -110,7 +110,8 @@ def _check(path: Path, rows: pl.DataFrame) -> None:
 
 def _holds_scores(rows: pl.DataFrame) -> bool:
     """Fractions are scores, and so is one value that different people on a keyframe all share."""
-    values = rows["person_id"].drop_nulls()
+    rows = rows.drop_nulls("person_id")
+    values = rows["person_id"]
     if (values != values.floor()).any():
         return True
     return values.n_unique() == 1 and rows.n_unique(KEYFRAME + BOX) > rows.n_unique(KEYFRAME)

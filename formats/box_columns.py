@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import permutations, takewhile
 from pathlib import Path
+
+import numpy as np
 
 from core.errors import BadInput
 from formats import ava
@@ -12,6 +14,7 @@ from formats.annotations import BOX
 from formats.layout import (
     HEAD_CHARACTERS,
     MAX_COLUMNS,
+    NO_VALUE,
     NUMBER,
     SEPARATORS,
     Column,
@@ -56,6 +59,7 @@ AXES = (("x1", "x2", "centre-x", "width"), ("y1", "y2", "centre-y", "height"))
 AFFIX = re.compile(r"^(bb|b?box|det|detection|track)[\W_]+|[\W_]+(px|pixels?|norm|normali[sz]ed)\W*$", re.I)
 MEASURES = [heading for heading in HEADINGS if ROLE_OF[heading.name] in (*AXES[0], *AXES[1], SCORE)]
 FROM_ZERO = {"x0": "x1", "y0": "y1", "x1": "x2", "y1": "y2"}
+CORNER, CENTRE, INDEX = "corner", "centre", "index"
 # These head a column of classes only where its values say so.
 VAGUE_HEADINGS = ("name", "type", "object", "objectname", "objecttype")
 # The width and height of a movie's picture, by video id, or None for a table that names no movie.
@@ -69,9 +73,8 @@ class Columns:
     first_rows: list[list[str]]
 
     def holds_text(self, role: str) -> bool:
-        return role in self.meanings and not _are_numbers(
-            _cells(self.first_rows, self.layout.positions[role])
-        )
+        cells = _cells(self.first_rows, self.layout.positions.get(role))
+        return not _are_numbers([cell for cell in cells if role != PERSON_ID or not re.match(NO_VALUE, cell)])
 
 
 def find_header(head: str) -> Layout | None:
@@ -110,14 +113,19 @@ def find_columns(path: Path, meanings: Meanings, order: Sequence[str], size_of: 
     ]
     rows = [cells for cells in rows[: -1 if len(head) == HEAD_CHARACTERS else None] if cells != layout.header]
     used = max((place + 1 for cells in rows for place, cell in enumerate(cells) if cell), default=0)
-    if not layout.header and (order == MOT_ORDER or meanings.corrections.get(Kind.COLUMN)):
+    skipped = int(not header and _has_index(path, meanings, head, order, rows))
+    if not layout.header and (skipped or order == MOT_ORDER or meanings.corrections.get(Kind.COLUMN)):
         layout = replace(layout, width=max(layout.width, used))
     if max(layout.width, used) > MAX_COLUMNS:
         raise BadInput(f"{path.name}: a table may have at most {MAX_COLUMNS} columns.")
-    usual = _by_heading(header, rows, size_of) if header else _by_value(order, rows)
+    if header:
+        usual = _by_heading(path, meanings, header, rows, size_of)
+    else:
+        roles = _by_value(order, [cells[skipped:] for cells in rows])
+        usual = {place + skipped: role for place, role in roles.items()}
 
     found, positions = [], {}
-    for place, name in enumerate(_names(path, layout, usual, used)):
+    for place, name in enumerate(_names(path, layout, usual, rows)):
         example = ", ".join(list(dict.fromkeys(_cells(rows, place)))[:3])
         found.append(meanings.take(path, Kind.COLUMN, name, usual.get(place, NOTHING), ROLES, example))
     # A column that the user gives a role takes it from the column that had it.
@@ -145,6 +153,25 @@ def _by_place(path: Path, head: str, order: Sequence[str]) -> Layout:
     else:
         columns = [Column(role, "number") for role in order]
     return find_layout(path, head, columns, len(order))
+
+
+def _has_index(
+    path: Path, meanings: Meanings, head: str, order: Sequence[str], rows: list[list[str]]
+) -> bool:
+    """Whether a table without a header starts with the numbers that pandas gives its rows."""
+    if re.match(r"\W0\W1\W2\W", head):  # pandas numbered the columns too
+        return True
+    first, second = _cells(rows, 0), _cells(rows, 1)
+    if not all(map(str.isdigit, first)) or len(set(first)) < len(first):
+        return False
+    if order == AVA_ORDER:
+        return not _are_numbers(second)  # video ids, where the seconds would be
+    # One person's frames look like an index. But an index puts the box's height where the score would be.
+    if min(_numbers(rows, 6), default=0) <= 1 or (first[:1] != ["0"] and len(set(second)) == 1):
+        return False
+    is_sure = _cells(rows, len(MOT_ORDER)) or any(0 < score < 1 for score in _numbers(rows, 7))
+    doubt = "the first column may be an index of the rows, as pandas writes, or the frame"
+    return meanings.choice(path, "first-column", INDEX if is_sure else UNSURE, (INDEX, FRAME), doubt) == INDEX
 
 
 def _by_value(order: Sequence[str], rows: list[list[str]]) -> dict[int, str]:
@@ -178,7 +205,9 @@ def _boxmot_scores(rows: list[list[str]]) -> dict[int, str]:
     return {}
 
 
-def _by_heading(header: Layout, rows: list[list[str]], size_of: SizeOf) -> dict[int, str]:
+def _by_heading(
+    path: Path, meanings: Meanings, header: Layout, rows: list[list[str]], size_of: SizeOf
+) -> dict[int, str]:
     named = dict(header.positions)
     _name_by_values(named, header.header, rows)
     # Headings that we do not know keep their usual places, if those that we know are in theirs.
@@ -195,7 +224,8 @@ def _by_heading(header: Layout, rows: list[list[str]], size_of: SizeOf) -> dict[
             del named[spare]
     corners = [number for side in (*AXES[0], *AXES[1]) for number in _numbers(rows, named.get(side))]
     in_fractions = max(corners, default=0) <= ava.COORDINATE_RANGE[1]
-    if _has_centres(named, header.header, rows, (lambda video_id: (1, 1)) if in_fractions else size_of):
+    size_of = (lambda video_id: (1, 1)) if in_fractions else size_of
+    if _has_centres(path, meanings, named, header.header, rows, size_of):
         named["centre-x"], named["centre-y"] = named.pop("x1"), named.pop("y1")
     if SECOND in named and FRAME in named:
         is_on_seconds = not any(second % 1 for second in _numbers(rows, named[SECOND]))
@@ -222,20 +252,44 @@ def _name_by_values(named: dict[str, int], headings: list[str], rows: list[list[
                 named[CLASS] = place
 
 
-def _has_centres(named: dict[str, int], headings: list[str], rows: list[list[str]], size_of: SizeOf) -> bool:
-    """Ultralytics' x and y are a centre, and others' a corner. The picture's edges may show which."""
+def _has_centres(
+    path: Path,
+    meanings: Meanings,
+    named: dict[str, int],
+    headings: list[str],
+    rows: list[list[str]],
+    size_of: SizeOf,
+) -> bool:
+    """Ultralytics' x and y are a centre, and others' a corner. Unless the file shows which, the user says."""
     places = [named[role] for role in ("x1", "y1", "width", "height") if role in named]
-    if len(places) < len(BOX) or [plain_name(headings[place]) for place in places[:2]] != ["x", "y"]:
+    names = [headings[place] for place in places[:2]]
+    if len(places) < len(BOX) or [plain_name(AFFIX.sub("", name)) for name in names] != ["x", "y"]:
         return False
-    overhangs = []
+    if "x-y" not in meanings.corrections.get(Kind.SETTING, {}):
+        # After its box and score, MOT has a visibility or a position in the world, mostly -1.
+        ends_as_mot = set(_numbers(rows, 8)) == {-1} or plain_name("".join(headings[8:])).startswith("vis")
+        is_mot = places == [2, 3, 4, 5] and ends_as_mot
+        if is_mot or meanings.corrections.get(Kind.COLUMN, {}).keys() >= set(names):
+            return False
+        if fitting := _only_fit(rows, places, named.get(VIDEO), size_of):
+            return fitting == CENTRE
+    doubt = "x and y may be a box's top left corner, or its centre as in Ultralytics' xywh"
+    return meanings.choice(path, "x-y", UNSURE, (CORNER, CENTRE), doubt) == CENTRE
+
+
+def _only_fit(rows: list[list[str]], places: list[int], video: int | None, size_of: SizeOf) -> str | None:
+    """CORNER or CENTRE, if that keeps every box in the picture while the other puts many well outside."""
+    spans = []
     for cells in rows:
         box = [number for place in places for number in _numbers([cells], place)]
-        if len(box) == len(BOX) and (picture := size_of(next(iter(_cells([cells], named.get(VIDEO))), None))):
-            for middle, size, side in zip(box[:2], box[2:], picture, strict=True):
-                if min(middle, side - middle) < size / 2 - side / 100:
-                    return False
-                overhangs.append(middle + size - side > size / 4)
-    return sum(overhangs) > len(overhangs) / 10
+        if len(box) == len(BOX) and (picture := size_of(next(iter(_cells([cells], video)), None))):
+            spans += zip(box[:2], box[2:], picture, strict=True)
+    at, size, side = np.reshape(spans, (-1, 3)).T
+    outside = {CORNER: np.maximum(-at, at + size - side), CENTRE: size / 2 - np.minimum(at, side - at)}
+    for one, other in permutations(outside):
+        if all(outside[one] <= side / 100) and sum(outside[other] >= size / 4) > len(spans) / 10:
+            return one
+    return None
 
 
 def _settle_labels(named: dict[str, int], rows: list[list[str]], as_in_ava: bool) -> None:
@@ -255,9 +309,9 @@ def _settle_labels(named: dict[str, int], rows: list[list[str]], as_in_ava: bool
         named[ACTION] = named.pop(CLASS)
 
 
-def _names(path: Path, layout: Layout, usual: dict[int, str], used: int) -> list[str]:
+def _names(path: Path, layout: Layout, usual: dict[int, str], rows: list[list[str]]) -> list[str]:
     """A column goes by its heading, or else by its number from 1."""
-    headings = layout.header or [""] * min(used, layout.width)
+    headings = layout.header or [""] * min(max(map(len, rows), default=0), layout.width)
     plain = [plain_name(heading) for heading in headings]
     for place in usual:
         if layout.header and place < len(plain) and plain[place] and plain.count(plain[place]) > 1:

@@ -13,11 +13,12 @@ from formats.box_columns import AXES, CLASS, FRAME, SCORE, SECOND, VIDEO, Column
 from formats.keyframe_boxes import Sampling, normalised, sampled, with_shapes
 from formats.labelmap import MAX_LABELS
 from formats.layout import Column
-from formats.meanings import NOTHING, Kind, Meanings
+from formats.meanings import NOTHING, UNSURE, Kind, Meanings
 from formats.table import read_table, refuse
 from formats.terms import ACTION, NO_ANSWER, PEOPLE, PERSON_ID, class_meaning, of_people, with_action_ids
 
 FRACTIONS, PIXELS = "fractions", "pixels"
+PERCENT, UNSCALED = "percent", "unscaled"
 AVA_NAMES = {
     VIDEO: "video_id",
     SECOND: "timestamp",
@@ -53,8 +54,12 @@ def read_box_table(path: Path, sampling: Sampling, order: Sequence[str], known: 
     # With seconds, a box in pixels is refused until the user says so: the picture's size would be a guess.
     in_fractions = SECOND in roles and _coordinates(path, sampling.meanings, FRACTIONS) == FRACTIONS
     if in_fractions and has_avas_columns and not any(map(columns.holds_text, (ACTION, PERSON_ID))):
-        return _read_ava(path, columns)
+        annotations = _read_ava(path, columns)
+        return replace(
+            annotations, rows=_with_scaled_scores(path, annotations.rows, columns, sampling.meanings)
+        )
     rows, notes = _wanted(path, _rows(path, columns, known), sampling, known)
+    rows = _with_scaled_scores(path, rows, columns, sampling.meanings)
     if rows.is_empty():
         raise BadInput(f"{path.name} holds no boxes, or only ones that are flagged 0, to be ignored.")
     annotations = _placed(path, rows, sampling, notes)
@@ -67,6 +72,22 @@ def read_box_table(path: Path, sampling: Sampling, order: Sequence[str], known: 
 
 def _coordinates(path: Path, meanings: Meanings, default: str) -> str:
     return meanings.take(path, Kind.SETTING, "coordinates", default, (FRACTIONS, PIXELS)).taken
+
+
+def _with_scaled_scores(path: Path, rows: pl.DataFrame, columns: Columns, meanings: Meanings) -> pl.DataFrame:
+    """Percent become fractions. MOT's detectors have scales of their own, which can look like percent."""
+    scores = pl.col(SCORE).filter(pl.col(SCORE) != -1).round(2)  # trackers write -1 for none
+    low, high = rows.select(low=scores.min(), high=scores.max()).row(0)
+    if high is None or 0 <= low <= high <= 1:
+        return rows
+    is_mot = FRAME in rows and not columns.layout.header
+    default = PERCENT if low >= 0 and 50 < high <= 100 and not is_mot else UNSURE
+    doubt = (
+        f"the scores run from {low:g} to {high:g}. They may be percent, or on a detector's own scale, "
+        "to be left unscaled and compared with the setting least-score"
+    )
+    is_percent = meanings.choice(path, "scores", default, (PERCENT, UNSCALED), doubt) == PERCENT
+    return rows.with_columns(pl.col(SCORE) / 100) if is_percent else rows
 
 
 def _read_ava(path: Path, columns: Columns) -> Annotations:
@@ -118,7 +139,9 @@ def _column(role: str, columns: Columns) -> Column:
     if role == VIDEO or (is_optional and role != SCORE and columns.holds_text(role)):
         return Column(role, required=not is_optional)
     is_whole = role in (FRAME, ACTION, CLASS, PERSON_ID)
-    return Column(role, "integer" if is_whole else "number", required=not is_optional)
+    return Column(
+        role, "integer" if is_whole else "number", required=not is_optional, may_say_none=role == PERSON_ID
+    )
 
 
 def _ends(table: pl.DataFrame, start: str, end: str, centre: str, size: str) -> tuple[pl.Expr, pl.Expr]:

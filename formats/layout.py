@@ -17,6 +17,7 @@ HEAD_ROWS = 100
 HEAD_CHARACTERS = 100_000
 MAX_COLUMNS = 500
 NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+NO_VALUE = r"(?i)^(none|nan|null|<?n/?a>?)?$"  # as Python, pandas and R write it
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Column:
     kind: Literal["text", "number", "integer"] = "text"
     aliases: tuple[str, ...] = ()
     required: bool = True  # an optional column may be absent, and its cells empty
+    may_say_none: bool = False  # a number's cell may be NO_VALUE
 
 
 @dataclass(frozen=True)
@@ -110,8 +112,9 @@ def _evidence(rows: list[Row], columns: Sequence[Column]) -> tuple[bool, int, in
 
 def _is_data(cells: list[str], columns: Sequence[Column]) -> bool:
     """One number in its place is enough, so that a faulty first row is reported and not skipped."""
-    if len(cells) > 2 and cells == [str(index) for index in range(len(cells))]:
-        return False  # the header that pandas gives unnamed columns
+    numbers = [str(index) for index in range(len(cells))]
+    if len(cells) > 2 and cells in (numbers, ["", *numbers[:-1]]):
+        return False  # the header that pandas gives unnamed columns, without or with its index
     return any(
         column.kind != "text" and NUMBER.fullmatch(cell) for column, cell in zip(columns, cells, strict=False)
     )

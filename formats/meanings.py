@@ -71,6 +71,14 @@ class Meanings:
             raise BadInput(f"The {kind} {shown(name)} cannot be {shown(taken)}. Choose from: {choices}.")
         return meaning
 
+    def choice(self, path: Path, setting: str, default: str, options: Sequence[str], doubt: str) -> str:
+        """Refuses the file, saying what is in `doubt`, while the setting is UNSURE."""
+        meaning = self.take(path, Kind.SETTING, setting, default, options)
+        if meaning.taken == UNSURE:
+            how = how_to_correct(Kind.SETTING, meaning.name, options[0])
+            raise BadInput(f"{path.name}: {doubt}. Say which {how} or ={options[1]}.")
+        return meaning.taken
+
     def number(self, path: Path, setting: str, default: float | str) -> float:
         taken = self.take(path, Kind.SETTING, setting, str(default)).taken
         try:

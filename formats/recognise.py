@@ -18,7 +18,7 @@ from formats.foreign import refuse_foreign_bytes, refuse_foreign_text
 from formats.keyframe_boxes import Sampling
 from formats.keyframe_parts import keyframe_parts
 from formats.label_lists import is_vocabulary
-from formats.layout import HEAD_CHARACTERS, NUMBER, SEPARATORS, Layout, split_rows
+from formats.layout import HEAD_CHARACTERS, NO_VALUE, NUMBER, SEPARATORS, Layout, split_rows
 from formats.text import open_text, standard_text
 from formats.via import read_via
 
@@ -70,7 +70,9 @@ def _table_format(path: Path, head: str, header: Layout | None) -> Format:
             return Format.AVA
         return Format.FRAME_TABLE if VIDEO in header.positions else Format.MOT
     rows = [row.cells for separator in SEPARATORS + " " for row in split_rows(head, separator)]
-    if any(_is_pixel_track(cells) and (_is_unlike_ava(cells) or path.suffix == ".txt") for cells in rows):
+    # An untracked box may have None for its id, where MOT has -1.
+    tracks = ([c[0], re.sub(NO_VALUE, "-1", c[1]), *c[2:]] for c in rows if c[1:])
+    if any(_is_pixel_track(cells) and (_is_unlike_ava(cells) or path.suffix == ".txt") for cells in tracks):
         return Format.MOT
     if all(sum(bool(NUMBER.fullmatch(cell)) for cell in cells) <= 2 for cells in rows):
         annotations = ava.read_ava(path)

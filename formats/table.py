@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from core.errors import BadInput
-from formats.layout import HEAD_CHARACTERS, Column, Layout, find_layout
+from formats.layout import HEAD_CHARACTERS, NO_VALUE, Column, Layout, find_layout
 from formats.memory import BYTES_PER_TRACK_LINE, check_memory, count_lines
 from formats.text import bad_line, not_text, shown, standard_text
 
@@ -220,6 +220,8 @@ def _trimmed(text: pl.Series) -> pl.Series:
 def _respelled_numbers(path: Path, cells: pl.DataFrame, column: Column) -> pl.Series:
     """Numbers with spaces around them or a decimal comma, and whole numbers written as 7.0."""
     text = cells["cell"]
+    if column.may_say_none:
+        text = text.set(text.str.contains(NO_VALUE), None)
     numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     unreadable = text.is_not_null() & ~numbers.is_finite().fill_null(False)
     refuse(path, cells, unreadable, f"{column.name} should be a number, not {{cell}}.")

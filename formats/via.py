@@ -12,7 +12,7 @@ import polars as pl
 from core.errors import BadInput
 from formats.annotations import BOX, KEYFRAME, MAX_SECONDS, Annotations
 from formats.keyframe_boxes import Sampling, gathered, movie_name, normalised, on_keyframes, with_shapes
-from formats.meanings import NOTHING, Kind
+from formats.meanings import NOTHING, UNSURE, Kind, Meanings
 from formats.terms import ACTION, ID_NAMES, PERSON_ID, action_of, holds_actions, with_action_ids
 from formats.text import bad_line, plain_name, read_text, shown
 
@@ -25,7 +25,7 @@ CHOICE = re.compile(r"[^,]+")
 STILL = re.compile(r"(?:(.*?)[_-])??(?:(?:frame|img|image)[_-]?)?([0-9]{1,9})", re.IGNORECASE)
 STILL_BY_SECOND = re.compile(r"[0-9]{4}|[0-9]{4,6}\.[0-9]{3}")  # as `tercet keyframes` writes them
 TRAINER_FPS = 30
-STILL_RATE, OWN_RATE = "stills-a-second", "every frame"
+FIRST, STILL_RATE, OWN_RATE = "first-frame", "stills-a-second", "every frame"
 REGIONS = pl.Schema(
     {
         "video_id": pl.String,
@@ -79,13 +79,14 @@ class Answers:
 def read_via(path: Path, sampling: Sampling, video_id: str | None = None) -> Annotations:
     """A rectangle's actions are its chosen options. An attribute named `id` or `person id` links people."""
     project = _load(path)
-    numbers, answers, others = _still_numbers(project), Answers(path, sampling, project), 0
+    default_id = video_id or path.stem
+    numbers, answers, others = _still_numbers(project, default_id), Answers(path, sampling, project), 0
 
     def rows() -> Iterator[tuple]:
         nonlocal others
         for key, region in project["metadata"].items():
             try:
-                found = list(_rows(project, region, answers, sampling, video_id or path.stem))
+                found = list(_rows(project, region, answers, sampling, default_id))
             except BadInput as error:
                 raise BadInput(f"{path.name}: {error}") from None
             except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
@@ -94,7 +95,7 @@ def read_via(path: Path, sampling: Sampling, video_id: str | None = None) -> Ann
             others += not found
         project.clear()  # most of the memory in use
 
-    regions = gathered(path, rows(), REGIONS)
+    regions = gathered(path, rows(), REGIONS).with_columns(id_in_file="video_id")
     if others and regions.is_empty():
         raise BadInput(
             f"{path.name} has only time segments or other shapes. Tercet needs rectangles round people."
@@ -136,7 +137,7 @@ def _rows(
     if float(shape[0]) != RECTANGLE or len(times) > 1:
         return
     file = project["file"][str(project["view"][str(region["vid"])]["fid_list"][0])]
-    name, is_still = movie_name(file["fname"]), float(file["type"]) == IMAGE
+    name, is_still = movie_name(file["fname"]), str(file["type"]) == str(IMAGE)
     name.encode()
     video_id, second, number = (
         _place_of_still(name, default_id) if is_still else (name, float(times[0]), None)
@@ -165,36 +166,69 @@ def _place_of_still(name: str, default_video_id: str) -> tuple[str, float | None
     return match[1] or default_video_id, None, int(match[2])
 
 
-def _still_numbers(project: dict[str, Any]) -> set[int]:
-    """Of all the project's stills, so that it does not matter on which of them somebody is."""
+def _still_numbers(project: dict[str, Any], default_id: str) -> dict[str, set[int]]:
+    """By movie. Of all the project's stills, so that it does not matter on which of them somebody is."""
     files = [file for file in project["file"].values() if isinstance(file, dict)]
     names = (movie_name(str(file.get("fname"))) for file in files if str(file.get("type")) == str(IMAGE))
-    matches = (STILL.fullmatch(name) for name in names if not STILL_BY_SECOND.fullmatch(name))
-    return {int(match[2]) for match in matches if match}
+    numbers: dict[str, set[int]] = {}
+    for name in names:
+        if not STILL_BY_SECOND.fullmatch(name) and (match := STILL.fullmatch(name)):
+            numbers.setdefault(match[1] or default_id, set()).add(int(match[2]))
+    return numbers
+
+
+def _usual_firsts(numbers: dict[str, set[int]], rates: set[int]) -> dict[str, int | None]:
+    """The number of each movie's first frame, or None where it could be 0 or 1."""
+
+    def first_of(own: set[int]) -> int | None:
+        # Stills are mostly taken a whole number of seconds apart, which shows where their numbers start.
+        steps = {first: gcd(*(number - first for number in own)) for first in (1, 0)}
+        fitting = (first for first, step in steps.items() if any(step % rate == 0 for rate in rates))
+        return 0 if 0 in own else next(fitting, None)
+
+    firsts = {movie: first_of(own) for movie, own in numbers.items()}
+    if None not in firsts.values():
+        return firsts
+    from_zero = {movie: 0 for movie, own in numbers.items() if 0 in own}
+    if from_zero and any(firsts[movie] == 1 or min(own) == 1 for movie, own in numbers.items()):
+        return {movie: from_zero.get(movie) for movie in numbers}
+    return dict.fromkeys(numbers, 0 if from_zero else 1)
+
+
+def _chosen_firsts(path: Path, usual: dict[str, int | None], meanings: Meanings) -> dict[str, float]:
+    """One setting for all movies, or one for each where they differ."""
+    if len(set(usual.values())) == 1 or FIRST in meanings.corrections.get(Kind.SETTING, {}):
+        return dict.fromkeys(usual, meanings.number(path, FIRST, min(first or 0 for first in usual.values())))
+    firsts = {}
+    for movie, first in usual.items():
+        doubt = f"some movies' stills count from 0, and those of {shown(movie)} may count from 0 or from 1"
+        default = UNSURE if first is None else str(first)
+        firsts[movie] = float(meanings.choice(path, f"{FIRST} of {movie}", default, ("0", "1"), doubt))
+    return firsts
 
 
 def _timed(
-    path: Path, regions: pl.DataFrame, numbers: set[int], sampling: Sampling, notes: list[str]
+    path: Path, regions: pl.DataFrame, numbers: dict[str, set[int]], sampling: Sampling, notes: list[str]
 ) -> pl.DataFrame:
     """Turns stills' numbers into frames from 0, or into seconds if they were cut at a rate of their own."""
     if not regions["frame"].count():
         return regions
     rates = {max(round(fps), 1) for fps in regions["fps"].unique()}
-    # Stills are taken a whole number of seconds apart, which shows where their numbers start.
-    steps = {first: gcd(*(number - first for number in numbers)) for first in (1, 0)}
-    fitting = [first for first, step in steps.items() if any(step % r == 0 for r in {TRAINER_FPS, *rates})]
-    usual_first = 0 if 0 in numbers else next(iter(fitting), 1)
+    usual = _usual_firsts(numbers, {TRAINER_FPS, *rates})
     # Datasets made for SlowFast cut every movie at 30 fps, whatever its own rate, and label each 30th frame.
-    step = steps[usual_first]
+    step = gcd(*(number - (usual[movie] or 0) for movie, own in numbers.items() for number in own))
     fits_own_rate = step != TRAINER_FPS and all(rate != TRAINER_FPS and step % rate == 0 for rate in rates)
     usual_rate = str(TRAINER_FPS) if step % TRAINER_FPS == 0 and not fits_own_rate else OWN_RATE
 
-    first = sampling.meanings.number(path, "first-frame", usual_first)
-    regions = regions.with_columns(pl.col("frame") - first)
+    firsts = _chosen_firsts(path, usual, sampling.meanings)
+    regions = regions.with_columns(
+        pl.col("frame") - pl.col("id_in_file").replace_strict(firsts, default=None)
+    )
     if sampling.meanings.take(path, Kind.SETTING, STILL_RATE, usual_rate).taken == OWN_RATE:
         return regions
     rate = sampling.meanings.number(path, STILL_RATE, usual_rate)
-    notes.append(f"Took the stills to be cut at {rate:g} frames a second, with frame {first:g} at 0:00.")
+    first = " or ".join(f"{number:g}" for number in sorted(set(firsts.values())))
+    notes.append(f"Took the stills to be cut at {rate:g} frames a second, with frame {first} at 0:00.")
     return regions.with_columns(second=pl.coalesce("second", pl.col("frame") / rate), frame=None)
 
 

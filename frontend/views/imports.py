@@ -39,10 +39,13 @@ TITLES = {
 # What a setting is, and what an option means where its name alone does not say.
 HINTS = {
     "coordinates": "Fractions run from 0 to 1.",
+    "first-column": "An index only numbers the rows, as pandas does.",
     "first-frame": "The number that the files give a movie's first frame.",
     "least-score": "Boxes and labels that score less are left out.",
     "picture-size": "What the boxes were drawn on, as width x height.",
+    "scores": "Percent are divided by 100. Unscaled scores are compared with least-score as they are.",
     "stills-a-second": "The rate at which the stills were cut.",
+    "x-y": "Whether x and y are a box's top left corner or its centre.",
 }
 OPTION_TEXTS = {
     Kind.COLUMN: {"x1": "x1 (left)", "y1": "y1 (top)", "x2": "x2 (right)", "y2": "y2 (bottom)"},

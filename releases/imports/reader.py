@@ -130,6 +130,8 @@ class Reader:
         if not rows["score"].count():
             return rows
         least = self._choices.meanings.number(path, "least-score", LEAST_SCORE)
+        if least > 1 and (rows["score"] <= 1).all():
+            raise BadInput(f"The least-score for {path.name} should be from 0 to 1, such as 0.5 for 50%.")
         is_weak, has_label = (pl.col("score") < least).fill_null(False), pl.col("action_id").is_not_null()
         labels, boxes = rows.select(
             labels=(is_weak & has_label).sum(), boxes=(is_weak & ~has_label).sum()

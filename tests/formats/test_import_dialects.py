@@ -45,19 +45,6 @@ def test_a_trackers_score_is_told_from_mots_visibility(saved, content, scores):
     assert read(saved(content, "hall.txt")).rows["score"].to_list() == scores
 
 
-@pytest.mark.parametrize(
-    ("numbers", "box"),
-    [
-        ("60,70,80,60", (0.1, 0.4, 0.5, 1)),  # as a corner, half of it would be below the picture
-        ("0.3,0.7,0.4,0.6", (0.1, 0.4, 0.5, 1)),
-        ("60,30,80,40", (0.3, 0.3, 0.7, 0.7)),
-        ("10,70,80,60", (0.05, 0.7, 0.45, 1)),
-    ],
-)
-def test_x_and_y_are_a_centre_where_only_that_fits_the_picture(saved, numbers, box):
-    assert people(read(saved(f"frame,x,y,w,h\n11,{numbers}")))[0][2] == box
-
-
 def test_a_column_of_video_files_keeps_movies_apart(saved):
     path = saved("source,frame,x1,y1,x2,y2\nhall.mp4,11,20,10,100,50\nyard.mp4,11,20,10,100,50")
     assert [row[0] for row in people(read(path))] == ["hall.mp4", "yard.mp4"]

@@ -12,6 +12,12 @@ def open_imports(live_server, cast, page):
     page.goto(f"{live_server.url}/p/lab/import/")
 
 
+def press(page, button):
+    page.get_by_role("button", name=button, exact=True).click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    drain("labels")
+
+
 def test_an_admin_corrects_a_refused_upload_previews_it_and_imports(live_server, cast, page, tmp_path):
     def preview(*files):
         page.get_by_label("Files").set_input_files(files)
@@ -40,29 +46,38 @@ def test_an_admin_corrects_a_refused_upload_previews_it_and_imports(live_server,
 def test_an_admin_chooses_the_movie_and_corrects_columns_until_the_boxes_fit(
     live_server, project, cast, page, tmp_path
 ):
-    def press(button):
-        page.get_by_role("button", name=button, exact=True).click()
-        expect(page.get_by_role("progressbar")).to_be_visible()
-        drain("labels")
-
     cut_movie(project, make_video(tmp_path / "hall_1.mp4", 3, size=(200, 100)))
     rows = [f"{frame},5,20,10,100,50,1,1,1" for frame in (1, 11, 21)]
     open_imports(live_server, cast, page)
     page.get_by_label("Files").set_input_files(written(tmp_path, "Hall-01.txt", rows))
-    press("Preview")
+    press(page, "Preview")
 
     expect(page.get_by_text("Nearly matches hall_1")).to_be_visible()
     page.get_by_label("Video id Hall-01").select_option("hall_1")
-    press("Preview again")
+    press(page, "Preview again")
     expect(page.locator("figure rect")).to_have_count(3)
     expect(page.locator("figure rect").first).to_have_attribute("width", "50.00%")
 
     page.get_by_label("Column 5").select_option("x2")
     page.get_by_label("Column 6").select_option("y2")
-    press("Import")  # which only previews, since the page no longer showed what it would do
+    press(page, "Import")  # which only previews, since the page no longer showed what it would do
     expect(page.locator("figure rect").first).to_have_attribute("width", "40.00%")
     assert not Box.objects.exists()
 
-    press("Import")
+    press(page, "Import")
     expect(page.get_by_role("heading", name="Imported")).to_be_visible()
     assert [box.corners for box in Box.objects.all()] == [(0.1, 0.1, 0.5, 0.5)] * 3
+
+
+def test_an_admin_says_whether_x_and_y_are_a_corner_or_a_centre(live_server, project, cast, page, tmp_path):
+    cut_movie(project, make_video(tmp_path / "hall.mp4", 1, size=(200, 100)))
+    open_imports(live_server, cast, page)
+    page.get_by_label("Files").set_input_files(
+        written(tmp_path, "hall.csv", ["frame,x,y,w,h", "1,60,30,80,40"])
+    )
+    press(page, "Preview")
+
+    expect(page.get_by_text("x and y may be a box's top left corner")).to_be_visible()
+    page.get_by_label("Setting x-y").select_option("centre")
+    press(page, "Preview again")
+    expect(page.locator("figure rect")).to_have_attribute("x", "10.00%")

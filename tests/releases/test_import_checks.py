@@ -60,6 +60,14 @@ def test_the_least_score_can_be_changed(project, tmp_path):
     assert imported(written(tmp_path, "a.csv", TRACKED), "--setting", "least-score=0.05")["boxes"] == 5
 
 
+def test_weak_boxes_are_left_out_where_scores_are_in_percent(project, tmp_path):
+    path = written(tmp_path, "a.csv", [TRACKED[0], f"hall,0,{LEFT},90,7", f"hall,0,{RIGHT},6,8"])
+
+    assert "should be from 0 to 1" in refusal(path, "--setting", "least-score=50")
+    assert imported(path)["boxes"] == 1
+    assert Box.objects.get().score == 0.9
+
+
 @pytest.mark.parametrize("order", [["a.csv b.csv"], ["a.csv", "b.csv"], ["b.csv", "a.csv"]])
 def test_a_detectors_boxes_never_join_or_displace_ground_truth(project, tmp_path, order):
     written(tmp_path, "a.csv", WALKING)
