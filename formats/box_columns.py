@@ -161,13 +161,13 @@ def _has_index(
     """Whether a table without a header starts with the numbers that pandas gives its rows."""
     if re.match(r"\W0\W1\W2\W", head):  # pandas numbered the columns too
         return True
-    first, second = _cells(rows, 0), _cells(rows, 1)
-    if not all(map(str.isdigit, first)) or len(set(first)) < len(first):
+    first, second = _numbers(rows, 0), _cells(rows, 1)
+    if not first or len(set(first)) < len(_cells(rows, 0)):
         return False
     if order == AVA_ORDER:
         return not _are_numbers(second)  # video ids, where the seconds would be
     # One person's frames look like an index. But an index puts the box's height where the score would be.
-    if min(_numbers(rows, 6), default=0) <= 1 or (first[:1] != ["0"] and len(set(second)) == 1):
+    if min(_numbers(rows, 6), default=0) <= 1 or (first[0] != 0 and len(set(second)) == 1):
         return False
     is_sure = _cells(rows, len(MOT_ORDER)) or any(0 < score < 1 for score in _numbers(rows, 7))
     doubt = "the first column may be an index of the rows, as pandas writes, or the frame"
@@ -269,7 +269,7 @@ def _has_centres(
         # After its box and score, MOT has a visibility or a position in the world, mostly -1.
         ends_as_mot = set(_numbers(rows, 8)) == {-1} or plain_name("".join(headings[8:])).startswith("vis")
         is_mot = places == [2, 3, 4, 5] and ends_as_mot
-        if is_mot or meanings.corrections.get(Kind.COLUMN, {}).keys() >= set(names):
+        if not rows or is_mot or meanings.corrections.get(Kind.COLUMN, {}).keys() >= set(names):
             return False
         if fitting := _only_fit(rows, places, named.get(VIDEO), size_of):
             return fitting == CENTRE
@@ -279,7 +279,7 @@ def _has_centres(
 
 def _only_fit(rows: list[list[str]], places: list[int], video: int | None, size_of: SizeOf) -> str | None:
     """CORNER or CENTRE, if that keeps every box in the picture while the other puts many well outside."""
-    spans = []
+    spans: list[tuple[float, float, float]] = []
     for cells in rows:
         box = [number for place in places for number in _numbers([cells], place)]
         if len(box) == len(BOX) and (picture := size_of(next(iter(_cells([cells], video)), None))):

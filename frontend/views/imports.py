@@ -162,7 +162,7 @@ def _table(project: Project, upload: Import, kind: Kind) -> dict[str, Any] | Non
     names = list(listed.order_by("name").values_list("name", flat=True)) if listed else None
     shown = parts[: max(MOST_OPTIONS // len(names), 1)] if names else parts
     needs_a_look = any(part["near"] or part["taken"] in (UNSURE, NOTHING) for part in shown)
-    suggestions = HINTS if kind == Kind.SETTING else {}
+    hints = HINTS if kind == Kind.SETTING else {}
     return {
         "title": TITLES[kind][0],
         "heading": TITLES[kind][1],
@@ -171,7 +171,7 @@ def _table(project: Project, upload: Import, kind: Kind) -> dict[str, Any] | Non
             | {
                 "field": _field_name(part),
                 "choices": _choices(part, names),
-                "hint": suggestions.get(part["name"]),
+                "hint": hints.get(part["name"]),
             }
             for part in shown
         ],
