@@ -1,7 +1,6 @@
 import csv
 import getpass
 import io
-import pkgutil
 
 import pytest
 from click.testing import CliRunner
@@ -13,7 +12,7 @@ from projects.models import AuditEntry
 from projects.passwords import reset_link
 from releases.freeze import freeze_now
 from tercet.audit.commands import ACTIONS
-from tercet.cli import commands, main
+from tercet.cli import main
 from tests.security.world import script_of
 from tests.support.scenes import PASSWORD, STAND, bare_movie, drain, finish, place_people
 from tests.support.videos import make_video
@@ -193,7 +192,7 @@ def test_every_command_is_recorded_or_known_to_need_no_entry():
     take_nothing = {"evaluate", "keyframes", "serve", "stats", "status", "sweep", "track", "worker"}
     recorded = {words.split()[0] for words in ACTIONS}
 
-    present = {module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)}
+    present = set(main.list_commands(None))
 
     assert not present - recorded - record_for_themselves - take_nothing
 
