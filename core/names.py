@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def name_key(name: str) -> str:
@@ -26,7 +26,7 @@ def has_namesake(name: str, others: Iterable[str]) -> bool:
 
 
 def near_names(name: str, others: Iterable[str], most: int = 3) -> list[str]:
-    """Those of `others` that `name` may be a slip for, likeliest first. They are for a person to judge."""
+    """Those of `others` that `name` may be a slip for, likeliest first. They are for a user to judge."""
     by_outline: dict[str, list[str]] = {}
     for other in others:
         by_outline.setdefault(_outline(other), []).append(other)
@@ -44,3 +44,9 @@ def _outline(name: str) -> str:
         c for c in unicodedata.normalize("NFD", name_key(name)) if unicodedata.category(c)[0] != "M"
     )
     return " ".join(word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", bare))
+
+
+def first_few(things: Sequence[object], most: int) -> str:
+    """Such as "a, b and 3 more"."""
+    more = f" and {len(things) - most:,} more" if len(things) > most else ""
+    return ", ".join(map(str, things[:most])) + more

@@ -20,10 +20,6 @@ def record_device(work: Device.Work, choice: "Choice") -> Device:
     return device
 
 
-def devices_in_use() -> list[Device]:
-    return list(Device.objects.order_by("work"))
-
-
 def gpu_expected() -> bool:
     """The driver's tool is the sign of a GPU, unless the last model to run could not use one."""
     latest = Device.objects.order_by("used").last()

@@ -8,7 +8,7 @@ import torch
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
 from transformers.utils import logging
 
-from core.errors import BadInput
+from core.errors import BadInput, explained
 from detection.hardware import best_device, fast_precision
 from detection.inference import prepare, to_pixels
 
@@ -48,14 +48,11 @@ class HubDetector:
 def load(source: str) -> tuple[Any, Any]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    try:
+    with explained(f"The proposer “{source}” cannot be loaded"):
         try:
             return read(source, local_files_only=True)
         except OSError:
             return read(source, local_files_only=False)
-    except Exception as error:  # The hub, the configuration and the weights each raise kinds of their own.
-        cause = str(error).strip().partition("\n")[0]
-        raise BadInput(f"The proposer “{source}” cannot be loaded: {cause}") from error
 
 
 def read(source: str, local_files_only: bool) -> tuple[Any, Any]:

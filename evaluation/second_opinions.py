@@ -1,4 +1,4 @@
-"""Sending a model's mistakes back to people, and what has become of them."""
+"""Sending a model's mistakes back to annotators, and what has become of them."""
 
 from collections import defaultdict
 from collections.abc import Sequence

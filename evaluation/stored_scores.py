@@ -1,7 +1,6 @@
 """Scores detections against a project's ground truth, and stores the result."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import polars as pl
@@ -15,10 +14,15 @@ from evaluation.models import Mistake, Score
 from evaluation.rankings import Ranking, best_truths, overlaps
 from evaluation.truth import GroundTruth, truth_in_dataset
 from formats.annotations import BOX, KEYFRAME, Annotations
+from jobs.attempts import Writing
 from movies.models import Split
 from releases.dataset import Dataset
+from releases.exports import mmaction2, slowfast
+from releases.exports.bundles import Bundle
 
 MISTAKES_PER_CLASS = 24
+
+TRAINERS = {"slowfast": slowfast.TRAINER, "mmaction2": mmaction2.TRAINER}
 
 
 def ground_truth(dataset: Dataset, split: str) -> GroundTruth:
@@ -33,10 +37,7 @@ def ground_truth(dataset: Dataset, split: str) -> GroundTruth:
 
 
 def store_score(
-    score: Score,
-    dataset: Dataset,
-    detections: Detections,
-    writing: Callable[[], AbstractContextManager] = transaction.atomic,
+    score: Score, dataset: Dataset, detections: Detections, writing: Writing = transaction.atomic
 ) -> None:
     """Fills in and saves `score`, which names the project, the dataset's release, a split and a name.
 
@@ -97,4 +98,30 @@ def _mistakes(score: Score, ranking: Ranking, truth: Annotations) -> Iterator[Mi
             action_id=action_id,
             confidence=confidence,
             labels=labels.get(row),
+        )
+
+
+def unbundled(batches: Iterable[pl.DataFrame], dataset: Dataset, trainer: str) -> Iterator[pl.DataFrame]:
+    """Takes detections that were made on a bundle back to the project's movies, times and classes.
+
+    It drops rows on keyframes that the bundle lacks, whose times would mean something else here.
+    """
+    bundle = Bundle(dataset, list(dataset.manifest.counts), TRAINERS[trainer])
+    places = pl.concat(
+        rows.select(*KEYFRAME, "movie", "movie_ms").unique()
+        for split in bundle.splits
+        for rows in bundle.rows(split)
+    )
+    ours = {new: old for old, new in bundle.class_ids.items()}
+    # A trainer may score classes that the bundle does not have. -1 is in no vocabulary.
+    action_id = pl.col("action_id").replace_strict(ours, default=pl.when(pl.col("action_id") >= 0).then(-1))
+    placed = 0
+    for batch in batches:
+        rows = batch.join(places, on=KEYFRAME, maintain_order="left")
+        placed += rows.height
+        yield rows.with_columns(action_id, video_id="movie", time_ms="movie_ms")
+    if not placed:
+        raise BadInput(
+            f"No detection's video id and timestamp are in the {bundle.trainer.name} bundle of "
+            f"{dataset.release}. If the file has the project's own, upload it as such."
         )

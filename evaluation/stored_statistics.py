@@ -1,7 +1,5 @@
 """Stored statistics: computed on the spot for a small dataset, and by a worker for a large one."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from datetime import timedelta
 
 from django.db import transaction
@@ -9,7 +7,7 @@ from django.utils import timezone
 
 from consensus.models import Truth
 from evaluation.models import Statistics
-from jobs.attempts import Attempt
+from jobs.attempts import Attempt, Writing
 from jobs.kinds import job_kind, retry
 from jobs.models import Job
 from movies.models import Keyframe
@@ -55,9 +53,7 @@ def compute_statistics(attempt: Attempt, statistics_id: int) -> None:
         _compute(statistics, attempt.writing)
 
 
-def _compute(
-    statistics: Statistics, writing: Callable[[], AbstractContextManager] = transaction.atomic
-) -> None:
+def _compute(statistics: Statistics, writing: Writing = transaction.atomic) -> None:
     from evaluation.statistics import describe
     from evaluation.truth import truth_in_dataset
     from releases.dataset import open_dataset

@@ -62,8 +62,7 @@ def start_scoring(
 
 @job_kind("Score detections", queue="labels", priority=-1)
 def score_upload(attempt: Attempt, score_id: int) -> None:
-    from evaluation.bundled import unbundled
-    from evaluation.stored_scores import store_score
+    from evaluation.stored_scores import store_score, unbundled
     from releases.dataset import open_dataset
 
     score = Score.objects.filter(pk=score_id).first()

@@ -1,8 +1,8 @@
 """One try at a job: claiming it, holding its lease, and ending it."""
 
 import logging
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -20,6 +20,9 @@ LEASE = timedelta(seconds=30)
 MOST_CRASHES = 3
 # The database is down, full or deadlocked: no fault of whatever was asking it.
 OUTAGES = (OperationalError, InterfaceError)
+
+# Opens the transaction for a result: `transaction.atomic`, or in a job its attempt's `writing`.
+Writing = Callable[[], AbstractContextManager]
 
 
 class Superseded(Exception):

@@ -12,8 +12,6 @@ from linking import colour, motion, personnet
 from linking.crops import Crops, cut_crops
 from linking.matcher import Link, match
 
-__all__ = ["Link", "Linker", "View", "load_linker"]
-
 HOPELESS = -6  # log odds that even identical crops cannot make up for
 
 

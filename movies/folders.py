@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.errors import BadInput
-from core.names import name_key
+from core.names import first_few, name_key
 from formats.video_ids import VIDEO_SUFFIX, video_id
 from movies.models import Split
 from movies.new_movie import Placement, examine
@@ -70,8 +70,7 @@ def find_videos(
 
 
 def passed_over(names: Sequence[str], why: str) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return f"Passed over {', '.join(names[:MOST_NAMED])}{more}: {why}."
+    return f"Passed over {first_few(names, MOST_NAMED)}: {why}."
 
 
 def _files(paths: Iterable[Path], tell: Callable[[str], object]) -> Iterator[Path]:

@@ -156,7 +156,7 @@ class SentForm(models.Model):
 
 
 class AuditEntry(models.Model):
-    """Names people and things as text, so that it outlasts them."""
+    """Names users and things as text, so that it outlasts them."""
 
     class Through(models.TextChoices):
         PAGE = "page"

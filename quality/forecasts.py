@@ -1,7 +1,9 @@
-"""Hours of work left under each preset, at the pace measured so far."""
+"""The work that is left: its hours under each preset at the pace so far, and whom it is waiting for."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from annotation.keyframe_stages import PREPARING
 from annotation.protocols import PROTOCOLS, Protocol
@@ -103,3 +105,33 @@ def _pace(protocol: Protocol, stage: Stage, spent: Spent) -> tuple[float, str]:
             )
             assumption += f", though it should be {quicker}"
     return sum(spent[key][0] for key in sources) / sum(spent[key][1] for key in sources), assumption
+
+
+@dataclass
+class Staffing:
+    # Everyone on the team has answered them, as in team.short_of_people.
+    stuck: int = 0
+    # They want more answers than there are annotators left to give.
+    nearly_stuck: int = 0
+    # The most annotators that any such round lacks.
+    lacking: int = 0
+    # By user id.
+    may_answer: Counter[int] = field(default_factory=Counter)
+    must_answer: Counter[int] = field(default_factory=Counter)
+
+
+def staffing_of(waiting: Table, team: Sequence[int]) -> Staffing:
+    staffing = Staffing()
+    for finished, by_wanted in waiting.items():
+        left = set(team).difference(map(int, re.findall(r"\d+", finished)))
+        for column, count in by_wanted.items():
+            wanted, rounds = int(column), int(count)
+            staffing.lacking = max(staffing.lacking, wanted - len(left))
+            if not left:
+                staffing.stuck += rounds
+            elif wanted > len(left):
+                staffing.nearly_stuck += rounds
+            for user in left:
+                staffing.may_answer[user] += rounds
+                staffing.must_answer[user] += rounds * (wanted >= len(left))
+    return staffing

@@ -46,7 +46,7 @@ def solutions(questions: Sequence[Round]) -> dict[int, Solution]:
 
 
 def gold_marks(rounds: QuerySet[Round]) -> Iterator[tuple[int, int, dict[str, int]]]:
-    """The round, the user and the marks for each person's last answer. Withdrawn questions do not count."""
+    """The round, the user and the marks for each user's last answer. Withdrawn questions do not count."""
     asked = rounds.filter(kind=Round.Kind.GOLD).exclude(stage=Stage.SETTLED)
     given = standing_answers().filter(round__in=asked).annotate(issued=F("submission__issued"))
     answers = {(a.round_id, a.user_id): a for a in given.select_related("round").order_by("pk")}.values()

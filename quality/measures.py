@@ -3,15 +3,41 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from consensus.ballots import FINISHED, Ballot, Case, Flag, Group, Outcome, Rule, Stage
 from consensus.rule import decide, votes_on
-from quality.agreement import pairings_of
 
 # Rows and columns are named by text, so that a table is stored as JSON just as it is.
 Table = defaultdict[str, defaultdict[str, float]]
 # The row for what holds across labels.
 ALL = "all"
+
+
+class Pairings(NamedTuple):
+    """The sums behind Krippendorff's alpha for yes or no, over the units that at least two users judged."""
+
+    values: float
+    yes: float
+    # The yes-no cell of the coincidence matrix.
+    clashes: float
+
+
+def pairings_of(yes: int, judges: int) -> Pairings:
+    """For one unit."""
+    if judges < 2:
+        return Pairings(0, 0, 0)
+    return Pairings(judges, yes, yes * (judges - yes) / (judges - 1))
+
+
+def alpha(classes: Iterable[Pairings]) -> float | None:
+    """1 is perfect agreement and 0 is chance. None where every judgement is the same, or there are none.
+
+    Over classes that exclude each other, this is the nominal alpha.
+    """
+    judged = [pairings for pairings in classes if pairings.values]
+    expected = sum(yes * (values - yes) / (values - 1) for values, yes, _ in judged)
+    return 1 - sum(pairings.clashes for pairings in judged) / expected if expected else None
 
 
 def new_table() -> Table:
@@ -67,7 +93,7 @@ class Measures:
             left["unverified"] += boxes
 
     def _add_setting_aside(self, case: Case, outcome: Outcome, boxes: int) -> None:
-        """What would follow from setting each person aside, or from restoring them if they are."""
+        """What would follow from setting each annotator aside, or from restoring them if they are."""
         finished = outcome.stage in FINISHED or outcome.stands
         for user in {b.user for b in case.ballots if finished or outcome.promoted or b.set_aside}:
             ballots = [replace(b, set_aside=not b.set_aside) if b.user == user else b for b in case.ballots]
@@ -129,7 +155,7 @@ class Measures:
 
 
 def _others_say(label: int, user: int, votes: Mapping[int, bool], decision: Ballot | None) -> bool | None:
-    """A reviewer's decision, or else the majority without this person's own vote. None for a tie."""
+    """A reviewer's decision, or else the majority without this user's own vote. None for a tie."""
     if decision and label in decision.yes | decision.no:
         return label in decision.yes
     lead = sum(1 if vote else -1 for voter, vote in votes.items() if voter != user)

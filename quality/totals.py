@@ -3,8 +3,7 @@ from typing import Any
 from django.db.models import Count, QuerySet
 
 from consensus.models import Truth
-from detection.devices import devices_in_use
-from detection.models import Box
+from detection.models import Box, Device
 from jobs.models import Job
 from movies.models import Keyframe, Movie
 from projects.models import Project
@@ -43,5 +42,5 @@ def site_counts() -> dict[str, Any]:
     return {
         "projects": [project_counts(project) for project in Project.objects.all()],
         "jobs": {state.value: Job.objects.filter(state=state).count() for state in states},
-        "devices": {device.work: device.name for device in devices_in_use()},
+        "devices": dict(Device.objects.order_by("work").values_list("work", "name")),
     }

@@ -3,8 +3,6 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -15,6 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from core.errors import BadInput
+from jobs.attempts import Writing
 from movies.storage.removals import remove
 from projects.models import Project
 from releases.models import MIN_EXAMPLES, Release
@@ -49,7 +48,7 @@ def name_release(project: Project, name: str, notes: str = "", min_examples: int
     return release
 
 
-def freeze(release: Release, writing: Callable[[], AbstractContextManager] = transaction.atomic) -> None:
+def freeze(release: Release, writing: Writing = transaction.atomic) -> None:
     """Stores a snapshot of the project as it is now. Its one write to the database is inside `writing`."""
     from releases.dataset import Dataset
     from releases.snapshot import write_snapshot

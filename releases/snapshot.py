@@ -12,7 +12,7 @@ from zipfile import ZipFile
 
 import polars as pl
 from django.db import connection
-from django.db.models import Count
+from django.db.models import Count, Exists, F, OuterRef, Q
 
 from annotation.late_labels import Unasked, never_asked
 from consensus.models import Truth
@@ -26,7 +26,6 @@ from projects.models import Project
 from releases.held_back import declared_absent
 from releases.left_out import REASON
 from releases.manifest import Counts, GroupEntry, LabelEntry, Manifest, MovieEntry
-from releases.unlinked import unlinked_in
 from releases.votes import votes_in
 
 MANIFEST = "manifest.json"
@@ -56,7 +55,7 @@ def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
             rows, excluded = _ground_truth(names, numbers)
             _count(counts.setdefault(split, Counts()), len(piece), rows, excluded)
             tables = {ROWS: rows.select(*SCHEMA, "box_id"), EXCLUDED: excluded.select(KEYFRAME)}
-            tables[UNLINKED] = unlinked_in(rows, names)  # even if empty, to tell it from an older snapshot
+            tables[UNLINKED] = _unlinked(rows, names)  # even if empty, to tell it from an older snapshot
             unasked = never_asked(project, names)
             presumed.update(one.label for one in unasked if one.label in absent and not one.going_round)
             if unasked := [one for one in unasked if one.going_round or one.label not in absent]:
@@ -197,3 +196,18 @@ def _manifest(
         not_asked=not_asked,
         declared_absent=sorted(absent),
     )
+
+
+def _unlinked(rows: pl.DataFrame, names: dict[int, str]) -> pl.DataFrame:
+    """The keyframes of `rows` whose person ids mean nothing: imported without any, and not linked since."""
+    boxes = Box.objects.present()
+    identified = boxes.filter(Q(link_verified=True) | ~Q(origin=Box.Origin.IMPORT), keyframe=OuterRef("pk"))
+    # A link is stored on its later box, so the first keyframe of a linked stretch has none of its own.
+    continued = boxes.filter(
+        keyframe__movie=OuterRef("movie"), keyframe__time_ms=OuterRef("next_ms"), link_verified=True
+    )
+    keyframes = Keyframe.objects.filter(movie__in=names, links_verified=False)
+    keyframes = keyframes.alias(next_ms=F("time_ms") + F("movie__interval_ms"))
+    found = table_of(keyframes.filter(~Exists(identified), ~Exists(continued)), keyframe_id=("pk", pl.Int64))
+    unlinked = rows.drop_nulls("box_id").join(found, on="keyframe_id", how="semi")
+    return unlinked.select(KEYFRAME).unique().sort(KEYFRAME)

@@ -34,7 +34,7 @@ def pseudonym(project: Project, user_id: int) -> str:
 
 
 def votes_in(project: Project, names: dict[int, str]) -> pl.DataFrame:
-    """For the movies with these ids and names. A person's answers are in the order given."""
+    """For the movies with these ids and names. The answers about a person are in the order given."""
     rounds = Round.objects.filter(movie__in=names, kind=Round.Kind.ACTIONS)
     people = table_of(
         rounds,

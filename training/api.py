@@ -27,11 +27,10 @@ from training.prediction.models import Prediction
 from training.prediction.names import CONTENT_TYPES
 from training.prediction.stored import serve
 from training.prediction.tasks import start_prediction
-from training.runs.controls import cancel_run, delete_run, resume_run, weights_download
 from training.runs.lifecycle import in_use
 from training.runs.states import predictions_of, runs_of
 from training.suggestions import stop_suggesting, suggest_with
-from training.tasks import start_run
+from training.tasks import cancel_run, delete_run, resume_run, start_run, weights_download
 
 
 def _project(request: Request, slug: str) -> Project:

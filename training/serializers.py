@@ -50,13 +50,13 @@ class FindingsSerializer(serializers.Serializer):
     too_long = serializers.BooleanField(help_text="If so, it starts only with `anyway`.")
 
 
-class Standing(serializers.ModelSerializer):
+class WithState(serializers.ModelSerializer):
     state = serializers.CharField(help_text=f"One of {', '.join(STATES)}.")
     progress = serializers.FloatField(help_text="From 0 to 1.")
     error = serializers.CharField(help_text="Why it failed.")
 
 
-class RunSerializer(Standing):
+class RunSerializer(WithState):
     release = serializers.CharField()
     map = serializers.FloatField(
         source="scores.score", allow_null=True, help_text="Frame-mAP on the validation split."
@@ -97,7 +97,7 @@ class NewPrediction(serializers.Serializer):
     threshold = serializers.FloatField(default=THRESHOLD, help_text="The least score of a label in a tube.")
 
 
-class PredictionSerializer(Standing):
+class PredictionSerializer(WithState):
     sizes: Any = serializers.DictField(child=serializers.IntegerField(), help_text="Each file's, in bytes.")
 
     class Meta:

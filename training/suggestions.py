@@ -41,7 +41,7 @@ def suggest_with(run: Run, rare_first: bool = False) -> None:
 
 
 def stop_suggesting(project: Project) -> None:
-    """Candidates that were already added stay, since people may have voted on them."""
+    """Candidates that were already added stay, since verifiers may have voted on them."""
     Project.objects.filter(pk=project.pk).update(action_model="", rare_first=False)
 
 

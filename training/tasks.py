@@ -1,13 +1,21 @@
-from django.db import transaction
+"""The job that trains a model, and what an admin can do to a run: from its page, the API or a command."""
 
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.http import FileResponse, Http404
+from django.utils.module_loading import import_string
+
+from core.errors import BadInput
 from detection.devices import record_device
 from detection.models import Device
 from jobs.attempts import Attempt
-from jobs.kinds import job_kind
+from jobs.kinds import cancel, job_kind, retry
+from releases.exports.downloads import attachment
 from training.models import Run
 from training.prediction.tasks import predict_movie as predict_movie
 from training.runs.journal import Journal
-from training.runs.lifecycle import TRAINERS, check_run, code_version, record_result
+from training.runs.lifecycle import check_run, code_version, in_use, record_result
+from training.runs.trainers import TRAINERS
 
 
 @job_kind("Train", queue="training")
@@ -18,7 +26,7 @@ def train_model(attempt: Attempt, run_id: int) -> None:
         journal = Journal(run, attempt)
         journal.say(_device_for(run))
         journal.write("code_version")
-        trained = TRAINERS[run.kind].train(run, journal)
+        trained = import_string(TRAINERS[run.kind].train)(run, journal)
         with attempt.writing():
             record_result(run, trained)
 
@@ -37,3 +45,33 @@ def start_run(run: Run, anyway: bool = False) -> None:
     with transaction.atomic():
         run.save()
         train_model.enqueue(run)
+
+
+def cancel_run(run: Run) -> None:
+    if run.weights:
+        raise BadInput(f"Run {run.pk} has already finished.")
+    if job := run.job:
+        cancel(job)
+
+
+@transaction.atomic
+def resume_run(run: Run) -> None:
+    """It carries on from its last checkpoint. One that is queued or running is left as it is."""
+    if run.weights:
+        raise BadInput(f"Run {run.pk} has already finished.")
+    retry(run.job or train_model.enqueue(run))
+
+
+def delete_run(run: Run) -> None:
+    if in_use(run):
+        raise BadInput(f"The model of run {run.pk} is suggesting labels. Stop that before deleting it.")
+    run.delete()
+
+
+def weights_download(run: Run) -> FileResponse:
+    if not run.weights:
+        raise Http404("The run has not finished, so it has no weights.")
+    response = FileResponse(default_storage.open(run.weights), content_type="application/octet-stream")
+    for header, value in attachment(f"{run.project.slug}-run{run.pk}.safetensors").items():
+        response[header] = value
+    return response

@@ -29,7 +29,7 @@ def time_left(seconds: float) -> str:
     return f"about {timeuntil(now + timedelta(seconds=min(seconds, LONGEST_SECONDS) + 30), now)}"
 
 
-@register.inclusion_tag("training/_of_movie.html", takes_context=True)
+@register.inclusion_tag("training/_prediction_button.html", takes_context=True)
 def prediction_button(context: RequestContext, movie: Movie) -> dict[str, Any]:
     """Leads to what the best model made of a movie, or offers to find out."""
     rights = rights_in(context.request.user, movie.project)
@@ -42,3 +42,8 @@ def prediction_button(context: RequestContext, movie: Movie) -> dict[str, Any]:
         "run_id": run_id if Right.MANAGE in rights else None,
         "prediction_id": predictions.values_list("pk", flat=True).first() if run_id else None,
     }
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.1%}"

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -8,11 +6,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET
 
 from core.errors import BadInput
-from frontend.views.releases import ReleaseField
+from frontend.views.releases import VersionForm
 from movies.models import Split
 from pipeline.recount import unfinished_recounts
 from projects.access import Right, project_for
-from projects.models import Project
 from releases.exports.catalogue import FORMATS
 from releases.exports.downloads import MOST_FRAMES, download, estimate_frames
 from releases.held_back import unasked_labels
@@ -20,17 +17,13 @@ from releases.left_out import keyframe_counts
 from releases.summary import split_row
 
 
-class ExportForm(forms.Form):
+class ExportForm(VersionForm):
     format = forms.ChoiceField(choices=[(name, name) for name in FORMATS])
     split = forms.ChoiceField(required=False, choices=[("", "All splits"), *Split.choices])
     frames = forms.BooleanField(
         label="Include the frames", required=False, help_text="You will see their size before downloading."
     )
     agreed = forms.BooleanField(required=False)
-
-    def __init__(self, project: Project, **options: Any) -> None:
-        super().__init__(**options)
-        self.fields["release"] = ReleaseField(project, label="Version")
 
 
 def export(request: HttpRequest, slug: str) -> HttpResponse:

@@ -24,7 +24,7 @@ from projects.new_project import DEFAULT
 @never_cache
 @sensitive_post_parameters()
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    # One at a time, or two people could take the same name at once.
+    # One at a time, or two visitors could take the same name at once.
     with site_lock("join") if request.method == "POST" else nullcontext():
         return _join(request, secret)
 
@@ -76,4 +76,4 @@ def _at_stake(user: User, invitation: Invitation) -> tuple[str, list[str]]:
 
 
 def _spent(request: HttpRequest, first: bool) -> HttpResponse:
-    return render(request, "account/spent.html", {"first": first}, status=410)
+    return render(request, "account/spent_link.html", {"first": first}, status=410)

@@ -1,4 +1,4 @@
-"""A project's own page, and what its buttons do."""
+"""The list of projects, a project's own page and what its buttons do, and its workspace."""
 
 from typing import Any, cast
 
@@ -6,11 +6,12 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
-from django.db.models import Q
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST
 
 from annotation.models import Rank
@@ -24,7 +25,7 @@ from pipeline.ingest.progress import ACTIVE, STOPPED, jobs_of, progress_of
 from pipeline.project_settings import vocabulary_in_use
 from pipeline.recount import recount_movie
 from projects import invitations
-from projects.access import Right, project_for, rights_in
+from projects.access import Right, project_for, rights_in, visible_projects
 from projects.addresses import shareable
 from projects.models import Project, Role
 from quality.totals import summarised_counts
@@ -37,6 +38,13 @@ INVITABLE = {
     Role.RESEARCHER.value: "Researcher: exports and evaluates",
     ADMIN: "Admin: manages every project",
 }
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    projects = visible_projects(request.user).annotate(movie_count=Count("movies")).order_by("name")
+    if len(projects) == 1 and not request.user.is_superuser:
+        return redirect("project", projects[0].slug)
+    return render(request, "home.html", {"projects": projects})
 
 
 @never_cache
@@ -115,3 +123,9 @@ def enlist(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.MANAGE)
     project.members.update_or_create(user=cast(User, request.user), defaults={"role": Role.REVIEWER})
     return redirect("project", slug)
+
+
+@ensure_csrf_cookie
+def workspace(request: HttpRequest, slug: str, review: bool = False) -> HttpResponse:
+    project = project_for(request.user, slug, Right.REVIEW if review else Right.LABEL)
+    return render(request, "workspace.html", {"project": project, "review": review})

@@ -18,17 +18,17 @@ PAGE_SIZE = 25
 MOST_CHANGES = 200
 
 
-class ReleaseField(forms.ModelChoiceField):
-    """A frozen release by name, or None for the project as it stands."""
+class VersionForm(forms.Form):
+    """Asks for a frozen release by name, or for None: the project as it stands."""
 
-    def __init__(self, project: Project, label: str) -> None:
-        super().__init__(
-            project.releases.frozen().defer("summary"),
-            label=label,
-            required=False,
-            empty_label="The project as it stands",
-            to_field_name="name",
-        )
+    release: forms.Field = forms.ModelChoiceField(
+        None, required=False, empty_label="The project as it stands", to_field_name="name"
+    )
+
+    def __init__(self, project: Project, release_label: str = "Version", **options: Any) -> None:
+        super().__init__(**options)
+        release: Any = self.fields["release"]
+        release.queryset, release.label = project.releases.frozen().defer("summary"), release_label
 
 
 class ReleaseForm(forms.ModelForm):
@@ -36,12 +36,6 @@ class ReleaseForm(forms.ModelForm):
         model = Release
         fields = ["name", "notes", "min_examples"]
         widgets = {"notes": forms.Textarea({"rows": 4})}
-
-
-class ComparisonForm(forms.Form):
-    def __init__(self, project: Project, **options: Any) -> None:
-        super().__init__(**options)
-        self.fields["release"] = ReleaseField(project, label="Compare with")
 
 
 def releases(request: HttpRequest, slug: str) -> HttpResponse:
@@ -70,7 +64,7 @@ def release(request: HttpRequest, slug: str, name: str) -> HttpResponse:
             "splits": split_rows(found.summary),
             "classes": [entry for entry in classes if any(entry["examples"].values())],
             "scored": sum(entry["benchmark"] for entry in classes),
-            "form": ComparisonForm(project),
+            "form": VersionForm(project, "Compare with"),
         }
     return render(request, "exports/release.html", context)
 
@@ -79,7 +73,7 @@ def comparison(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     from releases.comparison import compare, span
 
     project = project_for(request.user, slug, Right.RESEARCH)
-    form = ComparisonForm(project, data=request.GET)
+    form = VersionForm(project, data=request.GET)
     if not form.is_valid():
         raise Http404("There is no such release.")
     earlier, later = get_object_or_404(project.releases.frozen(), name=name), form.cleaned_data["release"]

@@ -1,4 +1,4 @@
-"""One export: which files it has, and what to tell the person who asked for it."""
+"""One export: which files it has, and what to tell the user who asked for it."""
 
 import hashlib
 import tempfile

@@ -141,7 +141,7 @@ def test_error_pages_explain_themselves(cast, monkeypatch):
     assert "Your role, researcher, may not label" in cast.researcher.client.get("/p/lab/label/").text
     assert "out of date" in Client(enforce_csrf_checks=True).post("/login/").text
 
-    monkeypatch.setattr("frontend.views.home.visible_projects", None)
+    monkeypatch.setattr("frontend.views.project.visible_projects", None)
     cast.admin.client.raise_request_exception = False
     assert "Something went wrong" in cast.admin.client.get("/").text
 

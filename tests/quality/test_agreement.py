@@ -1,6 +1,6 @@
 import pytest
 
-from quality.agreement import Pairings, alpha, pairings_of
+from quality.measures import Pairings, alpha, pairings_of
 
 
 def pairings(observers, value):

@@ -12,15 +12,14 @@ from tests.support.scenes import LEFT, RIGHT, SIT, STAND, TALK, WALK
 from tests.support.videos import make_video, read_number
 from tests.training.colours import coloured_video, doing
 from training.actions import epochs
-from training.actions.checkpoints import Checkpoint
 from training.actions.detections import frame_map
 from training.actions.epochs import Watcher, train_on
 from training.actions.footage import FileSource, Footage
-from training.actions.outputs import Outputs
+from training.actions.model import Outputs
 from training.actions.people import example_of
 from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import RECIPES
-from training.actions.weights import build_model, load_model, pack, to_bytes, unpack
+from training.actions.weights import Checkpoint, build_model, load_model, pack, to_bytes, unpack
 from training.runs.settings import completed
 
 GROUPS = {SIT: "pose", STAND: "pose", WALK: "pose", TALK: "people"}

@@ -14,7 +14,7 @@ from training.actions.detections import found_in, frame_map
 from training.actions.epochs import train_on
 from training.actions.footage import Example, FileSource, Footage
 from training.actions.frozen import looks, motion
-from training.actions.frozen.initial_weights import starting_weights
+from training.actions.frozen.head import starting_weights
 from training.actions.frozen.recipe import RECIPE
 from training.actions.recipe import ActionClass, Spec
 from training.actions.weights import build_model, load_model, to_bytes

@@ -17,8 +17,8 @@ from tests.training.backbones import tiny_backbone
 from tests.training.colours import coloured_movie
 from training.actions.detections import found_in
 from training.actions.footage import NOT_ASKED
-from training.actions.frozen.initial_weights import starting_weights
-from training.actions.outputs import Outputs
+from training.actions.frozen.head import starting_weights
+from training.actions.model import Outputs
 from training.actions.people import example_of
 from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import RECIPES

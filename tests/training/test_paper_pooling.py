@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from training.actions.footage import Example, Footage
-from training.actions.paper.roi_pool import pool_tubes
+from training.actions.paper.detectors import pool_tubes
 from training.actions.paper.sizes import ACTION_GRID
 
 LENGTHS = (5, 10, 20, 40, 50)

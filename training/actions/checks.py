@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.timesince import timeuntil
 
 from core.errors import BadInput
-from core.names import name_key
+from core.names import first_few, name_key
 from detection.devices import gpu_expected
 from movies.models import Movie, Split
 from releases.dataset import Dataset, open_dataset
@@ -18,6 +18,7 @@ from releases.summary import MOST_NAMED, counted
 from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import RECIPES
 from training.models import Run
+from training.runs.holdout import learned_by
 from training.runs.settings import completed
 
 # Billions of multiply-adds: what a core and a GPU keep up in a second, and what proposing one keyframe takes.
@@ -97,18 +98,15 @@ def examine_dataset(run: Run, dataset: Dataset) -> Findings:
             recorded = dataset.not_asked().height
             fate = "left out of training and scores" if recorded else "absent until you make a new release"
             findings.warnings.append(f"Added midway, and where never asked, {fate}: {_listed(late)}.")
-        if seen := _learned_by_finders(run) & {m.name for m in manifest.movies if m.split == Split.VAL}:
+        project = run.project
+        known = {*learned_by(project, project.proposer), *learned_by(project, project.linker_weights)}
+        if seen := known & {m.name for m in manifest.movies if m.split == Split.VAL}:
             findings.warnings.append(
                 "The project's proposer or linker was trained on movies that this release validates on, "
                 f"which flatters the score: {_listed(seen)}."
             )
         _estimate(findings, run, manifest)
     return findings
-
-
-def _learned_by_finders(run: Run) -> set[str]:
-    in_use = run.project.runs.filter(weights__in=[run.project.proposer, run.project.linker_weights])
-    return {name for other in in_use.exclude(weights="") for name in other.scores["learned_from"]}
 
 
 def with_footage(run: Run, dataset: Dataset, split: str) -> dict[str, Movie]:
@@ -171,5 +169,4 @@ def _estimate(findings: Findings, run: Run, manifest: Manifest) -> None:
 
 
 def _listed(names: Collection[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(sorted(names)[:MOST_NAMED]) + more
+    return first_few(sorted(names), MOST_NAMED)

@@ -8,14 +8,13 @@ from statistics import fmean
 
 import torch
 
-from training.actions.checkpoints import Checkpoint, Progress
 from training.actions.detections import frame_map
 from training.actions.footage import Footage
 from training.actions.loop import Keyframes, Loop
 from training.actions.model import ActionModel, Reader
 from training.actions.parallel import keyframes_of, others_helping
 from training.actions.recipes import RECIPES
-from training.actions.weights import Tensors
+from training.actions.weights import Checkpoint, Progress, Tensors
 
 CHECKPOINT_SECONDS = 60
 LOSS_POINTS, TUNING_POINTS = 200, 40

@@ -14,8 +14,8 @@ from torch.nn.parallel import DistributedDataParallel
 
 from core.errors import BadInput
 from training.actions.batches import Read, device_of, loaded, mixed_precision, needs_scaling
-from training.actions.checkpoints import Checkpoint
 from training.actions.model import ActionModel, Reader
+from training.actions.weights import Checkpoint
 
 WARM_UP = 0.05  # of all steps
 LONGEST_GRADIENT = 10

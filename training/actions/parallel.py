@@ -19,11 +19,11 @@ from torch import distributed
 from detection.hardware import working_gpus
 from jobs.child import exit_with_parent
 from training.actions.batches import device_of
-from training.actions.checkpoints import Checkpoint
 from training.actions.footage import Footage
 from training.actions.loop import Keyframes, Loop
 from training.actions.model import ActionModel, Reader
 from training.actions.recipe import Spec
+from training.actions.weights import Checkpoint
 
 PATIENCE = timedelta(hours=6)  # the others wait while the first scores the tuning movies
 

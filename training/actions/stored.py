@@ -3,31 +3,56 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from django.core.files.storage import default_storage, storages
+from django.core.files.base import ContentFile
+from django.core.files.storage import Storage, default_storage, storages
 
 from detection.proposals import proposer_name, proposer_of
 from formats.annotations import BOX, KEYFRAME
 from linking.stored_links import stored_linker
 from linking.tracker import PROPOSER_BATCH, Sighting
 from movies.cutting import Still
-from movies.files import folder_name, read_still
-from movies.models import Keyframe, Movie
+from movies.decoding import Frame
+from movies.files import folder_name, read_frames, read_still
+from movies.models import Keyframe, Movie, Part
 from releases.dataset import Dataset
 from training.actions.footage import Example, Footage
 from training.actions.model import ActionModel
 from training.actions.people import example_of, find_people, least_score
-from training.actions.proxy import ProxySource
 from training.actions.recipe import Spec
 from training.actions.weights import load_model
 
 if TYPE_CHECKING:
     from detection.proposer import Proposer
+
+
+@dataclass(frozen=True)
+class ProxySource:
+    """A stored movie's frames. It needs the database only to mend, so other threads can read it."""
+
+    storage: Storage
+    parts: list[Part]  # in order
+    cache_folder: str  # empty to keep nothing
+
+    def frames(self, start_ms: int, end_ms: int, short_side: int | None) -> Iterator[Frame]:
+        return read_frames(self.parts, start_ms, end_ms, short_side)
+
+    def cached(self, name: str, make: Callable[[], bytes]) -> bytes:
+        if not self.cache_folder:
+            return make()
+        name = f"{self.cache_folder}/{name}"
+        if self.storage.exists(name):
+            with self.storage.open(name) as file:
+                if content := file.read():  # an empty one is damaged
+                    return content
+        content = make()
+        self.storage.save(name, ContentFile(content))
+        return content
 
 
 @lru_cache(maxsize=1)

@@ -18,7 +18,6 @@ from movies.storage.removals import remove
 from releases.dataset import Dataset, open_dataset
 from releases.summary import counted
 from training.actions.batches import device_of
-from training.actions.checkpoints import Checkpoint, Progress
 from training.actions.checks import PREPARING, SCORING, TRAINING, examine_dataset, spec_of, with_footage
 from training.actions.detections import NO_DETECTIONS, detections, found_in
 from training.actions.epochs import Watcher, train_on
@@ -27,7 +26,7 @@ from training.actions.model import ActionModel
 from training.actions.parallel import processes_for
 from training.actions.recipes import RECIPES
 from training.actions.stored import footage_of, labelled_examples, proposed_footage
-from training.actions.weights import build_model, to_bytes
+from training.actions.weights import Checkpoint, Progress, build_model, to_bytes
 from training.models import Run
 from training.runs.holdout import divide_by_group
 from training.runs.journal import Journal

@@ -1,9 +1,10 @@
-"""A trained model as one safetensors file, whose header holds its `Spec`. Nothing in it is ever run."""
+"""A model or a checkpoint as one safetensors file, with facts in its header. Nothing in it is ever run."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
 
 import safetensors.torch
 import torch
@@ -64,3 +65,42 @@ def _checked(spec: Spec) -> Spec:
     if not (spans_fit and spec.classes and isinstance(spec.exclusive, dict)):
         raise ValueError("The header was edited.")
     return spec
+
+
+@dataclass
+class Progress:
+    # After tuning, a cheap recipe starts again on all training movies, and stops at `best_epoch`.
+    refitting: bool = False
+    finished: bool = False
+    step: int = 0
+    best_epoch: int = 0
+    movies: list[list[str]] = field(default_factory=list)  # learned from, and tuned on
+    # Pairs of an epoch and a value.
+    loss: list[tuple[float, float]] = field(default_factory=list)
+    tuning_map: list[tuple[float, float]] = field(default_factory=list)
+
+
+@dataclass
+class Checkpoint:
+    """Where training has got to, in a form from which another process can carry on exactly."""
+
+    progress: Progress
+    weights: Tensors
+    best_weights: Tensors = field(default_factory=dict)
+    optimiser: dict[int, Tensors] = field(default_factory=dict)  # by parameter
+
+    def to_bytes(self) -> bytes:
+        parts = {"weights": self.weights, "best": self.best_weights}
+        parts |= {str(parameter): held for parameter, held in self.optimiser.items()}
+        tensors = {f"{part}/{name}": tensor for part, held in parts.items() for name, tensor in held.items()}
+        return pack(tensors, asdict(self.progress))
+
+    @classmethod
+    def from_bytes(cls, file: bytes) -> Self:
+        tensors, progress = unpack(file)
+        parts: dict[str, Tensors] = defaultdict(dict)
+        for key, tensor in tensors.items():
+            part, name = key.split("/", 1)
+            parts[part][name] = tensor
+        optimiser = {int(part): held for part, held in parts.items() if part.isdigit()}
+        return cls(Progress(**progress), parts["weights"], parts["best"], optimiser)

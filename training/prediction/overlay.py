@@ -1,13 +1,17 @@
-"""Draws people's boxes and labels on a frame."""
+"""Draws people's boxes and labels on a frame, each label in a font that has its letters."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
+from pathlib import Path
 
 import cv2
+import matplotlib
 import numpy as np
+from matplotlib import font_manager, ft2font
+from PIL import Image, ImageDraw, ImageFont
 
 from training.actions.recipe import ActionClass
-from training.prediction.fonts import BUNDLED_FONT, font_for, lettered, shortened
 from training.prediction.moments import DOUBTFUL, Moment
 
 # Light enough for dark text, and told apart with the common kinds of colour blindness.
@@ -24,6 +28,11 @@ MOST_LABELS = 4
 SMALLEST_TEXT = 11
 
 Person = tuple[int, np.ndarray, np.ndarray]  # a tracklet, its box, and its score for each class
+
+# Latin, Greek, Cyrillic, Hebrew and Arabic. Other scripts need a font of the machine's.
+BUNDLED_FONT = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
+LONGEST_NAME = 32
+LINE_SPACING = 1.4
 
 
 class Follower:
@@ -108,3 +117,43 @@ def _stamp(picture: np.ndarray, line: np.ndarray, left: int, top: int, colour: t
 @cache
 def _shades(colour: tuple[int, ...]) -> np.ndarray:
     return np.linspace(colour, INK, 256).astype(np.uint8)
+
+
+def shortened(name: str) -> str:
+    """One short line. What is in brackets goes first."""
+    line = " ".join(name.split())
+    line = line if len(line) <= LONGEST_NAME else line.partition(" (")[0]
+    return line if len(line) <= LONGEST_NAME else f"{line[: LONGEST_NAME - 1]}…"
+
+
+def font_for(text: str) -> str | None:
+    letters = [ord(letter) for letter in text if letter.isprintable()]
+    for path in _fonts():
+        # A font file can be damaged, or hold only pictures of one size.
+        with suppress(RuntimeError, OSError):
+            font = ft2font.FT2Font(path)
+            if font.scalable and all(map(font.get_char_index, letters)):
+                return path
+    return None
+
+
+@lru_cache(maxsize=1024)
+def lettered(text: str, font_path: str, size: int) -> np.ndarray:
+    """(H, W) uint8: how much ink each pixel has. The height depends only on `size`."""
+    font = ImageFont.truetype(font_path, size)
+    line = Image.new("L", (int(font.getlength(text)) + 1, round(size * LINE_SPACING)))
+    ImageDraw.Draw(line).text((0, size * 1.05), text, 255, font, anchor="ls")
+    return np.asarray(line)
+
+
+def _fonts() -> Iterator[str]:
+    yield BUNDLED_FONT
+    yield from _installed_fonts()
+
+
+@cache
+def _installed_fonts() -> list[str]:
+    """Plain sans-serif faces first. macOS's Last Resort claims every letter and draws none."""
+    names = {path: Path(path).stem.lower() for path in font_manager.findSystemFonts()}
+    usable = [path for path, name in names.items() if "lastresort" not in name]
+    return sorted(usable, key=lambda path: ("sans" not in names[path], "regular" not in names[path], path))

@@ -3,23 +3,23 @@
 import logging
 import random
 from functools import partial
-from typing import TYPE_CHECKING
 
-from django.db.models import Exists, OuterRef, QuerySet
+import numpy as np
 
 from core.errors import BadInput
+from detection.faster_rcnn import FasterRcnnDetector, checkpoint_bytes
+from detection.hardware import choice_for_fine_tuning
 from detection.models import Box
 from detection.proposals import proposer_of
+from detection.proposer import Proposer
 from movies.files import read_still
-from movies.models import Keyframe, Movie
+from movies.models import Movie
 from training.models import Run
-from training.runs.holdout import hold_out
+from training.proposer.loop import Example, fine_tune, starting_point
+from training.proposer.scores import score_proposer
+from training.runs.holdout import checked_keyframes, proposer_movies
 from training.runs.journal import Journal
-from training.runs.settings import Setting
-from training.runs.trainers import Trained, Trainer
-
-if TYPE_CHECKING:
-    from training.proposer.loop import Example
+from training.runs.trainers import Trained
 
 logger = logging.getLogger(__name__)
 
@@ -27,22 +27,7 @@ MOST_LEARNED, MOST_SCORED = 20_000, 200  # keyframes
 LEARNING_SHARE = 0.9  # of the progress bar
 
 
-def checked_keyframes() -> QuerySet[Keyframe]:
-    return Keyframe.objects.filter(checked=True, has_still=True, status=Keyframe.Status.OPEN)
-
-
-def divide_movies(run: Run) -> tuple[list[Movie], list[Movie]]:
-    peopled = checked_keyframes().filter(movie=OuterRef("pk"), boxes__removed="")
-    current = run.project.runs.filter(weights=run.project.proposer).exclude(weights="").first()
-    movies = run.project.movies.filter(Exists(peopled)).order_by("pk")
-    return hold_out(movies, current.scores["learned_from"] if current else ())
-
-
-def examples_in(movies: list[Movie], most: int, seed: int) -> list["Example"]:
-    import numpy as np
-
-    from training.proposer.loop import Example
-
+def examples_in(movies: list[Movie], most: int, seed: int) -> list[Example]:
     keyframes = checked_keyframes().filter(movie__in=movies)
     places = list(keyframes.order_by("pk").values_list("movie", "time_ms"))
     chosen = sorted(random.Random(seed).sample(places, min(most, len(places))))
@@ -57,14 +42,8 @@ def examples_in(movies: list[Movie], most: int, seed: int) -> list["Example"]:
 
 
 def train(run: Run, journal: Journal) -> Trained:
-    from detection.faster_rcnn import FasterRcnnDetector, checkpoint_bytes
-    from detection.hardware import choice_for_fine_tuning
-    from detection.proposer import Proposer
-    from training.proposer.loop import fine_tune, starting_point
-    from training.proposer.scores import score_proposer
-
     report = journal.attempt.report
-    learning, held_out = divide_movies(run)
+    learning, held_out = proposer_movies(run)
     lessons, tests = (
         examples_in(learning, MOST_LEARNED, run.seed),
         examples_in(held_out, MOST_SCORED, run.seed),
@@ -91,8 +70,3 @@ def train(run: Run, journal: Journal) -> Trained:
         "keyframes_held_out": len(tests),
     }
     return Trained(checkpoint_bytes(checkpoint), "AP", score.ap, current, details)
-
-
-TRAINER = Trainer(
-    train, "proposer", {"steps": Setting(1000, "Batches to learn from.", (1, 1_000_000))}, check=divide_movies
-)

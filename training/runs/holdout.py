@@ -3,11 +3,47 @@
 import hashlib
 from collections.abc import Collection, Iterable
 
+from django.db.models import Exists, F, OuterRef, QuerySet
+
 from core.errors import BadInput
 from core.names import one_spelling
-from movies.models import Movie, Split
+from movies.models import Keyframe, Movie, Split
+from projects.models import Project
+from training.models import Run
 
 HELD_OUT_SHARE = 0.2
+
+
+def checked_keyframes() -> QuerySet[Keyframe]:
+    return Keyframe.objects.filter(checked=True, has_still=True, status=Keyframe.Status.OPEN)
+
+
+def verified_keyframes() -> QuerySet[Keyframe]:
+    """Those with people whose links to the keyframe before have been verified."""
+    before = checked_keyframes().filter(
+        movie=OuterRef("movie"), time_ms=OuterRef("time_ms") - F("movie__interval_ms"), boxes__removed=""
+    )
+    peopled = Keyframe.objects.filter(pk=OuterRef("pk"), boxes__removed="")
+    return checked_keyframes().filter(Exists(before), Exists(peopled), links_verified=True, shot_cut=False)
+
+
+def proposer_movies(run: Run) -> tuple[list[Movie], list[Movie]]:
+    peopled = checked_keyframes().filter(movie=OuterRef("pk"), boxes__removed="")
+    movies = run.project.movies.filter(Exists(peopled)).order_by("pk")
+    return hold_out(movies, learned_by(run.project, run.project.proposer))
+
+
+def linker_movies(run: Run) -> tuple[list[Movie], list[Movie]]:
+    movies = run.project.movies.filter(Exists(verified_keyframes().filter(movie=OuterRef("pk"))))
+    return hold_out(
+        movies.order_by("pk"), learned_by(run.project, run.project.linker_weights), "verified links"
+    )
+
+
+def learned_by(project: Project, weights: str) -> list[str]:
+    """The movies that these weights were trained on here, by name."""
+    run = project.runs.filter(weights=weights).exclude(weights="").first()
+    return run.scores["learned_from"] if run else []
 
 
 def hold_out(

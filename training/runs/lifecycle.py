@@ -13,25 +13,9 @@ from movies.storage.removals import remove
 from projects.models import Project
 from training.actions.checks import examine
 from training.models import Run
-from training.personnet import trainer as personnet
-from training.proposer import trainer as proposer
-from training.runs.journal import Journal
 from training.runs.settings import completed
-from training.runs.trainers import Trained, Trainer
+from training.runs.trainers import TRAINERS, Trained
 from training.suggestions import suggest_with
-
-
-def _train_actions(run: Run, journal: Journal) -> Trained:
-    from training.actions.trainer import train  # it imports torch
-
-    return train(run, journal)
-
-
-TRAINERS: dict[str, Trainer] = {
-    Run.Kind.PROPOSER: proposer.TRAINER,
-    Run.Kind.LINKER: personnet.TRAINER,
-    Run.Kind.ACTIONS: Trainer(_train_actions, "action_model"),
-}
 
 
 def check_run(run: Run, anyway: bool = False) -> None:

@@ -8,9 +8,9 @@ const title = h("h2", { id: "player-title" });
 const video = h("video", { controls: true, controlslist: "nofullscreen", loop: true, autoplay: true, playsinline: true });
 const frame = h("div", { class: "footage" }, video);
 const caption = h("p", { class: "quiet small", role: "status" });
-const previous = h("button", { class: "small" }, "Previous ", h("kbd", {}, "←"));
-const next = h("button", { class: "small" }, "Next ", h("kbd", {}, "→"));
-const close = h("button", { class: "small", autofocus: true }, "Close ", h("kbd", {}, "Esc"));
+const previous = h("button", { class: "small" }, "Previous ", h("kbd", "←"));
+const next = h("button", { class: "small" }, "Next ", h("kbd", "→"));
+const close = h("button", { class: "small", autofocus: true }, "Close ", h("kbd", "Esc"));
 const heading = h("div", { class: "heading" }, title, previous, next, close);
 const dialog = h("dialog", { class: "player", "aria-labelledby": title.id }, heading, frame, caption);
 

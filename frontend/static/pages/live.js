@@ -1,7 +1,7 @@
 // Keeps each element that has an id and data-live in step with the server, for as long as it has both.
 
 import { patch } from "../workspace/dom.js";
-import { fetchPage, renewTokens } from "./standing.js";
+import { fetchPage, renewTokens } from "./access.js";
 
 const SOONEST_MS = 2000;
 const LATEST_MS = 20_000;

@@ -1,4 +1,4 @@
-// The browser's part in acting on a form once. The server's is in tercet/guards/repeats.py.
+// The browser's part in acting on a form once. The server's is in tercet/middleware/repeats.py.
 
 import { h } from "../workspace/dom.js";
 

@@ -1,7 +1,7 @@
 // Shows what the checks find while a run is being chosen, and plays a drawn video from a time in its table.
 
 import { byId } from "../workspace/dom.js";
-import { fetchPage } from "./standing.js";
+import { fetchPage } from "./access.js";
 
 const PAUSE_MS = 250;
 

@@ -1,6 +1,6 @@
 // Sends one video in pieces, and keeps trying for as long as the server cannot be reached.
 
-import { csrfToken, fetchPage, renewTokens } from "./standing.js";
+import { csrfToken, fetchPage, renewTokens } from "./access.js";
 
 const PIECE_BYTES = 8 * 2 ** 20;
 const SAMPLE_BYTES = 2 ** 16;

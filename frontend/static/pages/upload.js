@@ -44,7 +44,7 @@ function passOver(paths) {
   }
   for (const [why, alike] of kinds) {
     const more = alike.length > MOST_NAMED ? ` and ${alike.length - MOST_NAMED} more` : "";
-    const names = h("span", {}, alike.slice(0, MOST_NAMED).join(", ") + more);
+    const names = h("span", alike.slice(0, MOST_NAMED).join(", ") + more);
     list.append(h("li", { class: "warning" }, names, h("p", { class: "hint" }, `Passed over: ${why}.`)));
     list.tabIndex = 0; // it scrolls
   }
@@ -61,7 +61,7 @@ function addRow(file) {
   const bar = h("progress", { max: file.size || 1, value: 0, "aria-label": file.name });
   const note = h("p", { class: "hint" }, "Waiting its turn");
   const cancel = h("button", { type: "button", class: "small" }, "Cancel");
-  const row = h("li", {}, h("span", {}, file.name), cancel, bar, note);
+  const row = h("li", h("span", file.name), cancel, bar, note);
   list.append(row);
   list.tabIndex = 0; // it scrolls
 

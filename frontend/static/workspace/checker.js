@@ -1,4 +1,4 @@
-/** @import {Job} from "./job.js" */
+/** @import {Assignment} from "./assignment.js" */
 /** @import {Outbox} from "./outbox.js" */
 /** @import {Refreshed, Submission} from "./types.js" */
 import { Refusal, call, connection } from "./api.js";
@@ -18,8 +18,8 @@ export class Checker {
   #again = false;
 
   /**
-   * @param {Outbox} outbox @param {() => Job[]} inHand
-   * @param {{outdated: (job: Job, reply: Refreshed) => void, checked: () => void, shutOut: () => void}} on
+   * @param {Outbox} outbox @param {() => Assignment[]} inHand
+   * @param {{outdated: (assignment: Assignment, reply: Refreshed) => void, checked: () => void, shutOut: () => void}} on
    */
   constructor(outbox, inHand, on) {
     this.outbox = outbox;
@@ -32,12 +32,14 @@ export class Checker {
     if (reachesOthers(submission)) this.epoch++;
   }
 
-  /** @param {Job} job Whether it may go on screen without another check. Offline, one that is only old may. */
-  trusts(job) {
+  /** @param {Assignment} assignment Whether it may go on screen without another check. Offline, one that is only old may. */
+  trusts(assignment) {
     const { unsent } = this.outbox;
-    const others = unsent.filter(({ draft }) => draft.key !== job.draft.corrects);
-    if (job.epoch !== this.epoch || others.some(reachesOthers)) return false;
-    return Date.now() - job.checkedAt < 2 * CHECK_MS || unsent.length > 0 || Boolean(connection.trouble);
+    const others = unsent.filter(({ draft }) => draft.key !== assignment.draft.corrects);
+    if (assignment.epoch !== this.epoch || others.some(reachesOthers)) return false;
+    return (
+      Date.now() - assignment.checkedAt < 2 * CHECK_MS || unsent.length > 0 || Boolean(connection.trouble)
+    );
   }
 
   /** It waits for the outbox, whose answers change what the server would say. */
@@ -45,16 +47,16 @@ export class Checker {
     this.#again = this.#checking;
     if (this.#checking || this.outbox.unsent.length) return;
     this.#checking = true;
-    for (const job of this.inHand()) await this.#check(job);
+    for (const assignment of this.inHand()) await this.#check(assignment);
     this.#checking = false;
     if (this.#again) this.run();
     this.on.checked();
   }
 
-  /** @param {Job} job */
-  async #check(job) {
+  /** @param {Assignment} assignment */
+  async #check(assignment) {
     const { epoch } = this;
-    const { task, corrects, rounds } = job.draft;
+    const { task, corrects, rounds } = assignment.draft;
     /** @type {Refreshed | undefined} */
     let reply;
     try {
@@ -64,7 +66,7 @@ export class Checker {
       if (error.status === 404) return this.on.shutOut();
       // What the server refuses to check, it will refuse to take, and say why then.
     }
-    Object.assign(job, { epoch, checkedAt: Date.now() });
-    if (reply?.tasks && this.inHand().includes(job)) this.on.outdated(job, reply);
+    Object.assign(assignment, { epoch, checkedAt: Date.now() });
+    if (reply?.tasks && this.inHand().includes(assignment)) this.on.outdated(assignment, reply);
   }
 }

@@ -1,11 +1,17 @@
 /** @import {Commands, Draft, Receipt, Refreshed, Screen, Submission} from "./types.js" */
 import { ActionScreen } from "./actions/screen.js";
 import { connection } from "./api.js";
+import {
+  Assignment,
+  correctionOf,
+  forget,
+  forgetSubmission,
+  lastSubmission,
+  remainderOf,
+} from "./assignment.js";
 import { BoxScreen } from "./boxes/screen.js";
 import { Checker } from "./checker.js";
-import { correctionOf, forgetSubmission, lastSubmission, remainderOf } from "./corrections.js";
 import { showHelp } from "./help.js";
-import { Job, forget } from "./job.js";
 import { LinkScreen } from "./links/screen.js";
 import { merge } from "./merge.js";
 import { News } from "./news.js";
@@ -21,12 +27,12 @@ const MID_EDIT = "dialog[open] input, input:focus, .picture:active";
 
 /** Puts one task after another on screen, and hands each finished one to the outbox. */
 export class Desk {
-  /** @type {Job | null} */
-  job = null;
+  /** @type {Assignment | null} */
+  assignment = null;
   /** @type {Screen | null} */
   screen = null;
   closed = false;
-  /** @type {Job | null} The last one submitted. Its media is kept, so that reopening it needs no network. */
+  /** @type {Assignment | null} The last one submitted. Its media is kept, so that reopening it needs no network. */
   #previous = null;
   #done = 0;
   #skipArmed = false;
@@ -38,8 +44,8 @@ export class Desk {
     this.exit = exit;
     this.outbox = new Outbox((submission, receipt) => this.#landed(submission, receipt));
     this.checker = new Checker(this.outbox, () => this.inHand, {
-      outdated: (job, reply) => this.#replace(job, reply),
-      checked: () => this.job || this.#next(true),
+      outdated: (assignment, reply) => this.#replace(assignment, reply),
+      checked: () => this.assignment || this.#next(true),
       shutOut: () =>
         this.close(
           "This project is no longer open to you",
@@ -48,13 +54,13 @@ export class Desk {
         ),
     });
     /** @type {Supply} */
-    this.supply = new Supply(wanted, this.checker, () => this.job || this.#next());
+    this.supply = new Supply(wanted, this.checker, () => this.assignment || this.#next());
     connection.addEventListener("change", () => showOutbox(this.outbox));
   }
 
-  /** @returns {Job[]} */
+  /** @returns {Assignment[]} */
   get inHand() {
-    return [...(this.job ? [this.job] : []), ...this.supply.waiting];
+    return [...(this.assignment ? [this.assignment] : []), ...this.supply.waiting];
   }
 
   start() {
@@ -80,7 +86,7 @@ export class Desk {
 
   /** @param {string} name @param {string} argument @returns Whether the command applied. */
   run(name, argument) {
-    const takesSkipped = name === "go" && !this.job && this.supply.dry?.skipped;
+    const takesSkipped = name === "go" && !this.assignment && this.supply.dry?.skipped;
     const command = this.#commands[takesSkipped ? "takeSkipped" : name] ?? this.screen?.commands[name];
     if (this.closed || !command) return false;
     if (name !== "skip") this.#skipArmed = false;
@@ -91,14 +97,14 @@ export class Desk {
 
   /** @type {Commands} */
   #commands = {
-    help: () => showHelp(this.job?.task.stage),
+    help: () => showHelp(this.assignment?.task.stage),
     submitSeen: () => this.#submit(),
     skip: () => this.#skip(),
     reopen: () => this.#reopenLast(),
     undo: () => {
-      if (this.job?.undo()) this.screen?.commands.undone("");
+      if (this.assignment?.undo()) this.screen?.commands.undone("");
       // Edits that came with a refreshed task have no history, and are no reason to leave it.
-      else if (this.job?.draft.corrects || this.job?.draft.edited) say("Nothing more to undo.");
+      else if (this.assignment?.draft.corrects || this.assignment?.draft.edited) say("Nothing more to undo.");
       else this.#unskip() || this.#reopenLast();
     },
     takeSkipped: () => {
@@ -107,7 +113,7 @@ export class Desk {
     },
     dismissNews: () => {
       this.#news.dismiss();
-      if (!this.job) this.#next();
+      if (!this.assignment) this.#next();
     },
     fixRefused: (key) => this.#fix(key),
     resendRefused: (key) => {
@@ -139,46 +145,46 @@ export class Desk {
   async #next(checked = false) {
     clearTimeout(this.#poll);
     if (this.closed) return;
-    const [job] = this.supply.waiting;
-    if (!job || !this.checker.trusts(job)) {
-      if (job && !checked) this.checker.run();
+    const [assignment] = this.supply.waiting;
+    if (!assignment || !this.checker.trusts(assignment)) {
+      if (assignment && !checked) this.checker.run();
       return this.#idle();
     }
     this.supply.waiting.shift();
-    this.job = job;
+    this.assignment = assignment;
     // Stored at once: that is what keeps its lease when the task after it is asked for.
-    job.startClock();
-    job.save();
+    assignment.startClock();
+    assignment.save();
     const slow = setTimeout(() => {
-      if (this.job !== job || this.screen) return;
-      showHeading(job.draft, this.#done);
+      if (this.assignment !== assignment || this.screen) return;
+      showHeading(assignment.draft, this.#done);
       showMessage("Loading the next task…");
     }, 150);
-    await job.ready;
+    await assignment.ready;
     clearTimeout(slow);
-    if (this.job !== job || this.screen) return;
-    this.#show(job);
+    if (this.assignment !== assignment || this.screen) return;
+    this.#show(assignment);
     if (!this.supply.wanted.box) afterPaint(() => this.supply.fill());
   }
 
-  /** @param {Job} job */
-  #show(job) {
-    const host = { say, submit: () => this.#submit() };
-    const { stage } = job.task;
-    job.startClock();
-    if (stage === "boxes") this.screen = new BoxScreen(job, host);
-    else if (stage === "links") this.screen = new LinkScreen(job, host);
-    else this.screen = new ActionScreen(job, host, lastSubmission());
+  /** @param {Assignment} assignment */
+  #show(assignment) {
+    const submit = () => this.#submit();
+    const { stage } = assignment.task;
+    assignment.startClock();
+    if (stage === "boxes") this.screen = new BoxScreen(assignment, submit);
+    else if (stage === "links") this.screen = new LinkScreen(assignment, submit);
+    else this.screen = new ActionScreen(assignment, submit, lastSubmission());
     const { screen } = this;
-    job.media.onChange = () => {
-      if (job.media.failure) say(job.media.failure);
-      screen.element.dataset.loaded = String(job.media.complete);
+    assignment.media.onChange = () => {
+      if (assignment.media.failure) say(assignment.media.failure);
+      screen.element.dataset.loaded = String(assignment.media.complete);
       screen.render();
     };
-    showScreen(screen.element, job.task);
-    this.#news.follow(job);
-    showHeading(job.draft, this.#done);
-    job.media.onChange();
+    showScreen(screen.element, assignment.task);
+    this.#news.follow(assignment);
+    showHeading(assignment.draft, this.#done);
+    assignment.media.onChange();
   }
 
   #idle() {
@@ -196,31 +202,31 @@ export class Desk {
 
   /** Takes the current task off the screen, and returns it. */
   #clear() {
-    const { job } = this;
-    if (job) job.media.onChange = () => {};
+    const { assignment } = this;
+    if (assignment) assignment.media.onChange = () => {};
     this.screen?.close();
     // It stays in view until the next is ready, but no longer takes keys.
     this.screen?.element.setAttribute("aria-busy", "true");
-    this.job = this.screen = null;
+    this.assignment = this.screen = null;
     this.#news.follow(null);
-    return job;
+    return assignment;
   }
 
   #submit() {
-    const { job, screen } = this;
-    if (!job || !screen) return;
-    const { answers, left } = job.sendable(screen.answers());
+    const { assignment, screen } = this;
+    if (!assignment || !screen) return;
+    const { answers, left } = assignment.sendable(screen.answers());
     if (!answers.length) return left ? say("No keyframe is finished yet.") : this.#skip();
     this.#news.dismiss();
-    job.save();
-    const submission = this.outbox.add(job.draft, answers);
-    forget(job.draft);
+    assignment.save();
+    const submission = this.outbox.add(assignment.draft, answers);
+    forget(assignment.draft);
     store.write("last", submission);
     store.erase("skipped");
     this.#clear();
     const stale = this.#previous;
-    this.#previous = job;
-    if (!job.draft.corrects) this.#done += answers.length;
+    this.#previous = assignment;
+    if (!assignment.draft.corrects) this.#done += answers.length;
     say(left ? `Submitted ${count(answers.length, "keyframe")}; ${left} went back to the queue.` : "");
     this.supply.dry = null;
     this.#next();
@@ -240,67 +246,73 @@ export class Desk {
     if (!receipt) vocabulary.refresh();
     if (receipt?.message) this.#news.add(`Your answers for ${place(draft.task)}: ${receipt.message}`);
     if (receipt?.outdated?.length) {
-      const job = new Job(remainderOf(draft, receipt.outdated));
-      job.store();
-      if (draft.queue === this.supply.queue) this.supply.waiting.unshift(job);
-      else job.media.close();
+      const assignment = new Assignment(remainderOf(draft, receipt.outdated));
+      assignment.store();
+      if (draft.queue === this.supply.queue) this.supply.waiting.unshift(assignment);
+      else assignment.media.close();
     }
     this.checker.run();
     this.#moveOn();
   }
 
   #moveOn() {
-    if (!this.supply.wanted.box || !(this.#previous || this.job)) this.supply.fill();
-    if (!this.job) this.#next();
+    if (!this.supply.wanted.box || !(this.#previous || this.assignment)) this.supply.fill();
+    if (!this.assignment) this.#next();
   }
 
-  /** Puts a task as it now is in the place of one that is out of date. @param {Job} job @param {Refreshed} reply */
-  #replace(job, reply) {
-    const { draft, epoch, checkedAt } = job;
+  /** Puts a task as it now is in the place of one that is out of date. @param {Assignment} assignment @param {Refreshed} reply */
+  #replace(assignment, reply) {
+    const { draft, epoch, checkedAt } = assignment;
     const { waiting } = this.supply;
-    const shown = job === this.job;
+    const shown = assignment === this.assignment;
     // The next check brings the same change again.
     if (shown && document.querySelector(MID_EDIT)) return;
-    const started = draft.edited || draft.corrects || job.reopened;
+    const started = draft.edited || draft.corrects || assignment.reopened;
     // Untouched links are better asked again, once the linker has seen the new boxes.
     const kept = started || (shown && draft.task.stage !== "links");
     const { drafts, news } = merge(draft, reply);
-    const jobs = (kept ? drafts : []).map((each) => Object.assign(new Job(each), { epoch, checkedAt }));
+    const assignments = (kept ? drafts : []).map((each) =>
+      Object.assign(new Assignment(each), { epoch, checkedAt }),
+    );
     const told = [...(draft.news ?? []), ...(news && (shown || started) ? [news] : [])];
-    if (jobs.length) jobs[0].draft.news = told;
+    if (assignments.length) assignments[0].draft.news = told;
     else told.forEach((text) => this.#news.add(text));
     if (shown) {
       this.#clear();
       showMessage("Looking for changes…");
     }
-    waiting.splice(shown ? 0 : waiting.indexOf(job), shown ? 0 : 1, ...jobs);
-    jobs.forEach((each) => each.store());
+    waiting.splice(shown ? 0 : waiting.indexOf(assignment), shown ? 0 : 1, ...assignments);
+    assignments.forEach((each) => each.store());
     forget(draft);
-    this.#dispose(job);
+    this.#dispose(assignment);
     this.supply.dry = null;
     this.#moveOn();
   }
 
-  /** @param {Job} job A correction shares its media with the answer that it corrects. */
+  /** @param {Assignment} assignment A correction shares its media with the answer that it corrects. */
   #dispose({ media }) {
-    if (![this.job, this.#previous, ...this.supply.waiting].some((job) => job?.media === media))
+    if (
+      ![this.assignment, this.#previous, ...this.supply.waiting].some(
+        (assignment) => assignment?.media === media,
+      )
+    )
       media.close();
   }
 
   #skip() {
-    const { job } = this;
-    if (!job) return;
-    if (job.draft.edited && !this.#skipArmed) {
+    const { assignment } = this;
+    if (!assignment) return;
+    if (assignment.draft.edited && !this.#skipArmed) {
       this.#skipArmed = true;
       return say("Skip again to drop your edits to this task.");
     }
     this.#skipArmed = false;
     this.#clear();
-    forget(job.draft);
-    this.#dispose(job);
+    forget(assignment.draft);
+    this.#dispose(assignment);
     if (this.supply.wanted.box) return location.assign(this.exit);
-    say(job.draft.corrects ? "Your earlier answer stands." : "Skipped. Undo brings it back.");
-    if (!job.draft.corrects) this.supply.skip(job.draft);
+    say(assignment.draft.corrects ? "Your earlier answer stands." : "Skipped. Undo brings it back.");
+    if (!assignment.draft.corrects) this.supply.skip(assignment.draft);
     this.supply.dry = null;
     this.#moveOn();
   }
@@ -317,7 +329,7 @@ export class Desk {
     const last = lastSubmission();
     if (last?.draft.queue !== this.supply.queue) return say("There is no answer to undo.");
     const { draft } = last;
-    if (this.inHand.some((job) => job.draft.corrects === draft.key)) return;
+    if (this.inHand.some((assignment) => assignment.draft.corrects === draft.key)) return;
     if (this.#refused(draft.key)) return this.#fix(draft.key);
     this.#reopen(correctionOf(last));
     say("Your last answer is open again. Change it and submit, or skip to leave it.");
@@ -337,9 +349,9 @@ export class Desk {
     const { waiting } = this.supply;
     const media = this.#previous?.task.ticket === draft.task.ticket ? this.#previous.media : undefined;
     if (current) waiting.unshift(current);
-    const job = new Job({ ...draft, key: store.newKey() }, media);
+    const assignment = new Assignment({ ...draft, key: store.newKey() }, media);
     waiting.unshift(
-      Object.assign(job, { reopened: true, epoch: this.checker.epoch, checkedAt: draft.savedAt }),
+      Object.assign(assignment, { reopened: true, epoch: this.checker.epoch, checkedAt: draft.savedAt }),
     );
     this.#next();
   }

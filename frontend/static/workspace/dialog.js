@@ -4,11 +4,11 @@ import { keycap } from "./keys.js";
 
 /** Shows a modal dialog, which is removed when it closes. @param {string} title @param {Child[]} content */
 export function openDialog(title, content) {
-  const close = h("button", {}, "Close ", keycap("Escape"));
+  const close = h("button", "Close ", keycap("Escape"));
   const dialog = h(
     "dialog",
     { "aria-label": title, closedby: "any" },
-    h("div", { class: "bar" }, h("h2", {}, title), close),
+    h("div", { class: "bar" }, h("h2", title), close),
     content,
   );
   close.addEventListener("click", () => dialog.close());

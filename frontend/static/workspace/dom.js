@@ -1,13 +1,16 @@
 /** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {Record<string, string | number | boolean | undefined>} Attributes */
 
 /**
  * Makes an element. Text is never parsed as HTML.
  * @template {keyof HTMLElementTagNameMap} T
  * @param {T} tag
- * @param {Record<string, string | number | boolean | undefined>} attributes
+ * @param {Attributes | Child | Child[]} [first] Its attributes if it has any, and otherwise its first child.
  * @param {...(Child | Child[])} children
  */
-export function h(tag, attributes = {}, ...children) {
+export function h(tag, first, ...children) {
+  const attributes = first?.constructor === Object ? first : {};
+  if (attributes !== first) children.unshift(/** @type {Child} */ (first));
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("aria-") ? value !== undefined : value !== undefined && value !== false) {

@@ -22,17 +22,15 @@ export function showHelp(stage) {
     const rows = bindings.filter((binding) => binding.topic === topic);
     return h(
       "section",
-      {},
-      h("h3", {}, topic),
+      h("h3", topic),
       h(
         "dl",
-        {},
         rows.flatMap(({ keys, does }) => [
-          h("dt", {}, keys.length > 2 ? [keycap(keys[0]), "…"] : keycap(keys[0])),
-          h("dd", {}, does),
+          h("dt", keys.length > 2 ? [keycap(keys[0]), "…"] : keycap(keys[0])),
+          h("dd", does),
         ]),
       ),
     );
   });
-  openDialog("Help", [stage && h("p", {}, INSTRUCTIONS[stage]), h("div", { class: "help" }, topics)]);
+  openDialog("Help", [stage && h("p", INSTRUCTIONS[stage]), h("div", { class: "help" }, topics)]);
 }

@@ -1,4 +1,4 @@
-/** @import {Child} from "./dom.js" */
+/** @import {Attributes, Child} from "./dom.js" */
 /** @import {Stage} from "./types.js" */
 import { h } from "./dom.js";
 
@@ -37,7 +37,7 @@ export function keycap(key) {
     /\w+/g,
     (part) => SYMBOLS[part] ?? (part.length === 1 ? part.toUpperCase() : part),
   );
-  return h("kbd", {}, text);
+  return h("kbd", text);
 }
 
 /** @param {string} command */
@@ -47,7 +47,7 @@ export function keyOf(command) {
 
 /**
  * A button that runs a command, and shows its key.
- * @param {string} command @param {string} text @param {Parameters<typeof h>[1]} attributes
+ * @param {string} command @param {string} text @param {Attributes} attributes
  */
 export function button(command, text, attributes = {}) {
   const binding = keymap[command];

@@ -31,10 +31,9 @@ export class Layout {
   showPrompt(advice, action, { ready = true, part = 0 }) {
     patch(
       this.#prompt,
-      h("p", {}, advice),
+      h("p", advice),
       h(
         "div",
-        {},
         button("go", action, { class: "primary", "aria-disabled": !ready }),
         part > 0 && button("submitSeen", `Submit ${part}`),
       ),

@@ -35,7 +35,7 @@ addEventListener("keydown", (event) => {
   const key = keyName(event);
   const pressesButton = ["Enter", "Space"].includes(key) && target.matches("button, a");
   if (pressesButton || target.matches("input") || document.querySelector("dialog[open]")) return;
-  const bound = commandsAt(desk.job?.task.stage).filter((name) => keymap[name].keys.includes(key));
+  const bound = commandsAt(desk.assignment?.task.stage).filter((name) => keymap[name].keys.includes(key));
   // A held key must not run through keyframes that nobody has looked at.
   const allowed = event.repeat ? bound.filter((name) => keymap[name].repeats) : [...bound, "shortcut"];
   if (allowed.some((name) => desk.run(name, key)) || bound.length) event.preventDefault();

@@ -7,7 +7,7 @@
 import { blankMark } from "./actions/sheet.js";
 import { blankFrame } from "./boxes/sheet.js";
 import { iou } from "./geometry.js";
-import { entriesOf, newDraft } from "./job.js";
+import { entriesOf, newDraft } from "./assignment.js";
 import { blankStep } from "./links/sheet.js";
 import { vocabulary } from "./vocabulary.js";
 import { place as placeOf, stretches } from "./words.js";

@@ -1,4 +1,4 @@
-/** @import {Job} from "./job.js" */
+/** @import {Assignment} from "./assignment.js" */
 import { byId, h, patch } from "./dom.js";
 import { button } from "./keys.js";
 
@@ -6,8 +6,8 @@ import { button } from "./keys.js";
 export class News {
   /** @type {string[]} About work that is no longer in hand. News of a task in hand is kept in its draft. */
   #general = [];
-  /** @type {Job | null} */
-  #job = null;
+  /** @type {Assignment | null} */
+  #assignment = null;
 
   get any() {
     return this.#general.length > 0;
@@ -19,27 +19,27 @@ export class News {
     this.#render();
   }
 
-  /** @param {Job | null} job The one on screen. */
-  follow(job) {
-    this.#job = job;
+  /** @param {Assignment | null} assignment The one on screen. */
+  follow(assignment) {
+    this.#assignment = assignment;
     this.#render();
   }
 
   dismiss() {
     this.#general = [];
-    if (this.#job?.draft.news) {
-      delete this.#job.draft.news;
-      this.#job.store();
+    if (this.#assignment?.draft.news) {
+      delete this.#assignment.draft.news;
+      this.#assignment.store();
     }
     this.#render();
   }
 
   #render() {
-    const news = [...this.#general, ...(this.#job?.draft.news ?? [])];
+    const news = [...this.#general, ...(this.#assignment?.draft.news ?? [])];
     const last = news.length - 1;
     patch(
       byId("news"),
-      news.map((text, index) => h("p", {}, `${text} `, index === last && button("dismissNews", "OK"))),
+      news.map((text, index) => h("p", `${text} `, index === last && button("dismissNews", "OK"))),
     );
   }
 }

@@ -1,5 +1,5 @@
 /** @import {Box, Commands} from "./types.js" */
-/** @import {Job} from "./job.js" */
+/** @import {Assignment} from "./assignment.js" */
 import { h, patch } from "./dom.js";
 import { boxAt } from "./geometry.js";
 import { button } from "./keys.js";
@@ -11,12 +11,12 @@ export class Peek {
   /** @type {Player | null} */
   #player = null;
 
-  /** @param {Job} job @param {() => {time: number, box: Box}[]} track The boxes to follow, if any. */
-  constructor(job, track) {
-    this.job = job;
+  /** @param {Assignment} assignment @param {() => {time: number, box: Box}[]} track The boxes to follow, if any. */
+  constructor(assignment, track) {
+    this.assignment = assignment;
     this.track = track;
-    this.picture = new Picture(job.task.movie);
-    this.picture.show(job.media.video);
+    this.picture = new Picture(assignment.task.movie);
+    this.picture.show(assignment.media.video);
     this.picture.caption("Clip");
     this.element = h("div", { class: "peek", hidden: true }, this.picture.element);
     /** @type {Commands} */
@@ -42,7 +42,7 @@ export class Peek {
 
   #open() {
     this.element.hidden = false;
-    this.#player = new Player(this.job, (time) => {
+    this.#player = new Player(this.assignment, (time) => {
       const track = this.track();
       patch(
         this.picture.overlay,

@@ -32,7 +32,7 @@ export class Picture {
 
   /** @param {string} text @param {Flag | null} [flag] Flagged content is blurred: nobody need look at it twice. */
   caption(text, flag) {
-    patch(this.#caption, text, flag && h("strong", {}, ` ⚑ ${FLAG_NAMES[flag]}`));
+    patch(this.#caption, text, flag && h("strong", ` ⚑ ${FLAG_NAMES[flag]}`));
     this.#holder.className = flag === "content" ? "blurred" : "";
   }
 

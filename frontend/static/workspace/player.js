@@ -1,11 +1,11 @@
 /** @import {Commands} from "./types.js" */
-/** @import {Job} from "./job.js" */
+/** @import {Assignment} from "./assignment.js" */
 import { clamp } from "./geometry.js";
 import { button, cluster } from "./keys.js";
-import { Playhead } from "./playhead.js";
 
 const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 3];
 const SLOWEST_REDRAW_HZ = 20;
+const FIRST_PATIENCE_MS = 2000;
 // These last from one task to the next.
 const settings = { speed: 1, sound: false };
 
@@ -14,16 +14,66 @@ const audible = new WeakMap();
 
 /**
  * Call during a key press or a click. Safari lets a video play with sound only once it was started in one.
- * @param {Job[]} jobs
+ * @param {Assignment[]} assignments
  */
-export function allowSound(jobs) {
-  for (const { video } of jobs.map(({ media }) => media)) {
+export function allowSound(assignments) {
+  for (const { video } of assignments.map(({ media }) => media)) {
     if (!settings.sound || audible.get(video)) continue;
     const { paused } = video;
     audible.set(video, true);
     video.muted = false;
     video.play().catch(() => {});
     if (paused) video.pause();
+  }
+}
+
+/** A video's position in seconds, which can be set at any moment and does not get stuck. */
+class Playhead {
+  /** @type {number | null} Where to go once the video can seek. */
+  #wanted = null;
+  #last = { seconds: -1, since: 0 };
+  #patience = FIRST_PATIENCE_MS;
+
+  /** @param {HTMLVideoElement} video */
+  constructor(video) {
+    this.video = video;
+  }
+
+  get seconds() {
+    return this.#wanted ?? this.video.currentTime;
+  }
+
+  set seconds(seconds) {
+    this.#wanted = seconds;
+    this.#seekIfFree();
+  }
+
+  /** Call on every frame. @param {boolean} playing Whether the video is meant to be moving. */
+  update(playing) {
+    this.#seekIfFree();
+    const { video, seconds } = this;
+    const now = performance.now();
+    const expected = (playing || video.seeking) && video.readyState >= video.HAVE_METADATA;
+    if (!expected || seconds !== this.#last.seconds) this.#last = { seconds, since: now };
+    else if (now - this.#last.since > this.#patience) {
+      // The whole clip is in memory, so it is the decoder that has stopped, or else is very slow.
+      this.#patience *= 2;
+      this.#wanted = seconds;
+      video.load();
+    }
+  }
+
+  /** Time in which the video was held on purpose is no sign of trouble. */
+  rest() {
+    this.#last.seconds = -1;
+  }
+
+  // Chromium can stall for good if a seek is interrupted by a second, and a third returns to the first.
+  #seekIfFree() {
+    const { video } = this;
+    if (this.#wanted === null || video.seeking || video.readyState < video.HAVE_METADATA) return;
+    video.currentTime = this.#wanted;
+    this.#wanted = null;
   }
 }
 
@@ -36,10 +86,10 @@ export class Player {
   #shown = -1;
   #playhead;
 
-  /** @param {Job} job @param {(time: number) => void} onFrame Given the time in the movie, on every frame. */
-  constructor(job, onFrame) {
-    this.job = job;
-    this.video = job.media.video;
+  /** @param {Assignment} assignment @param {(time: number) => void} onFrame Given the time in the movie, on every frame. */
+  constructor(assignment, onFrame) {
+    this.assignment = assignment;
+    this.video = assignment.media.video;
     this.#playhead = new Playhead(this.video);
     this.onFrame = onFrame;
     document.addEventListener("visibilitychange", this.#holdStill);
@@ -47,12 +97,12 @@ export class Player {
   }
 
   get time() {
-    return this.job.task.clip.start + this.#playhead.seconds * 1000;
+    return this.assignment.task.clip.start + this.#playhead.seconds * 1000;
   }
 
   /** The current keyframe's segment, as far as the clip has it, and clear of flagged keyframes. */
   get segment() {
-    const { item, task, flagged } = this.job;
+    const { item, task, flagged } = this.assignment;
     let [start, end] = [item.time - task.segment / 2, item.time + task.segment / 2];
     for (const { time } of flagged) {
       if (time < item.time) start = Math.max(start, time + task.interval / 2);
@@ -69,12 +119,12 @@ export class Player {
   /** Loops the current keyframe from the start of its segment. */
   restart() {
     this.running = this.#looped = false;
-    this.#seek(this.paused ? this.job.item.time : this.segment[0]);
+    this.#seek(this.paused ? this.assignment.item.time : this.segment[0]);
   }
 
   playOn() {
     // The lead-in has been watched already.
-    if (this.#looped && this.time < this.job.item.time) this.#seek(this.job.item.time);
+    if (this.#looped && this.time < this.assignment.item.time) this.#seek(this.assignment.item.time);
     this.running = true;
     this.paused = this.#looped = false;
   }
@@ -114,12 +164,12 @@ export class Player {
     this.paused = true;
     this.running = false;
     this.video.pause();
-    this.#seek(clamp(this.time + (frames * 1000) / this.job.task.movie.fps, start, end));
+    this.#seek(clamp(this.time + (frames * 1000) / this.assignment.task.movie.fps, start, end));
   }
 
   /** @param {number} time */
   #seek(time) {
-    this.#playhead.seconds = (time - this.job.task.clip.start) / 1000;
+    this.#playhead.seconds = (time - this.assignment.task.clip.start) / 1000;
   }
 
   // A hidden tab gets no frames, and what it played would pass for seen.
@@ -137,7 +187,9 @@ export class Player {
     this.#blur();
     if (video.readyState < video.HAVE_METADATA) return;
     // The screen refreshes more often than most clips change, and redrawing for nothing drains a laptop.
-    const shown = Math.floor(this.#playhead.seconds * Math.max(this.job.task.movie.fps, SLOWEST_REDRAW_HZ));
+    const shown = Math.floor(
+      this.#playhead.seconds * Math.max(this.assignment.task.movie.fps, SLOWEST_REDRAW_HZ),
+    );
     if (shown !== this.#shown || video.ended) this.onFrame(this.time);
     this.#shown = shown;
     const [start, end] = this.segment;
@@ -151,8 +203,8 @@ export class Player {
   };
 
   #blur() {
-    const { job, video } = this;
-    const flagged = job.hides(job.item.time) || job.hides(this.time);
+    const { assignment, video } = this;
+    const flagged = assignment.hides(assignment.item.time) || assignment.hides(this.time);
     // The frame from before a seek stays on screen until the seek ends.
     if (flagged || !video.seeking) video.classList.toggle("blurred", flagged);
   }

@@ -46,7 +46,7 @@ export function showMessage(title, detail, state = "busy") {
   const actions = {
     busy: [],
     idle: [
-      h("p", {}, "This page starts the next task as soon as there is one."),
+      h("p", "This page starts the next task as soon as there is one."),
       h("a", { href: page.home }, "Back to the project"),
     ],
     skipped: [
@@ -59,8 +59,8 @@ export function showMessage(title, detail, state = "busy") {
   const message = h(
     "div",
     { class: "message", "data-stage": state === "skipped" ? "idle" : state },
-    h("h2", {}, title),
-    detail && h("p", {}, detail),
+    h("h2", title),
+    detail && h("p", detail),
     actions[state],
   );
   if (!byId("screen").firstChild?.isEqualNode(message)) byId("screen").replaceChildren(message);
@@ -110,7 +110,6 @@ export function showOutbox({ unsent, refused }) {
     trouble &&
       h(
         "p",
-        {},
         `${TROUBLES[trouble]} `,
         unsent.length > 0 && `${waiting} kept in this browser will be sent as soon as possible. `,
         trouble !== "offline" && h("a", { href: signIn }, "Sign in"),
@@ -118,7 +117,6 @@ export function showOutbox({ unsent, refused }) {
     refused.map(({ draft, refusal }) =>
       h(
         "p",
-        {},
         `The server refused your answers for ${place(draft.task)}. ${refusal} `,
         button("fixRefused", "Open and fix", { "data-argument": draft.key }),
         button("resendRefused", "Send again", { "data-argument": draft.key }),

@@ -1,14 +1,14 @@
 /** @import {Checker} from "./checker.js" */
 /** @import {Draft, Task} from "./types.js" */
 import { call, notify, persist } from "./api.js";
-import { Job, forget, newDraft } from "./job.js";
+import { Assignment, forget, newDraft } from "./assignment.js";
 import * as store from "./store.js";
 
 const LEASE_MS = 20 * 60000;
 
 /** Keeps one task ready beyond the one on screen, and looks after the leases. */
 export class Supply {
-  /** @type {Job[]} */
+  /** @type {Assignment[]} */
   waiting = [];
   /** @type {{reason: string, soon?: boolean, skipped?: boolean, final?: boolean} | null} Why the last request brought nothing. */
   dry = null;
@@ -32,7 +32,7 @@ export class Supply {
     for (const draft of this.#drafts.sort((a, b) => b.savedAt - a.savedAt)) {
       const abandoned = !draft.edited && Date.now() - draft.savedAt > LEASE_MS;
       if (abandoned || submitted.includes(draft.key)) forget(draft);
-      else if (draft.queue === this.queue) this.waiting.push(new Job(draft));
+      else if (draft.queue === this.queue) this.waiting.push(new Assignment(draft));
     }
   }
 
@@ -72,8 +72,8 @@ export class Supply {
       return void this.fill();
     }
     if (reply.task) {
-      const job = new Job(newDraft(reply.task, this.queue));
-      this.waiting.push(Object.assign(job, { epoch, checkedAt: Date.now() }));
+      const assignment = new Assignment(newDraft(reply.task, this.queue));
+      this.waiting.push(Object.assign(assignment, { epoch, checkedAt: Date.now() }));
     } else if (this.#askAgain) return void this.fill();
     this.dry = reply.task ? null : reply;
     this.onChange();
@@ -124,7 +124,7 @@ export class Supply {
       "tasks/release",
       unopened.map(({ task }) => task.id),
     );
-    this.waiting.splice(0).forEach((job) => job.media.close());
+    this.waiting.splice(0).forEach((assignment) => assignment.media.close());
   }
 }
 

@@ -1,5 +1,5 @@
 /** @import {Flag} from "./types.js" */
-/** @import {Job} from "./job.js" */
+/** @import {Assignment} from "./assignment.js" */
 import { classes, h, patch } from "./dom.js";
 import { clamp } from "./geometry.js";
 import { keycap } from "./keys.js";
@@ -16,11 +16,11 @@ export class Timeline {
   #playhead = h("div", { class: "playhead" });
   element = h("div", { class: "timeline", role: "group", "aria-label": "Keyframes" }, this.#content);
 
-  /** @param {Job} job */
-  constructor(job) {
-    const { items, segment, interval } = job.task;
+  /** @param {Assignment} assignment */
+  constructor(assignment) {
+    const { items, segment, interval } = assignment.task;
     const margin = Math.max(segment, interval) / 2;
-    this.job = job;
+    this.assignment = assignment;
     this.start = items[0].time - margin;
     this.length = items[items.length - 1].time + margin - this.start;
   }
@@ -33,7 +33,7 @@ export class Timeline {
 
   /** @param {{flag: Flag | null, problem?: string}[]} marks @param {Row[]} rows */
   render(marks, rows = []) {
-    const { draft, task } = this.job;
+    const { draft, task } = this.assignment;
     const keyframes = task.items.map((item, index) => {
       const { flag, problem } = marks[index];
       const seen = draft.seen[index];
@@ -52,13 +52,13 @@ export class Timeline {
     patch(
       this.#content,
       h("div", { class: "track" }, keyframes),
-      h("div", { class: "lane" }, h("span", {}, `Keyframe ${draft.at + 1} of ${task.items.length}`)),
+      h("div", { class: "lane" }, h("span", `Keyframe ${draft.at + 1} of ${task.items.length}`)),
       rows.map(({ name, key, states }) =>
         h(
           "div",
           { class: "lane" },
           h("span", { title: name }, h("span", { class: "key" }, key && keycap(key)), name),
-          h("div", {}, this.#spans(states)),
+          h("div", this.#spans(states)),
         ),
       ),
     );
@@ -81,7 +81,7 @@ export class Timeline {
 
   /** @param {number} first @param {number} last */
   #across(first, last) {
-    const { items, interval } = this.job.task;
+    const { items, interval } = this.assignment.task;
     return `left:${this.#percent(items[first].time - interval / 2)}%;right:${100 - this.#percent(items[last].time + interval / 2)}%`;
   }
 

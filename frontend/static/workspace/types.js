@@ -73,7 +73,6 @@
  * @typedef {{message: string, outdated?: number[]}} Receipt
  * @typedef {{dropped: {round: number, reason: string}[], tasks: Task[] | null}} Refreshed
  * @typedef {Record<string, (argument: string) => unknown>} Commands A command returns false to pass its key on.
- * @typedef {{say: (text: string) => void, submit: () => void}} Host What a screen may ask of the desk.
  * @typedef {{element: HTMLElement, commands: Commands, render: () => void, answers: () => Answer[],
  *   close: () => void}} Screen
  */

@@ -25,13 +25,13 @@ from frontend.chart_pictures import chart_response
 from frontend.charts import Lines, Points, Series
 from frontend.views.evaluation import mistakes
 from frontend.views.quality.sheets import Column, Sheet
-from frontend.views.releases import PAGE_SIZE, ReleaseField
+from frontend.views.releases import PAGE_SIZE, VersionForm
 from movies.models import Split
 from projects.access import Right, project_for
 from projects.models import Project
 
 
-class ScoreForm(forms.Form):
+class ScoreForm(VersionForm):
     file = forms.FileField(
         label="Detections file",
         help_text=f"A CSV of video id, second, x1, y1, x2, y2, action id and score. Up to {LIMITS}.",
@@ -50,8 +50,7 @@ class ScoreForm(forms.Form):
         splits = set(project.movies.values_list("split", flat=True).distinct())
         usual = next((split for split in (Split.VAL, Split.TEST) if split in splits), Split.TRAIN)
         latest = project.releases.frozen().values_list("name", flat=True).first()
-        super().__init__(initial={"split": usual, "release": latest}, **options)
-        self.fields["release"] = ReleaseField(project, label="Ground truth")
+        super().__init__(project, "Ground truth", initial={"split": usual, "release": latest}, **options)
         self.order_fields(["file", "release", "split", "bundle"])
 
 

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,19 +8,15 @@ from evaluation.plain_text import FEWEST_OCCURRENCES
 from evaluation.stored_statistics import statistics_of
 from frontend.chart_pictures import chart_response
 from frontend.views.evaluation.figures import Figure, Figures, makers
-from frontend.views.releases import ReleaseField
+from frontend.views.releases import VersionForm
 from movies.models import Split
 from projects.access import Right, project_for
 from projects.models import Project
 
 
-class PartForm(forms.Form):
+class PartForm(VersionForm):
     split = forms.ChoiceField(required=False, choices=[("", "All splits"), *Split.choices])
     label = forms.IntegerField(required=False)
-
-    def __init__(self, project: Project, **options: Any) -> None:
-        super().__init__(**options)
-        self.fields["release"] = ReleaseField(project, label="Version")
 
 
 def page(request: HttpRequest, slug: str) -> HttpResponse:

@@ -86,27 +86,27 @@ def annotators(request: HttpRequest, slug: str) -> HttpResponse:
 def annotator(request: HttpRequest, slug: str, user_id: int) -> HttpResponse:
     """Shows what setting them aside, or restoring them, would do. An admin's POST does it."""
     project = project_for(request.user, slug, Right.MANAGE if request.method == "POST" else Right.REVIEW)
-    person = get_object_or_404(User, pk=user_id)
-    if not project.submissions.filter(user=person).exists():
+    annotator = get_object_or_404(User, pk=user_id)
+    if not project.submissions.filter(user=annotator).exists():
         raise Http404("This person has not answered anything in the project.")
     if request.method == "POST":
         aside = "restore" not in request.POST
-        set_aside(project, person.pk, aside)
+        set_aside(project, annotator.pk, aside)
         outcome = "no longer count" if aside else "count again"
-        messages.success(request, f"The labels and votes of {person.username} {outcome}.")
+        messages.success(request, f"The labels and votes of {annotator.username} {outcome}.")
         return redirect("quality-annotators", slug)
     context, figures = freshness(project), Figures(project)
-    counts = figures.table("annotators")[str(person.pk)]
+    counts = figures.table("annotators")[str(annotator.pk)]
     context |= {
-        "person": person,
-        "aside": person.pk in figures.set_aside,
+        "annotator": annotator,
+        "aside": annotator.pk in figures.set_aside,
         "counts": counts,
         "label_changes": [
             (label, *changes)
             for label in project.labels.all()
             if any(changes := [counts[f"{change} {label.number}"] for change in ("removes", "adds")])
         ],
-        "others": len(set(figures.team) - {person.pk}),
+        "others": len(set(figures.team) - {annotator.pk}),
     }
     return render(request, "quality/annotator.html", context)
 

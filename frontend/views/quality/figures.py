@@ -1,6 +1,6 @@
 """The dashboard's tables, worked out from a project's summaries."""
 
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from django.contrib.auth.models import User
 from django.urls import reverse
@@ -11,10 +11,8 @@ from consensus.ballots import Stage
 from frontend.views.quality.sheets import Column, Sheet, ratio
 from movies.models import Keyframe, Split
 from projects.models import Project
-from quality.agreement import Pairings, alpha
-from quality.forecasts import STAGES, forecast
-from quality.measures import ALL, Table, add_up
-from quality.shortages import Staffing, staffing_of
+from quality.forecasts import STAGES, Staffing, forecast, staffing_of
+from quality.measures import ALL, Pairings, add_up, alpha
 from quality.summaries import answerers, total
 
 STAGE_TITLES = {
@@ -37,12 +35,7 @@ class Figures:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._tables: dict[str, Table] = {}
-
-    def table(self, name: str) -> Table:
-        if name not in self._tables:
-            self._tables[name] = total(self.project, name)
-        return self._tables[name]
+        self.table = cache(partial(total, project))
 
     @cached_property
     def set_aside(self) -> set[int]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
 from formats.spreadsheet import write_spreadsheet
+from projects.seen import fingerprint
 
 
 class Column(NamedTuple):
@@ -34,7 +34,7 @@ class Sheet:
     @property
     def version(self) -> str:
         """Goes in the address of its chart, so that a live page gets a new picture."""
-        return sha256(repr(self.rows).encode()).hexdigest()[:8]
+        return fingerprint(self.rows)
 
     def column(self, title: str) -> list[Any]:
         index = [column.title for column in self.columns].index(title)

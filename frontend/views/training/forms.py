@@ -1,10 +1,10 @@
-from hashlib import sha256
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
 
 from projects.models import Project
+from projects.seen import fingerprint
 from training.actions.checks import Findings
 from training.actions.recipe import Recipe
 from training.actions.recipes import DEFAULT_RECIPE, RECIPES
@@ -87,7 +87,7 @@ class TrainForm(forms.Form):
 def receipt_for(findings: Findings) -> str:
     """The form sends this back, as proof that these very warnings were on screen. Empty if there are none."""
     grave = [*findings.warnings, *[findings.estimate] * findings.too_long]
-    return sha256(repr(grave).encode()).hexdigest()[:16] if grave else ""
+    return fingerprint(grave) if grave else ""
 
 
 class PredictForm(forms.Form):

@@ -1,4 +1,4 @@
-"""A run's page, and its buttons."""
+"""A run's page and its buttons, and the pages of its predictions."""
 
 from collections.abc import Callable
 
@@ -18,10 +18,13 @@ from projects.models import Preset, Project
 from projects.seen import fingerprint, has_changed
 from training.actions.recipes import RECIPES
 from training.models import Run
-from training.runs.controls import cancel_run, delete_run, resume_run
+from training.prediction.names import THRESHOLD
+from training.prediction.stored import shows_withheld
+from training.prediction.tasks import start_prediction
 from training.runs.lifecycle import in_use
 from training.runs.states import ACTIVE, predictions_of, runs_of
 from training.suggestions import stop_suggesting, suggest_with
+from training.tasks import cancel_run, delete_run, resume_run
 
 PREDICTIONS_PER_PAGE = 10
 # By its name in `Run.curves`: its axis, and what a value is multiplied by.
@@ -109,3 +112,44 @@ def suggest(request: HttpRequest, run: Run) -> None:
     elif in_use(run):
         stop_suggesting(run.project)
         messages.success(request, "It has stopped suggesting. Candidates that it already added stay.")
+
+
+@button
+def predict(request: HttpRequest, run: Run) -> HttpResponse:
+    form = PredictForm(run.project, data=request.POST)
+    if not form.is_valid():
+        raise BadInput(" ".join(f"{field.label}: {error}" for field in form for error in field.errors))
+    started = start_prediction(run, form.cleaned_data["movie"], form.cleaned_data["threshold"] or THRESHOLD)
+    return redirect("prediction", run.project.slug, started.pk)
+
+
+def prediction_page(request: HttpRequest, slug: str, prediction_id: int) -> HttpResponse:
+    project = project_for(request.user, slug, Right.RESEARCH)
+    prediction = get_object_or_404(predictions_of(project), pk=prediction_id)
+    movie = prediction.movie
+    classes = [
+        total
+        | {
+            "time_ms": total["boxes"] * movie.interval_ms,
+            "best_ms": round(total["best_start"] * 1000),
+            "seek": f"{total['best_start'] - movie.cut_from_ms / 1000:.3f}",
+        }
+        for total in prediction.summary.get("classes", ())
+    ]
+    context = {
+        "project": project,
+        "prediction": prediction,
+        "movie": movie,
+        "classes": classes,
+        "outdated": prediction.finished and shows_withheld(prediction),
+        "may_manage": Right.MANAGE in rights_in(request.user, project),
+    }
+    return render(request, "training/prediction.html", context)
+
+
+@require_POST
+def delete_prediction(request: HttpRequest, slug: str, prediction_id: int) -> HttpResponse:
+    predictions = predictions_of(project_for(request.user, slug, Right.MANAGE))
+    prediction = get_object_or_404(predictions, pk=prediction_id)
+    prediction.delete()
+    return redirect("run", slug, prediction.run_id)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from frontend.views.training import predictions, runs, train_tab
+from frontend.views.training import runs, train_tab
 
 urlpatterns = [
     path("", train_tab.train, name="train"),
@@ -12,7 +12,7 @@ urlpatterns = [
     path("<int:run_id>/resume/", runs.resume, name="run-resume"),
     path("<int:run_id>/delete/", runs.delete, name="run-delete"),
     path("<int:run_id>/suggest/", runs.suggest, name="run-suggest"),
-    path("<int:run_id>/predict/", predictions.predict, name="run-predict"),
-    path("predictions/<int:prediction_id>/", predictions.prediction_page, name="prediction"),
-    path("predictions/<int:prediction_id>/delete/", predictions.delete, name="prediction-delete"),
+    path("<int:run_id>/predict/", runs.predict, name="run-predict"),
+    path("predictions/<int:prediction_id>/", runs.prediction_page, name="prediction"),
+    path("predictions/<int:prediction_id>/delete/", runs.delete_prediction, name="prediction-delete"),
 ]

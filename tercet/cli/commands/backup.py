@@ -1,8 +1,9 @@
 import gc
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
+
+from core.names import first_few
 
 MOST_NAMED = 20
 
@@ -24,14 +25,15 @@ def command(file: Path) -> None:
     )
     if faults.mendable:
         click.echo(
-            f"Stills or clips of {_some(faults.mendable)} are missing or damaged. "
+            f"Stills or clips of {first_few(faults.mendable, MOST_NAMED)} are missing or damaged. "
             "A worker will make them again, here and in a restored site.",
             err=True,
         )
     if faults.lost:
         click.echo(
-            f"Warning: the site's storage lacks {_some(faults.lost)}, or has only a damaged copy, "
-            "and so does the backup. Are TERCET_DATA and TERCET_BUCKET set as they are for the site? "
+            f"Warning: the site's storage lacks {first_few(faults.lost, MOST_NAMED)}, "
+            "or has only a damaged copy, and so does the backup. "
+            "Are TERCET_DATA and TERCET_BUCKET set as they are for the site? "
             "If so, add each such video again, and take anything else from an earlier backup.",
             err=True,
         )
@@ -55,8 +57,3 @@ def _open_even_if_full() -> None:
     gc.collect()  # Django leaves the connection that failed open, with its lock
     connection.settings_dict["OPTIONS"] |= {"init_command": "PRAGMA locking_mode=EXCLUSIVE", "timeout": 5}
     open_database()
-
-
-def _some(things: Sequence[object]) -> str:
-    more = f" and {len(things) - MOST_NAMED:,} more" if len(things) > MOST_NAMED else ""
-    return ", ".join(map(str, things[:MOST_NAMED])) + more

@@ -11,7 +11,7 @@ def command(as_json: bool) -> None:
 
     open_database()
 
-    from detection.devices import devices_in_use
+    from detection.models import Device
     from jobs.models import Job
     from quality.totals import site_counts
     from tercet.backups.losses import lost_files
@@ -30,7 +30,7 @@ def command(as_json: bool) -> None:
         click.echo(f"{slug}: " + ", ".join(f"{name} {count:,}" for name, count in project.items()))
     if not counts["projects"]:
         click.echo("No projects yet. Begin with: tercet start VIDEO")
-    for device in devices_in_use():
+    for device in Device.objects.order_by("work"):
         click.echo(device)
     click.echo("jobs: " + ", ".join(f"{state} {count:,}" for state, count in counts["jobs"].items()))
     for job in Job.objects.filter(state=Job.State.FAILED)[:20]:

@@ -72,9 +72,8 @@ def command(
     from projects.new_project import project_named
     from tercet.cli.follow_run import attend
     from tercet.cli.progress import Progress
-    from training.runs.controls import resume_run
     from training.runs.states import run_numbered
-    from training.tasks import start_run
+    from training.tasks import resume_run, start_run
 
     project = project_named(slug)
     if resume:

@@ -1,25 +1,19 @@
 """Finds a backbone's files. It imports no model library, so that a run on cached features starts quickly."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from huggingface_hub import snapshot_download
 
-from core.errors import BadInput
+from core.errors import BadInput, explained
 
 WANTED = ["*.json", "merges.txt", "vocab.txt", "model.safetensors", "model-*.safetensors"]
 SAMPLES, SAMPLE_BYTES = 256, 4096
 
 
-@contextmanager
-def blaming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # The hub, the configuration and the weights each raise kinds of their own.
-        cause = str(error).strip().partition("\n")[0]
-        raise BadInput(f"The backbone “{name}” cannot be used: {cause}") from error
+def blaming(name: str) -> AbstractContextManager[None]:
+    return explained(f"The backbone “{name}” cannot be used")
 
 
 def folder_of(name: str) -> Path:

@@ -11,9 +11,8 @@ from torch.nn import functional
 from core.errors import BadInput
 from training.actions.footage import Footage, Source
 from training.actions.frozen import head, layout
-from training.actions.frozen.bystanders import chances_of_being_the_actor
 from training.actions.frozen.features import Extractor, Features
-from training.actions.frozen.initial_weights import starting_weights
+from training.actions.frozen.head import starting_weights
 from training.actions.frozen.looks import LOOK_MS
 from training.actions.model import ActionModel, Inputs, Reader
 from training.actions.recipe import Spec
@@ -23,6 +22,9 @@ PROMPTS = ["{action}", "a {subject} doing {action}"]
 WEIGHT_DECAY = 0.05
 # Steps on few examples only spoil the start. With this many seconds of people, they are half their size.
 HALF_PACE_SECONDS = 10_000
+
+# What tells the actor from bystanders. Fitted to DETR's boxes on J-HMDB's training clips.
+AREA, OFF_CENTRE, CONFIDENCE = 2, -9, 4
 
 
 class FrozenModel(ActionModel):
@@ -119,3 +121,15 @@ def _joined(batch: list[Inputs]) -> Inputs:
     people = {name: torch.cat([inputs[name] for inputs in batch]) for name in batch[0]}
     counts = torch.tensor([len(inputs["boxes"]) for inputs in batch], device=people["boxes"].device)
     return {**people, "keyframes": torch.repeat_interleave(counts)}
+
+
+def chances_of_being_the_actor(keyframe: Inputs) -> Tensor:
+    """(n,), summing to one, for data that labels only one person on a keyframe.
+
+    Whoever is filmed tends to be large, central and plainly seen.
+    """
+    x1, y1, x2, y2 = keyframe["boxes"].T
+    area = ((x2 - x1) * (y2 - y1)).clamp(min=1e-6)
+    off_centre = ((x1 + x2) / 2 - 0.5).abs()
+    sureness = keyframe["scores"].clamp(min=1e-6)
+    return (AREA * area.log() + OFF_CENTRE * off_centre + CONFIDENCE * sureness.log()).softmax(0)

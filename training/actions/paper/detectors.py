@@ -5,22 +5,51 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+import timm
 import torch
+from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 from torchvision.ops import box_iou
 
+from detection.imagenet import weights_file
 from training.actions.footage import Footage
 from training.actions.model import ActionModel, Found, Inputs, Reader
 from training.actions.paper.clips import ClipReader
 from training.actions.paper.finder import SAME_PERSON_IOU, Finder
 from training.actions.paper.i3d import I3d
-from training.actions.paper.resnet import ResNet
-from training.actions.paper.roi_pool import pool_tubes
 from training.actions.paper.sizes import ACTION_GRID, CHANNELS, HIDDEN, TRUNKS, narrowed, streams
 from training.actions.recipe import Spec
 
 PROPOSALS_PER_PERSON = 4  # whose actions are learnt beside the true box's
 PRETRAINED_SHARE = 0.1  # of the learning rate
+
+
+class ResNet(nn.Module):
+    """Up to conv4: (B, inputs, H, W) in -1..1 gives (B, channels, H/16, W/16). Three inputs are RGB."""
+
+    def __init__(self, name: str, inputs: int = 3) -> None:
+        super().__init__()
+        self.trunk, self.inputs = TRUNKS[name], inputs
+        self.layers = self._create(name)
+        if inputs == 3:  # ImageNet's early layers suit any picture, but not flow.
+            for early in (self.layers.conv1, self.layers.bn1, self.layers.layer1):
+                early.requires_grad_(False)
+
+    def load_imagenet(self) -> None:
+        """For flow, timm repeats the first layer's colours over the stack."""
+        source = {"file": weights_file(self.trunk.weights)}
+        pretrained = self._create(self.trunk.weights.removeprefix("timm/"), source)
+        self.layers.load_state_dict(pretrained.state_dict())
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        if self.inputs == 3:
+            mean, spread = pictures.new_tensor([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD])[..., None, None]
+            pictures = ((pictures + 1) / 2 - mean) / spread
+        return self.layers(pictures)[0]
+
+    def _create(self, name: str, source: dict[str, str] | None = None) -> nn.Module:
+        shape = {"in_chans": self.inputs, "features_only": True, "out_indices": [3]}
+        return timm.create_model(name, bool(source), pretrained_cfg_overlay=source, **shape)
 
 
 class Detector(ActionModel):
@@ -163,3 +192,28 @@ def _with_proposals(inputs: Inputs, proposals: Tensor) -> tuple[Tensor, Tensor]:
     chosen = (covers * (covers.cumsum(0) <= PROPOSALS_PER_PERSON)).any(1)
     tubes = torch.cat([inputs["tubes"], proposals[chosen, None]])
     return tubes, torch.cat([inputs["labels"], inputs["labels"][person[chosen]]])
+
+
+def pool_tubes(features: Tensor, tubes: Tensor, grid: int) -> Tensor:
+    """3D RoI pooling: pools each time step inside its box, then averages over time.
+
+    `features` is (C, T, H, W). `tubes` is (n, frames, 4) in 0..1, spread evenly over the T steps: the paper's
+    tube is one frame, the keyframe's box, which then stands at every step. Returns (n, C, grid, grid).
+    """
+    _, steps, height, width = features.shape
+    middles = [int((step + 0.5) * tubes.shape[1] / steps) for step in range(steps)]
+    left, top, right, bottom = tubes[:, middles].unbind(2)
+    rows, columns = _shares(top, bottom, height, grid), _shares(left, right, width, grid)
+    strips = torch.einsum("nth,cthw->ntcw", rows.flatten(0, 1).to(features), features)
+    return torch.einsum("nrtcw,nktw->ncrk", strips.unflatten(0, (-1, grid)), columns.to(features)) / steps
+
+
+def _shares(start: Tensor, end: Tensor, cells: int, grid: int) -> Tensor:
+    """(n, grid, T, cells): what each cell gives each bin. As in RoI pooling, a box grows to whole cells."""
+    slack = 1e-3  # so that rounding error adds no cell
+    first = (start * cells + slack).floor().clamp(0, cells - 1)
+    length = ((end * cells - slack).ceil().clamp(max=cells) - first).clamp(min=1)
+    first, size = first[:, None, :, None], length[:, None, :, None] / grid
+    begins = first + size * torch.arange(grid, device=start.device)[:, None, None]
+    cell = torch.arange(cells, device=start.device)
+    return (torch.minimum(begins + size, cell + 1) - torch.maximum(begins, cell)).clamp(min=0) / size

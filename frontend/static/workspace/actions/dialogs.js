@@ -13,7 +13,7 @@ export function askNote(onNote) {
   const form = h(
     "form",
     { method: "dialog", class: "note" },
-    h("label", {}, "What is this person doing that has no label?", input),
+    h("label", "What is this person doing that has no label?", input),
     h("button", { class: "primary" }, "Add ", keyOf("go")),
   );
   form.addEventListener("submit", () => onNote(input.value.trim()));
@@ -38,8 +38,8 @@ export function showGuide(id) {
     const label = vocabulary.labels.get(Number(list.value));
     if (!label) return;
     entry.replaceChildren(
-      h("h3", {}, label.name),
-      h("p", {}, label.definition || "No definition yet. An admin can add one to the vocabulary."),
+      h("h3", label.name),
+      h("p", label.definition || "No definition yet. An admin can add one to the vocabulary."),
       h("div", { class: "examples" }, label.examples.map(exampleClip)),
     );
   };

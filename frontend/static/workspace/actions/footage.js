@@ -1,5 +1,5 @@
 /** @import {Commands, Flag} from "../types.js" */
-/** @import {Job} from "../job.js" */
+/** @import {Assignment} from "../assignment.js" */
 /** @import {Player} from "../player.js" */
 import { h, patch } from "../dom.js";
 import { boxAt, centre, size } from "../geometry.js";
@@ -22,10 +22,10 @@ export class Footage {
   #follower = h("div", { class: "box subject spotlit" });
   #swapped = false;
 
-  /** @param {Job} job */
-  constructor(job) {
-    const { movie, items, track } = job.task;
-    this.job = job;
+  /** @param {Assignment} assignment */
+  constructor(assignment) {
+    const { movie, items, track } = assignment.task;
+    this.assignment = assignment;
     this.track = track?.length ? track : items;
     // One size for the whole run, so that the view pans and does not pump.
     const largest = [0, 1].map((axis) => Math.max(...items.map(({ box }) => size(box)[axis])));
@@ -34,7 +34,7 @@ export class Footage {
     this.scale = Math.max(...largest) < SMALL_PERSON ? "small" : "large";
     this.clip = new Picture(movie);
     this.still = new Picture(movie);
-    this.clip.show(job.media.video);
+    this.clip.show(assignment.media.video);
     this.clip.overlay.append(this.#follower);
     this.#arrange();
   }
@@ -64,16 +64,19 @@ export class Footage {
     const box = boxAt(this.track, time);
     const nearest = Math.min(...this.track.map((point) => Math.abs(point.time - time)));
     this.#follower.style.cssText = placed(box);
-    this.#follower.classList.toggle("guess", nearest > this.job.task.interval / 2);
-    this.#follower.classList.toggle("at-keyframe", Math.abs(time - this.job.item.time) < KEYFRAME_FLASH_MS);
+    this.#follower.classList.toggle("guess", nearest > this.assignment.task.interval / 2);
+    this.#follower.classList.toggle(
+      "at-keyframe",
+      Math.abs(time - this.assignment.item.time) < KEYFRAME_FLASH_MS,
+    );
     this.clip.look(centre(box), this.zoomed ? this.span : [1, 1]);
   }
 
   /** @param {Player} player @param {Flag | null} flag */
   render(player, flag) {
     this.follow(player.time);
-    const { box, time } = this.job.item;
-    this.still.show(this.job.still);
+    const { box, time } = this.assignment.item;
+    this.still.show(this.assignment.still);
     this.still.zoomTo(this.#swapped && !this.zoomed ? null : box, 1.3);
     patch(this.still.overlay, h("div", { class: "box subject spotlit", style: placed(box) }));
     this.still.caption(`Keyframe ${clock(time)}`, flag);

@@ -3,9 +3,8 @@
 import { classes, h, patch } from "../dom.js";
 import { button, keyOf, keycap } from "../keys.js";
 import { vocabulary } from "../vocabulary.js";
-import { labelButton } from "./label-button.js";
+import { labelButton, voteTable } from "./labels.js";
 import { Search } from "./search.js";
-import { voteTable } from "./votes.js";
 
 // A group with no more labels than this is always shown whole.
 const SHORT_GROUP = 8;
@@ -40,7 +39,7 @@ export class Panel {
 
   /** @param {number | undefined} highlighted */
   render(highlighted) {
-    const { mark, task, job } = this.sheet;
+    const { mark, task, assignment } = this.sheet;
     const searching = this.search.active;
     patch(
       this.#choices,
@@ -48,7 +47,7 @@ export class Panel {
         ? this.search.results(mark.yes)
         : [
             task.stage === "verify" && this.#questions(highlighted),
-            task.stage === "review" && voteTable(job.item, mark.yes),
+            task.stage === "review" && voteTable(assignment.item, mark.yes),
             ...(this.mayAdd ? vocabulary.groups.map((group) => this.#group(group)) : []),
           ],
     );
@@ -59,23 +58,19 @@ export class Panel {
       this.#foot,
       h(
         "div",
-        {},
         task.stage === "propose" && button("other", "Other action", { "aria-pressed": mark.note !== null }),
         task.stage === "review" && button("gold", "Also a gold question", { "aria-pressed": mark.gold }),
         button("guide", "Definitions"),
       ),
       h(
         "div",
-        {},
         button("badBox", "Bad box", { "aria-pressed": mark.flag === "bad_box" }),
         button("notPerson", "Not a person", { "aria-pressed": mark.flag === "not_person" }),
         button("content", "Blocked", { "aria-pressed": mark.flag === "content" }),
       ),
     );
     if (about?.definition)
-      this.#choices.append(
-        h("p", { class: "definition" }, h("strong", {}, `${about.name}: `), about.definition),
-      );
+      this.#choices.append(h("p", { class: "definition" }, h("strong", `${about.name}: `), about.definition));
   }
 
   /** @param {number | undefined} highlighted */
@@ -111,26 +106,20 @@ export class Panel {
     if (!rows.length)
       return h(
         "section",
-        {},
-        h("h2", {}, "Is there a person in the box?"),
-        h("p", {}, "If so, go on. If not, flag it below."),
+        h("h2", "Is there a person in the box?"),
+        h("p", "If so, go on. If not, flag it below."),
       );
     return h(
       "section",
-      {},
-      h(
-        "h2",
-        {},
-        this.mayAdd ? "Is this right? Add what is missing." : "Is the person in the box doing this?",
-      ),
-      h("ul", {}, rows),
+      h("h2", this.mayAdd ? "Is this right? Add what is missing." : "Is the person in the box doing this?"),
+      h("ul", rows),
     );
   }
 
   /** @param {Group} group */
   #group(group) {
-    const { marks, mark, job } = this.sheet;
-    const inUse = new Set([...marks.flatMap((each) => each.yes), ...(job.item.candidates ?? [])]);
+    const { marks, mark, assignment } = this.sheet;
+    const inUse = new Set([...marks.flatMap((each) => each.yes), ...(assignment.item.candidates ?? [])]);
     const labels = group.labels
       .filter((label) => !label.retired || inUse.has(label.id))
       .sort((a, b) => keyboardPlace(a) - keyboardPlace(b));
@@ -147,11 +136,10 @@ export class Panel {
       labels.length > 0 &&
       h(
         "section",
-        {},
         h(
           "div",
           { class: "bar" },
-          h("h2", {}, group.name, h("small", {}, ` · ${rule}`)),
+          h("h2", group.name, h("small", ` · ${rule}`)),
           common.length < labels.length &&
             button("expand", expanded ? "Fewer" : `${labels.length - common.length} more`, {
               class: "more",

@@ -1,9 +1,9 @@
-/** @import {Commands, Flag, Host, Submission} from "../types.js" */
-/** @import {Job} from "../job.js" */
+/** @import {Commands, Flag, Submission} from "../types.js" */
+/** @import {Assignment} from "../assignment.js" */
 import { button, cluster, keymap } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Player } from "../player.js";
-import { announce } from "../shell.js";
+import { announce, say } from "../shell.js";
 import { Timeline } from "../timeline.js";
 import { vocabulary } from "../vocabulary.js";
 import { FLAG_NAMES } from "../words.js";
@@ -17,14 +17,14 @@ export class ActionScreen {
   /** @type {number | undefined} The label that yes, no and the guide refer to. */
   #highlighted;
 
-  /** @param {Job} job @param {Host} host @param {Submission | null} last */
-  constructor(job, host, last) {
-    this.job = job;
-    this.host = host;
-    this.sheet = new Sheet(job, last);
-    this.footage = new Footage(job);
-    this.timeline = new Timeline(job);
-    this.player = new Player(job, (time) => this.#onFrame(time));
+  /** @param {Assignment} assignment @param {() => void} submit @param {Submission | null} last */
+  constructor(assignment, submit, last) {
+    this.assignment = assignment;
+    this.submit = submit;
+    this.sheet = new Sheet(assignment, last);
+    this.footage = new Footage(assignment);
+    this.timeline = new Timeline(assignment);
+    this.player = new Player(assignment, (time) => this.#onFrame(time));
     this.panel = new Panel(this.sheet, (id) => {
       if (id !== undefined) this.#toggle(id);
       this.render();
@@ -37,18 +37,18 @@ export class ActionScreen {
     /** @type {Commands} */
     this.commands = { ...this.player.commands, ...this.footage.commands, ...this.#commands };
     this.#highlight();
-    if (this.sheet.carried && !this.sheet.problem() && job.task.items.length > 1) this.player.playOn();
+    if (this.sheet.carried && !this.sheet.problem() && assignment.task.items.length > 1) this.player.playOn();
   }
 
   /** @type {Commands} */
   #commands = {
     go: () => this.#go(),
     play: () => this.#play(),
-    back: () => this.#stopAt(this.job.draft.at - 1),
-    forward: () => this.#stopAt(this.job.draft.at + 1),
+    back: () => this.#stopAt(this.assignment.draft.at - 1),
+    forward: () => this.#stopAt(this.assignment.draft.at + 1),
     first: () => this.#stopAt(0),
     goto: (index) => this.#stopAt(Number(index)),
-    undone: () => this.#stopAt(this.job.draft.at),
+    undone: () => this.#stopAt(this.assignment.draft.at),
     toggle: (id) => this.#toggle(Number(id)),
     shortcut: (key) => {
       const label = vocabulary.offered.find(({ shortcut }) => shortcut === key);
@@ -61,7 +61,7 @@ export class ActionScreen {
     above: () => this.#moveHighlight(-1),
     below: () => this.#moveHighlight(1),
     expand: (name) => this.panel.expand(name),
-    pickMatch: (id) => this.panel.search.pick(id),
+    pickMatch: (id) => this.panel.search.finish(id),
     search: () => {
       this.player.hold();
       this.panel.search.focus();
@@ -96,11 +96,11 @@ export class ActionScreen {
   }
 
   render() {
-    const { job, sheet, player } = this;
-    const { draft, task } = job;
+    const { assignment, sheet, player } = this;
+    const { draft, task } = assignment;
     // A keyframe that the clip plays through is marked as the clip reaches it.
-    if (job.still) draft.seen[draft.at] = true;
-    job.save();
+    if (assignment.still) draft.seen[draft.at] = true;
+    assignment.save();
     this.element.dataset.playing = String(player.running);
     this.footage.render(player, sheet.mark.flag);
     this.panel.render(this.#highlighted);
@@ -118,7 +118,7 @@ export class ActionScreen {
   }
 
   #prompt() {
-    const { draft, task } = this.job;
+    const { draft, task } = this.assignment;
     const { mark } = this.sheet;
     const problem = this.sheet.problem();
     const finished = this.answers().length;
@@ -133,7 +133,7 @@ export class ActionScreen {
     else if (draft.seen.includes(false))
       [advice, action] = ["When this keyframe is right, play on.", "Play on"];
     else if (part) [advice, action] = ["Another keyframe needs an answer.", "Go there"];
-    if (this.job.item.removed && mark.flag === "not_person")
+    if (this.assignment.item.removed && mark.flag === "not_person")
       advice = "This box was removed. To restore it, turn “Not a person” off.";
     this.layout.showPrompt(problem || advice, action, { ready: !problem && !this.player.running, part });
     const chosen = mark.flag ? FLAG_NAMES[mark.flag] : mark.yes.map((id) => vocabulary.name(id)).join(", ");
@@ -159,7 +159,7 @@ export class ActionScreen {
 
   /** @param {number} time */
   #onFrame(time) {
-    const { draft, task } = this.job;
+    const { draft, task } = this.assignment;
     this.footage.follow(time);
     this.timeline.movePlayhead(time);
     const next = task.items[draft.at + 1];
@@ -171,11 +171,11 @@ export class ActionScreen {
   }
 
   #go() {
-    const { draft } = this.job;
+    const { draft } = this.assignment;
     const problem = this.sheet.problem();
     const unfinished = draft.seen.findIndex((seen, index) => !seen || this.sheet.problem(index));
-    if (problem) this.host.say(problem);
-    else if (unfinished < 0) this.host.submit();
+    if (problem) say(problem);
+    else if (unfinished < 0) this.submit();
     else if (unfinished > draft.at && !draft.seen[unfinished]) {
       if (unfinished > draft.at + 2 && !this.player.running) this.#stopAt(unfinished - 1);
       this.player.playOn();
@@ -186,7 +186,7 @@ export class ActionScreen {
   }
 
   #play() {
-    const { draft, task } = this.job;
+    const { draft, task } = this.assignment;
     if (task.items.length === 1) return this.player.commands.pause("");
     if (this.player.running) return this.player.hold();
     if (draft.at === task.items.length - 1) this.#stopAt(0);
@@ -195,7 +195,7 @@ export class ActionScreen {
 
   /** @param {number} index */
   #stopAt(index) {
-    if (this.job.task.items[index]) this.job.draft.at = index;
+    if (this.assignment.task.items[index]) this.assignment.draft.at = index;
     this.player.restart();
     this.#highlight();
   }
@@ -203,7 +203,7 @@ export class ActionScreen {
   /** @param {number} id */
   #toggle(id) {
     this.player.hold();
-    this.host.say(this.sheet.toggle(id));
+    say(this.sheet.toggle(id));
     this.#highlighted = id;
     this.#highlight();
   }
@@ -217,7 +217,7 @@ export class ActionScreen {
     this.#highlighted = id;
     this.#highlight();
     // The last question answered, there is nothing to wait for, unless labels may be added too.
-    const { task, draft } = this.job;
+    const { task, draft } = this.assignment;
     if (wasOpen && !this.sheet.problem() && !task.may_add && draft.seen[draft.at + 1] === false)
       this.player.playOn();
   }

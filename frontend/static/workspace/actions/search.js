@@ -20,7 +20,7 @@ export class Search {
     this.onChange = onChange;
     this.#input.addEventListener("keydown", (event) => this.#onKey(event));
     this.#input.addEventListener("input", () => this.#highlight(0));
-    this.#input.addEventListener("blur", () => this.#input.isConnected && this.#finish());
+    this.#input.addEventListener("blur", () => this.#input.isConnected && this.finish());
   }
 
   get active() {
@@ -40,17 +40,12 @@ export class Search {
   }
 
   /** @param {string | number} [id] The label picked, if any. */
-  #finish(id) {
+  finish(id) {
     const changed = this.active;
     this.#input.value = "";
     this.#describe();
     this.#input.blur();
     if (changed) this.onChange(id === undefined ? id : Number(id));
-  }
-
-  /** @param {string} id */
-  pick(id) {
-    this.#finish(id);
   }
 
   /** @param {number[]} chosen */
@@ -66,14 +61,14 @@ export class Search {
           "data-do": "pickMatch",
           "data-argument": id,
         },
-        h("span", {}, chosen.includes(id) && "✓ ", name),
-        h("small", {}, group.name),
+        h("span", chosen.includes(id) && "✓ ", name),
+        h("small", group.name),
         shortcut && keycap(shortcut),
       ),
     );
     return options.length
       ? h("div", { id: "matches", role: "listbox", "aria-label": "Matching labels" }, options)
-      : h("p", {}, "No label has that in its name.");
+      : h("p", "No label has that in its name.");
   }
 
   /** @param {number} index */
@@ -99,8 +94,8 @@ export class Search {
   #onKey(event) {
     const total = this.#matches.length || 1;
     if (event.isComposing) return;
-    if (event.key === "Enter") this.#finish(this.highlighted);
-    else if (event.key === "Escape") this.#finish();
+    if (event.key === "Enter") this.finish(this.highlighted);
+    else if (event.key === "Escape") this.finish();
     else if (event.key === "ArrowDown") this.#highlight((this.#index + 1) % total);
     else if (event.key === "ArrowUp") this.#highlight((this.#index + total - 1) % total);
     else return;

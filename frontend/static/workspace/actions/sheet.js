@@ -1,5 +1,5 @@
 /** @import {Answer, Carried, Flag, Item, Submission} from "../types.js" */
-/** @import {Job} from "../job.js" */
+/** @import {Assignment} from "../assignment.js" */
 import { vocabulary } from "../vocabulary.js";
 import { count } from "../words.js";
 
@@ -12,14 +12,14 @@ export function blankMark({ truth = [], removed, gold = false }) {
 
 /** One person's answers along a run. A change holds from the current keyframe up to the next change. */
 export class Sheet {
-  /** @param {Job} job @param {Submission | null} last The submission before this one. */
-  constructor(job, last) {
-    this.job = job;
-    this.task = job.task;
+  /** @param {Assignment} assignment @param {Submission | null} last The submission before this one. */
+  constructor(assignment, last) {
+    this.assignment = assignment;
+    this.task = assignment.task;
     /** Whether the answers went on from the run before. */
     this.carried = false;
-    if (job.draft.work) return;
-    job.draft.work = job.task.items.map(blankMark);
+    if (assignment.draft.work) return;
+    assignment.draft.work = assignment.task.items.map(blankMark);
     const carried =
       this.task.carry_over && this.task.stage !== "review" && (this.#recall(last) ?? this.task.carried);
     if (carried) this.#carry(carried);
@@ -27,28 +27,28 @@ export class Sheet {
 
   /** @returns {Mark[]} */
   get marks() {
-    return this.job.draft.work;
+    return this.assignment.draft.work;
   }
 
   get mark() {
-    return this.marks[this.job.draft.at];
+    return this.marks[this.assignment.draft.at];
   }
 
   /** @param {number} index The labels that need a yes or a no there. */
-  questions(index = this.job.draft.at) {
+  questions(index = this.assignment.draft.at) {
     return this.task.stage === "verify" ? vocabulary.ordered(this.task.items[index].candidates ?? []) : [];
   }
 
   /** @param {number} id @param {number} index */
-  stance(id, index = this.job.draft.at) {
+  stance(id, index = this.assignment.draft.at) {
     const { yes, no } = this.marks[index];
     return yes.includes(id) ? "yes" : no.includes(id) ? "no" : this.#asks(id, index) ? "open" : "";
   }
 
   /** @param {number} index What stops that keyframe from being submitted, or "". */
-  problem(index = this.job.draft.at) {
+  problem(index = this.assignment.draft.at) {
     const { yes, flag } = this.marks[index];
-    if (flag || this.job.withdrawn(this.task.items[index])) return "";
+    if (flag || this.assignment.withdrawn(this.task.items[index])) return "";
     const open = this.questions(index).find((id) => this.stance(id, index) === "open");
     if (open !== undefined) return `Yes or no: ${vocabulary.name(open)}?`;
     const retired = this.task.stage === "propose" && yes.find((id) => vocabulary.labels.get(id)?.retired);
@@ -66,13 +66,13 @@ export class Sheet {
   /** @param {number} id @param {"yes" | "no"} answer */
   vote(id, answer) {
     if (this.stance(id) === answer) return;
-    this.job.checkpoint();
-    this.#vote(id, answer, this.job.draft.at);
+    this.assignment.checkpoint();
+    this.#vote(id, answer, this.assignment.draft.at);
   }
 
   /** @param {number} id @returns {string} Why it could not be done, or "". */
   toggle(id) {
-    const { at } = this.job.draft;
+    const { at } = this.assignment.draft;
     const chosen = this.stance(id) === "yes";
     const group = vocabulary.labels.get(id)?.group;
     if (this.#asks(id, at)) {
@@ -93,7 +93,7 @@ export class Sheet {
       this.#asks(id, index),
       single ? rivals(index).sort() : !chosen && rivals(index).length >= group.limit,
     ]);
-    this.job.checkpoint();
+    this.assignment.checkpoint();
     for (const index of stretch) {
       if (!chosen) this.#dropRivals(id, index);
       this.#set(id, chosen ? "" : "yes", index);
@@ -103,22 +103,22 @@ export class Sheet {
 
   /** @param {string | null} note Null ends "other action". */
   setOther(note) {
-    this.job.checkpoint();
-    for (const index of this.#stretch(this.job.draft.at, (each) => this.marks[each].note))
+    this.assignment.checkpoint();
+    for (const index of this.#stretch(this.assignment.draft.at, (each) => this.marks[each].note))
       this.marks[index].note = note;
   }
 
   /** @param {Flag} flag */
   toggleFlag(flag) {
-    const { at } = this.job.draft;
+    const { at } = this.assignment.draft;
     const value = this.mark.flag === flag ? null : flag;
-    this.job.checkpoint();
+    this.assignment.checkpoint();
     const stretch = flag === "not_person" ? this.#stretch(at, (index) => this.marks[index].flag) : [at];
     for (const index of stretch) this.marks[index].flag = value;
   }
 
   toggleGold() {
-    this.job.checkpoint();
+    this.assignment.checkpoint();
     this.mark.gold = !this.mark.gold;
   }
 
@@ -126,7 +126,7 @@ export class Sheet {
   answers() {
     const { stage, items } = this.task;
     return this.marks.flatMap(({ yes, no, note, flag, gold }, index) => {
-      if (!this.job.draft.seen[index] || this.problem(index)) return [];
+      if (!this.assignment.draft.seen[index] || this.problem(index)) return [];
       const fields =
         stage === "verify"
           ? { no }

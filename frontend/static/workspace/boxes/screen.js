@@ -1,5 +1,5 @@
-/** @import {Box, Commands, Host} from "../types.js" */
-/** @import {Job} from "../job.js" */
+/** @import {Box, Commands} from "../types.js" */
+/** @import {Assignment} from "../assignment.js" */
 /** @import {Drawn} from "./sheet.js" */
 import { h, patch } from "../dom.js";
 import { area, centre, clamp, shifted, size } from "../geometry.js";
@@ -7,7 +7,7 @@ import { button, cluster } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Peek } from "../peek.js";
 import { Picture } from "../picture.js";
-import { announce } from "../shell.js";
+import { announce, say } from "../shell.js";
 import { Timeline } from "../timeline.js";
 import { clock, count } from "../words.js";
 import { attachPointer } from "./pointer.js";
@@ -29,14 +29,14 @@ export class BoxScreen {
   #nudge = { key: "", time: 0, step: 0 };
   #panel = h("div", { class: "panel-body padded" });
 
-  /** @param {Job} job @param {Host} host */
-  constructor(job, host) {
-    this.job = job;
-    this.host = host;
-    this.sheet = new BoxSheet(job);
-    this.picture = new Picture(job.task.movie);
-    this.timeline = new Timeline(job);
-    this.peek = new Peek(job, () => []);
+  /** @param {Assignment} assignment @param {() => void} submit */
+  constructor(assignment, submit) {
+    this.assignment = assignment;
+    this.submit = submit;
+    this.sheet = new BoxSheet(assignment);
+    this.picture = new Picture(assignment.task.movie);
+    this.timeline = new Timeline(assignment);
+    this.peek = new Peek(assignment, () => []);
     this.layout = new Layout([this.picture.element, this.peek.element], this.timeline.element, [this.#panel]);
     this.element = this.layout.element;
     /** @type {Commands} */
@@ -55,11 +55,11 @@ export class BoxScreen {
   /** @type {Commands} */
   #commands = {
     go: () => this.#accept(),
-    back: () => this.#goto(this.job.draft.at - 1),
-    forward: () => this.#goto(this.job.draft.at + 1),
+    back: () => this.#goto(this.assignment.draft.at - 1),
+    forward: () => this.#goto(this.assignment.draft.at + 1),
     first: () => this.#goto(0),
     goto: (index) => this.#goto(Number(index)),
-    undone: () => this.#goto(this.job.draft.at),
+    undone: () => this.#goto(this.assignment.draft.at),
     nextBox: () => this.#cycle(1),
     previousBox: () => this.#cycle(-1),
     deselect: () => void (this.#selected = undefined),
@@ -85,7 +85,7 @@ export class BoxScreen {
     carry: () => this.#add(...this.sheet.offered),
     carryOnward: () =>
       this.#selected &&
-      this.host.say(`Copied to ${count(this.sheet.copyOnward(this.#selected.box), "more keyframe")}.`),
+      say(`Copied to ${count(this.sheet.copyOnward(this.#selected.box), "more keyframe")}.`),
     zoom: () => this.picture.zoomTo(this.#zoomed ? null : (this.#selected?.box ?? [0.4, 0.4, 0.6, 0.6]), 2.5),
     content: () => this.sheet.toggleFlag(),
   };
@@ -103,12 +103,12 @@ export class BoxScreen {
   }
 
   render() {
-    const { job, sheet } = this;
+    const { assignment, sheet } = this;
     const { boxes, flag } = sheet.frame;
-    job.save();
-    this.picture.show(job.still);
+    assignment.save();
+    this.picture.show(assignment.still);
     this.#drawBoxes();
-    this.picture.caption(`Keyframe ${clock(job.item.time)}`, flag);
+    this.picture.caption(`Keyframe ${clock(assignment.item.time)}`, flag);
     this.timeline.render(sheet.frames);
     this.layout.showTools(
       cluster("Keyframe", "back", "forward"),
@@ -119,13 +119,14 @@ export class BoxScreen {
     const last = this.#unfinished() === undefined;
     const advice = boxes.length ? "Does every person have one tight box?" : "Is nobody in view?";
     this.layout.showPrompt(advice, last ? "Accept and submit" : "Accept", {
-      ready: Boolean(job.still),
+      ready: Boolean(assignment.still),
       part: last ? 0 : this.answers().length,
     });
     if (this.#selected) {
       const percents = this.#selected.box.map((value) => Math.round(value * 100));
       announce(`Box ${boxes.indexOf(this.#selected) + 1} selected, at ${percents.join(", ")} percent.`);
-    } else announce(`Keyframe ${clock(job.item.time)}: ${count(boxes.length, "box", "boxes")}. ${advice}`);
+    } else
+      announce(`Keyframe ${clock(assignment.item.time)}: ${count(boxes.length, "box", "boxes")}. ${advice}`);
   }
 
   #drawBoxes() {
@@ -134,7 +135,7 @@ export class BoxScreen {
 
   /** The next keyframe, other than this one, that has yet to be accepted. */
   #unfinished() {
-    const { seen, at } = this.job.draft;
+    const { seen, at } = this.assignment.draft;
     const open = [...seen.keys()].filter(
       (index) => index !== at && !seen[index] && !this.sheet.frames[index].flag,
     );
@@ -142,20 +143,20 @@ export class BoxScreen {
   }
 
   #accept() {
-    const { draft, still } = this.job;
-    if (!still) return this.host.say("This keyframe is still loading.");
+    const { draft, still } = this.assignment;
+    if (!still) return say("This keyframe is still loading.");
     if (this.peek.open) return this.peek.close();
-    this.job.checkpoint();
+    this.assignment.checkpoint();
     draft.seen[draft.at] = true;
     const next = this.#unfinished();
-    if (next === undefined) return this.host.submit();
+    if (next === undefined) return this.submit();
     this.#goto(next);
     this.picture.zoomTo(null);
   }
 
   /** @param {number} index */
   #goto(index) {
-    if (this.job.task.items[index]) this.job.draft.at = index;
+    if (this.assignment.task.items[index]) this.assignment.draft.at = index;
     this.#selected = undefined;
   }
 
@@ -171,7 +172,7 @@ export class BoxScreen {
     if (!this.#selected) return;
     const removed = this.sheet.remove(this.#selected, onward);
     this.#selected = undefined;
-    if (onward) this.host.say(`Deleted from ${count(removed, "keyframe")}.`);
+    if (onward) say(`Deleted from ${count(removed, "keyframe")}.`);
   }
 
   /** @param {number} step */
@@ -190,7 +191,7 @@ export class BoxScreen {
     const held = key === this.#nudge.key && time - this.#nudge.time < 100;
     const step = held ? Math.min(this.#nudge.step * 1.1, COARSE_STEP) : FINE_STEP;
     this.#nudge = { key, time, step };
-    if (!held) this.job.checkpoint();
+    if (!held) this.assignment.checkpoint();
     const { span } = this.picture.view;
     const offset = DIRECTIONS[key.replace("Shift+", "")].map(
       (sign, axis) => sign * step * Math.min(span[axis], 1),
@@ -215,10 +216,10 @@ export class BoxScreen {
   /** @param {Box | null} box @param {boolean} isNew */
   #drop(box, isNew) {
     this.#dragged = null;
-    if (box && Math.min(...size(box)) < THINNEST) this.host.say("That box is too thin to hold a person.");
+    if (box && Math.min(...size(box)) < THINNEST) say("That box is too thin to hold a person.");
     else if (box && isNew) this.#add(box);
     else if (box && this.#selected) {
-      this.job.checkpoint();
+      this.assignment.checkpoint();
       this.#selected.box = box;
     }
     this.render();

@@ -1,5 +1,5 @@
 /** @import {Answer, Box, Flag, Item} from "../types.js" */
-/** @import {Job} from "../job.js" */
+/** @import {Assignment} from "../assignment.js" */
 import { iou } from "../geometry.js";
 
 /** @typedef {{id: number | null, box: Box, disputed?: boolean}} Drawn */
@@ -17,36 +17,36 @@ export function blankFrame({ boxes }) {
 
 /** The boxes on each keyframe of a run. The draft's `seen` says which keyframes have been accepted. */
 export class BoxSheet {
-  /** @param {Job} job */
-  constructor(job) {
-    this.job = job;
-    job.draft.work ??= job.task.items.map(blankFrame);
+  /** @param {Assignment} assignment */
+  constructor(assignment) {
+    this.assignment = assignment;
+    assignment.draft.work ??= assignment.task.items.map(blankFrame);
   }
 
   /** @returns {Frame[]} */
   get frames() {
-    return this.job.draft.work;
+    return this.assignment.draft.work;
   }
 
   get frame() {
-    return this.frames[this.job.draft.at];
+    return this.frames[this.assignment.draft.at];
   }
 
   /** Boxes drawn on the keyframe before that have no counterpart here. They count only once taken. */
   get offered() {
-    const drawn = this.frames[this.job.draft.at - 1]?.boxes.filter(({ id }) => id === null) ?? [];
-    return drawn.map(({ box }) => box).filter((box) => this.#lacks(this.job.draft.at, box));
+    const drawn = this.frames[this.assignment.draft.at - 1]?.boxes.filter(({ id }) => id === null) ?? [];
+    return drawn.map(({ box }) => box).filter((box) => this.#lacks(this.assignment.draft.at, box));
   }
 
   /** @param {Box[]} boxes */
   add(...boxes) {
-    this.job.checkpoint();
+    this.assignment.checkpoint();
     this.frame.boxes.push(...boxes.map((box) => ({ id: null, box })));
   }
 
   /** @param {Drawn} drawn @param {boolean} onward @returns How many keyframes lost a box. */
   remove(drawn, onward) {
-    this.job.checkpoint();
+    this.assignment.checkpoint();
     this.frame.boxes.splice(this.frame.boxes.indexOf(drawn), 1);
     return (
       1 +
@@ -61,20 +61,20 @@ export class BoxSheet {
 
   /** @param {Box} box @returns How many keyframes got a copy. */
   copyOnward(box) {
-    this.job.checkpoint();
+    this.assignment.checkpoint();
     return this.#changeLater(
       (index) => this.#lacks(index, box) && this.frames[index].boxes.push({ id: null, box }),
     );
   }
 
   toggleFlag() {
-    this.job.checkpoint();
+    this.assignment.checkpoint();
     this.frame.flag = this.frame.flag ? null : "content";
   }
 
   /** @returns {Answer[]} */
   answers() {
-    const { task, draft } = this.job;
+    const { task, draft } = this.assignment;
     return this.frames.flatMap(({ boxes, flag }, index) => {
       const { round } = task.items[index];
       if (flag) return /** @type {Answer} */ ({ round, flag });
@@ -93,7 +93,7 @@ export class BoxSheet {
 
   /** Keyframes that change must be accepted again. @param {(index: number) => unknown} change True if it changed. */
   #changeLater(change) {
-    const { draft } = this.job;
+    const { draft } = this.assignment;
     const changed = [...this.frames.keys()].slice(draft.at + 1).filter(change);
     for (const index of changed) draft.seen[index] = false;
     return changed.length;

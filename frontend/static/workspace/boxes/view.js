@@ -30,17 +30,17 @@ export function outlines(sheet, selection, dragged) {
 }
 
 /** @param {BoxSheet} sheet @param {Drawn | undefined} selection */
-export function sidePanel({ frame: { boxes, flag }, offered, job }, selection) {
+export function sidePanel({ frame: { boxes, flag }, offered, assignment }, selection) {
   const unlessSelected = { disabled: !selection };
   const advice = selection
     ? "Drag the box or its edges. Arrow keys move it, and with Shift resize it."
     : "Drag to draw a missing box. Click a box to change it. The wheel zooms.";
   return [
     h("h2", { class: "tally" }, count(boxes.length, "box", "boxes")),
-    h("p", {}, advice),
+    h("p", advice),
     boxes.some((drawn) => drawn.disputed) &&
       h("p", { class: "warning" }, "Someone reported the box marked “!” as bad."),
-    job.item.reason && h("p", { class: "warning" }, job.item.reason),
+    assignment.item.reason && h("p", { class: "warning" }, assignment.item.reason),
     h(
       "div",
       { class: "stack" },

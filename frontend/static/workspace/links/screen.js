@@ -1,12 +1,12 @@
-/** @import {Commands, Host} from "../types.js" */
-/** @import {Job} from "../job.js" */
+/** @import {Commands} from "../types.js" */
+/** @import {Assignment} from "../assignment.js" */
 /** @import {Joint, Sighting, Tracklet} from "./sheet.js" */
 import { h, patch } from "../dom.js";
 import { button, cluster } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Peek } from "../peek.js";
 import { Picture } from "../picture.js";
-import { announce } from "../shell.js";
+import { announce, say } from "../shell.js";
 import { clock, count } from "../words.js";
 import { DOUBTFUL, LinkSheet } from "./sheet.js";
 import { fittedHeight, strip } from "./strips.js";
@@ -23,14 +23,14 @@ export class LinkScreen {
   #row = 0;
   #place = 0;
 
-  /** @param {Job} job @param {Host} host */
-  constructor(job, host) {
-    this.job = job;
-    this.host = host;
-    this.sheet = new LinkSheet(job);
+  /** @param {Assignment} assignment @param {() => void} submit */
+  constructor(assignment, submit) {
+    this.assignment = assignment;
+    this.submit = submit;
+    this.sheet = new LinkSheet(assignment);
     this.tracklets = this.sheet.tracklets();
-    this.pictures = [new Picture(job.task.movie), new Picture(job.task.movie)];
-    this.peek = new Peek(job, () => this.#tracklet?.people ?? []);
+    this.pictures = [new Picture(assignment.task.movie), new Picture(assignment.task.movie)];
+    this.peek = new Peek(assignment, () => this.#tracklet?.people ?? []);
     this.layout = new Layout(
       [...this.pictures.map(({ element }) => element), this.peek.element],
       this.#strips,
@@ -65,7 +65,7 @@ export class LinkScreen {
       const partner = this.#joint && !this.#joint.partner && this.sheet.nearestLoose(this.#joint);
       if (partner) this.#relink(partner);
       else
-        this.host.say(
+        say(
           this.#joint?.partner
             ? "These two are linked already."
             : "No box is loose there. Pick one by its number.",
@@ -82,7 +82,7 @@ export class LinkScreen {
       this.#enter(changed < 0 ? this.#row : changed);
     },
     zoom: () => void (this.#zoomed = !this.#zoomed),
-    content: () => this.sheet.toggleFlag(this.job.draft.at),
+    content: () => this.sheet.toggleFlag(this.assignment.draft.at),
   };
 
   /** @returns {Tracklet | undefined} */
@@ -108,10 +108,10 @@ export class LinkScreen {
   }
 
   render() {
-    const { job, sheet } = this;
+    const { assignment, sheet } = this;
     const joint = this.#joint;
-    job.draft.at = joint?.item ?? 0;
-    job.save();
+    assignment.draft.at = joint?.item ?? 0;
+    assignment.save();
     drawPair(this.pictures, sheet, joint, this.#zoomed);
     this.#drawStrips();
     this.layout.showTools(
@@ -123,24 +123,19 @@ export class LinkScreen {
     const title = joint ? `Tracklet ${this.#row + 1} of ${this.tracklets.length}` : "Nobody to link";
     const advice = joint ? question(sheet, joint) : "";
     const doubts = this.#doubts.length;
-    patch(
-      this.#panel,
-      h("h2", { class: "tally" }, title),
-      h("p", {}, advice),
-      linkButtons(sheet, joint, doubts),
-    );
+    patch(this.#panel, h("h2", { class: "tally" }, title), h("p", advice), linkButtons(sheet, joint, doubts));
     const last = this.#unfinished() === undefined;
     this.layout.showPrompt(
       joint ? "Is the strip one person, from start to end?" : "",
       last ? "Accept and submit" : "Accept",
       { part: last ? 0 : this.answers().length },
     );
-    announce(`${title}, ${count(doubts, "doubt")}. At ${clock(job.item.time)}: ${advice}`);
+    announce(`${title}, ${count(doubts, "doubt")}. At ${clock(assignment.item.time)}: ${advice}`);
   }
 
   #drawStrips() {
     if (!this.#tracklet) return;
-    const height = fittedHeight(this.job.task, this.#tracklet, this.#strips);
+    const height = fittedHeight(this.assignment.task, this.#tracklet, this.#strips);
     const strips = this.tracklets.map((tracklet, row) => {
       const drawn = Math.abs(row - this.#row) <= DRAWN_ROWS;
       return strip(this.sheet, tracklet, row, { current: row === this.#row, cursor: this.#joint, drawn });
@@ -160,12 +155,12 @@ export class LinkScreen {
 
   #accept() {
     const tracklet = this.#tracklet;
-    if (tracklet?.people.some(({ still }) => !this.job.media.stills.has(still)))
-      return this.host.say("This tracklet is still loading.");
+    if (tracklet?.people.some(({ still }) => !this.assignment.media.stills.has(still)))
+      return say("This tracklet is still loading.");
     if (tracklet) this.sheet.accept(tracklet);
     this.tracklets = this.sheet.tracklets();
     const next = this.#unfinished();
-    if (next === undefined) this.host.submit();
+    if (next === undefined) this.submit();
     else this.#enter(next);
   }
 

@@ -1,5 +1,5 @@
 /** @import {Answer, Box, Flag, Item, Link} from "../types.js" */
-/** @import {Job} from "../job.js" */
+/** @import {Assignment} from "../assignment.js" */
 import { centre, size } from "../geometry.js";
 
 /**
@@ -26,15 +26,15 @@ export class LinkSheet {
   /** @type {Map<number, number>} Each box's place in the order of work, which edits leave alone. */
   #rank = new Map();
 
-  /** @param {Job} job */
-  constructor(job) {
-    const { items } = job.task;
-    this.job = job;
+  /** @param {Assignment} assignment */
+  constructor(assignment) {
+    const { items } = assignment.task;
+    this.assignment = assignment;
     /** @type {Sighting[][]} */
     this.columns = [items[0].before, ...items].map(({ boxes, time, still }, column) =>
       boxes.map(({ id, box }) => ({ id, box, column, time, still })),
     );
-    job.draft.work ??= { steps: items.map(blankStep), accepted: [] };
+    assignment.draft.work ??= { steps: items.map(blankStep), accepted: [] };
     /** @param {Tracklet} tracklet */
     const certainty = ({ joints }) => Math.min(1, ...joints.map((joint) => joint.certainty));
     const ordered = this.tracklets().sort((a, b) => certainty(a) - certainty(b));
@@ -43,7 +43,7 @@ export class LinkSheet {
 
   /** @returns {{steps: Step[], accepted: string[]}} */
   get work() {
-    return this.job.draft.work;
+    return this.assignment.draft.work;
   }
 
   /** @returns {Tracklet[]} The doubtful ones first. */
@@ -85,20 +85,20 @@ export class LinkSheet {
   relink({ anchor, forward, item }, partner) {
     const step = this.work.steps[item];
     const [from, to] = forward ? [anchor.id, partner?.id] : [partner?.id, anchor.id];
-    this.job.checkpoint();
+    this.assignment.checkpoint();
     step.links = step.links.filter((link) => link.from !== from && link.to !== to);
     if (from !== undefined && to !== undefined) step.links.push({ from, to, score: 1 });
   }
 
   /** @param {Tracklet} tracklet */
   accept({ name }) {
-    this.job.checkpoint();
+    this.assignment.checkpoint();
     if (!this.work.accepted.includes(name)) this.work.accepted.push(name);
   }
 
   /** @param {number} item */
   toggleFlag(item) {
-    this.job.checkpoint();
+    this.assignment.checkpoint();
     this.work.steps[item].flag = this.work.steps[item].flag ? null : "content";
   }
 
@@ -108,7 +108,7 @@ export class LinkSheet {
       tracklets.flatMap(({ accepted, joints }) => (accepted ? [] : joints.map(({ item }) => item))),
     );
     return this.work.steps.flatMap(({ links, flag }, index) => {
-      const { round } = this.job.task.items[index];
+      const { round } = this.assignment.task.items[index];
       if (flag) return /** @type {Answer} */ ({ round, flag });
       return open.has(index) ? [] : { round, links: links.map(({ from, to }) => ({ from, to })) };
     });
@@ -140,7 +140,7 @@ export class LinkSheet {
 
   /** In body lengths, counting a change of size as a move in depth. @param {Sighting} a @param {Sighting} b */
   #distance(a, b) {
-    const { width, height } = this.job.task.movie;
+    const { width, height } = this.assignment.task.movie;
     const [[ax, ay], [bx, by]] = [centre(a.box), centre(b.box)];
     const [first, second] = [a, b].map(({ box }) => Math.max(size(box)[0] * width, size(box)[1] * height));
     return Math.hypot((ax - bx) * width, (ay - by) * height, 3 * (first - second)) / ((first + second) / 2);

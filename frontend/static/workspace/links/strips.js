@@ -1,4 +1,4 @@
-/** @import {Job} from "../job.js" */
+/** @import {Assignment} from "../assignment.js" */
 /** @import {Joint, LinkSheet, Sighting, Tracklet} from "./sheet.js" */
 /** @import {Box, Task} from "../types.js" */
 import { classes, h } from "../dom.js";
@@ -49,14 +49,14 @@ export function strip(sheet, { people, joints, accepted }, row, { current, curso
   /** @param {Joint | undefined} joint */
   const suggested = (joint) => {
     const person = current && joint && sheet.suggestion(joint);
-    return person && crop(sheet.job, person, true);
+    return person && crop(sheet.assignment, person, true);
   };
   const start = joints.find(({ forward }) => !forward);
   const cells = drawn && [
     suggested(start),
     mark(start),
     ...people.flatMap((person) => [
-      crop(sheet.job, person, false),
+      crop(sheet.assignment, person, false),
       mark(joints.find(({ anchor, forward }) => forward && anchor === person)),
     ]),
     suggested(joints.findLast(({ forward }) => forward)),
@@ -72,23 +72,22 @@ export function strip(sheet, { people, joints, accepted }, row, { current, curso
     ),
     h(
       "div",
-      {},
       cells ||
         h("span", { class: "folded" }, `${clock(people[0].time)}–${clock(people[people.length - 1].time)}`),
     ),
   );
 }
 
-/** @param {Job} job @param {Sighting} person @param {boolean} suggested */
-function crop(job, { box, still, time }, suggested) {
-  const { task, media } = job;
+/** @param {Assignment} assignment @param {Sighting} person @param {boolean} suggested */
+function crop(assignment, { box, still, time }, suggested) {
+  const { task, media } = assignment;
   const aspect = task.movie.width / task.movie.height;
   const [[x, y], [across, down]] = [centre(box), size(box)];
   const shape = cropShape(task, box);
   // In heights of the crop: the picture is scaled so that the box just fits.
   const height = 1 / Math.max(down, (across * aspect) / shape);
   const width = height * aspect;
-  const flagged = job.hides(time);
+  const flagged = assignment.hides(time);
   const image = flagged ? undefined : media.stills.get(still);
   return h("span", {
     class: classes({ crop: true, suggested, flagged }),

@@ -11,7 +11,7 @@ import { clock, count } from "../words.js";
  * @param {Picture[]} pictures @param {LinkSheet} sheet @param {Joint | undefined} joint @param {boolean} zoomed
  */
 export function drawPair(pictures, sheet, joint, zoomed) {
-  const { draft, item, media } = sheet.job;
+  const { draft, item, media } = sheet.assignment;
   [item.before, item].forEach(({ time, still }, side) => {
     const picture = pictures[side];
     picture.show(media.stills.get(still));
@@ -46,7 +46,9 @@ export function linkButtons(sheet, joint, doubts) {
     { class: "stack" },
     button("split", "Split", { disabled: !joint?.partner }),
     button("join", "Merge with nearest", { disabled: !mergeable }),
-    button("content", "Blocked", { "aria-pressed": Boolean(sheet.work.steps[sheet.job.draft.at].flag) }),
+    button("content", "Blocked", {
+      "aria-pressed": Boolean(sheet.work.steps[sheet.assignment.draft.at].flag),
+    }),
     doubts > 0 && button("nextDoubt", count(doubts, "doubtful place"), { class: "offer" }),
   );
 }

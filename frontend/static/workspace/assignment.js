@@ -1,4 +1,4 @@
-/** @import {Answer, Draft, Flag, Item, Task} from "./types.js" */
+/** @import {Answer, Draft, Flag, Item, Submission, Task} from "./types.js" */
 import { Media } from "./media.js";
 import * as store from "./store.js";
 import { vocabulary } from "./vocabulary.js";
@@ -25,8 +25,41 @@ export function forget({ key }) {
   store.erase(`history:${key}`);
 }
 
+/** @returns {Submission | null} */
+export function lastSubmission() {
+  return store.read("last");
+}
+
+/** @param {string} key A refused submission's, which has been discarded or opened to be fixed. */
+export function forgetSubmission(key) {
+  if (lastSubmission()?.draft.key === key) store.erase("last");
+}
+
+/** @param {Submission} submission @returns {Draft} */
+export function correctionOf({ draft, answers }) {
+  const { items } = draft.task;
+  const entries = entriesOf(draft);
+  return {
+    ...draft,
+    corrects: draft.key,
+    seconds: 0,
+    edited: false,
+    sent: items.map(({ round }, index) =>
+      answers.some((answer) => answer.round === round)
+        ? structuredClone(entries[index])
+        : (draft.sent?.[index] ?? null),
+    ),
+    flagged: items.filter((_, index) => entries[index].flag === "content").map(({ round }) => round),
+  };
+}
+
+/** @param {Draft} draft @param {number[]} rounds Those that had changed by the time it arrived. @returns {Draft} */
+export function remainderOf(draft, rounds) {
+  return { ...draft, key: store.newKey(), rounds, edited: true, seconds: 0 };
+}
+
 /** A task in hand: its stored draft, its media and its undo history. */
-export class Job {
+export class Assignment {
   /** The checker's epoch and the time, when the server last described it. */
   epoch = -1;
   checkedAt = 0;

@@ -1,8 +1,12 @@
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.template import RequestContext
 
+from detection.corrections import corrections
+from detection.models import Device, Threshold
+from detection.proposals import TRAINED, proposer_name
 from projects.access import Right, rights_in
 from projects.models import Project
 
@@ -23,9 +27,26 @@ TABS: list[tuple[str, str, set[Right]]] = [
 ]
 
 
+PROPOSER_TITLES = {"faster-rcnn": "Faster R-CNN", "detr": "DETR"}
+
+
 @register.simple_tag(takes_context=True)
 def project_tabs(context: RequestContext, project: Project) -> list[dict[str, Any]]:
     rights = rights_in(context.request.user, project)
     paths = {title: f"/p/{project.slug}/{path}" for title, path, needs in TABS if needs & rights}
     current = max(filter(context.request.path.startswith, paths.values()), key=len, default=None)
     return [{"title": title, "path": path, "current": path == current} for title, path in paths.items()]
+
+
+@register.simple_tag
+def proposer_summary(project: Project) -> dict[str, Any]:
+    name = proposer_name(project)
+    run = project.runs.filter(weights=name).first() if name.startswith(TRAINED) else None
+    return {
+        "title": f"Faster R-CNN, fine-tuned in run {run.pk}" if run else PROPOSER_TITLES.get(name, name),
+        "note": project.proposer_note if name == "detr" else "",
+        "stands_in": not (project.proposer or settings.PROPOSER),
+        "device": Device.objects.filter(work=Device.Work.PROPOSING).first(),
+        "corrections": corrections(project, name),
+        "threshold": Threshold.objects.filter(movie__project=project, model=name).order_by("pk").last(),
+    }

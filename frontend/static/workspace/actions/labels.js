@@ -1,11 +1,24 @@
 /** @import {Item, Vote} from "../types.js" */
 import { h } from "../dom.js";
+import { keycap } from "../keys.js";
 import { vocabulary } from "../vocabulary.js";
 import { FLAG_NAMES } from "../words.js";
-import { labelButton } from "./label-button.js";
 
 /** @type {Record<string, string>} */
 const HEADINGS = { propose: "Proposed", verify: "Verified", review: "Reviewed" };
+
+/** @param {number} id @param {boolean} chosen */
+export function labelButton(id, chosen) {
+  const { name, shortcut, definition } = vocabulary.labels.get(id) ?? {};
+  const title = definition ? `${name}: ${definition}` : name;
+  return h(
+    "button",
+    { class: "label", title, "aria-pressed": chosen, "data-do": "toggle", "data-argument": id },
+    shortcut && keycap(shortcut),
+    " ",
+    h("span", { "data-name": name }, vocabulary.shortName(id) + vocabulary.remark(id)),
+  );
+}
 
 /** For a reviewer: a column for each vote, and a row for each label. @param {Item} item @param {number[]} chosen */
 export function voteTable({ reason, votes = [] }, chosen) {
@@ -18,34 +31,28 @@ export function voteTable({ reason, votes = [] }, chosen) {
   return h(
     "section",
     { class: "votes" },
-    h("h2", {}, reason || (votes.length ? "Votes" : "Nobody has voted here.")),
+    h("h2", reason || (votes.length ? "Votes" : "Nobody has voted here.")),
     labels.length > 0 &&
       h(
         "table",
-        {},
         h(
           "tr",
-          {},
           h("td", { rowspan: 2 }),
           stages.map((cast) => h("th", { scope: "colgroup", colspan: cast.length }, HEADINGS[cast[0].stage])),
         ),
         h(
           "tr",
-          {},
           columns.map(({ name }) => h("th", { scope: "col", title: name }, name)),
         ),
         labels.map((id) =>
           h(
             "tr",
-            {},
             h("th", { scope: "row" }, labelButton(id, chosen.includes(id))),
             columns.map((vote) => cell(vote, id)),
           ),
         ),
       ),
-    remarks.map(({ name, flag, note }) =>
-      h("p", {}, `${name}: ${flag ? `⚑ ${FLAG_NAMES[flag]}` : `“${note}”`}`),
-    ),
+    remarks.map(({ name, flag, note }) => h("p", `${name}: ${flag ? `⚑ ${FLAG_NAMES[flag]}` : `“${note}”`}`)),
   );
 }
 
