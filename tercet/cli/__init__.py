@@ -1,7 +1,5 @@
-"""The `tercet` command. Each module in `tercet.cli.commands` is one subcommand."""
+"""The `tercet` command."""
 
-import importlib
-import pkgutil
 from typing import Any
 
 import click
@@ -9,19 +7,23 @@ import click
 from core.errors import BadInput
 from jobs.disk import FULL_DISK, is_full_disk
 from tercet.audit.commands import audited
-from tercet.cli import commands
+from tercet.cli.commands import (
+    accounts,
+    add,
+    export,
+    import_,
+    predict,
+    release,
+    scores,
+    services,
+    site,
+    train,
+    video_files,
+)
 
 
 class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__))
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module in pkgutil.iter_modules(commands.__path__):
-            if module.name.rstrip("_") == cmd_name:
-                command: click.Command = importlib.import_module(f"{commands.__name__}.{module.name}").command
-                return command
-        return None
+    """Records each command in the audit trail, and turns its errors into one message."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["words"] = list(args)
@@ -45,3 +47,12 @@ class Commands(click.Group):
 @click.version_option(package_name="tercet")
 def main() -> None:
     """Build action datasets the AVA way."""
+
+
+for command in (
+    *(services.start, services.serve, services.worker, services.sweep, accounts.invite, accounts.password),
+    *(add.add, import_.import_, export.export, release.releases, scores.evaluate, scores.stats),
+    *(train.train, predict.predict, video_files.track, video_files.keyframes),
+    *(site.status, site.backup, site.restore),
+):
+    main.add_command(command)

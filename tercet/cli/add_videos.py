@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import click
-
 from core.errors import BadInput
 from core.names import name_key
 from movies.folders import Found
@@ -12,6 +10,7 @@ from movies.storage.files import check_storage
 from pipeline.ingest.intake import add_movie
 from projects.audit import record_from_shell
 from projects.new_project import project_named
+from tercet.cli.shared import say
 
 
 def add_videos(slug: str, videos: Sequence[Found]) -> None:
@@ -29,13 +28,11 @@ def add_videos(slug: str, videos: Sequence[Found]) -> None:
         try:
             movie = add_movie(project, video.path, video.placement)
         except AlreadyAdded as notice:
-            click.echo(str(notice), err=True)
+            say(str(notice))
             continue
         if movie.pk in present:
             record_from_shell("Restored a movie's video", project.slug, f"{movie.name}, from {video.path}")
-            click.echo(f"Restored the video of {movie.name} from {video.path.name}.", err=True)
+            say(f"Restored the video of {movie.name} from {video.path.name}.")
         else:
             record_from_shell("Added a movie", project.slug, f"{movie.name}, from {video.path}")
-            click.echo(
-                f"Added {video.path.name} to {project.slug} as {movie.name} ({movie.split}).", err=True
-            )
+            say(f"Added {video.path.name} to {project.slug} as {movie.name} ({movie.split}).")

@@ -1,4 +1,1 @@
-"""One module per subcommand, each with a click command named `command`.
-
-Heavy imports go inside the function, so that `tercet --help` stays instant.
-"""
+"""The subcommands. Heavy imports go inside each function, so that `tercet --help` stays instant."""

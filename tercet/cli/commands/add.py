@@ -3,26 +3,28 @@ from typing import Any
 
 import click
 
-from tercet.cli import options
+from tercet.cli import shared
+from tercet.cli.shared import say
+from tercet.processes import startup
 
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-@options.project
-@click.option("--split", type=options.SPLITS, help="By default, the group's split, or train.")
+@shared.project
+@click.option("--split", type=shared.SPLITS, help="By default, the group's split, or train.")
 @click.option("--group", default="", help="A subject or site whose movies share a split.")
 @click.option("--window", help="Only this part of each video, as in 15:00-30:00.")
 @click.option(
     "--list",
     "listing",
-    type=options.FILE,
+    type=shared.FILE,
     help="Only the videos in this CSV, with its columns file, split, group and window.",
 )
 @click.option("--min-seconds", type=click.FloatRange(0), help="Leave out shorter videos.")
 @click.option("--max-seconds", type=click.FloatRange(0), help="Leave out longer videos.")
 @click.option("--min-side", type=click.IntRange(0), help="Leave out videos with a shorter side, in pixels.")
 @click.option("--orientation", type=click.Choice(["landscape", "portrait"]), help="Leave out the other kind.")
-def command(
+def add(
     paths: tuple[Path, ...],
     slug: str,
     split: str | None,
@@ -32,9 +34,7 @@ def command(
     **limits: Any,
 ) -> None:
     """Add videos, or folders of them. A running worker prepares them."""
-    from tercet.processes.startup import open_database
-
-    open_database()
+    startup.open_database()
 
     from movies.folders import Filters, find_videos, passed_over, placed_by_list
     from movies.models import Split
@@ -43,15 +43,15 @@ def command(
     from tercet.cli.add_videos import add_videos
 
     placement = Placement(Split(split) if split else None, group, parse_window(window) if window else None)
-    found = find_videos(paths, placement, lambda note: click.echo(note, err=True))
+    found = find_videos(paths, placement, say)
     listed = placed_by_list(found, listing) if listing else found
     if unlisted := {video.path for video in found} - {video.path for video in listed}:
-        click.echo(passed_over(sorted(path.name for path in unlisted), "not in the list"), err=True)
+        say(passed_over(sorted(path.name for path in unlisted), "not in the list"))
     filters = Filters(**{name: value for name, value in limits.items() if value is not None})
     wanted = []
     for video in listed:
         if objection := filters.objection(video.info):
-            click.echo(f"Left out {video.path.name}: {objection}.", err=True)
+            say(f"Left out {video.path.name}: {objection}.")
         else:
             wanted.append(video)
     add_videos(slug, wanted)

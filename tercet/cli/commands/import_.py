@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tercet.cli import options
+from tercet.cli import shared
+from tercet.processes import startup
 
 if TYPE_CHECKING:
     from formats.meanings import Meanings
@@ -29,12 +30,12 @@ def _correction(kind: str, form: str, description: str) -> Callable:
 
 @click.command("import")
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-@options.project
+@shared.project
 @click.option("--preview", "only_preview", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--proposals", is_flag=True, help="The labels are for annotators to verify, not ground truth.")
 @click.option(
     "--split",
-    type=options.SPLITS,
+    type=shared.SPLITS,
     help="By default movies keep theirs, names like val.csv give it, and the rest is train.",
 )
 @click.option("--movie", default="", help="The movie that the files are for, if they do not name it.")
@@ -48,7 +49,7 @@ def _correction(kind: str, form: str, description: str) -> Callable:
 @_correction("action", "NAME=LABEL", "The project's label for an action's name or id, or nothing.")
 @_correction("setting", "NAME=VALUE", "Such as first-frame=0, least-score=0.3 or picture-size=1920x1080.")
 @click.option("--json", "as_json", is_flag=True, help="Print the counts as JSON.")
-def command(
+def import_(
     files: tuple[Path, ...],
     slug: str,
     only_preview: bool,
@@ -64,11 +65,7 @@ def command(
     It is all or nothing, and creates the project if there is none of that name. The preview
     says what it takes each part of the files for, and the options from --video on correct that.
     """
-    from tercet.processes.startup import open_database
-
-    open_database()
-
-    from tqdm import tqdm
+    startup.open_database()
 
     from formats.meanings import Meanings
     from releases.imports.importer import import_files, preview
@@ -80,8 +77,8 @@ def command(
     if only_preview:
         report = preview(*asked)
     else:
-        with tqdm(total=1, bar_format="{l_bar}{bar}| {elapsed}", disable=None, leave=False) as bar:
-            report = import_files(*asked, lambda share: bar.update(share - bar.n))
+        with shared.bar(total=1, bar_format="{l_bar}{bar}| {elapsed}") as shown:
+            report = import_files(*asked, lambda share: shown.update(share - shown.n))
             open_now(slug)
     if as_json:
         click.echo(json.dumps(asdict(report) | {"understood": meanings.listed()}))

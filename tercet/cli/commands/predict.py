@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from core.errors import BadInput
-from tercet.cli import options
-from tercet.cli.commands.track import chosen_proposer
+from tercet.cli import shared
+from tercet.cli.commands.video_files import chosen_proposer
+from tercet.cli.shared import say
 from training.prediction.names import THRESHOLD, check_threshold
 
 if TYPE_CHECKING:
@@ -20,15 +21,15 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("video", type=options.FILE)
-@click.option("--weights", type=options.FILE, help="A model's .safetensors file. It needs no database.")
+@click.argument("video", type=shared.FILE)
+@click.option("--weights", type=shared.FILE, help="A model's .safetensors file. It needs no database.")
 @click.option(
     "--run",
     type=click.IntRange(1, 2**63 - 1),
     metavar="RUN",
     help="[default: the best on the newest release]",
 )
-@options.project
+@shared.project
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -44,7 +45,7 @@ if TYPE_CHECKING:
     help="The least score of a label in a tube, and of a box that is drawn.",
 )
 @click.option("--no-video", is_flag=True, help="Write only the detections and tubes.")
-def command(
+def predict(
     video: Path, weights: Path | None, run: int | None, slug: str, out: Path, threshold: float, no_video: bool
 ) -> None:
     """Find who does what in a video.
@@ -71,9 +72,9 @@ def command(
             )
         paths = [file.replace(out / f"{video.stem}-{file.name}") for file in sorted(Path(folder).iterdir())]
     tubes = sum(total["tubes"] for total in summary.classes)
-    click.echo(f"Keyframes: {summary.keyframes:,}. Boxes: {summary.boxes:,}. Tubes: {tubes:,}.", err=True)
+    say(f"Keyframes: {summary.keyframes:,}. Boxes: {summary.boxes:,}. Tubes: {tubes:,}.")
     for note in summary.notes:
-        click.echo(note, err=True)
+        say(note)
     for path in paths:
         click.echo(click.format_filename(path))
 
@@ -99,16 +100,12 @@ def _from_file(weights: Path) -> "Models":
 
 
 def _from_run(slug: str, number: int | None) -> "Models":
-    from tercet.processes.startup import open_database
-
-    open_database()
+    project = shared.open_project(slug)
 
     from detection.proposals import proposer_of
     from linking.stored_links import stored_linker
-    from projects.new_project import project_named
     from training.runs.states import best_run, run_numbered
 
-    project = project_named(slug)
     number = number or best_run(project)
     if number is None:
         raise BadInput(f"{project} has no trained model yet. Use tercet train, or give --weights FILE.")
@@ -118,5 +115,5 @@ def _from_run(slug: str, number: int | None) -> "Models":
 
     from training.actions.stored import stored_model
 
-    click.echo(f"Using the {run}.", err=True)
+    say(f"Using the {run}.")
     return stored_model(run.weights), partial(proposer_of, project), stored_linker(project.linker_weights)

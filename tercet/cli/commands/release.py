@@ -1,24 +1,19 @@
 import json
-from typing import TYPE_CHECKING
 
 import click
 
-from tercet.cli import options
-
-if TYPE_CHECKING:
-    from projects.models import Project
-
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+from tercet.cli import shared
+from tercet.cli.shared import say
 
 
-@click.group()
-def command() -> None:
+@click.group("release")
+def releases() -> None:
     """Freeze, list and compare releases: named versions of a dataset that never change."""
 
 
-@command.command()
+@releases.command()
 @click.argument("name")
-@options.project
+@shared.project
 @click.option("--notes", default="", help="For the data sheet: sources, consent, licence, intended use.")
 @click.option(
     "--min-examples",
@@ -27,7 +22,7 @@ def command() -> None:
 )
 def freeze(name: str, slug: str, notes: str, min_examples: int | None) -> None:
     """Freeze the project as it stands, and print the release's hash."""
-    project = _project(slug)
+    project = shared.open_project(slug)
 
     from releases.dataset import open_dataset
     from releases.freeze import freeze_now
@@ -36,42 +31,40 @@ def freeze(name: str, slug: str, notes: str, min_examples: int | None) -> None:
 
     release = freeze_now(project, name, notes, MIN_EXAMPLES if min_examples is None else min_examples)
     with open_dataset(project, release) as dataset:
-        click.echo(
-            f"Froze {release}: " + "\n".join(contents(list(dataset.manifest.counts.values()))), err=True
-        )
+        say(f"Froze {release}: " + "\n".join(contents(list(dataset.manifest.counts.values()))))
     for warning in release.summary["warnings"]:
-        click.echo(f"Warning: {warning}", err=True)
+        say(f"Warning: {warning}")
     click.echo(release.sha256)
 
 
-@command.command("list")
-@options.project
-@as_json
+@releases.command("list")
+@shared.project
+@shared.as_json
 def list_releases(slug: str, as_json: bool) -> None:
     """List the releases, newest first."""
-    project = _project(slug)
+    project = shared.open_project(slug)
 
     from releases.tasks import releases_with_state
 
-    releases = releases_with_state(project)
+    found = releases_with_state(project)
     if as_json:
         from releases.serializers import ReleaseDetail
 
-        click.echo(json.dumps(ReleaseDetail(releases, many=True).data))
+        click.echo(json.dumps(ReleaseDetail(found, many=True).data))
         return
-    for release in releases:
+    for release in found:
         about = f"{release.frozen:%Y-%m-%d}  {release.sha256}" if release.frozen else release.state
         click.echo(f"{release.name}  {about}  {release.error}".rstrip())
-    if not releases:
-        click.echo("No releases yet. Make one with: tercet release freeze NAME", err=True)
+    if not found:
+        say("No releases yet. Make one with: tercet release freeze NAME")
 
 
-@command.command()
+@releases.command()
 @click.argument("name")
-@options.project
+@shared.project
 def show(name: str, slug: str) -> None:
     """Print a release's data sheet."""
-    project = _project(slug)
+    project = shared.open_project(slug)
 
     from releases.dataset import open_dataset
     from releases.datasheet import datasheet
@@ -81,14 +74,14 @@ def show(name: str, slug: str) -> None:
         click.echo(datasheet(dataset), nl=False)
 
 
-@command.command()
+@releases.command()
 @click.argument("earlier")
 @click.argument("later", required=False)
-@options.project
-@as_json
+@shared.project
+@shared.as_json
 def compare(earlier: str, later: str | None, slug: str, as_json: bool) -> None:
     """Say what changed from the release EARLIER to LATER, or to the project as it stands."""
-    project = _project(slug)
+    project = shared.open_project(slug)
 
     from releases import comparison
     from releases.freeze import release_named
@@ -111,13 +104,3 @@ def compare(earlier: str, later: str | None, slug: str, as_json: bool) -> None:
         click.echo(
             f"{place['movie']} {comparison.span(place)}, person {place['person_id']}: {'; '.join(labels)}"
         )
-
-
-def _project(slug: str) -> "Project":
-    from tercet.processes.startup import open_database
-
-    open_database()
-
-    from projects.new_project import project_named
-
-    return project_named(slug)

@@ -9,7 +9,8 @@ import click
 from click.core import ParameterSource
 
 from core.errors import BadInput
-from tercet.cli import options
+from tercet.cli import shared
+from tercet.cli.shared import say
 
 if TYPE_CHECKING:
     from projects.models import Project
@@ -20,7 +21,7 @@ FIXED_AT_START = ("release", "recipe", "assignments", "seed", "only_check")
 
 
 @click.command()
-@options.project
+@shared.project
 @click.option("--release", metavar="NAME", help="The release to train on.  [default: the latest]")
 @click.option("--recipe", metavar="NAME", default="frozen", show_default=True, help="See --recipes.")
 @click.option("--set", "assignments", metavar="NAME=VALUE", multiple=True, help="Change one setting.")
@@ -36,7 +37,7 @@ FIXED_AT_START = ("release", "recipe", "assignments", "seed", "only_check")
     "--save", type=click.Path(dir_okay=False, path_type=Path), help="Copy the weights to this file."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the run as the API gives it.")
-def command(
+def train(
     slug: str,
     release: str | None,
     recipe: str,
@@ -62,20 +63,16 @@ def command(
     if save and (background or only_check or not save.absolute().parent.is_dir()):
         raise BadInput("--save needs a folder that exists, and goes with neither --background nor --check.")
 
-    from tercet.processes.startup import open_database
-
-    open_database()
+    project = shared.open_project(slug)
 
     from django.db import transaction
 
     from jobs.attempts import claim_job
-    from projects.new_project import project_named
     from tercet.cli.follow_run import attend
     from tercet.cli.progress import Progress
     from training.runs.states import run_numbered
     from training.tasks import resume_run, start_run
 
-    project = project_named(slug)
     if resume:
         run = run_numbered(project, resume)
     else:
@@ -153,7 +150,7 @@ def _check(run: "Run", only_check: bool, anyway: bool, as_json: bool) -> None:
     elif findings.too_long and not anyway:
         raise BadInput(f"{findings.estimate} To start all the same, add --anyway.")
     else:
-        click.echo(findings.estimate, err=True)  # the run's log begins with the warnings
+        say(findings.estimate)  # the run's log begins with the warnings
 
 
 def _report(run: Any, save: Path | None, as_json: bool) -> None:

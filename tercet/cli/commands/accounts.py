@@ -1,15 +1,30 @@
+"""The commands that let people in."""
+
 import click
 
 from core.errors import BadInput
+from tercet.cli.shared import say
+from tercet.processes import startup
+
+
+@click.command()
+def invite() -> None:
+    """Print a link that makes an admin account. It works once, for a week."""
+    startup.open_database()
+
+    from projects.addresses import noted_address
+    from projects.audit import record_from_shell
+    from projects.invitations import invite
+
+    click.echo(noted_address() + invite())
+    record_from_shell("Invited an admin")
 
 
 @click.command()
 @click.argument("name")
-def command(name: str) -> None:
+def password(name: str) -> None:
     """Set a new password for the account NAME, end its lockout and revoke its API tokens."""
-    from tercet.processes.startup import open_database
-
-    open_database()
+    startup.open_database()
 
     from django.contrib.auth.models import User
     from django.contrib.auth.password_validation import validate_password
@@ -32,4 +47,4 @@ def command(name: str) -> None:
     user.set_password(password)
     user.save(update_fields=["password"])
     also = ", and revoked its API tokens" if finish_reset(user) else ""
-    click.echo(f"Changed the password of {user}{also}.", err=True)
+    say(f"Changed the password of {user}{also}.")

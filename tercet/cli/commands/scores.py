@@ -1,11 +1,13 @@
+"""The commands that score and describe labels."""
+
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from tercet.cli import options
-from tercet.cli.options import SPLITS
+from tercet.cli import shared
+from tercet.cli.shared import say
 
 if TYPE_CHECKING:
     import polars as pl
@@ -14,19 +16,19 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("files", type=options.FILE, nargs=-1, metavar="[TRUTH] DETECTIONS")
+@click.argument("files", type=shared.FILE, nargs=-1, metavar="[TRUTH] DETECTIONS")
 @click.option("--project", "slug", help="Take the truth from this project, in place of TRUTH.")
 @click.option("--release", "release_name", help="And from this release of it. Without it, as it stands.")
-@click.option("--split", type=SPLITS, help="The project's split to score on. Default: val.")
+@click.option("--split", type=shared.SPLITS, help="The project's split to score on. Default: val.")
 @click.option(
-    "--labels", type=options.FILE, metavar="MAP", help="Label map of the classes to score. Default: all."
+    "--labels", type=shared.FILE, metavar="MAP", help="Label map of the classes to score. Default: all."
 )
-@click.option("--exclude", type=options.FILE, help="Keyframes to leave out, as video_id,timestamp.")
+@click.option("--exclude", type=shared.FILE, help="Keyframes to leave out, as video_id,timestamp.")
 @click.option("--video", is_flag=True, help="Also video-mAP, for which TRUTH needs person ids.")
 @click.option("--actors", is_flag=True, help="Also the AP of finding people, whatever they do.")
 @click.option("--intervals", is_flag=True, help="Also 95% confidence intervals, by resampling movies.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
-def command(
+def evaluate(
     files: tuple[Path, ...],
     slug: str | None,
     release_name: str | None,
@@ -69,7 +71,7 @@ def command(
         intervals=intervals,
     )
     for note in filter(None, [result.mismatch, *result.notes]):
-        click.echo(note, err=True)
+        say(note)
     click.echo(json.dumps(result.scores) if as_json else scores_text(result.scores))
 
 
@@ -77,17 +79,35 @@ def _project_truth(
     slug: str, release_name: str | None, split: str
 ) -> tuple["GroundTruth", dict[int, str], "pl.DataFrame"]:
     """With its benchmark classes, and where they were not asked."""
-    from tercet.processes.startup import open_database
-
-    open_database()
+    project = shared.open_project(slug)
 
     from evaluation.stored_scores import ground_truth
-    from projects.new_project import project_named
     from releases.dataset import open_dataset
     from releases.freeze import release_named
 
-    project = project_named(slug)
     with open_dataset(
         project, None if release_name is None else release_named(project, release_name)
     ) as dataset:
         return ground_truth(dataset, split), dataset.benchmark_classes, dataset.unknown(split)
+
+
+@click.command()
+@click.argument("truth", type=shared.FILE)
+@click.option("--labels", type=shared.FILE, metavar="MAP", help="Label map that names the classes.")
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON, with whole distributions, in place of tables."
+)
+def stats(truth: Path, labels: Path | None, as_json: bool) -> None:
+    """Describe TRUTH, an AVA CSV file: class and box sizes, tracklets, and actions that go together."""
+    from evaluation.plain_text import statistics_text
+    from evaluation.statistics import describe
+    from evaluation.truth import truth_in_file
+    from formats.label_lists import class_names
+
+    annotations = truth_in_file(truth)
+    if annotations.rows.is_empty() and annotations.empty_keyframes.is_empty():
+        raise click.ClickException(f"{truth.name} has no rows.")
+    for note in annotations.notes:
+        say(note)
+    statistics = describe(annotations, class_names(labels, annotations.rows["action_id"]) if labels else None)
+    click.echo(json.dumps(statistics) if as_json else statistics_text(statistics))

@@ -1,8 +1,14 @@
-"""Options that several commands share."""
+"""What several commands share."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from tercet.processes import startup
+
+if TYPE_CHECKING:
+    from projects.models import Project
 
 host = click.option(
     "--host", default="127.0.0.1", show_default=True, help="Use 0.0.0.0 to let other machines in."
@@ -23,5 +29,26 @@ interval = click.option(
     show_default=True,
     help="Seconds between keyframes.",
 )
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 SPLITS = click.Choice(["train", "val", "test"], case_sensitive=False)
+
+
+def open_project(slug: str) -> "Project":
+    startup.open_database()
+
+    from projects.new_project import project_named
+
+    return project_named(slug)
+
+
+def say(message: str) -> None:
+    """Standard output is kept for results."""
+    click.echo(message, err=True)
+
+
+def bar(*items: Any, **options: Any) -> Any:
+    """A progress bar that shows only on a terminal, and goes when it is done."""
+    from tqdm import tqdm
+
+    return tqdm(*items, disable=None, leave=False, **options)
