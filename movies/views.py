@@ -4,7 +4,6 @@ import io
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
-from django.urls import path
 from rest_framework.decorators import api_view, schema
 from rest_framework.exceptions import APIException, NotFound
 from rest_framework.request import Request
@@ -71,9 +70,3 @@ def clip(request: Request, movie_id: int, start_ms: int, end_ms: int) -> HttpRes
     asked = request.headers.get("Range", "")
     part = range_response(asked, len(video), lambda start, end: video[start:end], headers)
     return part or HttpResponse(video, headers=headers)
-
-
-urlpatterns = [
-    path("movies/<int:movie_id>/<int:time_ms>.jpg", still),
-    path("movies/<int:movie_id>/<int:start_ms>-<int:end_ms>.mp4", clip),
-]

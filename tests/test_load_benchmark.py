@@ -1,9 +1,7 @@
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
-
-from click.testing import CliRunner
-
-from benchmarks.load.__main__ import main
 
 
 def test_the_load_benchmark_leaves_a_database_in_use_untouched(tmp_path):
@@ -12,7 +10,8 @@ def test_the_load_benchmark_leaves_a_database_in_use_untouched(tmp_path):
         database.execute("CREATE TABLE answers (body)")
     before = path.read_bytes()
 
-    result = CliRunner().invoke(main, ["--movies", "1", "--database", f"sqlite:///{path}"])
+    command = [sys.executable, "-m", "benchmarks.load", "--movies", "1", "--database", f"sqlite:///{path}"]
+    result = subprocess.run(command, capture_output=True, text=True)
 
-    assert (result.exit_code, path.read_bytes()) == (1, before)
-    assert "in use" in result.output
+    assert (result.returncode, path.read_bytes()) == (1, before)
+    assert "in use" in result.stderr

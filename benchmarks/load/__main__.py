@@ -6,6 +6,7 @@ The figures at the top are for the first kind of --tasks. See docs/load.md.
 import json
 from collections.abc import Iterator
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import click
@@ -36,7 +37,7 @@ def measure_cycles(project: Any, url: str, tasks: str, team: int, pace: float, c
 
     replace_work(project, cycles // 3 + team, tasks)
     begun = count()
-    return Crowd(project, url, team, pace).work(over=lambda: next(begun) >= cycles)
+    return Crowd(project, url, team, pace, as_workspace=pace > 0).work(over=lambda: next(begun) >= cycles)
 
 
 def lines(figures: dict[str, Any], indent: str = "") -> Iterator[str]:
@@ -56,6 +57,11 @@ def lines(figures: dict[str, Any], indent: str = "") -> Iterator[str]:
 )
 @click.option("--annotators", type=click.IntRange(3, 1000), default=8, show_default=True)
 @click.option("--pace", type=click.FloatRange(0), default=0, help="Seconds that a task takes, on average.")
+@click.option(
+    "--footage",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="With --pace, a video to cut the stills and clips from, in place of a generated one.",
+)
 @click.option("--cycles", type=click.IntRange(1, 20_000), default=1500, show_default=True)
 @click.option(
     "--tasks",
@@ -74,6 +80,7 @@ def main(
     database: str,
     annotators: int,
     pace: float,
+    footage: Path | None,
     cycles: int,
     tasks: tuple[str, ...],
     processes: int | None,
@@ -87,10 +94,13 @@ def main(
         from django.db import connection
 
         from benchmarks.load.chores import save_during_chores
+        from benchmarks.load.footage import add_footage
         from benchmarks.load.pages import time_pages
         from quality.totals import project_counts
 
         project = open_project(movies)
+        if pace:
+            add_footage(project.movies.earliest("pk"), footage, folder)
         counts = project_counts(project)
         figures = {"database": connection.vendor, "annotators": annotators, "pace_s": pace, "tasks": tasks[0]}
         figures |= {name: counts[name] for name in ("movies", "keyframes", "labels")}

@@ -1,9 +1,10 @@
-"""Talks to the site as a signed-in browser does: a session cookie, a CSRF token and one open connection."""
+"""Talks to the site as a signed-in browser does: a session cookie, a CSRF token and open connections."""
 
 import json
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.client import HTTPConnection, HTTPException
+from queue import LifoQueue
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +16,7 @@ from django.utils.crypto import get_random_string
 from benchmarks.load.metered import HEADER
 
 PATIENCE_S = 30  # the workspace's
+CONNECTIONS = 6  # to one site, as browsers allow
 IDLE_S = 20  # the server closes a connection that has been idle for 30
 
 
@@ -45,23 +47,35 @@ class Browser:
             "X-CSRFToken": token,
             "Content-Type": "application/json",
         }
-        self.connection = HTTPConnection(urlsplit(url).netloc, timeout=PATIENCE_S)
-        self.last_used = time.perf_counter()
+        # Those not in use, each with the time when it last was. They connect when first needed.
+        self._idle: LifoQueue[tuple[HTTPConnection, float]] = LifoQueue()
+        for _ in range(CONNECTIONS):
+            self._idle.put((HTTPConnection(urlsplit(url).netloc, timeout=PATIENCE_S), 0))
 
     def ask(self, path: str, sent: object = None) -> Reply:
         """A POST if there is something to send."""
         method, body = ("GET", None) if sent is None else ("POST", json.dumps(sent).encode())
         began = time.perf_counter()
-        if began - self.last_used > IDLE_S:
-            self.connection.close()
-        self.last_used = began
+        connection, last_used = self._idle.get()
+        if began - last_used > IDLE_S:
+            connection.close()
         try:
-            self.connection.request(method, path, body, self.headers)
-            response = self.connection.getresponse()
+            connection.request(method, path, body, self.headers)
+            response = connection.getresponse()
             received = response.read()
         except (OSError, HTTPException) as error:
-            self.connection.close()
+            connection.close()
             raise Failed(f"{path}: {error!r}") from error
+        finally:
+            self._idle.put((connection, began))
         if response.status != 200:
             raise Failed(f"{path}: {response.status} {received[:200]!r}")
         return Reply(received, time.perf_counter() - began, *map(float, response.headers[HEADER].split()))
+
+    def download(self, path: str) -> Reply:
+        """Without the body, as thousands of pictures would fill the memory."""
+        return replace(self.ask(path), body=b"")
+
+    def close(self) -> None:
+        while not self._idle.empty():
+            self._idle.get()[0].close()

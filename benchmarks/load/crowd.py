@@ -1,12 +1,12 @@
-"""Simulated annotators who fetch tasks and submit them, each on a thread and a connection of their own."""
+"""Simulated annotators who fetch tasks and submit them, each on a thread of their own."""
 
 import statistics
 import time
 import uuid
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from random import Random
@@ -14,14 +14,16 @@ from threading import Barrier
 from typing import Any
 
 import click
+from django.contrib.auth.models import User
 
 from benchmarks.annotators import MISJUDGED, MISSED
-from benchmarks.load.browser import Browser, Failed, Reply
+from benchmarks.load.browser import CONNECTIONS, Browser, Failed, Reply
 from benchmarks.load.work import team_of
 from consensus.models import Truth
 from projects.models import Project
 
 ACTION_MS = 6000  # how long a person keeps doing the same
+CHECK_S = 5  # as in the workspace's checker.js
 
 
 @dataclass(frozen=True)
@@ -40,20 +42,20 @@ class Crowd:
     url: str
     size: int
     pace: float
+    as_workspace: bool = False
     cycles: list[Cycle] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    replies: dict[str, list[Reply]] = field(default_factory=lambda: defaultdict(list))  # by kind of request
 
     def work(self, over: Callable[[], bool]) -> dict[str, Any]:
         """Everyone works until it is over. Returns the figures."""
         groups = tuple(tuple(g.labels.values_list("number", flat=True)) for g in self.project.groups.all())
-        browsers = [Browser(self.url, user) for user in team_of(self.project, self.size)]
+        kind, users = WorkspaceAnnotator if self.as_workspace else Annotator, team_of(self.project, self.size)
+        team = [kind(self, user, Random(number), groups) for number, user in enumerate(users)]
         truth = Truth.objects.filter(box__movie=self.project.movies.earliest("pk"))
         labels_before, start = truth.count(), Barrier(self.size + 1)
         with ThreadPoolExecutor(self.size) as pool:
-            working = [
-                pool.submit(self._annotate, browser, Random(number), groups, start, over)
-                for number, browser in enumerate(browsers)
-            ]
+            working = [pool.submit(self._annotate, annotator, start, over) for annotator in team]
             start.wait()
             began = time.perf_counter()
             ended = max(each.result() for each in working)
@@ -63,38 +65,31 @@ class Crowd:
             raise click.ClickException("No cycle succeeded.")
         return self._figures(ended - began) | {"labels_promoted": truth.count() - labels_before}
 
-    def _annotate(
-        self, browser: Browser, dice: Random, groups: tuple, start: Barrier, over: Callable[[], bool]
-    ) -> float:
-        """Like the workspace, holds one task ahead. Returns when the last cycle ended."""
-        api, task, ended = f"/api/projects/{self.project.slug}", None, 0.0
-        with closing(browser.connection):
+    def _annotate(self, annotator: "Annotator", start: Barrier, over: Callable[[], bool]) -> float:
+        """Returns when their last cycle ended."""
+        ended = 0.0
+        with closing(annotator):
             try:
-                task = browser.ask(f"{api}/tasks/next", {}).json()["task"]
-            except Failed as error:
-                self.errors.append(str(error))
+                with self.noting_errors():
+                    annotator.begin()
             finally:
                 start.wait()
-            pause = dice.uniform(0, self.pace)
+            pause = annotator.dice.uniform(0, self.pace)
             while True:
-                time.sleep(pause)
+                annotator.spend(pause)
                 if over():
                     return ended
-                pause = self.pace * dice.uniform(0.5, 1.5)
-                try:
-                    fetched = browser.ask(f"{api}/tasks/next", {"holding": [task["id"]] if task else []})
-                    current, task = task, fetched.json()["task"]
-                    if not current:
-                        raise Failed("There was no task.")
-                    answers = _answers(current, groups, dice)
-                    sent = {"key": str(uuid.uuid4()), "ticket": current["ticket"], "seconds": pause}
-                    saved = browser.ask(f"{api}/answers", sent | {"answers": answers})
-                    if saved.json()["counted"] != len(answers):
-                        raise Failed(saved.json()["message"])
-                    self.cycles.append(Cycle(current["stage"], len(answers), (fetched, saved)))
+                with self.noting_errors():
+                    self.cycles.append(annotator.cycle(pause))
                     ended = time.perf_counter()
-                except Failed as error:
-                    self.errors.append(str(error))
+                pause = self.pace * annotator.dice.uniform(0.5, 1.5)
+
+    @contextmanager
+    def noting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Failed as error:
+            self.errors.append(str(error))
 
     def _figures(self, seconds: float) -> dict[str, Any]:
         def mean(cost: str, scale: int = 1) -> float:
@@ -113,7 +108,108 @@ class Crowd:
             "slowest_ms": waits[-1],
             "server_cpu_ms_per_cycle": mean("cpu_s", 1000),
             "transaction_ms_per_cycle": mean("transaction_s", 1000),
+        } | {
+            f"{kind}_{name}": value
+            for kind, replies in self.replies.items()
+            for name, value in _request_figures(replies, seconds).items()
         }
+
+
+def _request_figures(replies: list[Reply], seconds: float) -> dict[str, float]:
+    waits = sorted(reply.seconds for reply in replies)
+    return {
+        "requests_per_second": round(len(replies) / seconds, 1),
+        "p95_ms": round(1000 * waits[int(0.95 * len(waits))], 1),
+        "server_cpu_ms": round(1000 * statistics.fmean(reply.cpu_s for reply in replies), 2),
+    }
+
+
+class Annotator:
+    """Holds a task ahead of the one that they answer."""
+
+    def __init__(self, crowd: Crowd, user: User, dice: Random, groups: tuple) -> None:
+        self.crowd, self.dice, self.groups = crowd, dice, groups
+        self.browser = Browser(crowd.url, user)
+        self.hand: list[dict[str, Any]] = []
+
+    def begin(self) -> None:
+        self._fetch()
+
+    def spend(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def cycle(self, seconds: float) -> Cycle:
+        answerable = bool(self.hand)
+        fetched = self._fetch()
+        if not answerable:
+            raise Failed("There was no task.")
+        task = self.hand.pop(0)
+        answers = _answers(task, self.groups, self.dice)
+        sent = {"key": str(uuid.uuid4()), "ticket": task["ticket"], "seconds": seconds, "answers": answers}
+        saved = self._ask("answers", sent)
+        if saved.json()["counted"] != len(answers):
+            raise Failed(saved.json()["message"])
+        self.crowd.replies["task"].append(fetched)
+        self.crowd.replies["save"].append(saved)
+        return Cycle(task["stage"], len(answers), (fetched, saved))
+
+    def close(self) -> None:
+        self.browser.close()
+
+    def _fetch(self) -> Reply:
+        reply = self._ask("tasks/next", {"holding": [task["id"] for task in self.hand]})
+        if task := reply.json()["task"]:
+            self.hand.append(task)
+        return reply
+
+    def _ask(self, route: str, sent: dict[str, Any]) -> Reply:
+        return self.browser.ask(f"/api/projects/{self.crowd.project.slug}/{route}", sent)
+
+
+class WorkspaceAnnotator(Annotator):
+    """Also asks for all else that the workspace does: each task's footage, and checks of the two in hand."""
+
+    def begin(self) -> None:
+        self.downloads = ThreadPoolExecutor(CONNECTIONS - 1)
+        self.until_check = self.dice.uniform(0, CHECK_S)
+        self._fetch()
+        self._fetch()
+
+    def spend(self, seconds: float) -> None:
+        while self.until_check < seconds:
+            time.sleep(self.until_check)
+            began = time.perf_counter()
+            self._check()
+            taken = time.perf_counter() - began
+            seconds -= self.until_check + taken
+            self.until_check = max(CHECK_S - taken, 0)
+        time.sleep(max(seconds, 0))
+        self.until_check -= max(seconds, 0)
+
+    def cycle(self, seconds: float) -> Cycle:
+        cycle = super().cycle(seconds)
+        for task in self.hand[1:]:
+            self.downloads.submit(self._download, "clip", task["clip"]["url"])
+            for item in task["items"]:
+                self.downloads.submit(self._download, "still", item["still"])
+        self._check()
+        return cycle
+
+    def close(self) -> None:
+        self.downloads.shutdown()
+        super().close()
+
+    def _download(self, kind: str, path: str) -> None:
+        with self.crowd.noting_errors():
+            self.crowd.replies[kind].append(self.browser.download(path))
+
+    def _check(self) -> None:
+        for task in self.hand:
+            with self.crowd.noting_errors():
+                reply = self._ask("tasks/check", {"ticket": task["ticket"], "corrects": None, "rounds": None})
+                if reply.json()["tasks"] is not None:
+                    raise Failed("A task in hand was said to be out of date.")
+                self.crowd.replies["check"].append(reply)
 
 
 def _answers(task: dict[str, Any], groups: tuple, dice: Random) -> list[dict[str, Any]]:

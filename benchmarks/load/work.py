@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from annotation.models import Lease
+from annotation.movie_lock import lock_for_change
 from annotation.protocols import LONGEST_RUN
 from annotation.rounds import open_action_rounds, recount
 from benchmarks.simulated_project import FINISHED_KEYFRAMES
@@ -34,7 +35,7 @@ def team_of(project: Project, size: int) -> list[User]:
 @transaction.atomic
 def replace_work(project: Project, tracklets: int, tasks: str) -> None:
     """Adds people whom nobody has labelled to the first movie, in place of those added before."""
-    movie = project.movies.earliest("pk")
+    (movie,) = lock_for_change(project.movies.filter(pk=project.movies.earliest("pk").pk))
     Lease.objects.all().delete()
     movie.boxes.filter(model=MARK).delete()
     keyframes = list(movie.keyframes.order_by("time_ms")[:FINISHED_KEYFRAMES])

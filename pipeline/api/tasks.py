@@ -2,7 +2,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
@@ -121,15 +120,3 @@ def change_leases(request: Request, slug: str, change: Callable[[Any, Sequence[U
     project_for(request.user, slug, Right.LABEL)
     change(request.user.pk, requests.read(requests.Tasks, request.data)["tasks"])
     return Response(status=204)
-
-
-urlpatterns = [
-    path("vocabulary", vocabulary),
-    path("answers", answers),
-    path("tasks/next", next_task),
-    path("tasks/check", check_task),
-    path("tasks/resume", resume_task),
-    path("tasks/renew", change_leases, {"change": leases.renew}),
-    path("tasks/release", change_leases, {"change": leases.release}),
-    path("tasks/skip", change_leases, {"change": leases.skip}),
-]
