@@ -52,4 +52,5 @@ def lock_for_change(movies: QuerySet[Movie]) -> list[LockedMovie]:
 
 def _lock(movies: QuerySet[Movie]) -> QuerySet[Movie]:
     # Locking the key too would block inserting rows that point at the movie, and deadlock with whoever does.
-    return movies.select_related("project").select_for_update(no_key=True, of=["self"]).order_by("pk")
+    held = movies.select_for_update(no_key=True, of=["self"]).order_by("pk")
+    return held.prefetch_related("project")  # a join would give its settings as they were before the wait

@@ -30,10 +30,10 @@ def clip(parts: Parts, start_ms: int, end_ms: int, scratch: Path | None = None) 
         ]
         tracks: dict[str, _Track] = {"video": {}, "audio": {}}
         for part_start_ms, proxy in proxies:
+            shifts = [(part_start_ms - start_ms) * _units_per_ms(stream) for stream in proxy.streams]
             for packet in proxy.demux():
                 if packet.pts is not None:
-                    shift = (part_start_ms - start_ms) * _units_per_ms(packet.stream)
-                    tracks[packet.stream.type].setdefault(packet.pts + shift, packet)
+                    tracks[packet.stream.type].setdefault(packet.pts + shifts[packet.stream_index], packet)
 
         path = Path(folder, "clip.mp4")
         with av.open(str(path), "w", container_options={**MP4_OPTIONS, "movflags": "+faststart"}) as output:
@@ -78,11 +78,11 @@ def _sound(track: _Track, length_ms: int) -> _Track:
 
 def _retimed(track: _Track, target: Stream, length_ms: int, source: Stream) -> list[av.Packet]:
     """Players hide what comes before zero, by the edit list that the muxer writes."""
-    packets = []
+    packets, end = [], length_ms * _units_per_ms(source)
     for time, original in track.items():
         packet = av.Packet(bytes(original))  # without the marks that hid it at the start of its part
         packet.stream, packet.time_base, packet.is_keyframe = target, tick(source), original.is_keyframe
         packet.pts = packet.dts = time
-        packet.duration = min(original.duration or 0, length_ms * _units_per_ms(source) - time)
+        packet.duration = min(original.duration or 0, end - time)
         packets.append(packet)
     return packets

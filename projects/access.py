@@ -4,10 +4,10 @@ from enum import Enum
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import F, QuerySet
 from django.http import Http404
 
-from projects.models import Membership, Project, Role
+from projects.models import Project, Role
 
 
 class Right(Enum):
@@ -39,10 +39,14 @@ def rights_in(user: User | AnonymousUser, project: Project) -> set[Right]:
 
 def project_for(user: User | AnonymousUser, slug: str, right: Right) -> Project:
     """Someone else's project looks the same as one that does not exist."""
-    role = Membership.objects.filter(project=OuterRef("pk"), user=user.pk).values("role")
-    project = Project.objects.filter(slug=slug).annotate(role=Subquery(role)).first()
-    if project is None or not (user.is_superuser or project.role):
-        raise Http404("There is no such project.")
-    if not user.is_superuser and right not in RIGHTS[project.role]:
+    try:
+        if user.is_superuser:
+            return Project.objects.get(slug=slug)
+        project = (
+            Project.objects.filter(slug=slug, members__user=user.pk).annotate(role=F("members__role")).get()
+        )
+    except Project.DoesNotExist:
+        raise Http404("There is no such project.") from None
+    if right not in RIGHTS[project.role]:
         raise PermissionDenied(f"Your role, {project.role}, may not {right.value}.")
     return project

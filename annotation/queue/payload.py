@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from annotation.labels import Vocabulary, vocabulary_of
 from annotation.models import Answer, Round
 from annotation.protocols import protocol_of
 from annotation.queue.leases import Task
@@ -17,6 +16,7 @@ from consensus.ballots import Stage
 from detection.models import Box
 from linking.tracklets import pairs_at
 from movies.addresses import Clip, clip_over, still_url, withheld_times
+from projects.models import Label
 
 Item = dict[str, Any]
 
@@ -27,23 +27,11 @@ def describe(task: Task, user_id: int, chosen: bool = False, earlier: Ticket | N
     # Before what is shown: a change in between then leaves the ticket stale, and never the other way round.
     issued = earlier.issued if earlier else time.time()
     judged, states = revisions(movie, task.rounds), states_of(movie, task.stage, task.rounds)
-    vocabulary = vocabulary_of(movie.project_id)
-    items: list[Item] = [
-        {"round": round.pk, "time": round.time_ms, "still": still_url(movie.pk, round.time_ms)}
-        | ({"box": round.box.corners} if round.box else {})
-        for round in task.rounds
-    ]
-    if task.stage == Stage.BOXES:
-        _add_boxes(task, items)
-    elif task.stage == Stage.LINKS:
-        _add_links(task, items)
-    elif task.stage == Stage.VERIFY:
-        _add_candidates(task, items, user_id, vocabulary, earlier)
-    elif task.stage == Stage.REVIEW:
-        _add_votes(task, items)
-
+    items = _items(task, user_id, earlier)
     adds = task.stage == Stage.VERIFY and (earlier.may_add if earlier else _may_add(task))
-    clip, withheld = _clip(task)
+    withheld = _withheld_near(task)
+    clip = clip_over(movie, *_span(task), withheld)
+    track = _track(task, clip)
     ticket = Ticket(
         task=str(task.id),
         user=user_id,
@@ -77,45 +65,70 @@ def describe(task: Task, user_id: int, chosen: bool = False, earlier: Ticket | N
         "clip": clip,
         "person": first.box.person if first.box else None,
         "carry_over": carry_over,
-        "carried": _carried(task, user_id) if carry_over else None,
+        "carried": _carried(task, user_id, track.get(first.time_ms - movie.interval_ms))
+        if carry_over
+        else None,
         "may_add": adds,
-        "vocabulary_size": len(vocabulary.ids),
-        "track": _track(task, clip, withheld),
+        "vocabulary_size": Label.objects.filter(project=movie.project_id).count(),
+        "track": [{"time": t, "box": track[t].corners} for t in sorted(track) if t not in withheld],
         "items": items,
     }
 
 
-def _clip(task: Task) -> tuple[Clip, list[int]]:
-    """With the flagged or excluded times that it keeps away from."""
-    movie, step = task.movie, task.movie.interval_ms
-    first, last = task.rounds[0].time_ms - (task.stage == Stage.LINKS) * step, task.rounds[-1].time_ms
-    reach = movie.segment_ms // 2 + step
+def shows_the_same(task: Task, ticket: Ticket, corrects: bool) -> bool:
+    """Whether describing the ticket's task again would tell its holder nothing."""
+    # What a correction shows has changed by the very answer that it corrects.
+    alike = corrects or fingerprint(_items(task, ticket.user, ticket)) == ticket.shown
+    return alike and set(_withheld_near(task)) <= set(ticket.withheld)
+
+
+def _items(task: Task, user_id: int, earlier: Ticket | None) -> list[Item]:
+    items: list[Item] = [
+        {"round": round.pk, "time": round.time_ms, "still": still_url(task.movie.pk, round.time_ms)}
+        | ({"box": round.box.corners} if round.box else {})
+        for round in task.rounds
+    ]
+    if task.stage == Stage.BOXES:
+        _add_boxes(task, items)
+    elif task.stage == Stage.LINKS:
+        _add_links(task, items)
+    elif task.stage == Stage.VERIFY:
+        _add_candidates(task, items, user_id, earlier)
+    elif task.stage == Stage.REVIEW:
+        _add_votes(task, items)
+    return items
+
+
+def _span(task: Task) -> tuple[int, int]:
+    """The times of the first and last keyframes that it shows."""
+    before = task.movie.interval_ms if task.stage == Stage.LINKS else 0
+    return task.rounds[0].time_ms - before, task.rounds[-1].time_ms
+
+
+def _withheld_near(task: Task) -> list[int]:
+    """The flagged or excluded times that its clip keeps away from."""
+    first, last = _span(task)
+    reach = task.movie.segment_ms // 2 + task.movie.interval_ms
     # One within the run is the user's own flag, which they may be about to take back.
-    withheld = [t for t in withheld_times(movie, first - reach, last + reach + 1) if not first <= t <= last]
-    return clip_over(movie, first, last, withheld), withheld
+    return [t for t in withheld_times(task.movie, first - reach, last + reach + 1) if not first <= t <= last]
 
 
-def _track(task: Task, clip: Clip, withheld: list[int]) -> list[Item]:
-    """The person's boxes over the clip."""
-    own = {round.time_ms: round.box.corners for round in task.rounds if round.box}  # even if removed
+def _track(task: Task, clip: Clip) -> dict[int, Box]:
+    """The person's boxes over the clip, by time."""
+    own = {round.time_ms: round.box for round in task.rounds if round.box}  # even if removed
     if not (box := task.rounds[0].box):
-        return []
+        return {}
     span = (clip["start"] - task.movie.interval_ms, clip["end"] + task.movie.interval_ms)
-    near = task.movie.boxes.present().filter(person=box.person, time_ms__range=span)
-    boxes = {row[0]: row[1:] for row in near.values_list("time_ms", "x1", "y1", "x2", "y2")} | own
-    return [{"time": time, "box": boxes[time]} for time in sorted(boxes) if time not in withheld]
+    near = Box.objects.present().filter(movie=task.movie, person=box.person, time_ms__range=span)
+    return {each.time_ms: each for each in near} | own
 
 
-def _carried(task: Task, user_id: int) -> dict[str, list[int]] | None:
-    """The user's own last answer about the person, on the keyframe before the run."""
-    box = task.rounds[0].box
-    if box is None or task.stage == Stage.REVIEW:
+def _carried(task: Task, user_id: int, before: Box | None) -> dict[str, list[int]] | None:
+    """The user's own last answer about the person's box on the keyframe before the run."""
+    if before is None or task.stage == Stage.REVIEW:
         return None
-    before = task.movie.boxes.present().filter(
-        person=box.person, time_ms=box.time_ms - task.movie.interval_ms
-    )
     # Filtering by user here would have SQLite read all of their answers.
-    answers = Answer.objects.filter(round__box__in=before, stage=task.stage, counted=True).order_by("-pk")
+    answers = Answer.objects.filter(round__box=before, stage=task.stage, counted=True).order_by("-pk")
     body = next((body for user, body in answers.values_list("user", "body") if user == user_id), None)
     return None if body is None or "flag" in body else {"yes": body["yes"], "no": body.get("no", [])}
 
@@ -157,14 +170,14 @@ def _add_links(task: Task, items: list[Item]) -> None:
         ]
 
 
-def _add_candidates(
-    task: Task, items: list[Item], user_id: int, vocabulary: Vocabulary, earlier: Ticket | None
-) -> None:
+def _add_candidates(task: Task, items: list[Item], user_id: int, earlier: Ticket | None) -> None:
+    labels = Label.objects.filter(project=task.movie.project_id, retired__isnull=False)
+    retired = set(labels.values_list("number", flat=True))
     # A candidate that has come up since is asked in a task of its own.
     asked = {question.round: question.candidates for question in earlier.questions} if earlier else {}
     for item, round in zip(items, task.rounds, strict=True):
         unvoted = [int(label) for label, voters in round.questions.items() if user_id not in voters]
-        item["candidates"] = sorted(set(asked.get(round.pk, unvoted)).difference(vocabulary.retired))
+        item["candidates"] = sorted(set(asked.get(round.pk, unvoted)) - retired)
 
 
 def _add_votes(task: Task, items: list[Item]) -> None:

@@ -9,8 +9,8 @@ from annotation.answers.verdicts import Judge, Verdict
 from annotation.models import Lease, Round
 from annotation.movie_lock import MovieGone, locked
 from annotation.queue.leases import Task, lease
-from annotation.queue.payload import describe
-from annotation.queue.tickets import Ticket, read_ticket
+from annotation.queue.payload import describe, shows_the_same
+from annotation.queue.tickets import Ticket
 from annotation.rounds import rounds_by_id
 from consensus.ballots import Stage
 from movies.models import Movie
@@ -23,7 +23,7 @@ ASKABLE = (Verdict.COUNTS, Verdict.OUTDATED)
 def refresh(project: Project, ticket: Ticket, corrects: Any, only: Collection[int] | None) -> dict[str, Any]:
     """Says where an answer would count, and gives tasks to take this one's place if it is out of date."""
     ids = [question.round for question in ticket.questions if only is None or question.round in only]
-    movie = project.movies.filter(pk=ticket.movie).first()
+    movie = Movie.objects.filter(pk=ticket.movie, project=project).first()
     labels = ticket.stage not in (Stage.BOXES, Stage.LINKS)
     if movie is None or (labels and project.set_aside.filter(user=ticket.user).exists()):
         reason = SET_ASIDE if movie else str(MovieGone())
@@ -31,20 +31,15 @@ def refresh(project: Project, ticket: Ticket, corrects: Any, only: Collection[in
 
     rounds, verdicts = _judged(movie, ticket, ids, corrects)
     runs = _runs(movie, [round for round in rounds if verdicts[round.pk] in ASKABLE])
-    tasks = [
-        describe(Task(movie, ticket.stage, run, UUID(ticket.task)), ticket.user, ticket.chosen, ticket)
-        for run in runs
-    ]
+    tasks = [Task(movie, ticket.stage, run, UUID(ticket.task)) for run in runs]
     counting = [pk for pk in ids if verdicts[pk] == Verdict.COUNTS]
-    fresh = [read_ticket(task["ticket"], ticket.user, project.pk) for task in tasks]
-    withheld = {time for each in fresh for time in each.withheld}
-    # What a correction shows has changed by the very answer that it corrects.
-    alike = corrects or [each.shown for each in fresh] == [ticket.shown]
-    current = len(counting) == len(ticket.questions) and withheld <= set(ticket.withheld) and alike
+    current = len(counting) == len(ticket.questions) and all(
+        shows_the_same(task, ticket, bool(corrects)) for task in tasks
+    )
     return {
         "rounds": counting,
         "dropped": [{"round": pk, "reason": verdicts[pk].value} for pk in ids if verdicts[pk] not in ASKABLE],
-        "tasks": None if current else tasks,
+        "tasks": None if current else [describe(task, ticket.user, ticket.chosen, ticket) for task in tasks],
     }
 
 

@@ -90,7 +90,7 @@ def _alike(movie: Movie, first: Round, available: QuerySet[Round]) -> QuerySet[R
         movie=movie, time_ms__range=(first.time_ms, last_ms), kind=first.kind, stage=first.stage
     )
     if first.box:
-        alike = alike.filter(box__person=first.box.person, box__removed="")
+        alike = alike.filter(box__person=first.box.person)
     return alike.select_related("box", "keyframe")
 
 

@@ -12,7 +12,9 @@ from annotation.models import Answer, Round
 from annotation.movie_lock import changing
 from jobs.attempts import claim
 from jobs.models import Job
+from pipeline.project_settings import save_settings
 from pipeline.recount import ask_again, recount_later
+from tests.support.harness import wait_until
 from tests.support.scenes import (
     LEFT,
     RIGHT,
@@ -135,3 +137,28 @@ def test_asking_again_during_a_recount_does_not_deadlock(project):
     at_once(lambda work: work(), [recount, ask])
 
     assert Job.objects.get(pk=attempt.job_id).again
+
+
+def test_whoever_waited_for_a_movie_sees_the_preset_that_was_saved_meanwhile(project):
+    if connection.vendor == "sqlite":
+        pytest.skip("A transaction there waits before it reads anything.")
+    movie, saved = bare_movie(project, 1), Event()
+
+    def someone_waits():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+            return cursor.fetchone()
+
+    def save():
+        with transaction.atomic():
+            project.preset = "solo"
+            save_settings(project, {project: ["preset"]})
+            saved.set()
+            wait_until(someone_waits, "the other to ask for the lock")
+
+    def change():
+        saved.wait(300)
+        with changing(movie.pk) as locked:
+            return locked.project.preset
+
+    assert at_once(lambda work: work(), [save, change])[1] == "solo"

@@ -1,4 +1,5 @@
 import io
+import shutil
 
 import pytest
 from django.test import Client
@@ -62,6 +63,30 @@ def test_a_clip_can_be_read_in_ranges(cast, movie):
     assert [piece.status_code for piece in pieces] == [206, 206]
     assert b"".join(piece.content for piece in pieces) == whole
     assert client.get(url, headers={"Range": f"bytes={len(whole)}-"}).status_code == 416
+
+
+def test_later_ranges_of_a_clip_read_no_footage_again(cast, movie):
+    client, url = cast.admin.client, cast.admin.next()["clip"]["url"]
+    whole = client.get(url, headers={"Range": "bytes=0-"}).content
+
+    shutil.rmtree(source_path(movie).parent / "parts")
+
+    assert client.get(url, headers={"Range": "bytes=100-"}).content == whole[100:]
+
+
+def test_a_clip_that_is_being_played_is_refused_once_it_is_flagged_or_deleted(cast, movie):
+    person = cast.annotators[0]
+    task = person.next()
+
+    def statuses():
+        url, headers = task["clip"]["url"], {"Range": "bytes=0-99"}
+        return [caller.client.get(url, headers=headers).status_code for caller in (person, cast.admin)]
+
+    assert statuses() == [206, 206]
+    person.send(task, lambda item: {"flag": "content"} if item["time"] == 3000 else None)
+    assert statuses() == [404, 206]
+    delete_movie(movie.pk)
+    assert statuses() == [404, 404]
 
 
 def test_deleting_a_movie_removes_its_footage(movie, django_capture_on_commit_callbacks):
