@@ -22,10 +22,9 @@ _Track = dict[int, av.Packet]  # by time from the clip's start, in the stream's 
 
 def clip(parts: Parts, start_ms: int, end_ms: int, scratch: Path | None = None) -> bytes:
     """A fast-start MP4 of [start_ms, end_ms) by stream copy. At time t it shows the movie at start_ms + t."""
-    # FFmpeg moves the index to the front by reading its output back, which takes a real file.
-    with TemporaryDirectory(dir=scratch) as folder, ExitStack() as stack:
+    with ExitStack() as stack:
         proxies = [
-            (part_start_ms, stack.enter_context(containers.opened(proxy)))
+            (part_start_ms, stack.enter_context(containers.opened(proxy, to_copy=True)))
             for part_start_ms, proxy in _overlapping(parts, start_ms, end_ms)
         ]
         tracks: dict[str, _Track] = {"video": {}, "audio": {}}
@@ -35,7 +34,8 @@ def clip(parts: Parts, start_ms: int, end_ms: int, scratch: Path | None = None) 
                 if packet.pts is not None:
                     tracks[packet.stream.type].setdefault(packet.pts + shifts[packet.stream_index], packet)
 
-        path = Path(folder, "clip.mp4")
+        # FFmpeg moves the index to the front by reading its output back, which takes a real file.
+        path = Path(scratch or stack.enter_context(TemporaryDirectory()), "clip.mp4")
         with av.open(str(path), "w", container_options={**MP4_OPTIONS, "movflags": "+faststart"}) as output:
             copied = []
             for stream in proxies[0][1].streams:
@@ -78,10 +78,10 @@ def _sound(track: _Track, length_ms: int) -> _Track:
 
 def _retimed(track: _Track, target: Stream, length_ms: int, source: Stream) -> list[av.Packet]:
     """Players hide what comes before zero, by the edit list that the muxer writes."""
-    packets, end = [], length_ms * _units_per_ms(source)
+    packets, end, unit = [], length_ms * _units_per_ms(source), tick(source)
     for time, original in track.items():
         packet = av.Packet(bytes(original))  # without the marks that hid it at the start of its part
-        packet.stream, packet.time_base, packet.is_keyframe = target, tick(source), original.is_keyframe
+        packet.stream, packet.time_base, packet.is_keyframe = target, unit, original.is_keyframe
         packet.pts = packet.dts = time
         packet.duration = min(original.duration or 0, end - time)
         packets.append(packet)
