@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import NewType
 
 from django.db.models import F, QuerySet
 
@@ -10,10 +9,7 @@ from annotation.models import Summary
 from core.errors import BadInput
 from db.transactions import in_turn
 from jobs.attempts import Attempt, Superseded
-from movies.models import Movie
-
-# Only this file makes one. Whatever changes a movie asks for one, so mypy refuses a caller without the lock.
-LockedMovie = NewType("LockedMovie", Movie)
+from movies.models import LockedMovie, Movie
 
 
 class MovieGone(Superseded, BadInput):

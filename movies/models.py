@@ -1,3 +1,5 @@
+from typing import NewType
+
 from django.db import models
 
 from movies.storage.models import Removal as Removal
@@ -11,8 +13,6 @@ class Split(models.TextChoices):
 
 
 class Movie(models.Model):
-    """Every transaction that changes a movie's boxes, links or answers first locks its row."""
-
     project = models.ForeignKey(Project, models.CASCADE, related_name="movies")
     name = models.CharField(max_length=200, help_text="Its video id in exports.")
     file_name = models.CharField(max_length=255, blank=True)
@@ -58,6 +58,10 @@ class Movie(models.Model):
         if self.window_start_ms is None or self.window_end_ms is None:
             return None
         return self.window_start_ms, self.window_end_ms
+
+
+# Whatever changes a movie asks for one. Only annotation/movie_lock.py makes one, so mypy demands the lock.
+LockedMovie = NewType("LockedMovie", Movie)
 
 
 class Part(models.Model):

@@ -10,13 +10,13 @@ from annotation.answers.gold import mark_answered, set_gold
 from annotation.answers.record import note_states, record
 from annotation.labels import vocabulary_of
 from annotation.models import Answer, Round
-from annotation.movie_lock import LockedMovie, changing
+from annotation.movie_lock import changing
 from annotation.queue.tickets import Ticket
 from consensus.ballots import Flag, Stage
 from detection.edits import apply_boxes
 from detection.models import Box
 from linking.tracklets import verify_links
-from movies.models import Keyframe
+from movies.models import Keyframe, LockedMovie
 from pipeline.reopen import (
     after_edits,
     call_off_rechecks,

@@ -8,7 +8,7 @@ from django.db.models import F, Max, QuerySet
 from annotation.models import Answer
 from annotation.rounds import standing_answers
 from consensus.ballots import Flag
-from movies.models import Keyframe, Movie
+from movies.models import Keyframe, LockedMovie, Movie
 
 # Takes a flag back with no answer in its place. Like the flag itself, it is no vote.
 UNFLAG = {"flag": Flag.CONTENT.value, "unflag": True}
@@ -34,7 +34,7 @@ def flagged_only_by(movie: Movie, answers: Sequence[Answer]) -> set[int]:
     return own.difference(others.values_list("round__time_ms", flat=True))
 
 
-def dismiss_flags(movie: Movie, times: Sequence[int]) -> None:
+def dismiss_flags(movie: LockedMovie, times: Sequence[int]) -> None:
     last = standing_flags().filter(round__movie=movie, round__time_ms__in=times).aggregate(pk=Max("pk"))["pk"]
     if last:
         movie.rounds.filter(time_ms__in=times).update(flags_dismissed=last)

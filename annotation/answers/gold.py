@@ -7,11 +7,11 @@ from django.db.models import Count, QuerySet
 
 from annotation.labels import Vocabulary
 from annotation.models import Answer, Round
-from annotation.movie_lock import LockedMovie
 from annotation.protocols import protocol_of
 from annotation.rounds import new_round, update_rounds
 from consensus.ballots import Stage
 from consensus.models import Truth
+from movies.models import LockedMovie
 
 DECOYS = 2
 

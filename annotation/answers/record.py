@@ -15,7 +15,6 @@ from annotation.answers.validation import checked_body
 from annotation.answers.verdicts import Judge, Verdict
 from annotation.labels import Vocabulary
 from annotation.models import Answer, Submission
-from annotation.movie_lock import LockedMovie
 from annotation.protocols import protocol_of
 from annotation.queue.leases import end_leases
 from annotation.queue.tickets import Ticket
@@ -23,6 +22,7 @@ from annotation.rounds import rounds_by_id
 from annotation.states import VOTING, states_of
 from consensus.ballots import Flag
 from core.errors import BadInput
+from movies.models import LockedMovie
 
 LONGEST_SECONDS = 3600
 
