@@ -1,59 +1,35 @@
-"""Times every command, page and API route on a usual project and on one ten times as large.
+"""Times every command, page and API route on a usual project and on one ten times as large."""
 
-It prints them as a Markdown table, the furthest from its baseline first. See docs/benchmarks.md.
-"""
-
-import compileall
 import json
-import random
+import os
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from pathlib import Path
 
 import click
 
-from benchmarks.doors.report import ranked, table
 from benchmarks.doors.tour import tour
 
 
 @click.command(help=__doc__)
-@click.option(
-    "--movies",
-    type=click.IntRange(2),
-    default=4,
-    show_default=True,
-    help="Of 15 minutes each, in the usual project.",
-)
-@click.option(
-    "--times", type=click.IntRange(1), default=10, show_default=True, help="How much larger the other is."
-)
-@click.option(
-    "--seed", type=click.IntRange(0), help="Of the answers, labels and videos.  [default: a new one]"
-)
-@click.option(
-    "--models", is_flag=True, help="Also track, train, predict and start, on a few seconds of video."
-)
-@click.option("--top", type=click.IntRange(1), help="Print only this many doors.")
+@click.option("--movies", type=click.IntRange(2), default=4, show_default=True, help="In the usual project.")
+@click.option("--top", type=click.IntRange(1), help="Print only the slowest.")
 @click.option("--json", "as_json", is_flag=True)
-def main(movies: int, times: int, seed: int | None, models: bool, top: int | None, as_json: bool) -> None:
-    seed = random.randrange(1, 10**6) if seed is None else seed
-    for package in Path(__file__).parents[2].glob("*/__init__.py"):  # as pip does when it installs
-        compileall.compile_dir(package.parent, quiet=2)
+def main(movies: int, top: int | None, as_json: bool) -> None:
+    os.environ.setdefault("TERCET_PROPOSER", "detr")
     # Django starts once in a process, on one database.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as apart:
-        usual = apart.submit(tour, movies, seed, with_help=True, with_models=models).result()
-        large = apart.submit(tour, movies * times, seed + 100).result()
-    rows = ranked(usual, large)
+        (usual, missed), (large, missed_large) = apart.map(tour, (movies, 10 * movies))
+    doors = sorted(usual.keys() & large.keys(), key=lambda door: -large[door]["cpu_s"])[:top]
     if as_json:
-        sizes = {"usual": usual.size, "large": large.size}
-        click.echo(json.dumps({"seed": seed, **sizes, "doors": rows[:top], "not_timed": usual.not_timed}))
-        return
-    counts = (f"{count:,} → {large.size[name]:,} {name}" for name, count in usual.size.items())
-    click.echo(f"{len(rows)} doors, seed {seed}: {', '.join(counts)}.\n")
-    click.echo("\n".join(table(rows[:top])))
-    click.echo("\nNot timed:")
-    for door, why in usual.not_timed.items():
-        click.echo(f"- `{door}`: {why}")
+        click.echo(json.dumps({door: {"usual": usual[door], "large": large[door]} for door in doors}))
+    else:
+        click.echo("| Door | CPU, s | Statements |\n|---|---|---|")
+        for door in doors:
+            (cpu_s, count), (large_cpu_s, large_count) = usual[door].values(), large[door].values()
+            statements = f"{count:,} → {large_count:,}" if count else ""
+            click.echo(f"| `{door}` | {cpu_s:.2f} → {large_cpu_s:.2f} | {statements} |")
+    if missed or missed_large:
+        raise click.ClickException("\n".join(["These were not timed:", *sorted({*missed, *missed_large})]))
 
 
 if __name__ == "__main__":

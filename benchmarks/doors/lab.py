@@ -1,110 +1,93 @@
-"""A lab's project with one of everything, and the files that its people would bring."""
+"""A lab's project with one of everything, the files that its people would bring, and what each door cost."""
 
-import os
-from dataclasses import dataclass
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from resource import RUSAGE_CHILDREN, getrusage
 
-import cv2
-import numpy as np
-from django.contrib.auth.models import User
-from django.core.files import File
-from django.core.files.storage import default_storage
+from django.conf import settings
+from django.db import connection
 from django.db.models import F
 
 from benchmarks.exchange import simulate
 from benchmarks.scores import detect
 from benchmarks.simulated_project import build
 from detection.models import Box
-from evaluation.uploads import start_scoring
-from formats.ava import write_ava
-from jobs.models import Job
-from movies.files import source_name, still_name
-from movies.models import Keyframe, Movie
+from movies.files import MOVIES, source_name, still_name
+from movies.models import Keyframe
 from projects.models import Project
-from quality.summaries import behind, refresh
-from quality.totals import project_counts
-from releases.dataset import open_dataset
-from releases.freeze import freeze_now
-from tests.support.scenes import cut_movie, drain, place_people
+from tests.evaluation.uploads import scored
+from tests.security.world import furnish
+from tests.support.scenes import RIGHT, STAND, Person, drain, use_preset
 from tests.support.videos import make_video
-from tests.training.finished import finished_prediction, finished_run
-
-SLUG, RELEASE = "lab", "v1"
-VIDEO_SIZE, VIDEO_FPS = (640, 360), 25
-VIDEO_SECONDS_PER_MOVIE = 3
 
 
-@dataclass(frozen=True)
 class Lab:
-    folder: Path  # of the files below
-    project: Project
-    admin: User
-    filmed: Movie  # the only one with real footage
-    seed: int
-    size: dict[str, int]
+    """It writes its files in the current folder."""
 
-    def file(self, name: str) -> Path:
-        """One of video.mp4, labels.csv (to import), truth.csv and detections.csv."""
-        return self.folder / name
+    def __init__(self, data: Path, movies: int) -> None:
+        settings.RATE_LIMIT = 10**6
+        self.data, self.movies, self.costs = data, movies, {}
+        self.instead: dict[str, dict] = {}  # other values, by the last word of an address
+        build("lab", movies, leave_started=False)
+        # The simulation puts everyone in one place, and scoring would take them for one person.
+        left, top = F("person") % 3 * 0.3 + F("pk") % 89 * 0.001, F("pk") % 97 * 0.002
+        Box.objects.update(x1=left, y1=top, x2=left + 0.25, y2=top + 0.7)
+        self.project = project = Project.objects.get()
+        project.movies.filter(pk__in=range(1, movies + 1, 4)).update(split="val")
+        self.admin = Person(project, "admin")
+        scored(self.admin, [("simulated", 0, *RIGHT, STAND, 0.9)])  # furnish needs a mistake to point at
+        self.values = furnish(project, self.admin, Path(), "filmed")
+        use_preset(project, "standard")
+        simulate(Path("labels.csv"), movies)
+        make_video(Path("video.mp4"), movies, fps=20)
+        shutil.copy(data / "media" / still_name(self.values["movie"], 0), "still.jpg")
+        self.fill_footage()
+        detect(Path("detections.csv"))
+        with Path("detections.csv").open("rb") as file:
+            score = self.admin.client.post(f"{self.admin.api}/scores", {"file": file, "release": "v1"})
+        self.values["score"] = score.json()["id"]
+        self.admin.client.get(f"{self.admin.api}/statistics")
+        drain("labels")
+
+    def keep(self) -> None:
+        connection.close()
+        shutil.copytree(self.data, "kept", ignore=self._simulated)
+
+    def reset(self) -> None:
+        """Back to what was kept, but for the simulated movies' footage, which is too many files to copy."""
+        connection.close()
+        for folder in (self.data / "media" / MOVIES).iterdir():
+            if int(folder.name) > self.movies:
+                shutil.rmtree(folder)
+        shutil.copytree("kept", self.data, dirs_exist_ok=True)
+        self.admin.client.cookies.clear()
+        self.admin.sign_in()
+
+    def _simulated(self, folder: str, names: list[str]) -> list[str]:
+        return [name for name in names if Path(folder).name == MOVIES and int(name) <= self.movies]
+
+    def fill_footage(self) -> None:
+        """Gives each simulated movie a video and stills, so that exports and backups have files to carry."""
+        for movie, time_ms in Keyframe.objects.values_list("movie", "time_ms"):
+            for original, name in (
+                ("video.mp4", source_name(movie)),
+                ("still.jpg", still_name(movie, time_ms)),
+            ):
+                if not (path := self.data / "media" / name).exists():
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.hardlink_to(original)
+
+    @contextmanager
+    def timed(self, door: str) -> Iterator[None]:
+        """Counts this process's statements, and its CPU time with that of the children it waits for."""
+        statements, began = [], _cpu_s()
+        with connection.execute_wrapper(lambda execute, *given: statements.append(1) or execute(*given)):
+            yield
+        self.costs[door] = {"cpu_s": round(_cpu_s() - began, 3), "statements": len(statements)}
 
 
-def furnish(folder: Path, movies: int, seed: int) -> Lab:
-    folder.mkdir()
-    build(SLUG, movies, seed=seed)
-    project = Project.objects.get()
-    _scatter_boxes()
-    project.movies.filter(pk__in=list(project.movies.values_list("pk", flat=True))[::4]).update(split="val")
-    filmed = place_people(cut_movie(project, write_video(folder / "filmed.mp4", 6, seed)))
-    _share_footage(filmed)
-    for movie_id in behind(project):
-        refresh(movie_id)
-
-    release = freeze_now(project, RELEASE)
-    with open_dataset(project, release) as dataset, (folder / "truth.csv").open("wb") as file:
-        file.writelines(write_ava(batch.drop_nulls("action_id") for batch in dataset.batches()))
-    size: dict[str, Any] = project_counts(project) | {"detections": detect(folder / "detections.csv")}
-    with (folder / "detections.csv").open("rb") as file:
-        upload: Any = File(file, "detections.csv")
-        start_scoring(project, upload, release, "val", "", "")
-    drain("labels")
-    finished_prediction(finished_run(project, release), filmed)
-    simulate(folder / "labels.csv", movies, seed)
-    write_video(folder / "video.mp4", VIDEO_SECONDS_PER_MOVIE * movies, seed + 1)
-    assert not Job.objects.exclude(state=Job.State.DONE).exists()
-
-    admin = User.objects.create(username="admin", is_superuser=True, is_staff=True)
-    counts = {name: size[name] for name in ("movies", "keyframes", "boxes", "labels", "detections")}
-    return Lab(folder, project, admin, filmed, seed, counts)
-
-
-def write_video(path: Path, seconds: int, seed: int) -> Path:
-    """A pan over blots of colour."""
-    width, height = VIDEO_SIZE
-    blots = np.random.default_rng(seed).integers(0, 256, (height // 24, width // 12, 3), np.uint8)
-    scene = cv2.resize(blots, (2 * width, height), interpolation=cv2.INTER_CUBIC)
-    return make_video(
-        path,
-        seconds,
-        VIDEO_FPS,
-        VIDEO_SIZE,
-        draw=lambda number: scene[:, abs(number % (2 * width) - width) :][:, :width],
-        options={"preset": "ultrafast", "crf": "26", "g": "50"},
-    )
-
-
-def _scatter_boxes() -> None:
-    """The simulation puts everyone in one place, and statistics would count them as one."""
-    left, top = F("person") % 3 * 0.3 + F("pk") % 89 * 0.001, F("pk") % 97 * 0.002
-    Box.objects.update(x1=left, y1=top, x2=left + 0.25, y2=top + 0.7)
-
-
-def _share_footage(filmed: Movie) -> None:
-    """Gives every simulated movie a video and its stills, so that a backup has files to carry."""
-    simulated = Keyframe.objects.exclude(movie=filmed).values_list("movie", "time_ms")
-    links = {still_name(*key): still_name(filmed.pk, 0) for key in simulated}
-    links |= {source_name(movie_id): source_name(filmed.pk) for movie_id, _ in simulated}
-    for name, original in links.items():
-        path = Path(default_storage.path(name))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        os.link(default_storage.path(original), path)
+def _cpu_s() -> float:
+    return time.process_time() + sum(getrusage(RUSAGE_CHILDREN)[:2])
