@@ -14,7 +14,7 @@ from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from jobs.models import Job
 from tests.faults import disk, material
-from tests.faults.checking import expect, expect_fully_cut
+from tests.faults.checks import expect, expect_fully_cut
 from tests.faults.lab import Lab
 from tests.faults.scenarios import SCENARIOS, film, resume
 from tests.faults.trap import Trap

@@ -16,7 +16,7 @@ from movies.models import Movie
 from pipeline.recount import recount_later
 from projects.models import Membership, Role
 from projects.new_project import create_project
-from tests.faults import checking, material
+from tests.faults import checks, material
 from tests.faults.composed import Deployment, Replica
 from tests.faults.crew import Acknowledged, Annotator, Visitor
 from tests.support.harness import family, wait_until
@@ -49,7 +49,7 @@ class Lab:
 
         def worked() -> bool:
             for annotator in self.crew:
-                checking.expect(f"errors met by {annotator.visitor.user}", annotator.problems, [])
+                checks.expect(f"errors met by {annotator.visitor.user}", annotator.problems, [])
             if sum(annotator.idle for annotator in self.crew) > 1:
                 material.bare_movie(self.project, 60, checked=False)
                 for annotator in self.crew:
@@ -75,7 +75,7 @@ class Lab:
             for pid, event in latest:
                 if event == "started" and int(pid) in family(worker.process.pid):
                     return worker, int(pid)
-        raise checking.Broken(f"No worker's log says that it is running job {job_id}.")
+        raise checks.Broken(f"No worker's log says that it is running job {job_id}.")
 
     def outlast_leases(self) -> None:
         """For running jobs whose worker is dead. The quick run moves their leases on instead of waiting."""
@@ -89,7 +89,7 @@ class Lab:
     def expect_jobs_done(self) -> None:
         self.wait_for_jobs()
         failed = Job.objects.filter(state=Job.State.FAILED)
-        checking.expect("failed jobs", list(failed.values_list("title", "error")), [])
+        checks.expect("failed jobs", list(failed.values_list("title", "error")), [])
 
     def close(self) -> dict[str, Any]:
         """Sends the annotators home, and takes stock."""
@@ -100,14 +100,14 @@ class Lab:
             annotator.leaving.set()
         wait_until(lambda: not any(annotator.is_alive() for annotator in self.crew), "the last receipts")
         self.expect_jobs_done()
-        before, labels = checking.outcomes(), ground_truth.count()
+        before, labels = checks.outcomes(), ground_truth.count()
         ground_truth.delete()
         recount_later(Movie.objects.all())
         self.expect_jobs_done()
         return {
-            "answers": checking.account_for(self.acknowledged()),
+            "answers": checks.account_for(self.acknowledged()),
             "errors": [problem for annotator in self.crew for problem in annotator.problems],
             "labels": labels,
-            "changed_by_rebuilding": len(before ^ checking.outcomes()),
+            "changed_by_rebuilding": len(before ^ checks.outcomes()),
             "jobs_done": Job.objects.filter(state=Job.State.DONE).count(),
         }

@@ -27,7 +27,7 @@ from releases.imports.staging_project import STAGING
 from releases.imports.tasks import start_import
 from releases.tasks import start_release
 from tests.faults import material
-from tests.faults.checking import expect, expect_fully_cut
+from tests.faults.checks import expect, expect_fully_cut
 from tests.support.harness import wait_until
 from training.models import Run
 from training.prediction.names import CONTENT_TYPES

@@ -66,5 +66,6 @@ def _labels(body: dict[str, Any]) -> tuple[tuple[int, ...], ...]:
 
 def outcomes() -> set[tuple[Any, ...]]:
     """Ground truth, and where every round stands."""
-    rounds = Round.objects.values_list("pk", "stage", "wanted", "finished", "rank")
-    return {*Truth.objects.values_list("box", "label", "source"), *rounds}
+    rounds = Round.objects.values_list("pk", "stage", "wanted", "rank", "finished")
+    states = ((*state, frozenset(finished)) for *state, finished in rounds)
+    return {*Truth.objects.values_list("box", "label", "source"), *states}
