@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.utils import extend_schema
 from drf_spectacular.views import SpectacularSwaggerSplitView
@@ -12,9 +12,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 # The split view, and a template of our own, since the Content Security Policy allows nothing inline.
-documentation = login_required(
-    SpectacularSwaggerSplitView.as_view(url_name="api-schema", template_name="api_docs.html")
-)
+_swagger_ui = SpectacularSwaggerSplitView.as_view(url_name="api-schema", template_name="api_docs.html")
+
+
+def documentation(request: HttpRequest) -> HttpResponse:
+    """A plain view, so that strangers are sent to sign in as from any other page."""
+    return _swagger_ui(request)
 
 
 @cache

@@ -8,18 +8,19 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.http.request import split_domain_port
+from django.utils.deprecation import MiddlewareMixin
 
-from tercet.middleware.responses import Handler, is_for_programs, refuse
+from tercet.middleware.responses import is_for_programs, refuse
 
 # Nobody can register a public name under these.
 LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".home", ".corp", ".localdomain")
 PAGE_METHODS = ["GET", "HEAD", "POST"]
 
 
-def believe_the_proxy(get_response: Handler) -> Handler:
+class BelieveTheProxy(MiddlewareMixin):
     """Takes the client's address, scheme and host from X-Forwarded headers, but only from TERCET_PROXY."""
 
-    def unwrap(request: HttpRequest) -> HttpResponse:
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
         sent = request.META
         forwarded = "HTTP_X_FORWARDED_FOR" in sent or "HTTP_X_FORWARDED_PROTO" in sent
         # A proxy may pass on nothing but the site's name.
@@ -34,13 +35,11 @@ def believe_the_proxy(get_response: Handler) -> Handler:
             # Otherwise it would redirect for ever.
             detail = f"The request was forwarded by {sent['REMOTE_ADDR']}, which is not in TERCET_PROXY."
             return refuse(request, 400, "Tercet does not know this proxy", detail)
-        return get_response(request)
-
-    return unwrap
+        return None
 
 
-def check_the_address(get_response: Handler) -> Handler:
-    def check(request: HttpRequest) -> HttpResponse:
+class CheckTheAddress(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
         if "%00" in request.get_full_path():  # PostgreSQL cannot even compare text that holds one
             return refuse(
                 request, 400, "That address is malformed", "An address cannot hold a NUL character."
@@ -51,9 +50,7 @@ def check_the_address(get_response: Handler) -> Handler:
             return refuse(request, 400, "Tercet does not go by this name", detail)
         if request.method not in PAGE_METHODS and not is_for_programs(request):
             return HttpResponseNotAllowed(PAGE_METHODS)  # a page tells only POST from the rest
-        return get_response(request)
-
-    return check
+        return None
 
 
 def _is_local(name: str) -> bool:

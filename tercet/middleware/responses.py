@@ -9,6 +9,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.deprecation import MiddlewareMixin
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -42,12 +43,9 @@ class LoginRequired(LoginRequiredMiddleware):
         return redirect_to_login(request.headers.get("Referer", "/"))  # signing in checks where it leads
 
 
-def content_security_policy(get_response: Handler) -> Handler:
-    def add_policy(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
+class ContentSecurityPolicy(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         response.headers.setdefault("Content-Security-Policy", POLICY)
         # Or a cache on the way might give one person's page to another.
         response.headers.setdefault("Cache-Control", "private, no-cache")
         return response
-
-    return add_policy

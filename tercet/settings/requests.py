@@ -40,12 +40,12 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 2_500_000  # JSON, and a form without its files
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # one tick box for each movie
 
 MIDDLEWARE = [
-    "tercet.middleware.responses.content_security_policy",
-    "tercet.middleware.addresses.believe_the_proxy",
+    "tercet.middleware.responses.ContentSecurityPolicy",
+    "tercet.middleware.addresses.BelieveTheProxy",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "tercet.middleware.addresses.check_the_address",
+    "tercet.middleware.addresses.CheckTheAddress",
     "tercet.middleware.rate.RateLimit",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -32,7 +32,7 @@ if database["ENGINE"].endswith("sqlite3"):
         )
     if not url and not file.exists():
         file.touch(0o600)  # SQLite would let everyone read it
-    if sqlite3.sqlite_version_info < (3, 35):  # for RETURNING, which Django itself can do without
+    if sqlite3.sqlite_version_info < (3, 35):  # before it, bulk_create gives no ids back
         raise BadInput(
             f"This Python has SQLite {sqlite3.sqlite_version}, and Tercet needs 3.35. "
             "Use a newer Python, or PostgreSQL with DATABASE_URL."

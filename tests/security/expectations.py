@@ -45,7 +45,7 @@ ACCOUNTS = {
     "/account/": page(SIGNED_IN),
     "/account/password/": page(SIGNED_IN),
     "/account/tokens/{token}/revoke/": {"POST": ADMINS},  # the admin's own token
-    "/api/docs/": page(SIGNED_IN),
+    "/api/docs/": {"GET": SIGNED_IN},
     "/api/schema": {"GET": SIGNED_IN},
     "/api/projects": {"GET": SIGNED_IN},
 }

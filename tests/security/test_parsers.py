@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from core.errors import BadInput
 from formats.video_ids import video_id
 from movies.windows import clock, parse_window
-from tercet.middleware.addresses import believe_the_proxy
+from tercet.middleware.addresses import BelieveTheProxy
 
 
 @given(st.text() | st.text("0123456789:.-– ²٣", max_size=20))
@@ -32,5 +32,5 @@ def test_a_video_id_is_never_a_path_or_a_formula(file_name):
 def test_whatever_a_proxy_forwards_the_client_has_an_address(hops):
     request = RequestFactory().get("/", HTTP_X_FORWARDED_FOR=",".join(hops))
     with override_settings(PROXIES=[ip_network("127.0.0.1")]):
-        believe_the_proxy(lambda request: None)(request)
+        BelieveTheProxy(lambda request: None)(request)
     assert ip_address(request.META["REMOTE_ADDR"])

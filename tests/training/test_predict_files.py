@@ -48,7 +48,7 @@ class Stayers:
 @pytest.fixture
 def weights(tmp_path, colour_recipe, monkeypatch):
     """Of a model for which red is sitting, green standing and blue walking."""
-    monkeypatch.setattr("tercet.cli.commands.predict.chosen_proposer", lambda subject: Stayers())
+    monkeypatch.setattr("tercet.cli.commands.videos.chosen_proposer", lambda subject: Stayers())
     monkeypatch.setattr("linking.linker.load_linker", Stayers)
     monkeypatch.setattr("projects.audit.record_from_shell", lambda *_: None)  # as if Django were not loaded
     monkeypatch.chdir(tmp_path)
