@@ -1,12 +1,10 @@
-"""Brings Django up for a command, the site or a job's process."""
+"""Brings Django up for a command, the site or a job's process. Importing this loads none of it."""
 
 import gc
 import importlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-import django
 
 
 @contextmanager
@@ -24,6 +22,9 @@ def _collector_paused() -> Iterator[None]:
 def start_django() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tercet.settings")
     importlib.import_module("tercet.celery")
+
+    import django
+
     django.setup()
 
     from django.db.backends.signals import connection_created
