@@ -24,11 +24,13 @@ _unsettled = Round.objects.filter(UNSETTLED_ROUND, keyframe=OuterRef("pk"))
 # Without footage nobody can be asked about a label that was sent round, so it holds no keyframe back.
 _waiting = _unsettled.exclude(stands=True, rank=None)
 # A keyframe is at the first stage whose condition it meets: the earliest that anyone on it is at.
-STAGES: dict[str, Q] = {
+BEFORE_LABELS: dict[str, Q] = {
     **{status.value: Q(status=status) for status in Keyframe.Status if status != OPEN},
     Stage.BOXES: Q(checked=False, has_still=True, proposed=True),
     PREPARING: Q(checked=False),
     Stage.LINKS: Q(ready=False),
+}
+STAGES = BEFORE_LABELS | {
     Stage.SETTLED: Q(ready=True) & ~Exists(_waiting),
     Stage.PROPOSE: Q(Exists(_waiting.filter(stage=Stage.PROPOSE))),
     Stage.VERIFY: Q(Exists(_waiting.filter(stage=Stage.VERIFY))),

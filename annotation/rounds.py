@@ -13,13 +13,12 @@ from django.utils import timezone
 
 from annotation.labels import Vocabulary, vocabulary_of
 from annotation.models import Answer, Rank, Round, SetAside
-from annotation.movie_lock import LockedMovie
 from annotation.protocols import protocol_of
 from consensus.ballots import Ballot, Case, Flag, Outcome, Stage
 from consensus.models import Truth
 from consensus.rule import decide
 from detection.models import Box
-from movies.models import Keyframe, Movie
+from movies.models import Keyframe, LockedMovie, Movie
 
 RARE_LEAD = 1 << 62  # ahead of every other position of the same rank
 

@@ -22,15 +22,22 @@ def insert_rows(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]
 
 
 def delete_rows(rows: QuerySet) -> None:
-    """With all that cascades from them. Django would load every row to follow those, and send signals."""
-    table = rows.model._meta
-    links = (field for field in table.get_fields(include_hidden=True) if isinstance(field, ForeignObjectRel))
-    for link in links:
-        if link.on_delete is CASCADE and link.related_model != rows.model:
-            delete_rows(link.related_model._base_manager.filter(**{f"{link.field.name}__in": rows}))
+    """For rows that nothing refers to. It sends no signals."""
     ids, values = rows.values("pk").query.sql_with_params()
+    table = rows.model._meta
     with connection.cursor() as cursor:
         cursor.execute(f"DELETE FROM {table.db_table} WHERE {table.pk.column} IN ({ids})", values)
+
+
+def delete_with_dependants(rows: QuerySet) -> None:
+    """Follows the models' cascades, for which Django would load every row."""
+    for link in rows.model._meta.get_fields(include_hidden=True):
+        cascades = isinstance(link, ForeignObjectRel) and link.on_delete is CASCADE
+        if cascades and link.related_model != rows.model:
+            delete_with_dependants(
+                link.related_model._base_manager.filter(**{f"{link.field.name}__in": rows})
+            )
+    delete_rows(rows)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from core.boxes import paired_iou
 from core.errors import BadInput
 from detection.models import Box, Corners, unused_person
-from movies.models import Keyframe, Movie
+from movies.models import Keyframe, LockedMovie, Movie
 
 # Past these overlaps an edit counts as removing one box and adding another.
 SAME_DETECTION = 0.5
@@ -21,7 +21,7 @@ class Edits:
     nudged: list[Box] = field(default_factory=list)
 
 
-def apply_boxes(movie: Movie, keyframe: Keyframe, drawn: Sequence[tuple[int | None, Corners]]) -> Edits:
+def apply_boxes(movie: LockedMovie, keyframe: Keyframe, drawn: Sequence[tuple[int | None, Corners]]) -> Edits:
     """A small nudge keeps a box and its labels. A larger edit makes a new box, to be labelled afresh."""
     known = {box.pk: box for box in keyframe.boxes.all()}
     named = {box_id for box_id, _ in drawn if box_id is not None}
@@ -66,7 +66,7 @@ def remove_boxes(boxes: Sequence[Box], why: Box.Removal) -> None:
     )
 
 
-def restore_box(movie: Movie, box: Box) -> None:
+def restore_box(movie: LockedMovie, box: Box) -> None:
     Box.objects.filter(pk=box.pk).update(removed="", person=unused_person(movie))
 
 

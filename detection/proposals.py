@@ -16,7 +16,7 @@ from detection.devices import record_device
 from detection.models import Box, Candidates, Device, unused_person
 from detection.sources import DETR
 from movies.files import read_still
-from movies.models import Keyframe, Movie
+from movies.models import Keyframe, LockedMovie, Movie
 from movies.storage.files import media
 from projects.models import Project
 
@@ -94,7 +94,7 @@ def find_candidates(proposer: "Proposer", keyframes: Sequence[Keyframe]) -> Sequ
 
 
 def store_proposals(
-    movie: Movie, keyframes: Sequence[Keyframe], found: Sequence[Any], proposer: "Proposer"
+    movie: LockedMovie, keyframes: Sequence[Keyframe], found: Sequence[Any], proposer: "Proposer"
 ) -> None:
     """`found` holds an (n, 5) array of corners and score for each keyframe."""
     threshold = threshold_for(movie, proposer.name, proposer.threshold)

@@ -8,7 +8,7 @@ from django.db.models import Case, Value, When
 
 from core.errors import BadInput
 from detection.models import Box, unused_person
-from movies.models import Movie
+from movies.models import LockedMovie, Movie
 
 # For each linked box on the later keyframe: the earlier box's id, and a confidence.
 Links = Mapping[int, tuple[int, float]]
@@ -45,7 +45,7 @@ def pair_at(movie: Movie, time_ms: int) -> Pair:
     return pairs_at(movie, [time_ms])[0]
 
 
-def set_links(movie: Movie, pair: Pair, links: Links) -> None:
+def set_links(movie: LockedMovie, pair: Pair, links: Links) -> None:
     """Splits and merges tracklets from the later keyframe on. `pair` must have just been read."""
     person_of = {box.pk: box.person for box in pair.earlier}
     renamed: dict[int, int | None] = {}
@@ -73,8 +73,8 @@ def set_links(movie: Movie, pair: Pair, links: Links) -> None:
     Box.objects.bulk_update(rescored, ["link_score"])
 
 
-def suggest_links(movie: Movie, pair: Pair, found: Links) -> None:
-    """Takes the linker's matches wherever a person has not already decided."""
+def suggest_links(movie: LockedMovie, pair: Pair, found: Links) -> None:
+    """Takes the linker's matches wherever an annotator has not already decided."""
     verified = {box.pk for box in pair.later if box.link_verified}
     kept = {later: link for later, link in pair.links().items() if later in verified}
     taken = {earlier for earlier, _ in kept.values()}
@@ -82,8 +82,8 @@ def suggest_links(movie: Movie, pair: Pair, found: Links) -> None:
     set_links(movie, pair, kept | free)
 
 
-def verify_links(movie: Movie, time_ms: int, links: Iterable[tuple[int, int]]) -> None:
-    """Stores a person's (earlier, later) box ids as the whole truth about this pair of keyframes."""
+def verify_links(movie: LockedMovie, time_ms: int, links: Iterable[tuple[int, int]]) -> None:
+    """Stores an annotator's (earlier, later) box ids as the whole truth about this pair of keyframes."""
     pair = pair_at(movie, time_ms)
     before = pair.links()
     decided = {}
@@ -95,7 +95,7 @@ def verify_links(movie: Movie, time_ms: int, links: Iterable[tuple[int, int]]) -
     Box.objects.filter(pk__in=[box.pk for box in pair.later]).update(link_verified=True)
 
 
-def drop_dangling_links(movie: Movie, time_ms: int) -> None:
+def drop_dangling_links(movie: LockedMovie, time_ms: int) -> None:
     """Starts a new tracklet at each box whose predecessor has been removed."""
     pair = pair_at(movie, time_ms)
     set_links(movie, pair, pair.links())

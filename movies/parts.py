@@ -11,7 +11,7 @@ from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
 from movies.files import part_name, still_name
-from movies.models import Keyframe, Movie, Part
+from movies.models import Keyframe, LockedMovie, Movie, Part
 from movies.sources import source_path
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def write_part(movie: Movie, part: "cutting.Part") -> None:
         write_still(movie, still)
 
 
-def record_part(movie: Movie, part: "cutting.Part") -> None:
+def record_part(movie: LockedMovie, part: "cutting.Part") -> None:
     Part.objects.create(movie=movie, index=part.index, start_ms=part.start_ms, end_ms=part.end_ms)
     Keyframe.objects.bulk_create(
         (Keyframe(movie=movie, time_ms=s.time_ms, has_still=True, shot_cut=s.shot_cut) for s in part.stills),
@@ -76,7 +76,7 @@ def record_part(movie: Movie, part: "cutting.Part") -> None:
     movie.save(update_fields=["cut_from_ms", "cut_to_ms"])
 
 
-def flag_damaged(movie: Movie, stills: Sequence["cutting.Still"]) -> None:
+def flag_damaged(movie: LockedMovie, stills: Sequence["cutting.Still"]) -> None:
     """Keeps them out of the queue and of exports until an admin has looked."""
     damaged = movie.keyframes.filter(time_ms__in=[still.time_ms for still in stills if still.damaged])
     damaged.filter(status=Keyframe.Status.OPEN).update(status=Keyframe.Status.FLAGGED)

@@ -6,13 +6,13 @@ from django.db.models import Max
 from django.utils.text import Truncator
 
 from annotation.models import LONGEST_REASON, Rank, Round
-from annotation.movie_lock import LockedMovie, changing
+from annotation.movie_lock import changing
 from annotation.rounds import open_action_rounds, recount
 from core.boxes import paired_iou
 from core.errors import BadInput
 from detection.edits import SAME_DETECTION
 from detection.models import Box, Corners
-from movies.models import Keyframe
+from movies.models import Keyframe, LockedMovie
 from pipeline.stages import advance
 
 

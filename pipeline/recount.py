@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 
 from annotation.models import Answer, Lease, Round, SetAside
-from annotation.movie_lock import LockedMovie, changing, lock_for_change
+from annotation.movie_lock import changing, lock_for_change
 from annotation.rounds import open_action_rounds, update_rounds
 from consensus.ballots import Stage
 from core.errors import BadInput
@@ -17,7 +17,7 @@ from jobs.attempts import Attempt, claim_job, recover_abandoned
 from jobs.kinds import job_kind
 from jobs.models import Job
 from jobs.runner import run
-from movies.models import Keyframe, Movie, Split
+from movies.models import Keyframe, LockedMovie, Movie, Split
 from movies.splits import check_move
 from pipeline.ingest.preparation import movie_for
 from pipeline.models import Revisit
@@ -133,8 +133,8 @@ def set_aside(project: Project, user_id: int, aside: bool = True) -> None:
 
 
 @transaction.atomic
-def assign_splits(project: Project, splits: Mapping[int, str]) -> None:
-    """Moves movies, by id, and the rest of their groups with them."""
+def assign_splits(project: Project, splits: Mapping[int, str]) -> set[int]:
+    """Moves movies, by id, and the rest of their groups with them. Returns the ids of all that moved."""
     lock_project(project.pk)
     movies = list(project.movies.order_by("pk"))
     by_group: dict[str, str] = {}
@@ -153,3 +153,4 @@ def assign_splits(project: Project, splits: Mapping[int, str]) -> None:
     for split in Split:
         project.movies.filter(pk__in=[pk for pk in moves if moves[pk] == split]).update(split=split)
     recount_later(movie for movie in moved if preset(moves[movie.pk]) != preset(movie.split))
+    return set(moves)

@@ -7,13 +7,12 @@ from django.db.models import F, Q
 from annotation.answers.content_flags import dismiss_flags
 from annotation.labels import Vocabulary
 from annotation.models import Round
-from annotation.movie_lock import LockedMovie
 from annotation.rounds import recount
 from consensus.ballots import Stage
 from detection.edits import remove_boxes, restore_box
 from detection.models import Box
 from linking.tracklets import drop_dangling_links, pair_at, suggest_links
-from movies.models import Keyframe
+from movies.models import Keyframe, LockedMovie
 from pipeline.ingest.preparation import link_people
 from pipeline.stages import advance
 

@@ -5,11 +5,10 @@ from typing import Any
 
 from annotation.keyframe_stages import Stretch, within_a_run
 from annotation.models import Rank, Round
-from annotation.movie_lock import LockedMovie
 from annotation.rounds import new_round, open_action_rounds, recount, update_rounds
 from consensus.ballots import Stage
 from detection.models import Box
-from movies.models import Keyframe, Movie
+from movies.models import Keyframe, LockedMovie, Movie
 from pipeline.models import people_queued
 
 

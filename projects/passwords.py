@@ -5,8 +5,6 @@ from typing import Any
 from axes.utils import reset
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
-from django.urls import reverse
-from django.utils.http import urlsafe_base64_encode
 
 
 class ResetTokens(PasswordResetTokenGenerator):
@@ -22,12 +20,6 @@ class ResetTokens(PasswordResetTokenGenerator):
         return user.is_active and any(
             PasswordResetTokenGenerator.check_token(signer, user, token) for signer in signers
         )
-
-
-def reset_link(user: User, shown_to: User | None = None) -> str:
-    """The link's path. It stops working once the password changes or its owner signs in."""
-    who = urlsafe_base64_encode(str(user.pk).encode())
-    return reverse("reset", args=[who, ResetTokens(shown_to).make_token(user)])
 
 
 def finish_reset(user: User) -> int:

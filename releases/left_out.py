@@ -6,8 +6,7 @@ from typing import Any
 from django.db import models
 from django.db.models import Case, Count, Value, When
 
-from annotation.keyframe_stages import EXPORTED, PREPARING, STAGES
-from consensus.ballots import Stage
+from annotation.keyframe_stages import BEFORE_LABELS, EXPORTED, PREPARING
 from movies.models import Keyframe, Split
 from projects.models import Project
 from quality.measures import ALL
@@ -22,17 +21,12 @@ class Reason(models.TextChoices):
     LABELS = "labels", "with a person whose labels are not settled"
 
 
-# For the stages that are not reasons by the same name.
-REASON_AT: dict[str, str | None] = {
-    Stage.SETTLED: None,
-    PREPARING: Reason.BOXES.value,
-    **dict.fromkeys([Stage.PROPOSE, Stage.VERIFY, Stage.REVIEW], Reason.LABELS.value),
-}
+REASON_AT = {stage: Reason("boxes" if stage == PREPARING else stage).value for stage in BEFORE_LABELS}
 # Null for a keyframe that is exported.
 REASON = Case(
     When(EXPORTED, then=None),
-    *(When(condition, then=Value(REASON_AT.get(stage, str(stage)))) for stage, condition in STAGES.items()),
-    output_field=models.CharField(),
+    *(When(BEFORE_LABELS[stage], then=Value(reason)) for stage, reason in REASON_AT.items()),
+    default=Value(Reason.LABELS.value),
 )
 
 
@@ -42,11 +36,10 @@ def keyframe_counts(project: Project) -> list[dict[str, Any]]:
     counts: dict[str, Counter[Any]] = {split: Counter() for split in Split.values if split in movies}
     summarised, behind = progress_so_far(project)
     for split, progress in summarised.items():
+        reasons, exported = counts.get(split, Counter()), int(progress[ALL]["exported"])
         for stage, number in progress["keyframes"].items():
-            counts.get(split, Counter())[REASON_AT.get(stage, stage)] += int(number)
-        # These are back in the queue only for a label that is going round.
-        if standing := int(progress[ALL]["exported"] - progress["keyframes"][Stage.SETTLED]):
-            counts.get(split, Counter()).update({None: standing, Reason.LABELS: -standing})
+            reasons[REASON_AT.get(stage, Reason.LABELS.value)] += int(number)
+        reasons.update({None: exported, Reason.LABELS.value: -exported})
     keyframes = Keyframe.objects.filter(movie__in=behind).annotate(left_out=REASON)
     for split, reason, count in keyframes.values_list("movie__split", "left_out").annotate(Count("pk")):
         counts.get(split, Counter())[reason] += count

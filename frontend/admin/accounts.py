@@ -14,9 +14,10 @@ from core.names import name_key
 from frontend.admin.base import CarefulAdmin, MergingAdmin
 from frontend.forms.accounts import FreeName, NewAccountForm
 from frontend.forms.concurrent_edits import MergingForm
+from frontend.views.accounts import reset_link
 from projects.addresses import shareable
 from projects.models import Invitation, Membership
-from projects.passwords import finish_reset, reset_link
+from projects.passwords import finish_reset
 
 
 class AccountForm(FreeName, MergingForm):

@@ -3,7 +3,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
@@ -88,11 +87,8 @@ class MovieAdmin(FootageAdmin):
         if {"group", "split"} & set(form.changed_data):
             self.assign(request, obj.project, {obj.pk: split})
 
-    @transaction.atomic
     def assign(self, request: HttpRequest, project: Project, splits: dict[int, Split]) -> None:
-        before = set(project.movies.values_list("pk", "split"))
-        assign_splits(project, splits)
-        moved = {pk for pk, _ in before - set(project.movies.values_list("pk", "split"))}
+        moved = assign_splits(project, splits)
         along = len(moved - splits.keys())
         also = f", {along} of them to stay with their group" if along else ""
         self.message_user(request, f"Movies moved to another split: {len(moved)}{also}.")

@@ -11,6 +11,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse, reverse_lazy
+from django.utils.http import urlsafe_base64_encode
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -67,6 +68,12 @@ class ChangePassword(SuccessMessageMixin, views.PasswordChangeView):
     template_name = "account/password.html"
     success_url = reverse_lazy("account")
     success_message = "Your password has been changed."
+
+
+def reset_link(user: User, shown_to: User | None = None) -> str:
+    """The link's path. It stops working once the password changes or its owner signs in."""
+    who = urlsafe_base64_encode(str(user.pk).encode())
+    return reverse("reset", args=[who, ResetTokens(shown_to).make_token(user)])
 
 
 class ResetPassword(SuccessMessageMixin, views.PasswordResetConfirmView):

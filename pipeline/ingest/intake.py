@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from django.db import transaction
 
 from annotation.movie_lock import changing
-from db.bulk import delete_rows
+from db.bulk import delete_with_dependants
 from movies.models import Movie
 from movies.new_movie import Placement, store_movie
 from pipeline.ingest.progress import jobs_of
@@ -38,6 +38,6 @@ def delete_movie(movie_id: int) -> None:
     # Unlike `changing`, this also keeps out new rows that would point at the movie.
     if movie := Movie.objects.select_for_update().filter(pk=movie_id).first():
         jobs_of([movie]).delete()
-        delete_rows(movie.keyframes.all())
-        delete_rows(movie.submissions.all())
+        delete_with_dependants(movie.keyframes.all())
+        delete_with_dependants(movie.submissions.all())
         movie.delete()

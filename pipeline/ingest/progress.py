@@ -16,7 +16,7 @@ from pipeline.recount import recount_movie
 from pipeline.tasks import MOVIE_JOBS
 
 # What a keyframe may have behind it.
-STEPS = {
+STEPS: dict[str, Q] = {
     "cut": Q(has_still=True),
     "proposed": Q(proposed=True),
     "linked": Q(linked=True),

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from django.db import connection
 
-from annotation.movie_lock import LockedMovie
+from movies.models import LockedMovie
 from projects.models import Project
 
 PAIR_UP = [

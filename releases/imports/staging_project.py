@@ -13,6 +13,8 @@ from contextlib import AbstractContextManager, contextmanager
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
+from annotation.models import Round
+from consensus.models import Truth
 from db.bulk import delete_rows
 from db.locks import Busy, site_lock
 from detection.models import Box
@@ -68,7 +70,8 @@ def discard_hidden() -> None:
         # From here on it cannot be published, even by a process that the lock has failed to keep out.
         doomed = Project.with_hidden.filter(pk=hidden.pk, slug__startswith=HIDDEN)
         if doomed.update(slug=f"{DISCARDED}{hidden.pk}"):
-            for model in (Box, Keyframe):
+            _delete_in_turns(Truth.objects.filter(box__movie__project=hidden))
+            for model in (Round, Box, Keyframe):
                 _delete_in_turns(model.objects.filter(movie__project=hidden))
             _delete_in_turns(hidden.movies.all())
             doomed.delete()
@@ -76,7 +79,7 @@ def discard_hidden() -> None:
 
 
 def _delete_in_turns(rows: QuerySet) -> None:
-    ids, step = list(rows.values_list("pk", flat=True)), ROWS_PER_TURN // 4  # a box takes its labels along
-    for start in range(0, len(ids), step):
+    ids = list(rows.values_list("pk", flat=True))
+    for start in range(0, len(ids), ROWS_PER_TURN):
         with turn():
-            delete_rows(rows.model.objects.filter(pk__in=ids[start : start + step]))
+            delete_rows(rows.model.objects.filter(pk__in=ids[start : start + ROWS_PER_TURN]))

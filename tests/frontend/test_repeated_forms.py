@@ -11,10 +11,10 @@ from django.db import connection
 from django.test import Client
 
 from evaluation.models import Score
+from frontend.views.accounts import reset_link
 from projects.invitations import invite
 from projects.models import AuditEntry, Invitation, Project
 from projects.new_project import create_project
-from projects.passwords import reset_link
 from releases.freeze import freeze_now
 from tests.frontend.tabs import Tab
 from tests.support.scenes import PASSWORD, STAND, bare_movie, finish, place_people

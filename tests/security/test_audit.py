@@ -8,8 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import reverse
 
+from frontend.views.accounts import reset_link
 from projects.models import AuditEntry
-from projects.passwords import reset_link
 from releases.freeze import freeze_now
 from tercet.audit.commands import ACTIONS
 from tercet.cli import main

@@ -9,12 +9,12 @@ from django.test import Client
 
 from evaluation.models import Mistake
 from evaluation.stored_statistics import statistics_of
+from frontend.views.accounts import reset_link
 from jobs.models import Job
 from pipeline.models import Upload
 from projects.audit import record_from_shell
 from projects.invitations import invite
 from projects.models import AuditEntry, Invitation, Project
-from projects.passwords import reset_link
 from projects.tokens import create_api_token
 from releases.freeze import freeze_now
 from tests.evaluation.uploads import scored
