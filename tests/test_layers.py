@@ -22,7 +22,8 @@ def packages_named(source, kinds):
             elif package in DEPTH and rest and any((ROOT / package).glob(f"{rest.split('.')[0]}*")):
                 yield node.lineno, package
         elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("reverse", "redirect"):
-            yield node.lineno, "frontend"
+            if isinstance(node.args[0], ast.Constant):  # a route's name
+                yield node.lineno, "frontend"
 
 
 def test_no_layer_names_a_higher_one_by_a_string():

@@ -88,7 +88,6 @@ def _check_actions(run: Run, despite_warnings: bool) -> None:
         raise forms.ValidationError([*findings.warnings, findings.estimate, advice])
 
 
-@admin.register(Run)
 class RunAdmin(WatchedList):
     form = RunForm
     list_display = ["__str__", "created", "state", "held_out_score", "is_in_use"]
