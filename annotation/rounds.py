@@ -15,7 +15,7 @@ from annotation.labels import Vocabulary, vocabulary_of
 from annotation.models import Answer, Rank, Round, SetAside
 from annotation.protocols import protocol_of
 from consensus.ballots import Ballot, Case, Flag, Outcome, Stage
-from consensus.models import Truth
+from consensus.models import Truth, labels_by_box
 from consensus.rule import decide
 from detection.models import Box
 from movies.models import Keyframe, LockedMovie, Movie
@@ -47,10 +47,7 @@ def position_of(movie: Movie, keyframe: Keyframe, kind: str, rare: bool = False)
 
 def open_action_rounds(movie: LockedMovie, boxes: Sequence[Box]) -> list[Round]:
     """For boxes that have none. Imported ground truth gets its round only when something needs one."""
-    imported = defaultdict(list)
-    from_imports = [box for box in boxes if box.origin == Box.Origin.IMPORT]
-    for box_id, label in Truth.objects.filter(box__in=from_imports).values_list("box", "label__number"):
-        imported[box_id].append(label)
+    imported = labels_by_box(box__in=[box for box in boxes if box.origin == Box.Origin.IMPORT])
     return Round.objects.bulk_create(
         new_round(movie, box.keyframe, Round.Kind.ACTIONS, box, given=imported.get(box.pk)) for box in boxes
     )

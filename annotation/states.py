@@ -11,7 +11,7 @@ from typing import Any
 
 from annotation.models import Answer, Round
 from consensus.ballots import Flag, Stage
-from consensus.models import Truth
+from consensus.models import labels_by_box
 from movies.models import Movie
 
 VOTING = (Stage.PROPOSE, Stage.VERIFY)
@@ -62,11 +62,7 @@ def revisions(movie: Movie, rounds: Sequence[Round]) -> list[int]:
 
 def truth_of(rounds: Sequence[Round]) -> dict[int | None, list[int]]:
     """The label numbers of each of their boxes, in order."""
-    truth: dict[int | None, list[int]] = defaultdict(list)
-    stored = Truth.objects.filter(box__in=[round.box_id for round in rounds])
-    for box_id, label in sorted(stored.values_list("box", "label__number")):
-        truth[box_id].append(label)
-    return truth
+    return labels_by_box(box__in=[round.box_id for round in rounds])
 
 
 def gold_boxes(rounds: Sequence[Round]) -> set[int | None]:

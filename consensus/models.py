@@ -1,3 +1,6 @@
+from collections import defaultdict
+from typing import Any
+
 from django.db import models
 
 from detection.models import Box
@@ -13,3 +16,11 @@ class Truth(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["box", "label"], name="one_truth_per_label")]
+
+
+def labels_by_box(**filters: Any) -> dict[int | None, list[int]]:
+    """The label numbers in the ground truth that matches, in order. Any other box has an empty list."""
+    labels: dict[int | None, list[int]] = defaultdict(list)
+    for box, number in sorted(Truth.objects.filter(**filters).values_list("box", "label__number")):
+        labels[box].append(number)
+    return labels

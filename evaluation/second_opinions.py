@@ -10,7 +10,7 @@ from django.db.models import F, Q
 from annotation.keyframe_stages import UNSETTLED_ROUND
 from annotation.models import Round
 from consensus.ballots import Stage
-from consensus.models import Truth
+from consensus.models import labels_by_box
 from core.errors import BadInput
 from detection.models import Box
 from evaluation.models import Mistake
@@ -58,12 +58,9 @@ def present_state(mistakes: Sequence[Mistake]) -> list[Present]:
     keyframes = {
         (keyframe.movie_id, keyframe.time_ms): keyframe for keyframe in Keyframe.objects.filter(places)
     }
-    boxes, labels = defaultdict(list), defaultdict(list)
+    boxes, labels = defaultdict(list), labels_by_box(box__keyframe__in=keyframes.values())
     for box in Box.objects.present().filter(keyframe__in=keyframes.values()):
         boxes[box.keyframe_id].append(box)
-    truth = Truth.objects.filter(box__keyframe__in=keyframes.values()).order_by("label__number")
-    for box_id, label in truth.values_list("box", "label__number"):
-        labels[box_id].append(label)
     rounds = Round.objects.filter(UNSETTLED_ROUND, keyframe__in=keyframes.values())
     unsettled = set(rounds.values_list("box", flat=True))
     sent_back = rounds.filter(stage=Stage.REVIEW, reason=F("doubt")).exclude(doubt="")

@@ -1,6 +1,5 @@
 """Marks annotators' answers to gold questions."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from annotation.labels import vocabulary_of
 from annotation.models import Answer, Round
 from annotation.rounds import standing_answers
 from consensus.ballots import Flag, Group, Stage
-from consensus.models import Truth
+from consensus.models import labels_by_box
 from projects.models import Label
 
 
@@ -30,14 +29,12 @@ def solutions(questions: Sequence[Round]) -> dict[int, Solution]:
     reviews = standing_answers().filter(round__in=sources, stage=Stage.REVIEW, body__has_key="yes")
     decided = dict(reviews.values_list("round__box").annotate(Max("submission__issued")))
     been_round = dict(sources.filter(stage=Stage.SETTLED).values_list("box", "extra_candidates"))
-    accepted = defaultdict(set)
-    for box, label in Truth.objects.filter(box__in=been_round).values_list("box", "label__number"):
-        if label in been_round[box]:
-            accepted[box].add(label)
+    truth = labels_by_box(box__in=been_round)
 
     def solution(question: Round) -> Solution:
         assert question.box_id
-        true = frozenset(question.given or ()) | accepted[question.box_id]
+        accepted = set(truth[question.box_id]).intersection(been_round.get(question.box_id, ()))
+        true = frozenset(question.given or ()) | accepted
         when = decided.get(question.box_id, question.since)
         unoffered = frozenset(label.number for label in labels if not label.was_offered(when))
         return Solution(true, unoffered.difference(true, been_round.get(question.box_id, ())))

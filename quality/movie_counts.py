@@ -13,7 +13,7 @@ from annotation.models import Rank, Round
 from annotation.protocols import PROTOCOLS, protocol_of
 from annotation.rounds import cases_of, standing_answers
 from consensus.ballots import Case, Stage
-from consensus.models import Truth
+from consensus.models import Truth, labels_by_box
 from detection.models import Box
 from movies.models import Movie
 from quality.gold_marks import gold_marks
@@ -135,10 +135,7 @@ def _time(movie: Movie) -> Table:
 
 def _truth(movie: Movie, answered_by: dict[int | None, set[int]]) -> Table:
     """How many boxes have each label, in all and among those that each annotator answered on."""
-    labels = defaultdict(list)
-    shown = Truth.objects.filter(box__movie=movie, box__removed="", box__keyframe__status=OPEN)
-    for box, label in shown.values_list("box", "label__number"):
-        labels[box].append(label)
+    labels = labels_by_box(box__movie=movie, box__removed="", box__keyframe__status=OPEN)
     decided = movie.rounds.filter(DECIDED_ROUND, box__removed="", keyframe__status=OPEN)
     for box in decided.values_list("box", flat=True):
         labels.setdefault(box, [])  # doing none of the actions is ground truth too

@@ -1,6 +1,7 @@
 """`lint-imports` sees imports. A string can reach a higher layer too: as a job's kind, a path or a route."""
 
 import ast
+import re
 import tomllib
 from pathlib import Path
 
@@ -21,9 +22,8 @@ def packages_named(source, kinds):
                 yield node.lineno, kinds[node.value]
             elif package in DEPTH and rest and any((ROOT / package).glob(f"{rest.split('.')[0]}*")):
                 yield node.lineno, package
-        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("reverse", "redirect"):
-            if isinstance(node.args[0], ast.Constant):  # a route's name
-                yield node.lineno, "frontend"
+        elif isinstance(node, ast.Call) and re.match(r"(reverse|redirect)\('", ast.unparse(node)):
+            yield node.lineno, "frontend"
 
 
 def test_no_layer_names_a_higher_one_by_a_string():
