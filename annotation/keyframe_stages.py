@@ -30,7 +30,7 @@ BEFORE_LABELS: dict[str, Q] = {
     PREPARING: Q(checked=False),
     Stage.LINKS: Q(ready=False),
 }
-STAGES = BEFORE_LABELS | {
+STAGES: dict[str, Q] = BEFORE_LABELS | {
     Stage.SETTLED: Q(ready=True) & ~Exists(_waiting),
     Stage.PROPOSE: Q(Exists(_waiting.filter(stage=Stage.PROPOSE))),
     Stage.VERIFY: Q(Exists(_waiting.filter(stage=Stage.VERIFY))),
