@@ -40,10 +40,9 @@ def _whole(movie_id: int, name: str) -> bytes:
 @api_view(["GET"])
 @schema(None)
 def still(request: Request, movie_id: int, time_ms: int) -> HttpResponse:
-    keyframe = Keyframe.objects.filter(
-        movie=movie_id, time_ms=time_ms, has_still=True, movie__project__in=visible_projects(request.user)
-    )
-    status = get_object_or_404(keyframe.values_list("status", flat=True))
+    movie = Movie.objects.filter(pk=movie_id, project__in=visible_projects(request.user))
+    keyframe = movie.filter(keyframes__time_ms=time_ms, keyframes__has_still=True)
+    status = get_object_or_404(keyframe.values_list("keyframes__status", flat=True))
     if status != Keyframe.Status.OPEN and not request.user.is_superuser:
         raise Http404
     jpeg = _whole(movie_id, still_name(movie_id, time_ms))
