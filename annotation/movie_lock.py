@@ -48,5 +48,5 @@ def lock_for_change(movies: QuerySet[Movie]) -> list[LockedMovie]:
 
 def _lock(movies: QuerySet[Movie]) -> QuerySet[Movie]:
     # Locking the key too would block inserting rows that point at the movie, and deadlock with whoever does.
-    held = movies.select_for_update(no_key=True, of=["self"]).order_by("pk")
-    return held.prefetch_related("project")  # a join would give its settings as they were before the wait
+    # The project is read afterwards, as a join would give its settings as they were before the wait.
+    return movies.select_for_update(no_key=True, of=["self"]).order_by("pk")
