@@ -42,8 +42,8 @@ def _whole(movie_id: int, name: str) -> bytes:
 def still(request: Request, movie_id: int, time_ms: int) -> HttpResponse:
     movie = Movie.objects.filter(pk=movie_id, project__in=visible_projects(request.user))
     keyframe = movie.filter(keyframes__time_ms=time_ms, keyframes__has_still=True)
-    status = get_object_or_404(keyframe.values_list("keyframes__status", flat=True))
-    if status != Keyframe.Status.OPEN and not request.user.is_superuser:
+    status = keyframe.values_list("keyframes__status", flat=True).first()
+    if status is None or (status != Keyframe.Status.OPEN and not request.user.is_superuser):
         raise Http404
     jpeg = _whole(movie_id, still_name(movie_id, time_ms))
     return HttpResponse(jpeg, content_type="image/jpeg", headers=PRIVATE)
