@@ -31,7 +31,7 @@ BEFORE_LABELS: dict[str, Q] = {
     Stage.LINKS: Q(ready=False),
 }
 STAGES: dict[str, Q] = BEFORE_LABELS | {
-    Stage.SETTLED: Q(ready=True) & ~Exists(_waiting),
+    Stage.SETTLED: Q(ready=True) & Q(~Exists(_waiting)),
     Stage.PROPOSE: Q(Exists(_waiting.filter(stage=Stage.PROPOSE))),
     Stage.VERIFY: Q(Exists(_waiting.filter(stage=Stage.VERIFY))),
     Stage.REVIEW: Q(ready=True),
