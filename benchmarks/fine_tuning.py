@@ -12,8 +12,7 @@ import numpy as np
 
 from detection.faster_rcnn import Checkpoint, FasterRcnnDetector
 from detection.proposer import DETR, Proposer, load_proposer
-from training.proposer.loop import Example, fine_tune, from_trunk
-from training.proposer.scores import score_proposer
+from training.proposer.loop import Example, fine_tune, from_trunk, score_proposer
 
 
 def read_examples(test_data: Path, split: str, every: int) -> list[Example]:

@@ -68,7 +68,7 @@ def train(folder: Path, *options: str) -> tuple[Any, dict[str, float]]:
 def figures(data: Path, clips: Path) -> dict[str, Any]:
     listed = read_table(clips, {"video_id", "split"})
     with scratch_site() as folder:
-        from training.actions.frozen.folders import folder_of
+        from training.actions.frozen.features import folder_of
         from training.actions.frozen.recipe import RECIPE
 
         folder_of(str(RECIPE.settings["backbone"].default))  # so that its download is not timed

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
+from core.names import first_few
 from evaluation.contest import Contest
 from evaluation.truth import GroundTruth
 from formats.text import shown
@@ -50,9 +51,7 @@ def gaps(truth: GroundTruth, contest: Contest) -> Iterator[str]:
 
 
 def some(values: Iterable[str] | Iterable[int], most: int = MOST_QUOTED) -> str:
-    ordered = sorted(values)
-    names = ", ".join(shown(value) if isinstance(value, str) else str(value) for value in ordered[:most])
-    return names + (f" and {len(ordered) - most:,} more" if len(ordered) > most else "")
+    return first_few([shown(value) if isinstance(value, str) else value for value in sorted(values)], most)
 
 
 def _advice_on_ids(truth: GroundTruth, video_ids: Iterable[str]) -> str:

@@ -1,7 +1,10 @@
 """The form in which every reader gives annotations and every writer takes them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
+import numpy as np
 import polars as pl
 
 MAX_SECONDS = 10**7
@@ -19,6 +22,8 @@ SCHEMA = pl.Schema(
 )
 KEYFRAME_SCHEMA = pl.Schema({name: SCHEMA[name] for name in KEYFRAME})
 KEYFRAME_CLASS_SCHEMA = pl.Schema({name: SCHEMA[name] for name in [*KEYFRAME, "action_id"]})
+
+PART_ROWS = 200_000
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,16 @@ class Annotations:
         """Every keyframe once, empty ones included, in order."""
         return pl.concat([self.rows.select(KEYFRAME), self.empty_keyframes]).unique().sort(KEYFRAME)
 
-    def batch(self) -> pl.DataFrame:
-        """Everything as one batch for the writers, where an empty keyframe is a row without a box."""
-        frames = [self.rows.select(SCHEMA.names()), self.empty_keyframes]
-        return pl.concat(frames, how="diagonal").sort(KEYFRAME, maintain_order=True)
+
+def keyframe_parts(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """A large table in parts, since sorting or grouping all of it takes several times its size.
+
+    There is at least one, each of whole keyframes, in order. A keyframe's rows keep their order.
+    """
+    movie = rows["video_id"].cast(pl.Enum(rows["video_id"].unique().sort())).to_physical().to_numpy()
+    times = rows["time_ms"].to_numpy()
+    order = np.lexsort((times, movie))
+    starts = np.flatnonzero((np.diff(movie[order]) != 0) | (np.diff(times[order]) != 0)) + 1
+    cuts = starts[np.diff(starts // PART_ROWS, prepend=0) > 0]
+    for start, stop in pairwise([0, *cuts, rows.height]):
+        yield rows[order[start:stop]]

@@ -38,7 +38,7 @@ def read_ava(path: Path, layout: Layout | None = None) -> Annotations:
     Nothing is clipped, dropped or merged. Column 8 is a person id unless it cannot be one.
     """
     check_memory([path])
-    annotations = _read(path, [PERSON, SCORE], layout)
+    annotations = _read(path, layout)
     rows, person = annotations.rows, pl.col("person_id")
     is_inverted = (pl.col("x1") > pl.col("x2")) | (pl.col("y1") > pl.col("y2"))
     cause = "the box {x1}, {y1}, {x2}, {y2} ends before it starts. Give two corners, not a width and height."
@@ -50,15 +50,8 @@ def read_ava(path: Path, layout: Layout | None = None) -> Annotations:
     return replace(annotations, rows=_with_person_ids(path, rows))
 
 
-def read_detections(path: Path) -> Annotations:
-    """Scored labels, or scored boxes whose action_id is null. A missing score is 1."""
-    annotations = _read(path, [SCORE, PERSON])
-    rows = annotations.rows.with_columns(pl.col("score").fill_null(1.0))
-    return replace(annotations, rows=_with_person_ids(path, rows))
-
-
 def detection_batches(path: Path) -> Iterator[pl.DataFrame]:
-    """`read_detections` a few megabytes at a time, without empty keyframes. A missing score is null."""
+    """Scored labels, or boxes whose action_id is null, a few megabytes at a time. A missing score is null."""
     for rows, _ in _batches(path, [SCORE, PERSON]):
         yield _with_person_ids(path, rows)
 
@@ -82,8 +75,8 @@ def _batches(
         yield boxes.with_columns(action_id), table.select(KEYFRAME).filter(is_empty)
 
 
-def _read(path: Path, last_columns: list[Column], layout: Layout | None = None) -> Annotations:
-    rows, empty = zip(*_batches(path, last_columns, layout), strict=True)
+def _read(path: Path, layout: Layout | None) -> Annotations:
+    rows, empty = zip(*_batches(path, [PERSON, SCORE], layout), strict=True)
     boxes, empty_keyframes = pl.concat(rows), pl.concat(empty).unique(maintain_order=True)
     if empty_keyframes.height:
         empty_keyframes = empty_keyframes.join(boxes, on=KEYFRAME, how="anti", maintain_order="left")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from core.errors import BadInput
-from formats.text import bad_line, read_text, shown
+from formats.text import bad_line, shown
 
 MAX_MEGABYTES = 4
 MAX_LABELS = 10_000
@@ -36,10 +36,6 @@ class Label:
     id: int
     name: str
     group: str | None = None  # POSE, PERSON_OBJECT, PERSON_PERSON, or a group of the user's own
-
-
-def read_label_map(path: Path) -> list[Label]:
-    return parse_label_map(path, read_text(path, MAX_MEGABYTES))
 
 
 def is_label_map(text: str) -> bool:

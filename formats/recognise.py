@@ -9,14 +9,13 @@ import polars as pl
 
 from core.errors import BadInput
 from formats import action_tubes, ava, mot
-from formats.annotations import BOX, SCHEMA, Annotations
+from formats.annotations import BOX, SCHEMA, Annotations, keyframe_parts
 from formats.box_columns import AVA_ORDER, FRAME, SECOND, VIDEO, find_header
 from formats.box_table import Surroundings, read_box_table
 from formats.cvat import read_cvat
 from formats.dense_proposals import read_dense_proposals, starts_dense_proposals
 from formats.foreign import refuse_foreign_bytes, refuse_foreign_text
 from formats.keyframe_boxes import Sampling
-from formats.keyframe_parts import keyframe_parts
 from formats.label_lists import is_vocabulary
 from formats.layout import HEAD_CHARACTERS, NO_VALUE, NUMBER, SEPARATORS, Layout, split_rows
 from formats.text import open_text, standard_text

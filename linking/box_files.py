@@ -16,7 +16,7 @@ from formats.ava import read_ava
 from formats.table import refuse
 from formats.text import shown
 from formats.video_ids import MovieIndex
-from linking.between import adjacent
+from linking.frame_picker import adjacent
 
 
 @dataclass(frozen=True)

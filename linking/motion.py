@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from core.boxes import iou_matrix
 from linking import flow
-from linking.between import seconds_spanned
 from linking.crops import hidden
+from linking.frame_picker import seconds_spanned
 
 Boxes = NDArray[np.float64]
 Matrix = NDArray[np.float64]

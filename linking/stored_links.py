@@ -59,7 +59,7 @@ def with_footage(
     movie: Movie, pairs: Sequence[Pair]
 ) -> Iterator[tuple[Pair, "View", "View", list["np.ndarray"]]]:
     """What the linker takes. Consecutive pairs share a pass over the proxy, and a keyframe's features."""
-    from linking.between import FramePicker
+    from linking.frame_picker import FramePicker
 
     step = movie.interval_ms
     for _, numbered in groupby(enumerate(pairs), lambda item: item[1].time_ms - item[0] * step):

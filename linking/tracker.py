@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import BadInput
-from linking.between import FramePicker, adjacent
+from linking.frame_picker import FramePicker, adjacent
 from linking.linker import Linker, View
 from movies.cutting import CutPlan, Still, stills
 from movies.decoding import Frame

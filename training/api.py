@@ -22,8 +22,7 @@ from releases.freeze import release_named
 from training import serializers
 from training.actions.checks import examine
 from training.actions.recipes import RECIPES
-from training.models import Run
-from training.prediction.models import Prediction
+from training.models import Prediction, Run
 from training.prediction.names import CONTENT_TYPES
 from training.prediction.stored import serve
 from training.prediction.tasks import start_prediction

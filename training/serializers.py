@@ -4,8 +4,7 @@ from rest_framework import serializers
 
 from pipeline.api.requests import ids
 from training.actions.recipes import DEFAULT_RECIPE, RECIPES
-from training.models import Run
-from training.prediction.models import Prediction
+from training.models import Prediction, Run
 from training.prediction.names import THRESHOLD
 from training.runs.lifecycle import in_use
 from training.runs.states import STATES

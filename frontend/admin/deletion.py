@@ -14,7 +14,7 @@ from detection.models import Box
 from frontend.admin.base import CarefulAdmin, is_confirmed, reply_to_question
 from movies.models import Movie
 from pipeline.ingest.intake import delete_movie
-from training.prediction.models import Prediction
+from training.models import Prediction
 
 MOST_NAMED = 20
 

@@ -12,7 +12,6 @@ from formats.meanings import MOST_LISTED, NOTHING, UNSURE, Kind
 from movies.models import Keyframe, Split
 from projects.access import Right, project_for
 from projects.models import Project
-from releases.imports.models import Import
 from releases.imports.report import Report
 from releases.imports.tasks import (
     MOST_UPLOAD_MEGABYTES,
@@ -23,6 +22,7 @@ from releases.imports.tasks import (
     imports_with_state,
     start_import,
 )
+from releases.models import Import
 
 PAGE_SIZE = 20
 MOST_OPTIONS = 20_000  # in the lists of one table

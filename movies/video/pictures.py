@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from typing import Any, Self
 
 import av
@@ -10,14 +11,22 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
-from movies.video.tone_map import HLG, PQ, tone_map
-
 Size = tuple[int, int]  # width, height
 
 BT709, BT601 = 1, 6  # colour matrices, as H.273 numbers them
 _BT601_OR_UNTAGGED = {2, 5, 6}
 _PLANAR_BYTES = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p"}
 _FULL_QUALITY = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+
+PQ, HLG = 16, 18  # transfer characteristics, as H.273 numbers them
+
+_WHITE_NITS = 203  # where HDR video puts a white sheet of paper
+_PEAK_NITS = 2000
+_KNEE = 0.5  # below this share of white, light is shown as it is
+_LEVELS = np.linspace(0, 1, 1 << 16)
+_BT2020_TO_BT709 = np.array(
+    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
+)
 
 
 @dataclass(frozen=True)
@@ -102,3 +111,30 @@ class Renderer:
 
 def _pixels(plane: av.video.plane.VideoPlane) -> np.ndarray:
     return np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
+
+
+def tone_map(signal: np.ndarray, transfer: int) -> np.ndarray:
+    """HDR to sRGB, by two look-up tables and a matrix: (H, W, 3) uint16 in BT.2020 colours, to uint8."""
+    light: np.ndarray = cv2.transform(_signal_to_light(transfer).take(signal), _BT2020_TO_BT709)
+    return _light_to_srgb().take(light)
+
+
+@cache
+def _signal_to_light(transfer: int) -> np.ndarray:
+    """BT.2100's curves. HLG is shown as on a 1,000-nit display, with its gamma applied to each channel."""
+    if transfer == PQ:
+        power = _LEVELS ** (1 / 78.84375)
+        nits = 10_000 * (np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)) ** (16384 / 2610)
+    else:
+        bright = (np.exp((_LEVELS - 0.55991073) / 0.17883277) + 0.28466892) / 12
+        nits = 1000 * np.where(_LEVELS <= 0.5, _LEVELS**2 / 3, bright) ** 1.2
+    return np.rint(np.minimum(nits / _PEAK_NITS, 1) * 0xFFFF).astype(np.uint16)
+
+
+@cache
+def _light_to_srgb() -> np.ndarray:
+    light = _LEVELS * _PEAK_NITS / _WHITE_NITS
+    excess = np.maximum(light - _KNEE, 0)
+    shown = np.minimum(light, _KNEE) + excess / (1 + excess / (1 - _KNEE))
+    srgb = np.where(shown <= 0.0031308, 12.92 * shown, 1.055 * shown ** (1 / 2.4) - 0.055)
+    return np.rint(srgb * 255).astype(np.uint8)

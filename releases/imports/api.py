@@ -12,7 +12,6 @@ from formats.meanings import Kind
 from pipeline.api.requests import read
 from projects.access import Right, project_for
 from projects.models import Project
-from releases.imports.models import Import
 from releases.imports.tasks import (
     confirm_import,
     correct_import,
@@ -20,6 +19,7 @@ from releases.imports.tasks import (
     imports_with_state,
     start_import,
 )
+from releases.models import Import
 
 CHOICES = ["proposals", "split", "movie", "replace", "corrections"]
 

@@ -10,10 +10,9 @@ import polars as pl
 from core.boxes import MOST_BOXES
 from core.errors import BadInput
 from core.names import name_key
-from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA, SCHEMA
+from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA, PART_ROWS, SCHEMA, keyframe_parts
 from formats.ava import read_exclusions
 from formats.keyframe_boxes import MovieShape, Sampling, UnknownMovies
-from formats.keyframe_parts import PART_ROWS, keyframe_parts
 from formats.meanings import NOTHING, Kind
 from formats.memory import check_memory
 from formats.recognise import Format, read_annotations, recognise

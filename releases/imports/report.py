@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypedDict
 
+from core.names import first_few
 from formats.meanings import Meanings
 from formats.text import shown
 from releases.summary import counted
@@ -106,6 +107,4 @@ class Report:
 
 
 def named(names: Iterable[str]) -> str:
-    names = list(names)
-    more = f" and {len(names) - MOST_NAMED:,} more" if names[MOST_NAMED:] else ""
-    return ", ".join(map(shown, names[:MOST_NAMED])) + more
+    return first_few([shown(name) for name in names], MOST_NAMED)

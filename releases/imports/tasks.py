@@ -18,10 +18,10 @@ from movies.storage.files import media
 from movies.storage.removals import remove
 from movies.storage.scratch import scratch_folder
 from projects.models import Project
-from releases.imports.models import Import
 from releases.imports.report import Choices, Report
 from releases.imports.rounds import open_imported as open_imported
 from releases.imports.staging_project import clear_import as clear_import
+from releases.models import Import
 
 MOST_UPLOAD_MEGABYTES = 1000
 TOO_LARGE = f"The files are larger than {MOST_UPLOAD_MEGABYTES:,} MB. Use tercet import."

@@ -7,9 +7,10 @@ import pytest
 
 from evaluation import frame_map
 from evaluation.metrics import evaluate
-from formats.ava import read_ava, read_detections
+from formats.ava import read_ava
 from tests.evaluation.plain_files import LEFT, RIGHT, save, save_label_map, scored, tercet, tercet_json
 from tests.evaluation.reference import average_precisions, random_case
+from tests.formats.whole_files import read_detections
 
 
 def evaluated(folder, truths, detections):

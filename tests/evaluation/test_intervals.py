@@ -3,9 +3,10 @@ import pytest
 
 from evaluation.bootstrap import resampled_precisions
 from evaluation.metrics import evaluate
-from formats.ava import read_ava, read_detections
+from formats.ava import read_ava
 from tests.evaluation.plain_files import LEFT, save, scored
 from tests.evaluation.reference import average_precisions, random_case
+from tests.formats.whole_files import read_detections
 
 
 def test_a_resample_scores_as_real_copies_of_its_movies_would(tmp_path):

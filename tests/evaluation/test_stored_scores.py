@@ -6,13 +6,13 @@ import pytest
 
 from evaluation.models import Mistake, Score
 from evaluation.stored_scores import store_score
-from formats.ava import read_detections
 from jobs.models import Job
 from movies.storage.removals import sweep
 from releases.dataset import open_dataset
 from releases.freeze import name_release
 from tests.evaluation.plain_files import save, tercet, tercet_json
 from tests.evaluation.uploads import DETECTIONS, MAP, scored, upload
+from tests.formats.whole_files import read_detections
 from tests.frontend.quality_pages import text_of
 from tests.releases import helpers
 from tests.support.scenes import LEFT, SIT, STAND, drain

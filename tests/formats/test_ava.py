@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from formats import ava
 from formats.annotations import SCHEMA
 from formats.spreadsheet import write_spreadsheet
+from tests.formats.whole_files import read_detections
 
 BOX = (0.1, 0.25, 0.5, 1.0)
 ROWS = pl.DataFrame(
@@ -59,7 +60,7 @@ labels = st.tuples(
     [
         (ava.write_ava, ava.read_ava),
         (ava.write_kinetics, ava.read_ava),
-        (ava.write_detections, ava.read_detections),
+        (ava.write_detections, read_detections),
     ],
 )
 @settings(max_examples=40)
@@ -78,7 +79,9 @@ def test_a_keyframe_is_empty_only_if_no_row_gives_it_a_box(saved):
     annotations = ava.read_ava(saved("a,1.000000\na,2.000000\na,2.000000,0.100,0.100,0.500,0.500,3\n"))
     assert annotations.empty_keyframes.rows() == [("a", 1000)]
     assert (
-        written(ava.write_kinetics, annotations.batch())
+        written(
+            ava.write_kinetics, pl.concat([annotations.empty_keyframes, annotations.rows], how="diagonal")
+        )
         == b"a,1.000000\na,2.000000,0.100,0.100,0.500,0.500,3\n"
     )
 
@@ -102,9 +105,9 @@ def test_tracked_boxes_are_read_by_their_header(saved):
     assert ava.read_ava(path).rows.drop("line").rows() == [("a", 1000, *BOX, None, 4, 0.9)]
 
 
-def test_predicted_boxes_have_no_action_and_a_missing_score_is_one(saved):
-    rows = ava.read_detections(saved("a,1,0,0,1,1,,0.9\na,1,0,0,1,1,-1,0.8\na,1,0,0,1,1,5\n")).rows
-    assert rows.select("action_id", "score").rows() == [(None, 0.9), (None, 0.8), (5, 1.0)]
+def test_predicted_boxes_have_no_action_and_a_missing_score_is_null(saved):
+    rows = read_detections(saved("a,1,0,0,1,1,,0.9\na,1,0,0,1,1,-1,0.8\na,1,0,0,1,1,5\n")).rows
+    assert rows.select("action_id", "score").rows() == [(None, 0.9), (None, 0.8), (5, None)]
 
 
 def test_real_truth_is_written_back_byte_for_byte(test_data):

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from core.errors import BadInput
 from formats.annotations import SCHEMA
-from formats.ava import read_detections
 from formats.keyframe_boxes import MovieShape, Sampling
 from formats.label_lists import read_vocabulary
 from formats.mot import write_mot
 from formats.recognise import Format, read_annotations, recognise
 from tests.formats import samples
 from tests.formats.samples import CVAT, MOT, SAMPLING, SHAPE, people, tube_pickle, via
+from tests.formats.whole_files import read_detections
 
 FIRST, LATER = (0.1, 0.1, 0.5, 0.5), (0.2, 0.1, 0.6, 0.5)
 FILES = {

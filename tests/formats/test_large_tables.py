@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.errors import BadInput
-from formats import keyframe_parts, memory
-from formats.annotations import KEYFRAME, KEYFRAME_SCHEMA
+from formats import memory
+from formats.annotations import KEYFRAME, KEYFRAME_SCHEMA, keyframe_parts
 from formats.ava import read_ava
 from formats.recognise import read_annotations
 from tests.formats.samples import SAMPLING
@@ -21,8 +21,8 @@ ROW = "hall,902,0.1,0.1,0.5,0.5,1,0\n"
 def test_parts_hold_every_row_in_order_and_divide_no_keyframe(keyframes):
     rows = pl.DataFrame(keyframes, KEYFRAME_SCHEMA, orient="row").with_row_index()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(keyframe_parts, "PART_ROWS", 3)
-        parts = list(keyframe_parts.keyframe_parts(rows))
+        patch.setattr("formats.annotations.PART_ROWS", 3)
+        parts = list(keyframe_parts(rows))
 
     assert pl.concat(parts).equals(rows.sort(KEYFRAME, maintain_order=True))
     assert sum(len(set(part.select(KEYFRAME).rows())) for part in parts) == len(set(keyframes))

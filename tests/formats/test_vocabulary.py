@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from core.errors import BadInput
 from formats.label_lists import class_names, is_vocabulary, read_vocabulary
-from formats.labelmap import Label, read_label_map, write_label_map
+from formats.labelmap import Label, write_label_map
 from tests.formats.samples import LABEL_MAP
 
 STAND, TALK = "stand", "talk to (self, a person)"
@@ -121,13 +121,13 @@ def test_any_name_survives_both_kinds_of_label_map(tmp_path_factory, name, group
     path = tmp_path_factory.getbasetemp() / "map.pbtxt"
     for kind, kept_group in (("label", group), ("item", None)):
         path.write_bytes(write_label_map([Label(4, name, group)], kind))
-        assert read_label_map(path) == [Label(4, name, kept_group)]
+        assert read_vocabulary(path) == [Label(4, name, kept_group)]
         assert path.read_bytes().split(b"\n")[1].count(b'"') == 2
 
 
 def test_avas_own_label_map_is_written_back_the_same(test_data):
     path = test_data / "ava/ava_action_list_v2.2.pbtxt"
-    assert write_label_map(read_label_map(path), "label").strip() == path.read_bytes().strip()
+    assert write_label_map(read_vocabulary(path), "label").strip() == path.read_bytes().strip()
 
 
 def test_a_list_of_names_is_read_without_loading_polars(saved):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from linking.between import FramePicker
+from linking.frame_picker import FramePicker
 from linking.linker import View, load_linker
 from linking.matcher import match
 from movies.decoding import frames

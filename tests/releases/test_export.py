@@ -3,7 +3,7 @@ import threading
 import pytest
 from django.db import connection
 
-from formats.labelmap import read_label_map
+from formats.label_lists import read_vocabulary
 from movies.models import Keyframe, Movie
 from pipeline.reopen import set_status
 from projects.new_project import create_project
@@ -29,7 +29,7 @@ def test_the_default_export_is_ava_csv_for_each_split_with_its_label_map(labelle
     assert lines(files["train.csv"]) == TRAIN
     assert lines(files["val.csv"]) == VAL
     assert "test.csv" not in files
-    labels = read_label_map(tmp_path / "out/label_map.pbtxt")
+    labels = read_vocabulary(tmp_path / "out/label_map.pbtxt")
     assert [entry.id for entry in labels] == list(range(1, 81))
     assert b'  name: "stand"\n  label_id: 12\n  label_type: PERSON_MOVEMENT\n' in files["label_map.pbtxt"]
 

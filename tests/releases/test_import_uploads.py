@@ -5,7 +5,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from releases.imports import importer
-from releases.imports.models import Import
+from releases.models import Import
 from tests.releases.imports import LEFT, WALKING
 from tests.support.scenes import WALK, drain, truth
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from core.boxes import iou_matrix
-from linking.between import FramePicker
+from linking.frame_picker import FramePicker
 from linking.linker import Linker, View, fixed_evidence, load_linker, shared_visibility
 from linking.matcher import Link, LinkCounts, match
 from movies.clips import proxy_frames

@@ -16,7 +16,7 @@ from django.http import Http404, HttpResponseBase, StreamingHttpResponse
 from movies.models import Keyframe, Movie
 from movies.ranges import ACCEPTED, range_response
 from releases.exports.downloads import attachment
-from training.prediction.models import Prediction
+from training.models import Prediction
 from training.prediction.names import CONTENT_TYPES, VIDEO
 
 # Also the longest answer to a range, so that a paused player holds none of the site's threads.

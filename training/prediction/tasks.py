@@ -13,8 +13,7 @@ from jobs.kinds import job_kind
 from linking.stored_links import stored_linker
 from movies.models import Keyframe, Movie
 from movies.storage.scratch import scratch_folder
-from training.models import Run
-from training.prediction.models import Prediction
+from training.models import Prediction, Run
 from training.prediction.names import CONTENT_TYPES, THRESHOLD, check_threshold
 from training.prediction.stored import store, withheld_times
 

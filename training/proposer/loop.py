@@ -1,7 +1,8 @@
-"""Fine-tunes Faster R-CNN to find one subject."""
+"""Fine-tunes Faster R-CNN to find one subject, and scores a proposer on keyframes whose boxes are known."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 
 from core.boxes import area
 from core.errors import BadInput
+from detection.calibration import calibrate, hits
 from detection.faster_rcnn import (
     Checkpoint,
     WeightsUnavailable,
@@ -22,7 +24,9 @@ from detection.faster_rcnn import (
 from detection.hardware import choice_for_fine_tuning, fast_precision
 from detection.imagenet import RESNET18, weights_file
 from detection.inference import to_pixels
+from detection.proposer import Proposer
 from detection.resolution import FIRST, side_for, size_at
+from evaluation.rankings import average_precision
 
 CROP, BATCH = 352, 4
 REGIONS_PER_CROP = 64
@@ -30,6 +34,9 @@ REGIONS_PER_CROP = 64
 LEAST_VISIBLE = 0.3
 PRETRAINED_RATE, NEW_RATE = 3e-5, 1e-3
 FROZEN = ("backbone.body.conv1", "backbone.body.layer1")
+
+LEAST_SCORE = 0.05
+STILLS_AT_ONCE = 10
 
 
 @dataclass(frozen=True)
@@ -158,3 +165,26 @@ def random_crop(example: Example, random: np.random.Generator) -> tuple[np.ndarr
     if random.random() < 0.5:
         crop, cut = crop[:, ::-1].copy(), cut[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (CROP, 0, CROP, 0)
     return crop, torch.tensor(cut, dtype=torch.float32)
+
+
+@dataclass(frozen=True)
+class Score:
+    ap: float  # at IoU 0.5
+    best_threshold: float
+
+
+def score_proposer(proposer: Proposer, examples: Sequence[Example]) -> Score:
+    found = []
+    for _, of_movie in groupby(examples, lambda example: example.movie):
+        readers = [example.still for example in of_movie]
+        for start in range(0, len(readers), STILLS_AT_ONCE):
+            found += proposer.propose(
+                [read() for read in readers[start : start + STILLS_AT_ONCE]], LEAST_SCORE
+            )
+    scores = np.concatenate(found)[:, 4]
+    hit = np.concatenate([hits(boxes, example.boxes) for boxes, example in zip(found, examples, strict=True)])
+    people = sum(len(example.boxes) for example in examples)
+    return Score(
+        average_precision(hit[np.argsort(-scores, kind="stable")], max(1, people)),
+        calibrate(scores, hit, proposer.threshold),
+    )

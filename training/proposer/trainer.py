@@ -15,8 +15,7 @@ from detection.proposer import Proposer
 from movies.files import read_still
 from movies.models import Movie
 from training.models import Run
-from training.proposer.loop import Example, fine_tune, starting_point
-from training.proposer.scores import score_proposer
+from training.proposer.loop import Example, fine_tune, score_proposer, starting_point
 from training.runs.holdout import checked_keyframes, proposer_movies
 from training.runs.journal import Journal
 from training.runs.trainers import Trained

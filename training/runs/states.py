@@ -8,8 +8,7 @@ from django.db.models.functions import Coalesce
 from core.errors import BadInput
 from jobs.models import Job
 from projects.models import Project
-from training.models import Run
-from training.prediction.models import Prediction
+from training.models import Prediction, Run
 
 FINISHED = "finished"
 ACTIVE = ("queued", "running")

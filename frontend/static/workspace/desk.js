@@ -11,12 +11,11 @@ import {
 } from "./assignment.js";
 import { BoxScreen } from "./boxes/screen.js";
 import { Checker } from "./checker.js";
-import { showHelp } from "./help.js";
+import { showHelp } from "./dialogs.js";
 import { LinkScreen } from "./links/screen.js";
 import { merge } from "./merge.js";
-import { News } from "./news.js";
 import { Outbox } from "./outbox.js";
-import { say, showHeading, showMessage, showNoWork, showOutbox, showScreen } from "./shell.js";
+import { News, say, showHeading, showMessage, showNoWork, showOutbox, showScreen } from "./shell.js";
 import * as store from "./store.js";
 import { Supply } from "./supply.js";
 import { vocabulary } from "./vocabulary.js";

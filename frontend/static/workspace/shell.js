@@ -1,6 +1,7 @@
 // The parts of the page around the task: heading, notices and messages.
 
 /** @import {Draft, Task} from "./types.js" */
+/** @import {Assignment} from "./assignment.js" */
 /** @import {Outbox} from "./outbox.js" */
 /** @import {Supply} from "./supply.js" */
 import { connection } from "./api.js";
@@ -124,4 +125,46 @@ export function showOutbox({ unsent, refused }) {
       ),
     ),
   );
+}
+
+/** The banner that says what has changed under the user's work. */
+export class News {
+  /** @type {string[]} About work that is no longer in hand. News of a task in hand is kept in its draft. */
+  #general = [];
+  /** @type {Assignment | null} */
+  #assignment = null;
+
+  get any() {
+    return this.#general.length > 0;
+  }
+
+  /** @param {string} text */
+  add(text) {
+    this.#general.push(text);
+    this.#render();
+  }
+
+  /** @param {Assignment | null} assignment The one on screen. */
+  follow(assignment) {
+    this.#assignment = assignment;
+    this.#render();
+  }
+
+  dismiss() {
+    this.#general = [];
+    if (this.#assignment?.draft.news) {
+      delete this.#assignment.draft.news;
+      this.#assignment.store();
+    }
+    this.#render();
+  }
+
+  #render() {
+    const news = [...this.#general, ...(this.#assignment?.draft.news ?? [])];
+    const last = news.length - 1;
+    patch(
+      byId("news"),
+      news.map((text, index) => h("p", `${text} `, index === last && button("dismissNews", "OK"))),
+    );
+  }
 }

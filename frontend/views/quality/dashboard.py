@@ -11,8 +11,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annotation.team import people_needed
 from consensus.ballots import Stage
 from frontend.chart_pictures import chart_response
-from frontend.views.quality.bars import CHARTS
-from frontend.views.quality.figures import BY_ONE, BY_SEVERAL, Figures
+from frontend.charts import Bars, Series
+from frontend.views.quality.figures import BY_ONE, BY_SEVERAL, SHARE, Figures
 from frontend.views.quality.sheets import Sheet, ratio
 from jobs.models import Job
 from movies.models import Keyframe, Split
@@ -20,6 +20,9 @@ from pipeline.recount import recount_movie, set_aside
 from projects.access import Right, project_for
 from projects.models import Project
 from quality.summaries import catch_up
+
+MOST_BARS = 100
+PERCENT = (0, 100)
 
 SHEETS: dict[str, Callable[[Figures], Sheet]] = {
     sheet.__name__: sheet
@@ -32,6 +35,45 @@ SHEETS: dict[str, Callable[[Figures], Sheet]] = {
         Figures.agreement,
         Figures.gain,
     )
+}
+
+
+def _one_column(sheet: Sheet, title: str, axis: str) -> Bars:
+    column = next(column for column in sheet.columns if column.title == title)
+    cells = zip(sheet.rows, sheet.column(title), strict=True)
+    drawn = [(row[0], value) for row, value in cells if value is not None][:MOST_BARS]
+    share = column.format == SHARE
+    return Bars(
+        [name for name, _ in drawn],
+        [Series(title, [value * (100 if share else 1) for _, value in drawn])],
+        axis,
+        [column.written(value) for _, value in drawn],
+        PERCENT if share else None,
+        width=540,
+    )
+
+
+def _gain(figures: Figures) -> Bars:
+    """The classes that gained. As shares, since classes differ a thousandfold in size."""
+    rows = [(name, one, promoted) for name, promoted, _, one, _ in figures.gain().rows if one][:MOST_BARS]
+    rows.sort(key=lambda row: -row[1] / row[2])
+    shares = [100 * one / promoted for _, one, promoted in rows]
+    return Bars(
+        [name for name, _, _ in rows],
+        [Series(BY_SEVERAL, [100 - share for share in shares]), Series(BY_ONE, shares)],
+        "Share of the class’s promoted labels, %",
+        [f"{one:,} of {promoted:,}" for _, one, promoted in rows],
+        PERCENT,
+        width=1100,
+    )
+
+
+CHARTS: dict[str, Callable[[Figures], Bars]] = {
+    "progress": lambda figures: _one_column(figures.progress(), "Keyframes", "Keyframes"),
+    "hours": lambda figures: _one_column(figures.hours(), "Hours", "Hours left"),
+    "gold": lambda figures: _one_column(figures.accuracy(), "Gold right", "Gold questions right, %"),
+    "votes": lambda figures: _one_column(figures.accuracy(), "Votes agreeing", "Votes agreeing, %"),
+    "gain": _gain,
 }
 
 

@@ -1,19 +1,24 @@
-"""A movie's features: computed a chunk at a time, cached with the movie, and read by keyframe."""
+"""A movie's features: computed a chunk at a time, cached with the movie, and read by keyframe.
+
+It imports no model library until it must, so that a run on cached features starts quickly.
+"""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
+from huggingface_hub import snapshot_download
 
+from core.errors import BadInput, explained
 from training.actions.footage import Footage, Source
 from training.actions.frozen import layout
 from training.actions.frozen.appearance import appearance_of
-from training.actions.frozen.folders import blaming, fingerprint, folder_of
 from training.actions.frozen.looks import LOOK_MS, SCENE, Look, chunks_of_looks
 from training.actions.frozen.motion import STEP_MS, motion_of
 from training.actions.model import Inputs
@@ -23,6 +28,9 @@ if TYPE_CHECKING:
 
 VERSION = 2  # raise it whenever the same footage would give other features
 
+WANTED = ["*.json", "merges.txt", "vocab.txt", "model.safetensors", "model-*.safetensors"]
+SAMPLES, SAMPLE_BYTES = 256, 4096
+
 
 class Extractor:
     """Loads the backbone only if something is missing from the cache."""
@@ -30,7 +38,7 @@ class Extractor:
     def __init__(self, name: str, frames: int, device: torch.device) -> None:
         self._name, self._frames, self._device = name, frames, device
         self._folder = folder_of(name)
-        self.fingerprint = fingerprint(self._folder)
+        self.fingerprint = _weights_digest(self._folder)
 
     @cached_property
     def _backbone(self) -> "Backbone":
@@ -136,3 +144,38 @@ class Features:
         start, end = middles.searchsorted([middles[own] - self._reach_ms, middles[own] + self._reach_ms + 1])
         now = rows[own : own + 1]
         return rows[start:own] if start < own else now, now, rows[own + 1 : end] if end > own + 1 else now
+
+
+def blaming(name: str) -> AbstractContextManager[None]:
+    return explained(f"The backbone “{name}” cannot be used")
+
+
+def folder_of(name: str) -> Path:
+    """The folder of that name, or else a hub model's, downloaded the first time."""
+    with blaming(name):
+        if not name.strip():
+            raise BadInput("it has no name.")
+        if Path(name).is_absolute() or Path(name).is_dir():
+            return _complete(Path(name))
+        try:
+            return _complete(Path(snapshot_download(name, allow_patterns=WANTED, local_files_only=True)))
+        except (OSError, BadInput):
+            return _complete(Path(snapshot_download(name, allow_patterns=WANTED)))
+
+
+def _complete(folder: Path) -> Path:
+    if not (folder / "config.json").is_file() or not any(folder.glob("model*.safetensors")):
+        raise BadInput("it needs a config.json and a model.safetensors. Pickled weights are never read.")
+    return folder
+
+
+def _weights_digest(folder: Path) -> bytes:
+    """Tells weights apart wherever they are kept, from evenly spread samples of them."""
+    digest = hashlib.sha256()
+    for path in [*sorted(folder.glob("model*.safetensors")), *folder.glob("preprocessor_config.json")]:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            for start in range(0, size, max(SAMPLE_BYTES, size // SAMPLES)):
+                file.seek(start)
+                digest.update(file.read(SAMPLE_BYTES))
+    return digest.digest()

@@ -1,5 +1,5 @@
 /** @import {Example} from "../types.js" */
-import { openDialog } from "../dialog.js";
+import { openDialog } from "../dialogs.js";
 import { h } from "../dom.js";
 import { keyOf } from "../keys.js";
 import { Picture, placed } from "../picture.js";

@@ -1,5 +1,5 @@
+/** @import {Child} from "./dom.js" */
 /** @import {Stage} from "./types.js" */
-import { openDialog } from "./dialog.js";
 import { h } from "./dom.js";
 import { commandsAt, keycap, keymap } from "./keys.js";
 
@@ -14,6 +14,22 @@ const INSTRUCTIONS = {
   verify: `Say yes or no to each label for the person in the box. A label’s own key changes your answer to it. ${ALONG_A_RUN}`,
   review: `The votes are beside the clip. The labels that you leave chosen become the ground truth. ${ALONG_A_RUN}`,
 };
+
+/** Shows a modal dialog, which is removed when it closes. @param {string} title @param {Child[]} content */
+export function openDialog(title, content) {
+  const close = h("button", "Close ", keycap("Escape"));
+  const dialog = h(
+    "dialog",
+    { "aria-label": title, closedby: "any" },
+    h("div", { class: "bar" }, h("h2", title), close),
+    content,
+  );
+  close.addEventListener("click", () => dialog.close());
+  dialog.addEventListener("close", () => dialog.remove());
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
 
 /** @param {Stage | undefined} stage */
 export function showHelp(stage) {
