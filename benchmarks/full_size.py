@@ -12,7 +12,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from tests.support.moving_actors import generated, spec_for
 from training.actions.paper.detectors import BaselineDetector, I3dDetector
-from training.actions.paper.recipes import BASELINE_2D, I3D
+from training.actions.recipes import BASELINE_2D, I3D
 
 MODELS = {"2d": (BASELINE_2D, BaselineDetector), "i3d": (I3D, I3dDetector)}
 

@@ -69,9 +69,9 @@ def figures(data: Path, clips: Path) -> dict[str, Any]:
     listed = read_table(clips, {"video_id", "split"})
     with scratch_site() as folder:
         from training.actions.frozen.features import folder_of
-        from training.actions.frozen.recipe import RECIPE
+        from training.actions.recipes import FROZEN
 
-        folder_of(str(RECIPE.settings["backbone"].default))  # so that its download is not timed
+        folder_of(str(FROZEN.settings["backbone"].default))  # so that its download is not timed
         start = time.perf_counter()
         release(folder, data, listed)
         importing = time.perf_counter() - start

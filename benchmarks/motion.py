@@ -9,8 +9,8 @@ import click
 from tqdm import tqdm
 
 from tests.support.moving_actors import generated, learn_and_score
-from training.actions.paper.recipes import BASELINE_2D, I3D
 from training.actions.recipe import Recipe
+from training.actions.recipes import BASELINE_2D, I3D
 
 HELD_OUT = 100
 ROWS: dict[str, tuple[Recipe, dict[str, Any]]] = {

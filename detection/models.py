@@ -1,8 +1,17 @@
+import logging
+import shutil
+from typing import TYPE_CHECKING
+
 from django.db import models
 
 from movies.models import Keyframe, Movie
 
 Corners = tuple[float, float, float, float]
+
+if TYPE_CHECKING:
+    from detection.hardware import Choice
+
+logger = logging.getLogger(__name__)
 
 
 class BoxQuerySet(models.QuerySet["Box"]):
@@ -73,7 +82,7 @@ class Candidates(models.Model):
 
 
 class Device(models.Model):
-    """What one kind of work last ran on."""
+    """What one kind of work last ran on, for the pages and commands that cannot ask torch."""
 
     class Work(models.TextChoices):
         PROPOSING = "proposing"
@@ -94,3 +103,17 @@ def unused_person(movie: Movie) -> int:
     """This id and every higher one are free."""
     highest = movie.boxes.aggregate(highest=models.Max("person"))["highest"]
     return 0 if highest is None else highest + 1
+
+
+def record_device(work: Device.Work, choice: "Choice") -> Device:
+    device, _ = Device.objects.update_or_create(
+        work=work, defaults={"name": choice.name, "note": choice.note}
+    )
+    logger.log(logging.WARNING if choice.note else logging.INFO, "%s", device)
+    return device
+
+
+def gpu_expected() -> bool:
+    """The driver's tool is the sign of a GPU, unless the last model to run could not use one."""
+    latest = Device.objects.order_by("used").last()
+    return bool(shutil.which("nvidia-smi")) and not (latest and latest.name == Device.CPU)

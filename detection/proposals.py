@@ -12,8 +12,7 @@ from django.db.models import QuerySet
 
 from core.boxes import MOST_BOXES
 from detection.corrections import threshold_for
-from detection.devices import record_device
-from detection.models import Box, Candidates, Device, unused_person
+from detection.models import Box, Candidates, Device, record_device, unused_person
 from detection.sources import DETR
 from movies.files import read_still
 from movies.models import Keyframe, LockedMovie, Movie

@@ -1,5 +1,5 @@
 from django.contrib.auth.views import LogoutView
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from frontend.views import accounts, api_docs, exports, imports, invitations, movie, project, releases, setup
 from frontend.views.evaluation import mistakes, scores, statistics
@@ -22,7 +22,7 @@ train_pages = [
     path("predictions/<int:prediction_id>/delete/", runs.delete_prediction, name="prediction-delete"),
 ]
 
-project_pages = [
+project_pages: list[URLPattern | URLResolver] = [
     path("", project.overview, name="project"),
     path("protocol/", setup.protocol, name="protocol"),
     path("vocabulary/", setup.vocabulary, name="vocabulary"),

@@ -6,8 +6,7 @@ from django.http import FileResponse, Http404
 from django.utils.module_loading import import_string
 
 from core.errors import BadInput
-from detection.devices import record_device
-from detection.models import Device
+from detection.models import Device, record_device
 from jobs.attempts import Attempt
 from jobs.kinds import cancel, job_kind, retry
 from releases.exports.downloads import attachment

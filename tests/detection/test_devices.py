@@ -8,8 +8,8 @@ from click.testing import CliRunner
 from django.template.loader import render_to_string
 
 from detection import hardware, proposals
-from detection.devices import gpu_expected
 from detection.faster_rcnn import Checkpoint, checkpoint_bytes, small_faster_rcnn
+from detection.models import gpu_expected
 from tercet.cli import main
 from training.actions import parallel
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from detection.winograd import WinogradConv
+from detection.inference import WinogradConv
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (1, 8, 12), (3, 7, 10), (1, 70, 65), (1, 5, 1030)])

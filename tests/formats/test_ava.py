@@ -78,12 +78,8 @@ def test_writing_what_was_read_gives_the_same_bytes(tmp_path_factory, writer, re
 def test_a_keyframe_is_empty_only_if_no_row_gives_it_a_box(saved):
     annotations = ava.read_ava(saved("a,1.000000\na,2.000000\na,2.000000,0.100,0.100,0.500,0.500,3\n"))
     assert annotations.empty_keyframes.rows() == [("a", 1000)]
-    assert (
-        written(
-            ava.write_kinetics, pl.concat([annotations.empty_keyframes, annotations.rows], how="diagonal")
-        )
-        == b"a,1.000000\na,2.000000,0.100,0.100,0.500,0.500,3\n"
-    )
+    batch = pl.concat([annotations.empty_keyframes, annotations.rows], how="diagonal")
+    assert written(ava.write_kinetics, batch) == b"a,1.000000\na,2.000000,0.100,0.100,0.500,0.500,3\n"
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ from training.actions.epochs import train_on
 from training.actions.footage import Example, FileSource, Footage
 from training.actions.frozen import looks, motion
 from training.actions.frozen.head import starting_weights
-from training.actions.frozen.recipe import RECIPE
 from training.actions.recipe import ActionClass, Spec
+from training.actions.recipes import FROZEN
 from training.actions.weights import build_model, load_model, to_bytes
 from training.runs.settings import completed
 
@@ -76,7 +76,7 @@ def with_only(example, places):
 
 
 def new_model(backbone, **settings):
-    values = completed(RECIPE.settings, {"backbone": backbone, **settings})
+    values = completed(FROZEN.settings, {"backbone": backbone, **settings})
     return build_model(Spec("frozen", values, CLASSES, {"pose": True}, 1000, 3000, "person"))
 
 

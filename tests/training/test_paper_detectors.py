@@ -13,7 +13,7 @@ from tests.support.moving_actors import REDUCED, WAYS, generated, spec_for
 from training.actions.detections import found_in
 from training.actions.paper.clips import ClipReader
 from training.actions.paper.i3d import I3d
-from training.actions.paper.recipes import BASELINE_2D, I3D
+from training.actions.recipes import BASELINE_2D, I3D
 from training.actions.weights import build_model, load_model, to_bytes
 
 NOBODY = 19

@@ -1,7 +1,7 @@
 """The smallest form of `benchmarks.motion`. With four classes, guessing on true boxes scores about 0.3."""
 
 from tests.support.moving_actors import generated, learn_and_score
-from training.actions.paper.recipes import BASELINE_2D, I3D
+from training.actions.recipes import BASELINE_2D, I3D
 
 
 def test_both_recipes_learn_motion_and_one_rgb_frame_cannot(tmp_path):

@@ -10,7 +10,7 @@ from django.utils.timesince import timeuntil
 
 from core.errors import BadInput
 from core.names import first_few, name_key
-from detection.devices import gpu_expected
+from detection.models import gpu_expected
 from movies.models import Movie, Split
 from releases.dataset import Dataset, open_dataset
 from releases.manifest import Counts, Manifest
