@@ -14,7 +14,7 @@ from formats.video_ids import safe_name
 from frontend.admin.base import is_confirmed, reply_to_question
 from frontend.admin.deletion import FootageAdmin
 from frontend.forms.concurrent_edits import MergingForm
-from frontend.templatetags.footage import running_time
+from frontend.templatetags.project import running_time
 from movies.models import Movie, Split
 from movies.splits import seeded_splits, split_for, stored_group, with_their_groups
 from pipeline.recount import ask_again, assign_splits

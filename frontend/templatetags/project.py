@@ -5,12 +5,16 @@ from django.conf import settings
 from django.template import RequestContext
 
 from detection.corrections import corrections
-from detection.models import Device, Threshold
+from detection.models import Box, Device, Threshold
 from detection.proposals import TRAINED, proposer_name
+from movies.addresses import still_url
+from movies.windows import clock
 from projects.access import Right, rights_in
 from projects.models import Project
 
 register = template.Library()
+register.filter(clock)
+register.simple_tag(still_url)
 
 # Title, path below /p/SLUG/, and the rights of which one is enough.
 TABS: list[tuple[str, str, set[Right]]] = [
@@ -50,3 +54,16 @@ def proposer_summary(project: Project) -> dict[str, Any]:
         "corrections": corrections(project, name),
         "threshold": Threshold.objects.filter(movie__project=project, model=name).order_by("pk").last(),
     }
+
+
+@register.filter
+def running_time(duration_ms: int) -> str:
+    """To the nearest second, unless there is less than one."""
+    return clock(round(duration_ms, -3) or duration_ms)
+
+
+@register.filter
+def outline(box: Box) -> dict[str, str]:
+    """The attributes of an SVG rectangle over the still."""
+    sides = {"x": box.x1, "y": box.y1, "width": box.x2 - box.x1, "height": box.y2 - box.y1}
+    return {name: f"{share:.2%}" for name, share in sides.items()}
