@@ -12,8 +12,8 @@ from django.db import transaction
 from django.db.models import QuerySet, RestrictedError
 
 from core.errors import BadInput
-from evaluation.limits import check_file, check_lines
 from evaluation.models import Score
+from formats.memory import check_detections
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
 from movies.storage.removals import remove
@@ -45,7 +45,7 @@ def start_scoring(
     if (file.size or 0) > MOST_BYTES or lines > MOST_LINES:
         raise BadInput(TOO_LARGE)
     if lines > LINES_IN_2_GB:  # the worker checks smaller files, since it may have more memory than the site
-        check_lines(file_name, lines)
+        check_detections(file_name, lines)
     upload = default_storage.save(f"detections/{uuid.uuid4()}", file)
     with transaction.atomic():
         score = project.scores.create(
@@ -78,13 +78,13 @@ def score_upload(attempt: Attempt, score_id: int) -> None:
 
 
 def _read(score: Score) -> Iterator["pl.DataFrame"]:
-    from formats.ava import detection_batches
+    from formats.ava import check_scorable, detection_batches
 
     with scratch_folder() as folder:
         path = Path(folder, score.file_name)  # which the reader's messages quote
         with default_storage.open(score.upload) as stored, path.open("wb") as copy:
             shutil.copyfileobj(stored, copy)
-        check_file(path)
+        check_scorable(path)
         yield from detection_batches(path)
 
 

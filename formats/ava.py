@@ -12,7 +12,7 @@ import polars as pl
 from formats.annotations import BOX, KEYFRAME, MAX_SECONDS, SCHEMA, Annotations
 from formats.labelmap import MAX_ID
 from formats.layout import Layout
-from formats.memory import check_memory
+from formats.memory import SMALL_BYTES, check_detections, check_memory, count_lines
 from formats.table import MAX_INTEGER, Column, read_table, refuse, table_batches
 
 # Boxes may leave the picture, but not by more than its size.
@@ -54,6 +54,13 @@ def detection_batches(path: Path) -> Iterator[pl.DataFrame]:
     """Scored labels, or boxes whose action_id is null, a few megabytes at a time. A missing score is null."""
     for rows, _ in _batches(path, [SCORE, PERSON]):
         yield _with_person_ids(path, rows)
+
+
+def check_scorable(path: Path) -> None:
+    """Refuses a file of detections that is too long for this machine's memory."""
+    if path.stat().st_size > SMALL_BYTES:
+        next(detection_batches(path))  # more memory would not help a file that is faulty from its start
+        check_detections(path.name, count_lines(path))
 
 
 def read_exclusions(path: Path) -> pl.DataFrame:

@@ -10,8 +10,8 @@ from django.shortcuts import redirect
 from django.utils.html import format_html_join
 
 from core.errors import BadInput
+from frontend.admin.base import WatchedList
 from jobs.models import Job
-from projects.seen import WatchedList
 from releases.models import Release
 from training.actions.checks import examine
 from training.actions.recipes import DEFAULT_RECIPE, RECIPES

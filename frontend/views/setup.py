@@ -12,9 +12,9 @@ from frontend.forms.setup import GroupLimits, ProjectForm, ProtocolForm, Vocabul
 from movies.models import Split
 from pipeline.project_settings import replace_vocabulary, save_settings, vocabulary_in_use
 from projects.access import Right, project_for
+from projects.fingerprints import fingerprint, has_changed
 from projects.models import PRESETS
 from projects.new_project import create_project
-from projects.seen import fingerprint, has_changed
 
 CHECK_GROUPS = "Check which groups are required and how many labels each allows, then go on."
 PROTOCOL_CHANGED = "The protocol was changed to “{}” since this page opened. Continue to replace it."

@@ -50,9 +50,9 @@ def test_a_projects_movie_is_found_in_another_case(release, cast):
 
 
 def test_a_file_too_long_for_the_memory_is_refused_before_it_is_read(release, cast, monkeypatch, tmp_path):
-    monkeypatch.setattr("evaluation.limits.usable_memory", lambda: 2**30)
-    monkeypatch.setattr("evaluation.limits.BYTES_PER_LINE", 10**8)
-    monkeypatch.setattr("evaluation.limits.SMALL_BYTES", 0)
+    monkeypatch.setattr("formats.memory.usable_memory", lambda: 2**30)
+    monkeypatch.setattr("formats.memory.BYTES_PER_DETECTION", 10**8)
+    monkeypatch.setattr("formats.ava.SMALL_BYTES", 0)
     cause = "has 5 lines, and scoring them needs about 1.0 GB of memory"
 
     assert cause in tercet("evaluate", save(tmp_path / "found.csv", DETECTIONS), "--project", "lab").stderr

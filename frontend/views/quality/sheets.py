@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
 from formats.spreadsheet import write_spreadsheet
-from projects.seen import fingerprint
+from projects.fingerprints import fingerprint
 
 
 class Column(NamedTuple):

@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from projects.fingerprints import fingerprint
 from projects.models import Project
-from projects.seen import fingerprint
 from training.actions.checks import Findings
 from training.actions.recipe import Recipe
 from training.actions.recipes import DEFAULT_RECIPE, RECIPES

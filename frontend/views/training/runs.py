@@ -14,8 +14,8 @@ from frontend.charts import Lines, Series
 from frontend.views.training.forms import PredictForm, title_of
 from movies.models import Split
 from projects.access import Right, project_for, rights_in
+from projects.fingerprints import fingerprint, has_changed
 from projects.models import Preset, Project
-from projects.seen import fingerprint, has_changed
 from training.actions.recipes import RECIPES
 from training.models import Run
 from training.prediction.names import THRESHOLD

@@ -45,14 +45,13 @@ def evaluate(
     if len(files) != 2 - from_project:
         raise click.UsageError("Give TRUTH and DETECTIONS, or only DETECTIONS with --project or --release.")
 
-    from evaluation.limits import check_file
     from evaluation.metrics import evaluate
     from evaluation.plain_text import scores_text
     from evaluation.truth import truth_in_file
-    from formats.ava import detection_batches, read_exclusions
+    from formats.ava import check_scorable, detection_batches, read_exclusions
     from formats.label_lists import class_names
 
-    check_file(files[-1])
+    check_scorable(files[-1])
     if from_project:
         truth, classes, not_asked = _project_truth(slug or "default", release_name, split or "val")
     else:
