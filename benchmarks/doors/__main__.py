@@ -17,7 +17,7 @@ from benchmarks.doors.tour import tour
 def main(movies: int, top: int | None, as_json: bool) -> None:
     os.environ.setdefault("TERCET_PROPOSER", "detr")
     # Django starts once in a process, on one database.
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as apart:
+    with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as apart:
         (usual, missed), (large, missed_large) = apart.map(tour, (movies, 10 * movies))
     doors = sorted(usual.keys() & large.keys(), key=lambda door: -large[door]["cpu_s"])[:top]
     if as_json:

@@ -69,7 +69,7 @@ def bodies(lab: Lab) -> dict[str, Any]:
         "/delete/": {"sure": "on"},
         "movies/movie/": everything | {"action": "split_by_seed", "apply": 0},
         "membership/ invitation/ training/run/": everything | {"action": "delete_selected"},
-        "run/add/": {"project": project.pk, "kind": "linker"},
+        "run/add/": {"project": project.pk, "kind": "actions", "despite_warnings": "on"},
         "auditentry/": everything | {"action": "download"},
         "jobs/job/": everything | {"action": "retry_jobs"},
     }

@@ -18,6 +18,7 @@ from detection.models import Box
 from movies.files import MOVIES, source_name, still_name
 from movies.models import Keyframe
 from projects.models import Project
+from quality.summaries import behind, refresh
 from tests.evaluation.uploads import scored
 from tests.security.world import furnish
 from tests.support.scenes import RIGHT, STAND, Person, drain, use_preset
@@ -53,6 +54,8 @@ class Lab:
         drain("labels")
 
     def keep(self) -> None:
+        for movie in behind(self.project):  # or later doors would pay for the setting up
+            refresh(movie)
         connection.close()
         shutil.copytree(self.data, "kept", ignore=self._simulated)
 

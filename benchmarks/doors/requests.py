@@ -46,13 +46,11 @@ def time_requests(lab: Lab) -> Iterator[str]:
                 body = form.fields | (body or {})
             with lab.timed(door):
                 reply = _send(client, method, url, body or {}, is_form)
-                if (
-                    is_form and reply.status_code == 200 and "html" in reply["Content-Type"]
-                ):  # "Are you sure?"
+                if is_form and _is_page(reply):  # it may be asking to confirm
                     reply = client.post(url, body | Forms(reply.content).fields | {"post": "yes"})
-                content = reply.getvalue()
+                reply.getvalue()
             errors = [str(note) for note in get_messages(reply.wsgi_request) if note.level == ERROR]
-            if errors or reply.status_code >= 400 or (is_form and content.lower().startswith(b"<!doctype")):
+            if errors or reply.status_code >= 400 or (is_form and _is_page(reply)):
                 del lab.costs[door]
                 yield f"{door} answered {reply.status_code}. {' '.join(errors)}"
             if method != "GET":
@@ -60,8 +58,14 @@ def time_requests(lab: Lab) -> Iterator[str]:
                     with lab.timed(f"jobs of {door}"):
                         for queue in QUEUES:
                             drain(queue)
-                yield from (f"jobs of {door}: {job.error}" for job in Job.objects.filter(state="failed"))
+                yield from (
+                    f"jobs of {door}: {job.error}" for job in Job.objects.filter(state=Job.State.FAILED)
+                )
                 lab.reset()
+
+
+def _is_page(reply: Any) -> bool:
+    return reply.status_code == 200 and "html" in reply["Content-Type"]
 
 
 def _send(client: Any, method: str, url: str, body: Any, is_form: bool) -> Any:
