@@ -17,7 +17,6 @@ from detection.faster_rcnn import (
     coco_file,
     read_checkpoint,
 )
-from detection.resolution import first_side, side_for, size_at, suits
 from detection.sources import CHECKPOINT_ENDINGS, DETR, DETR_SOURCE, FASTER_RCNN
 
 # A GPU needs batches to keep busy. A CPU is fastest when one picture's features stay in its cache.
@@ -33,6 +32,13 @@ CERTAIN = 0.99
 PART_AREA, WHOLE_SCORE = 1 / 3, 0.85
 # Someone upright is about 0.4 times as wide as tall. At half of that, most of them is outside the picture.
 SLIVER_SHAPE, AT_EDGE = 0.2, 0.005
+
+# The short sides, in pixels, at which a detector looks at a still. Small people need the pixels; large ones
+# are found faster, and more often in one piece, without them.
+LEAST, FIRST, CROWD, GREATEST = 288, 416, 512, 800
+LONGEST_SIDE = 1333
+SUBJECT_PIXELS = 76
+CELL = 32  # of the detectors' coarsest grid
 
 
 class Detector(Protocol):
@@ -159,3 +165,33 @@ def without_slivers(found: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     x1, y1, x2, y2 = found[:, :4].T
     at_side = (x1 < AT_EDGE) | (x2 > 1 - AT_EDGE)
     return found[~(at_side & ((x2 - x1) * width < SLIVER_SHAPE * (y2 - y1) * height))]
+
+
+def first_side(shape: tuple[int, ...]) -> int:
+    """A small picture is enlarged only once its people turn out to need it."""
+    return min(FIRST, max(LEAST, min(shape[:2])))
+
+
+def side_for(boxes: np.ndarray, shape: tuple[int, ...]) -> int:
+    """The short side at which the smaller of these (n, 4+) boxes are about SUBJECT_PIXELS long."""
+    if not len(boxes):
+        return FIRST
+    height, width = shape[:2]
+    lengths = ((boxes[:, 2:4] - boxes[:, :2]) * (width, height)).max(axis=1) / min(height, width)
+    # Weighted by length, so that specks in the distance do not set the cost of the whole picture.
+    small = np.quantile(lengths, 0.25, weights=lengths, method="inverted_cdf")
+    # People in a crowd overlap, and it takes more cells to tell them apart.
+    least = min(CROWD, LEAST + CELL * (len(boxes) - 1))
+    return int(np.clip(CELL * round(SUBJECT_PIXELS / small / CELL), least, GREATEST))
+
+
+def suits(side: int, wanted: int) -> bool:
+    """Too few pixels lose people sooner than too many do."""
+    return wanted / 1.25 <= side <= wanted * 1.5
+
+
+def size_at(side: int, shape: tuple[int, ...]) -> tuple[int, int]:
+    """Width and height with the given short side, or less where the picture is very long."""
+    height, width = shape[:2]
+    scale = min(side / min(height, width), LONGEST_SIDE / max(height, width))
+    return max(CELL, round(width * scale)), max(CELL, round(height * scale))

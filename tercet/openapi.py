@@ -23,7 +23,7 @@ class Schema(AutoSchema):
 
 
 class BrowserScheme(SessionScheme):
-    target_class = "projects.sessions.BrowserAuthentication"
+    target_class = "projects.tokens.BrowserAuthentication"
 
 
 class BearerScheme(OpenApiAuthenticationExtension):

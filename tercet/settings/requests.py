@@ -78,7 +78,7 @@ AXES_ENABLE_ADMIN = False
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "projects.tokens.BearerAuthentication",
-        "projects.sessions.BrowserAuthentication",
+        "projects.tokens.BrowserAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],

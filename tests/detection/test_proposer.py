@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from core.boxes import iou_matrix
-from detection.proposer import SAME_IOU, Proposer, without_duplicates
-from detection.resolution import LEAST, side_for
+from detection.proposer import LEAST, SAME_IOU, Proposer, side_for, without_duplicates
 from tests.support.tracks import judge, read_sequences
 
 

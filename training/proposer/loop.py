@@ -24,8 +24,7 @@ from detection.faster_rcnn import (
 from detection.hardware import choice_for_fine_tuning, fast_precision
 from detection.imagenet import RESNET18, weights_file
 from detection.inference import to_pixels
-from detection.proposer import Proposer
-from detection.resolution import FIRST, side_for, size_at
+from detection.proposer import FIRST, Proposer, side_for, size_at
 from evaluation.rankings import average_precision
 
 CROP, BATCH = 352, 4
