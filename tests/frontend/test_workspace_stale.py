@@ -3,10 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotation.models import Answer
+from annotation.models import Answer, Lease
 from detection.models import Box
 from movies.models import Keyframe
 from projects.vocabulary import NewLabel, add_labels
+from tests.support.harness import wait_until
 from tests.support.scenes import LEFT, RIGHT, SIT, STAND, TALK, WALK, relink, truth, use_preset
 
 
@@ -194,6 +195,17 @@ def test_a_keyframe_that_someone_else_flags_leaves_an_open_task_and_the_edits_st
         assert (times_shown(work), work.chosen()) == ([time], ["sit"])
         work.submit()
     assert truth() == {0: [SIT, STAND], 2: [SIT, STAND]}
+
+
+def test_a_flag_is_sent_even_if_its_keyframe_leaves_the_task_first(me, cast, film, open_workspace):
+    film(2)
+    work = open_workspace(me)
+    work.press("x")
+    Lease.objects.all().delete()
+
+    cast.annotators[0].do(STAND)
+
+    wait_until(Keyframe.objects.filter(time_ms=0, status="flagged").exists, "the flag", 60)
 
 
 def test_the_loop_beside_a_keyframe_just_flagged_never_shows_it(me, film, open_workspace):

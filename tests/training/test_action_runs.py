@@ -58,6 +58,13 @@ def test_a_run_ends_in_its_evaluation_and_keeps_how_it_was_made(planned, colour_
     assert colour_finder.stills == 6  # its boxes were kept
 
 
+def test_two_processes_share_a_run_on_stored_movies(planned, monkeypatch, tmp_path):
+    monkeypatch.setenv("TERCET_DATA", str(tmp_path))  # where the other process finds the same media
+    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "tercet.settings")
+
+    assert trained(planned(settings={"processes": 2})).true_box_score.map == 1
+
+
 def test_a_run_says_what_it_trains_on(planned, monkeypatch):
     passed_over = Choice(CPU, "The GPU is too old.")
     monkeypatch.setattr("detection.hardware.best_choice", lambda: passed_over)

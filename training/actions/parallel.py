@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import socket
 import sys
 import threading
@@ -13,7 +14,9 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import django
 import torch
+from django.apps import apps
 from torch import distributed
 
 from detection.hardware import working_gpus
@@ -56,7 +59,18 @@ def others_helping(
     with TemporaryDirectory() as folder:
         meeting = Path(folder, "meeting").as_uri()
         ready, announce = spawn.Pipe(duplex=False)
-        work = (processes, meeting, device, announce, type(model), model.spec, movies, seed, start.to_bytes())
+        footage = apps.ready, pickle.dumps(movies)
+        work = (
+            processes,
+            meeting,
+            device,
+            announce,
+            type(model),
+            model.spec,
+            footage,
+            seed,
+            start.to_bytes(),
+        )
         others = [spawn.Process(target=_help, args=(rank, *work)) for rank in range(1, processes)]
         try:
             for other in others:
@@ -100,11 +114,15 @@ def _help(
     announce: Connection,
     kind: type[ActionModel],
     spec: Spec,
-    movies: Sequence[Footage],
+    footage: tuple[bool, bytes],
     seed: int,
     start: bytes,
 ) -> None:
     exit_with_parent()
+    uses_django, pickled = footage
+    if uses_django:  # stored movies name rows of the database, and can be unpickled only after this
+        django.setup()
+    movies = pickle.loads(pickled)
     if device == "cuda":
         torch.cuda.set_device(rank)
     model = kind(spec).to(device)

@@ -282,10 +282,23 @@ export class Desk {
     }
     waiting.splice(shown ? 0 : waiting.indexOf(assignment), shown ? 0 : 1, ...assignments);
     assignments.forEach((each) => each.store());
+    this.#sendFlags(assignment, reply);
     forget(draft);
     this.#dispose(assignment);
     this.supply.dry = null;
     this.#moveOn();
+  }
+
+  /** A content flag counts even where no answer would. @param {Assignment} assignment @param {Refreshed} reply */
+  #sendFlags({ draft, flagged }, { dropped }) {
+    const rounds = flagged.map(({ round }) => round).filter((round) => !draft.flagged?.includes(round));
+    const lost = dropped.filter(({ round }) => rounds.includes(round));
+    if (!lost.length) return;
+    this.outbox.add(
+      { ...draft, seconds: 0 },
+      lost.map(({ round }) => ({ round, flag: "content" })),
+    );
+    this.outbox.flush();
   }
 
   /** @param {Assignment} assignment A correction shares its media with the answer that it corrects. */
