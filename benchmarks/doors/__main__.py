@@ -16,9 +16,10 @@ from benchmarks.doors.tour import tour
 @click.option("--json", "as_json", is_flag=True)
 def main(movies: int, top: int | None, as_json: bool) -> None:
     os.environ.setdefault("TERCET_PROPOSER", "detr")
-    # Django starts once in a process, on one database.
-    with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as apart:
-        (usual, missed), (large, missed_large) = apart.map(tour, (movies, 10 * movies))
+    spawn = get_context("spawn")  # Django starts once in a process, on one database
+    with ProcessPoolExecutor(1, spawn) as first, ProcessPoolExecutor(1, spawn) as second:
+        tours = first.submit(tour, movies), second.submit(tour, 10 * movies)
+        (usual, missed), (large, missed_large) = (each.result() for each in tours)
     doors = sorted(usual.keys() & large.keys(), key=lambda door: -large[door]["cpu_s"])[:top]
     if as_json:
         click.echo(json.dumps({door: {"usual": usual[door], "large": large[door]} for door in doors}))
