@@ -1,4 +1,4 @@
-"""No image is built here. tests/test_faults.py runs the services as plain processes."""
+"""No image is built here. tests/faults runs the services as plain processes."""
 
 import json
 import os
