@@ -17,6 +17,7 @@ from annotation.protocols import protocol_of
 from consensus.ballots import Ballot, Case, Flag, Outcome, Stage
 from consensus.models import Truth, labels_by_box
 from consensus.rule import decide
+from db.bulk import update_rows
 from detection.models import Box
 from movies.models import Keyframe, LockedMovie, Movie
 
@@ -182,20 +183,17 @@ def _rank(outcome: Outcome) -> Rank | None:
 
 
 def update_rounds(changes: Iterable[tuple[Round, dict[str, Any]]]) -> None:
-    """Writes only what differs. Along a run most rounds change alike, and those share a statement."""
-    now, alike, moved = timezone.now(), dict[str, tuple[dict[str, Any], list[int]]](), []
+    """Writes only the rounds and columns that differ."""
+    now, differing, columns = timezone.now(), [], set[str]()
     for round, fields in changes:
-        changed = {name: value for name, value in fields.items() if getattr(round, name) != value}
-        if "stage" in changed:
-            changed["since"] = now
-        vars(round).update(changed)
-        if changed.pop("position", None) is not None:  # which no two keyframes share
-            moved.append(round)
-        if changed:
-            alike.setdefault(repr(changed), (changed, []))[1].append(round.pk)
-    for changed, ids in alike.values():
-        Round.objects.filter(pk__in=ids).update(**changed)
-    Round.objects.bulk_update(moved, ["position"])
+        if changed := {name: value for name, value in fields.items() if getattr(round, name) != value}:
+            if "stage" in changed:
+                changed["since"] = now
+            vars(round).update(changed)
+            differing.append(round)
+            columns.update(changed)
+    if differing:
+        update_rows(differing, sorted(columns))
 
 
 def rounds_by_id(ids: Iterable[int]) -> dict[int, Round]:

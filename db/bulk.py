@@ -1,10 +1,10 @@
-"""Inserts and deletes many rows, without making a model instance for each."""
+"""Inserts, updates and deletes many rows, where the ORM would spend longer on each than the database."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import CASCADE, ForeignObjectRel, Model, QuerySet
 
 
@@ -19,6 +19,18 @@ def insert_rows(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]
                     copy.write_row(row)
         else:
             cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+
+
+def update_rows(rows: Sequence[Model], names: Iterable[str]) -> None:
+    """As `bulk_update`, whose statement took two fifths of a whole recount to build."""
+    table, database = rows[0]._meta, connections[DEFAULT_DB_ALIAS]
+    fields: list[Any] = [table.get_field(name) for name in names]
+    columns = ", ".join(f"{database.ops.quote_name(field.column)} = %s" for field in fields)
+    values = [
+        [*(f.get_db_prep_save(getattr(row, f.attname), database) for f in fields), row.pk] for row in rows
+    ]
+    with database.cursor() as cursor:
+        cursor.executemany(f"UPDATE {table.db_table} SET {columns} WHERE id = %s", values)
 
 
 def delete_rows(rows: QuerySet) -> None:

@@ -15,7 +15,7 @@ from annotation.rounds import recount, update_rounds
 from consensus.ballots import Stage
 from core.errors import BadInput
 from jobs.attempts import Attempt
-from jobs.kinds import job_kind, retry
+from jobs.kinds import job_kind
 from movies.models import Movie, Split
 from pipeline.ingest.preparation import STRETCH, movie_for
 from projects.models import Preset, Project
@@ -36,8 +36,7 @@ def suggest_with(run: Run, rare_first: bool = False) -> None:
     if run.kind != Run.Kind.ACTIONS or not run.weights:
         raise BadInput(f"The {run} is not a finished action model, so it cannot suggest labels.")
     Project.objects.filter(pk=run.project_id).update(action_model=run.weights, rare_first=rare_first)
-    for movie in run.project.movies.filter(split=Split.TRAIN).order_by("pk"):
-        retry(suggest_labels.enqueue(movie))
+    suggest_labels.restart_all(run.project.movies.filter(split=Split.TRAIN))
 
 
 def stop_suggesting(project: Project) -> None:
