@@ -16,7 +16,7 @@ from evaluation.uploads import BUNDLES, LIMITS, delete_score, scores_with_state,
 from movies.models import Split
 from pipeline.api.requests import read
 from projects.access import Right, project_for
-from releases.freeze import release_named
+from releases.freeze import version_named
 from releases.serializers import PartQuery, VersionQuery
 
 
@@ -72,7 +72,7 @@ class Scores(generics.ListAPIView):
         """Has a worker score a detections file. Ask for the score until its state is scored or failed."""
         project = project_for(request.user, slug, Right.RESEARCH)
         asked = read(NewScore, request.data)
-        release = release_named(project, asked.pop("release")) if "release" in asked else None
+        release = version_named(project, asked.pop("release", None))
         score = start_scoring(project, release=release, **asked)
         return Response(self.serializer_class(self.get_queryset().get(pk=score.pk)).data, status=202)
 
@@ -96,8 +96,7 @@ class OneScore(APIView):
 def statistics(request: Request, slug: str) -> Response:
     """The statistics of a release or the project. A worker computes large ones: ask until they are there."""
     project, asked = project_for(request.user, slug, Right.RESEARCH), read(PartQuery, request.query_params)
-    release = release_named(project, asked["release"]) if "release" in asked else None
-    found, job = statistics_of(project, release, asked.get("split", ""))
+    found, job = statistics_of(project, version_named(project, asked.get("release")), asked.get("split", ""))
     progress = {"state": job.state, "error": job.error} if job else {"state": "done", "error": ""}
     reply: Any = {"computed": found.computed, "figures": found.figures, **progress}
     return Response(StatisticsSerializer(reply).data)

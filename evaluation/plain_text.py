@@ -16,11 +16,10 @@ HISTOGRAMS = {
 
 
 def scores_text(scores: dict[str, Any]) -> str:
-    classes = [(row["id"], row["name"], row["support"], _score(row, "ap")) for row in scores["classes"]]
-    left_out = [
-        (row["id"], row["name"], row["support"], _score(row, "ap"))
-        for row in scores.get("classes_left_out", ())
-    ]
+    classes, left_out = (
+        [(row["id"], row["name"], row["support"], _score(row, "ap")) for row in scores.get(key, ())]
+        for key in ("classes", "classes_left_out")
+    )
     classes += [(row["id"], row["name"], 0, "no truth") for row in scores["classes_without_truth"]]
     count = len(scores["classes"])
     totals = [(f"Frame-mAP at IoU 0.5, {count} class{'es' * (count != 1)}", _score(scores, "map"))]
@@ -90,7 +89,6 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[object]], alignments: 
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
+    text = "-" if value is None else str(value)
     # A name from a file must not move the cursor or break the row.
-    return "".join(
-        letter if letter.isprintable() else " " for letter in ("-" if value is None else str(value))
-    )
+    return "".join(letter if letter.isprintable() else " " for letter in text)

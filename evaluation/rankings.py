@@ -21,11 +21,8 @@ class Ranking:
 
     def classes(self, *columns: str) -> Iterator[tuple[int, pl.DataFrame, pl.DataFrame]]:
         """Each class that has truth: its id, `hit` and `columns` of its detections best first, its truths."""
-        detections = (
-            self.detections.select("action_id", "score")
-            .with_row_index()
-            .partition_by("action_id", as_dict=True)
-        )
+        numbered = self.detections.select("action_id", "score").with_row_index()
+        detections = numbered.partition_by("action_id", as_dict=True)
         truths = self.truths.partition_by("action_id", as_dict=True)
         outcomes = self.detections.select("hit", *columns).rechunk()
         for key in sorted(truths):

@@ -44,15 +44,8 @@ def store_score(
     Its only writes are inside `writing`. `detections` use the project's movie names, times and label numbers.
     """
     truth = ground_truth(dataset, score.split)
-    result = evaluate(
-        truth,
-        detections,
-        dataset.benchmark_classes,
-        not_asked=dataset.unknown(score.split),
-        video=True,
-        actors=True,
-        intervals=True,
-    )
+    classes, unknown = dataset.benchmark_classes, dataset.unknown(score.split)
+    result = evaluate(truth, detections, classes, not_asked=unknown, video=True, actors=True, intervals=True)
     score.scored, score.measures = timezone.now(), result.scores
     score.map, score.map_all_classes = result.scores["map"], result.scores["map_all_classes"]
     examples = {entry["id"]: entry["examples"]["train"] for entry in dataset.summary["classes"]}

@@ -68,11 +68,8 @@ def _compute(statistics: Statistics, writing: Writing = transaction.atomic) -> N
 def _is_small(project: Project, release: Release | None) -> bool:
     if release:
         splits = release.summary["splits"].values()
-        return all(
-            sum(counts[rows] for counts in splits) <= MOST_ROWS_INLINE for rows in ("keyframes", "labels")
-        )
-    keyframes, labels = (
-        Keyframe.objects.filter(movie__project=project),
-        Truth.objects.filter(box__movie__project=project),
-    )
+        sizes = (sum(counts[rows] for counts in splits) for rows in ("keyframes", "labels"))
+        return max(sizes) <= MOST_ROWS_INLINE
+    keyframes = Keyframe.objects.filter(movie__project=project)
+    labels = Truth.objects.filter(box__movie__project=project)
     return not (keyframes[MOST_ROWS_INLINE:].exists() or labels[MOST_ROWS_INLINE:].exists())

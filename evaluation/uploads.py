@@ -1,12 +1,10 @@
 """Detections files: taking one in, and the job that scores it."""
 
-import shutil
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import QuerySet, RestrictedError
@@ -16,6 +14,7 @@ from evaluation.models import Score
 from formats.memory import check_detections
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
+from movies.storage.files import copy_out, media
 from movies.storage.removals import remove
 from movies.storage.scratch import scratch_folder
 from projects.models import Project
@@ -46,15 +45,11 @@ def start_scoring(
         raise BadInput(TOO_LARGE)
     if lines > LINES_IN_2_GB:  # the worker checks smaller files, since it may have more memory than the site
         check_detections(file_name, lines)
-    upload = default_storage.save(f"detections/{uuid.uuid4()}", file)
+    upload = media.save(f"detections/{uuid.uuid4()}", file)
+    name = name or file_name
     with transaction.atomic():
         score = project.scores.create(
-            release=release,
-            split=split,
-            name=name or file_name,
-            file_name=file_name,
-            upload=upload,
-            bundle=bundle,
+            release=release, split=split, name=name, file_name=file_name, upload=upload, bundle=bundle
         )
         score_upload.enqueue(score)
     return score
@@ -82,8 +77,7 @@ def _read(score: Score) -> Iterator["pl.DataFrame"]:
 
     with scratch_folder() as folder:
         path = Path(folder, score.file_name)  # which the reader's messages quote
-        with default_storage.open(score.upload) as stored, path.open("wb") as copy:
-            shutil.copyfileobj(stored, copy)
+        copy_out(score.upload, path)
         check_scorable(path)
         yield from detection_batches(path)
 

@@ -16,12 +16,8 @@ def unlinked_keyframes(contest: Contest) -> pl.DataFrame:
     has_id = pl.col("person_id").is_not_null().any()
     keyframes = contest.truths.group_by("video_id", "step").agg(has_id)
     movies = keyframes.group_by("video_id").agg(pl.col("person_id").any()).filter(~pl.col("person_id"))
-    return pl.concat(
-        [
-            contest.keyframes.join(keyframes.filter(~pl.col("person_id")), on="step", how="semi"),
-            contest.keyframes.join(movies, on="video_id", how="semi"),
-        ]
-    ).unique()
+    bare = contest.keyframes.join(keyframes.filter(~pl.col("person_id")), on="step", how="semi")
+    return pl.concat([bare, contest.keyframes.join(movies, on="video_id", how="semi")]).unique()
 
 
 def match_tubes(

@@ -64,9 +64,8 @@ def read_tube_pickle(path: Path, sampling: Sampling) -> Annotations:
     """JHMDB-GT.pkl and UCF101v2-GT.pkl, as ACT, MOC and MMAction2 use them, or UCF101-24's pyannot.pkl."""
     data = load_plain_pickle(path)
     try:
-        rows = _rows(
-            path, _listed_tubes(data) if "gttubes" in data else _corrected_tubes(data.get("db", data))
-        )
+        tubes = _listed_tubes(data) if "gttubes" in data else _corrected_tubes(data.get("db", data))
+        rows = _rows(path, tubes)
     except BadInput:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
@@ -90,9 +89,8 @@ def _corrected_tubes(data: dict[str, Any]) -> Iterator[Tube]:
         for tube in entry["annotations"]:
             left, top, width, height = _matrix(tube["boxes"], 4).T
             frames = int(tube["sf"]) + 1 + np.arange(len(left))
-            yield Tube(
-                video, label, UCF_SIZE, np.column_stack([frames, left, top, left + width, top + height])
-            )
+            boxes = np.column_stack([frames, left, top, left + width, top + height])
+            yield Tube(video, label, UCF_SIZE, boxes)
 
 
 def _matrix(array: NDArray, columns: int) -> NDArray[np.float64]:

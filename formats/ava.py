@@ -98,13 +98,11 @@ def _timed(path: Path, table: pl.DataFrame) -> pl.DataFrame:
 
 def _check(path: Path, rows: pl.DataFrame) -> None:
     refuse(path, rows, pl.any_horizontal(pl.col(BOX).is_null()), "a box needs all of x1, y1, x2 and y2.")
-    refuse(
-        path,
-        rows,
-        pl.any_horizontal(~pl.col(BOX).is_between(*COORDINATE_RANGE)),
+    in_pixels = (
         "the box {x1}, {y1}, {x2}, {y2} seems to be in pixels. "
-        "Divide x by the picture's width and y by its height, so that they run from 0 to 1.",
+        "Divide x by the picture's width and y by its height, so that they run from 0 to 1."
     )
+    refuse(path, rows, pl.any_horizontal(~pl.col(BOX).is_between(*COORDINATE_RANGE)), in_pixels)
     refuse(path, rows, pl.col("action_id") > MAX_ID, f"the action id {{action_id}} is above {MAX_ID:,}.")
 
 

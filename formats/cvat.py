@@ -76,9 +76,8 @@ class Attributes:
             values = [value] if is_typed or not options else options
             default = ACTION if holds_actions(name, values, is_typed, self._actions) else NOTHING
             uses, example = (ACTION, NOTHING), ", ".join(values)
-            self._taken[name] = self._meanings.take(
-                self._path, Kind.ATTRIBUTE, name, default, uses, example
-            ).taken
+            meaning = self._meanings.take(self._path, Kind.ATTRIBUTE, name, default, uses, example)
+            self._taken[name] = meaning.taken
         return self._taken[name]
 
 
@@ -181,19 +180,9 @@ def _spans(path: Path, track: Element, task: Task, person_id: int, attributes: A
         if shape.get("outside") in ("1", "true") or not _is_upright_box(path, shape):
             continue
         until, _, next_box = following or (frame + 1, index, box)
+        rest = person_id, task.width, task.height, until, *next_box, label
         for action in list(attributes.actions(label, shape)) or [None]:
-            yield (
-                task.video_id,
-                frame,
-                *box,
-                action,
-                person_id,
-                task.width,
-                task.height,
-                until,
-                *next_box,
-                label,
-            )
+            yield task.video_id, frame, *box, action, *rest
 
 
 def _is_upright_box(path: Path, shape: Element) -> bool:

@@ -8,15 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from core.errors import BadInput
 from core.names import name_key
-from formats.labelmap import (
-    GROUPS,
-    MAX_ID,
-    MAX_LABELS,
-    MAX_MEGABYTES,
-    Label,
-    is_label_map,
-    parse_label_map,
-)
+from formats.labelmap import GROUPS, MAX_ID, MAX_LABELS, MAX_MEGABYTES, Label, is_label_map, parse_label_map
 from formats.layout import SEPARATORS, Column, named_positions, split_rows
 from formats.text import bad_line, plain_name, read_text, shown, standard_text
 from formats.video_ids import VIDEO_SUFFIX
@@ -30,6 +22,7 @@ COLUMNS = [
     Column("group", aliases=("label_type", "type", "category"), required=False),
     Column("id", "integer", ("label_id", "action_id", "class_id"), required=False),
 ]
+BOX_HEADINGS = {"video", "videoid", "frame", "time", "timestamp", "x1", "xmin"}
 HEADING = re.compile(r"\[(.+)\]|(.+):")
 NUMBERED = re.compile(r"([0-9]{1,10})(?:\s*[:,;\t]|[.)]\s|\s+[-–—=]\s)\s*(\D.*)")
 NUMBER_FIRST = re.compile(r"([0-9]{1,10}) +(.+)")
@@ -88,9 +81,7 @@ def is_vocabulary(path: Path, head: str) -> bool:
         except BadInput:
             return False
     if header := _header(path, head):
-        return not {"video", "videoid", "frame", "time", "timestamp", "x1", "xmin"} & {
-            *map(plain_name, header)
-        }
+        return BOX_HEADINGS.isdisjoint(map(plain_name, header))
     lines = [line for line in map(_undecorated, head.split("\n")) if not NOT_A_NAME.fullmatch(line)]
     # Rows of data have a number in a cell after the first, or nothing but numbers.
     is_data = re.compile(r"[\t;,|]\W*[0-9]|(\s[0-9.]+){2}|^[\W0-9]*$").search
@@ -185,9 +176,13 @@ def _check_separators(path: Path, entries: list[Entry]) -> None:
     """A name may hold a comma, as AVA's do; but one on every line means a table."""
     names = [re.sub(r"\([^()]*\)", "", entry.name) for entry in entries]
     if len(names) > 1 and any(all(mark in name for name in names) for mark in SEPARATORS):
-        raise _fault(path, entries[0], "this looks like a table. Give it a header such as name,group,id.")
+        raise bad_line(
+            path, entries[0].line, "this looks like a table. Give it a header such as name,group,id."
+        )
     if len(names) == 1 and any(mark in names[0] for mark in SEPARATORS):
-        raise _fault(path, entries[0], "this looks like several actions. Put each on a line of its own.")
+        raise bad_line(
+            path, entries[0].line, "this looks like several actions. Put each on a line of its own."
+        )
 
 
 def _with_bare_ids(entries: list[Entry]) -> list[Entry]:
@@ -199,9 +194,8 @@ def _with_bare_ids(entries: list[Entry]) -> list[Entry]:
     are_marked = all(re.search(r"[:=] *[0-9]+$", entry.name) for entry in entries)
     for parted, is_clear in ((starts, False), (ends, are_marked)):
         ids = [entry.id or 0 for entry in parted]
-        if len({e.name for e in parted}) == len(entries) and (
-            is_clear or (ids[0] < 2 and ids == sorted({*ids}))
-        ):
+        are_distinct = len({e.name for e in parted}) == len(entries)
+        if are_distinct and (is_clear or (ids[0] < 2 and ids == sorted({*ids}))):
             return parted
     return entries
 
@@ -216,16 +210,12 @@ def _labels(path: Path, entries: list[Entry], first_id: int) -> list[Label]:
         group = STANDARD_GROUPS.get(plain_name(entry.group), entry.group) if entry.group else None
         label = Label(next(free) if entry.id is None else entry.id, name, group)
         if not 0 < len(name) <= MAX_NAME_CHARACTERS or "\0" in name:
-            raise _fault(path, entry, f"a name must be text of 1 to {MAX_NAME_CHARACTERS} characters.")
+            raise bad_line(path, entry.line, f"a name must be text of 1 to {MAX_NAME_CHARACTERS} characters.")
         if not 0 <= label.id <= MAX_ID:
-            raise _fault(path, entry, f"the id {label.id} is not from 0 to {MAX_ID:,}.")
+            raise bad_line(path, entry.line, f"the id {label.id} is not from 0 to {MAX_ID:,}.")
         if (twin := earlier.setdefault(name_key(name), entry)) is not entry:
             place = f"on line {twin.line}" if twin.line else "in the file"
-            raise _fault(path, entry, f"{shown(name)} is already {place}.")
+            raise bad_line(path, entry.line, f"{shown(name)} is already {place}.")
         if labels.setdefault(label.id, label) != label:
-            raise _fault(path, entry, f"the id {label.id} is already {shown(labels[label.id].name)}.")
+            raise bad_line(path, entry.line, f"the id {label.id} is already {shown(labels[label.id].name)}.")
     return list(labels.values())
-
-
-def _fault(path: Path, entry: Entry, cause: str) -> BadInput:
-    return bad_line(path, entry.line, cause) if entry.line else BadInput(f"{path.name}: {cause}")

@@ -75,9 +75,6 @@ def _limits() -> Iterator[int]:
     for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else ():
         group = PurePosixPath(line.split(":", 2)[-1].lstrip("/"))
         for folder in (group, *group.parents):
-            for file in (
-                CGROUPS / folder / "memory.max",
-                CGROUPS / "memory" / folder / "memory.limit_in_bytes",
-            ):
+            for file in (folder / "memory.max", "memory" / folder / "memory.limit_in_bytes"):
                 with suppress(OSError, ValueError):  # no such group, or "max"
-                    yield int(file.read_text())
+                    yield int((CGROUPS / file).read_text())

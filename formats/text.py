@@ -11,8 +11,8 @@ from core.errors import BadInput
 from core.names import name_key
 
 
-def bad_line(path: Path, line: int, cause: str) -> BadInput:
-    return BadInput(f"{path.name}, line {line}: {cause}")
+def bad_line(path: Path, line: int | None, cause: str) -> BadInput:
+    return BadInput(f"{path.name}: {cause}" if line is None else f"{path.name}, line {line}: {cause}")
 
 
 def not_text(path: Path) -> BadInput:

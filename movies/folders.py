@@ -40,11 +40,9 @@ class Filters:
     orientation: str | None = None
 
     def objection(self, info: "VideoInfo") -> str:
-        if (
-            info.duration_ms is not None
-            and not self.min_seconds <= info.duration_ms / 1000 <= self.max_seconds
-        ):
-            return f"it is {info.duration_ms / 1000:g} s long"
+        seconds = None if info.duration_ms is None else info.duration_ms / 1000
+        if seconds is not None and not self.min_seconds <= seconds <= self.max_seconds:
+            return f"it is {seconds:g} s long"
         if min(info.width, info.height) < self.min_side:
             return f"it is {info.width}×{info.height}"
         orientation = "portrait" if info.height > info.width else "landscape"
@@ -113,16 +111,9 @@ def placed_by_list(found: Sequence[Found], listing: Path) -> list[Found]:
     from formats.table import Column, read_table
     from formats.text import bad_line
 
-    rows = read_table(
-        listing,
-        [
-            Column(
-                "file",
-                aliases=("video", "movie", "name", "path", "filename", "file_name", "video_id", "clip"),
-            ),
-            *(Column(name, required=False) for name in ("split", "group", "window")),
-        ],
-    )
+    aliases = "video", "movie", "name", "path", "filename", "file_name", "video_id", "clip"
+    optional = [Column(name, required=False) for name in ("split", "group", "window")]
+    rows = read_table(listing, [Column("file", aliases=aliases), *optional])
     if rows.is_empty():
         raise BadInput(f"{listing.name} lists no videos.")
     by_name: dict[str, list[Found]] = {}

@@ -122,8 +122,8 @@ def _mend(movie: Movie, report: Callable[[float], None] = lambda share: None) ->
     plan = CutPlan(movie.interval_ms, movie.segment_ms, movie.window, times)
     part_of = {part_name(movie.pk, index): index for index in movie.parts.values_list("index", flat=True)}
     part_of |= {still_name(movie.pk, time_ms): (time_ms - plan.start_ms) // PART_MS for time_ms in times}
-    verdicts = overlapped(partial(_is_damaged, name) for name in part_of)
-    damaged = {name for name, verdict in zip(part_of, verdicts, strict=True) if verdict}
+    contents = overlapped(partial(read_whole, name) for name in part_of)
+    damaged = {name for name, content in zip(part_of, contents, strict=True) if content is None}
     indices = sorted({part_of[name] for name in damaged})
     with source_path(movie, verified=True) as path:  # any other file could give other pictures
         for done, part in enumerate(_cut_again(path, plan, indices), 1):
@@ -137,10 +137,6 @@ def _mend(movie: Movie, report: Callable[[float], None] = lambda share: None) ->
         raise BadInput(f"The video of {movie} no longer gives {min(damaged)}.")
     if indices:
         logger.warning("Stills or parts of %s were missing or damaged, and have been made again.", movie)
-
-
-def _is_damaged(name: str) -> bool:
-    return read_whole(name) is None
 
 
 def _cut_again(path: Path, plan: CutPlan, indices: list[int]) -> Iterator["cutting.Part"]:

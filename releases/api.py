@@ -1,5 +1,4 @@
 from dataclasses import asdict
-from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
@@ -20,7 +19,7 @@ from releases import serializers
 from releases.datasheet import datasheet
 from releases.exports.catalogue import FORMATS
 from releases.exports.downloads import attachment, download, estimate_frames
-from releases.freeze import release_named
+from releases.freeze import version_named
 from releases.held_back import unasked_labels
 from releases.left_out import keyframe_counts
 from releases.models import Release
@@ -31,22 +30,14 @@ def _project(request: Request, slug: str) -> Project:
     return project_for(request.user, slug, Right.RESEARCH)
 
 
-def _version(project: Project, asked: dict[str, Any]) -> Release | None:
-    return release_named(project, asked["release"]) if "release" in asked else None
-
-
 @extend_schema(operation_id="exports_count", responses=serializers.Exportable)
 @api_view(["GET"])
 def exports(request: Request, slug: str) -> Response:
     """How many keyframes an export would take from each split now, and what it would leave out."""
     project = _project(request, slug)
-    return Response(
-        {
-            "splits": keyframe_counts(project),
-            "late_labels": serializers.LateLabel(unasked_labels(project), many=True).data,
-            "recounting": unfinished_recounts(project).count(),
-        }
-    )
+    late = serializers.LateLabel(unasked_labels(project), many=True).data
+    recounting = unfinished_recounts(project).count()
+    return Response({"splits": keyframe_counts(project), "late_labels": late, "recounting": recounting})
 
 
 @extend_schema(
@@ -57,9 +48,8 @@ def frames(request: Request, slug: str) -> Response:
     """Estimates what frames would add to a bundle."""
     project, asked = _project(request, slug), read(serializers.PartQuery, request.query_params)
     # Of the two bundles, this one takes any vocabulary. They differ by one frame for each video.
-    return Response(
-        asdict(estimate_frames(project, _version(project, asked), "mmaction2", asked.get("split")))
-    )
+    version = version_named(project, asked.get("release"))
+    return Response(asdict(estimate_frames(project, version, "mmaction2", asked.get("split"))))
 
 
 class Download(APIView):
@@ -77,7 +67,8 @@ class Download(APIView):
     def get(self, request: Request, slug: str, name: str, suffix: str) -> StreamingHttpResponse:
         """Streams an export. The header Tercet-Contents says what it holds and what was left out."""
         project, asked = _project(request, slug), read(serializers.ExportQuery, request.query_params)
-        return download(project, _version(project, asked), name, asked.get("split"), asked["frames"], suffix)
+        version = version_named(project, asked.get("release"))
+        return download(project, version, name, asked.get("split"), asked["frames"], suffix)
 
 
 class Releases(generics.ListAPIView):
@@ -123,7 +114,8 @@ def changes(request: Request, slug: str, name: str) -> Response:
     from releases.comparison import compare
 
     project, asked = _project(request, slug), read(serializers.VersionQuery, request.query_params)
-    earlier, later = get_object_or_404(project.releases, name=name), _version(project, asked)
+    earlier = get_object_or_404(project.releases, name=name)
+    later = version_named(project, asked.get("release"))
     if later is None:
         refuse_long_recount(project)
     return Response(compare(project, earlier, later))

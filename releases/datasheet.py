@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from movies.windows import clock
+from releases.manifest import MovieEntry
 from releases.summary import contents, counted, split_rows
 
 if TYPE_CHECKING:
     from releases.dataset import Dataset
 
 DATASHEET = "datasheet.md"
+MOVIE_COLUMNS = ["Video id", "Split", "Labelled", "Keyframe interval (ms)", "Segment (ms)"]
+MOVIE_COLUMNS += ["SHA-256 of the video"]
 HELD_BACK = (
     "These classes were added after someone on these keyframes had been labelled. AVA's CSV cannot say so, "
     "so an export that has one of these movies holds the class back from all its files. The figures above "
@@ -37,10 +41,7 @@ def datasheet(dataset: "Dataset") -> str:
         " ".join(contents(list(manifest.counts.values()))),
         _table(
             ["Split", "Movies", "Keyframes", "Boxes", "Labels", "Keyframes left out"],
-            (
-                [row[key] for key in ("split", "movies", "keyframes", "boxes", "labels", "left_out")]
-                for row in splits
-            ),
+            map(itemgetter("split", "movies", "keyframes", "boxes", "labels", "left_out"), splits),
         ),
         *(f"**Warning.** {_text(warning)}" for warning in release.summary["warnings"]),
         "## How it was labelled",
@@ -48,7 +49,7 @@ def datasheet(dataset: "Dataset") -> str:
         "A keyframe is included only if everyone on it is settled.",
         _table(
             ["Split", "Protocol", "Labels, by what made them"],
-            ((row["split"], row["protocol"], row["sources"]) for row in splits),
+            map(itemgetter("split", "protocol", "sources"), splits),
         ),
         _table(
             ["Group of labels", "Required", "Most for one box"],
@@ -70,26 +71,14 @@ def datasheet(dataset: "Dataset") -> str:
         ),
         *_not_asked(dataset),
         "## Movies",
-        _table(
-            [
-                "Video id",
-                "Split",
-                "Labelled",
-                "Keyframe interval (ms)",
-                "Segment (ms)",
-                "SHA-256 of the video",
-            ],
-            (
-                (
-                    *(movie.name, movie.split),
-                    f"{clock(movie.start_ms)}-{clock(movie.end_ms)}" if movie.end_ms else "",
-                    *(movie.interval_ms, movie.segment_ms, movie.sha256 or "no video"),
-                )
-                for movie in manifest.movies
-            ),
-        ),
+        _table(MOVIE_COLUMNS, map(_movie_row, manifest.movies)),
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def _movie_row(movie: MovieEntry) -> list[str | int]:
+    stretch = f"{clock(movie.start_ms)}-{clock(movie.end_ms)}" if movie.end_ms else ""
+    return [movie.name, movie.split, stretch, movie.interval_ms, movie.segment_ms, movie.sha256 or "no video"]
 
 
 def _not_asked(dataset: "Dataset") -> list[str]:

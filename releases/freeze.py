@@ -30,6 +30,11 @@ def release_named(project: Project, name: str) -> Release:
     raise BadInput(f"{project} has no release called “{name}”. Releases: {known}.")
 
 
+def version_named(project: Project, name: str | None) -> Release | None:
+    """No name means the project as it stands."""
+    return None if name is None else release_named(project, name)
+
+
 @transaction.atomic
 def name_release(project: Project, name: str, notes: str = "", min_examples: int = MIN_EXAMPLES) -> Release:
     """Not frozen yet. A name whose freezing never finished can be used again."""

@@ -172,25 +172,19 @@ def _manifest(
     """`unknown` counts the keyframes not asked, by split, movie and label."""
     movies_not_asked = Counter(label for _, _, label in unknown)
     not_asked: dict[str, dict[str, int]] = {}
-    for (split, _, label), keyframes in unknown.items():
+    for (split, _, number), keyframes in unknown.items():
         by_label = not_asked.setdefault(split, {})
-        by_label[str(label)] = by_label.get(str(label), 0) + keyframes
+        by_label[str(number)] = by_label.get(str(number), 0) + keyframes
+    labels = []
+    for label in project.labels.select_related("group"):
+        about = label.name, label.group.name, label.definition, bool(label.retired)
+        labels.append(LabelEntry(label.number, *about, movies_not_asked[label.number]))
     return Manifest(
         project=project.name,
         subject=project.subject,
         presets={split: project.preset_for(split) for split in counts},
         groups=[GroupEntry(group.name, group.required, group.limit) for group in project.groups.all()],
-        labels=[
-            LabelEntry(
-                label.number,
-                label.name,
-                label.group.name,
-                label.definition,
-                bool(label.retired),
-                movies_not_asked[label.number],
-            )
-            for label in project.labels.select_related("group")
-        ],
+        labels=labels,
         movies=movies,
         counts=counts,
         not_asked=not_asked,

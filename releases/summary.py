@@ -19,18 +19,12 @@ def counted(count: int, noun: str) -> str:
 
 
 def summarise(manifest: Manifest, min_examples: int) -> dict[str, Any]:
-    examples = {
-        label.id: {
-            split: manifest.counts.get(split, Counts()).examples.get(str(label.id), 0)
-            for split in Split.values
-        }
-        for label in manifest.labels
-    }
-    benchmark = {
-        label.id
-        for label in manifest.labels
-        if min(examples[label.id]["val"], examples[label.id]["test"]) >= min_examples and not label.retired
-    }
+    in_splits = {split: manifest.counts.get(split, Counts()).examples for split in Split.values}
+    examples, benchmark = {}, set()
+    for label in manifest.labels:
+        examples[label.id] = own = {split: held.get(str(label.id), 0) for split, held in in_splits.items()}
+        if min(own["val"], own["test"]) >= min_examples and not label.retired:
+            benchmark.add(label.id)
     warnings = list(_class_warnings(manifest, examples))
     if not benchmark:
         has_test = manifest.counts.get("test", Counts()).labels > 0
@@ -120,16 +114,12 @@ def split_row(split: str, counts: dict[str, Any]) -> dict[str, Any]:
 
 def split_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
     """PostgreSQL does not keep the order of a JSON object's keys, hence the sorting."""
-    return [
-        {
-            **split_row(split, counts),
-            "protocol": Preset(summary["presets"][split]).label,
-            "sources": ", ".join(
-                f"{count:,} {source}" for source, count in sorted(counts["sources"].items())
-            ),
-        }
-        for split, counts in sorted(summary["splits"].items(), key=lambda item: Split.values.index(item[0]))
-    ]
+    rows = []
+    for split in sorted(summary["splits"], key=Split.values.index):
+        counts, protocol = summary["splits"][split], Preset(summary["presets"][split]).label
+        sources = ", ".join(f"{count:,} {source}" for source, count in sorted(counts["sources"].items()))
+        rows.append(split_row(split, counts) | {"protocol": protocol, "sources": sources})
+    return rows
 
 
 def _reasons(left_out: dict[str, int]) -> str:

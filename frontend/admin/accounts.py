@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotation.queue.leases import release_for_lost_rights
 from core.names import name_key
-from frontend.admin.base import CarefulAdmin, MergingAdmin
+from frontend.admin.base import CarefulAdmin, MergingAdmin, ReadOnlyAdmin
 from frontend.forms.accounts import FreeName, NewAccountForm
 from frontend.forms.concurrent_edits import MergingForm
 from frontend.views.accounts import reset_link
@@ -123,8 +123,4 @@ class InvitationAdmin(CarefulAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Invitation]:
         return super().get_queryset(request).filter(expires__gt=timezone.now())
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
+    has_add_permission = has_change_permission = ReadOnlyAdmin.has_add_permission

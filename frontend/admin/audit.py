@@ -6,24 +6,20 @@ from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.text import Truncator
 
 from formats.spreadsheet import write_spreadsheet
+from frontend.admin.base import ReadOnlyAdmin
 from projects.models import AuditEntry
 from releases.exports.downloads import attachment
 
 COLUMNS = ["when", "who", "action", "project", "through", "address", "details"]
 
 
-class AuditAdmin(admin.ModelAdmin):
+class AuditAdmin(ReadOnlyAdmin):
     fields = tuple(COLUMNS)
     list_display = ["time", "who", "action", "project", "in_short", "through"]
     list_filter = ["through", "project", "when"]
     search_fields = ["who", "action", "details"]
     show_facets = admin.ShowFacets.NEVER
     actions = ["download"]
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    has_change_permission = has_delete_permission = has_add_permission
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         # The details need the sidebar's room.

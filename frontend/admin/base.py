@@ -55,6 +55,20 @@ class WatchedList(admin.ModelAdmin):
         return redirect(request.get_full_path())
 
 
+class ReadOnlyAdmin(admin.ModelAdmin):
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    has_change_permission = has_delete_permission = has_add_permission
+
+
+class ProjectItemField(forms.ModelChoiceField):
+    """For a choice among the rows of several projects."""
+
+    def label_from_instance(self, row: Any) -> str:
+        return f"{row.project}: {row}"
+
+
 class MergingAdmin(admin.ModelAdmin):
     form: Any = MergingForm
 

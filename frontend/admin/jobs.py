@@ -1,18 +1,17 @@
 from collections.abc import Callable
-from typing import Any
 
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.text import Truncator
 
-from frontend.admin.base import CarefulAdmin
+from frontend.admin.base import CarefulAdmin, ReadOnlyAdmin
 from jobs.kinds import cancel, retry
 from jobs.models import Job
 from pipeline.ingest.progress import ACTIVE, STOPPED
 
 
-class JobAdmin(CarefulAdmin):
+class JobAdmin(ReadOnlyAdmin, CarefulAdmin):
     fields = ["title", "state", "error", "queue", "attempt", "changed"]
     list_display = ["title", "standing", "cause", "queue", "time"]
     list_filter = ["state", "queue"]
@@ -20,14 +19,6 @@ class JobAdmin(CarefulAdmin):
     ordering = ["-changed"]
     watched = [Q(state=Job.State.CANCELLED)]
     actions = ["retry_jobs", "cancel_jobs"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    has_delete_permission = has_change_permission
 
     @admin.display(description="state", ordering="state")
     def standing(self, job: Job) -> str:

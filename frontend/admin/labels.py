@@ -10,16 +10,13 @@ from django.utils.html import format_html
 
 from annotation.late_labels import late_labels
 from core.names import has_namesake
-from frontend.admin.base import CarefulAdmin
+from frontend.admin.base import CarefulAdmin, ProjectItemField
 from frontend.forms.concurrent_edits import MergingForm
 from pipeline.project_settings import add_label, save_settings
 from projects.models import Label, LabelGroup, Project
 from projects.vocabulary import NewLabel
 
-
-class GroupField(forms.ModelChoiceField):
-    def label_from_instance(self, group: Any) -> str:
-        return f"{group.project}: {group}"
+NEW_LIMIT = "Anyone already labelled who breaks a new limit goes to a reviewer."
 
 
 def _takes_name_of(form: forms.ModelForm, others: QuerySet) -> bool:
@@ -29,7 +26,7 @@ def _takes_name_of(form: forms.ModelForm, others: QuerySet) -> bool:
 
 
 class LabelForm(MergingForm):
-    group = GroupField(
+    group = ProjectItemField(
         LabelGroup.objects.filter(project__in=Project.objects.all())
         .select_related("project")
         .order_by("project", "pk")
@@ -121,15 +118,7 @@ class LabelGroupForm(MergingForm):
 
 class LabelGroupAdmin(CarefulAdmin):
     form = LabelGroupForm
-    fieldsets = [
-        (
-            None,
-            {
-                "fields": ["project", "name", "required", "limit"],
-                "description": "Anyone already labelled who breaks a new limit goes to a reviewer.",
-            },
-        )
-    ]
+    fieldsets = [(None, {"fields": ["project", "name", "required", "limit"], "description": NEW_LIMIT})]
     fixed_fields = ["project"]
     list_display = ["name", "project", "required", "limit", "size"]
     list_filter = ["project"]

@@ -17,6 +17,8 @@ from projects.models import PRESETS, Label, Project
 from releases.models import Release
 from training.models import Run
 
+NEW_PRESET = "Changing a preset recounts the answers already given, and loses none."
+
 
 class ProposerForm(MergingForm):
     """For a form of a project that has its `proposer`."""
@@ -44,13 +46,7 @@ class ProjectAdmin(FootageAdmin):
     fixed_fields = ["slug"]
     fieldsets = [
         (None, {"fields": ["name", "slug"]}),
-        (
-            "Protocol",
-            {
-                "fields": [*PRESETS, "gold_share"],
-                "description": "Changing a preset recounts the answers already given, and loses none.",
-            },
-        ),
+        ("Protocol", {"fields": [*PRESETS, "gold_share"], "description": NEW_PRESET}),
         ("Preparing movies", {"fields": ["interval_ms", "segment_ms", "subject", "proposer"]}),
     ]
 

@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from django.utils.html import format_html_join
 
 from core.errors import BadInput
-from frontend.admin.base import WatchedList
+from frontend.admin.base import ProjectItemField, WatchedList
 from jobs.models import Job
 from releases.models import Release
 from training.actions.checks import examine
@@ -23,22 +23,15 @@ from training.tasks import cancel_run, resume_run, start_run, train_model
 
 FOR_ACTIONS = "For an action model."
 SETTINGS = {name: recipe.settings for name, recipe in RECIPES.items()}
-
+SETTINGS |= {kind: trainer.settings for kind, trainer in TRAINERS.items()}
 CHOSEN = ["project", "kind", "settings", "seed"]
 HEADLINE = ("metric", "score", "current_score")
-
-SETTINGS |= {kind: trainer.settings for kind, trainer in TRAINERS.items()}
-
-
-class ReleaseField(forms.ModelChoiceField):
-    def label_from_instance(self, release: Any) -> str:
-        return f"{release.project}: {release}"
 
 
 class RunForm(forms.ModelForm):
     ORDER = ("project", "kind", "release", "recipe", "settings", "seed", "despite_warnings")
 
-    release = ReleaseField(
+    release = ProjectItemField(
         Release.objects.frozen().select_related("project").defer("summary"),
         required=False,
         empty_label="The project's latest",
@@ -141,9 +134,8 @@ class RunAdmin(WatchedList):
         if run.scores.get("score") is None:
             return self.get_empty_value_display()
         metric, score, current = (run.scores[key] for key in HEADLINE)
-        return f"{metric} {score:.3f}" + (
-            "" if current is None else f" (the model then in use: {current:.3f})"
-        )
+        beside = "" if current is None else f" (the model then in use: {current:.3f})"
+        return f"{metric} {score:.3f}{beside}"
 
     @admin.display(description="in use", boolean=True)
     def is_in_use(self, run: Run) -> bool:
@@ -182,9 +174,8 @@ class RunAdmin(WatchedList):
         unfinished = [run for run in runs if not run.weights]
         for run in unfinished:
             act(run)
-        self.message_user(
-            request, f"{done}: {', '.join(map(str, unfinished)) or 'none, as all have finished'}."
-        )
+        names = ", ".join(map(str, unfinished)) or "none, as all have finished"
+        self.message_user(request, f"{done}: {names}.")
 
 
 def _own_page(run: Run | None) -> HttpResponse | None:

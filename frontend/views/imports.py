@@ -163,18 +163,14 @@ def _table(project: Project, upload: Import, kind: Kind) -> dict[str, Any] | Non
     shown = parts[: max(MOST_OPTIONS // len(names), 1)] if names else parts
     needs_a_look = any(part["near"] or part["taken"] in (UNSURE, NOTHING) for part in shown)
     hints = HINTS if kind == Kind.SETTING else {}
+    rows = [
+        part | {"field": _field_name(part), "choices": _choices(part, names), "hint": hints.get(part["name"])}
+        for part in shown
+    ]
     return {
         "title": TITLES[kind][0],
         "heading": TITLES[kind][1],
-        "rows": [
-            part
-            | {
-                "field": _field_name(part),
-                "choices": _choices(part, names),
-                "hint": hints.get(part["name"]),
-            }
-            for part in shown
-        ],
+        "rows": rows,
         "is_partial": len(shown) < len(parts) or len(parts) == MOST_LISTED,
         "is_open": needs_a_look or len(shown) <= MOST_UNFOLDED,
     }
@@ -188,11 +184,8 @@ def _choices(part: dict[str, Any], names: list[str] | None) -> list[tuple[str, s
         texts = OPTION_TEXTS.get(part["kind"], {})
         choices = {option: texts.get(option, option.replace("-", " ")) for option in part["options"]}
     else:
-        choices = {
-            name: f"{name} (new)"
-            for name in (part["taken"], part["default"] or part["name"])
-            if name not in names
-        }
+        offered = part["taken"], part["default"] or part["name"]
+        choices = {name: f"{name} (new)" for name in offered if name not in names}
         choices |= {name: name for name in (*part["near"], *names)}
     choices.pop(NOTHING, None)
     choices.pop(UNSURE, None)

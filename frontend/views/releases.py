@@ -86,17 +86,14 @@ def comparison(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     except BadInput as error:
         messages.error(request, str(error))
         return redirect("release", slug, name)
-    context = {
+    context: dict[str, Any] = {
         "project": project,
         "earlier": earlier,
         "later": later,
         "totals": [{"name": name.capitalize(), **found[name]} for name in ("keyframes", "boxes", "labels")],
         **found,
-        "changes": found["changes"][:MOST_CHANGES],
-        "more_changes": len(found["changes"][MOST_CHANGES:]),
-        "movies": found["movies"][:MOST_CHANGES],
-        "more_movies": len(found["movies"][MOST_CHANGES:]),
         "places": [place | {"span": span(place)} for place in found["places"][:MOST_CHANGES]],
-        "more_places": len(found["places"][MOST_CHANGES:]),
     }
+    for kind in ("changes", "movies", "places"):
+        context |= {kind: context[kind][:MOST_CHANGES], f"more_{kind}": len(found[kind][MOST_CHANGES:])}
     return render(request, "exports/comparison.html", context)

@@ -1,7 +1,5 @@
 """Making a project, and choosing its protocol and vocabulary."""
 
-from typing import Any
-
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -25,11 +23,8 @@ def new_project(request: HttpRequest) -> HttpResponse:
     if not request.user.is_superuser:
         raise PermissionDenied("Only admins may make projects.")
     sent = request.POST or None
-    form, protocol, labels = (
-        ProjectForm(sent),
-        ProtocolForm(sent),
-        VocabularyForm(sent, request.FILES or None),
-    )
+    form, protocol = ProjectForm(sent), ProtocolForm(sent)
+    labels = VocabularyForm(sent, request.FILES or None)
     if all([form.is_valid(), protocol.is_valid(), labels.is_valid()]):
         try:
             project = create_project(
@@ -60,7 +55,7 @@ def protocol(request: HttpRequest, slug: str) -> HttpResponse:
 def vocabulary(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.MANAGE if request.method == "POST" else Right.VIEW)
     limits = GroupLimits(request.POST or None, queryset=project.groups.prefetch_related("labels"))
-    if limits.is_bound and _names_a_missing_group(limits):
+    if limits.is_bound and any(form.instance.pk is None for form in limits):
         messages.error(request, "The groups have changed since you opened this page. Set their limits again.")
         return redirect("vocabulary", slug)
     if limits.is_valid():
@@ -71,10 +66,6 @@ def vocabulary(request: HttpRequest, slug: str) -> HttpResponse:
     replaceable = request.user.is_superuser and not vocabulary_in_use(project)
     context = {"project": project, "limits": limits, "replaceable": replaceable}
     return render(request, "setup/vocabulary.html", context)
-
-
-def _names_a_missing_group(limits: Any) -> bool:
-    return any(form.instance.pk is None for form in limits)
 
 
 def new_vocabulary(request: HttpRequest, slug: str) -> HttpResponse:

@@ -1,9 +1,11 @@
 """The media storage, a folder or a bucket. Both add the same four methods to Django's storage."""
 
+import shutil
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from django.conf import settings
@@ -31,6 +33,11 @@ def has_file(name: str) -> bool:
         return media.size(name) > 0
     except FileNotFoundError:
         return False
+
+
+def copy_out(name: str, path: Path) -> None:
+    with media.open(name) as stored, path.open("wb") as copy:
+        shutil.copyfileobj(stored, copy)
 
 
 def overlapped(calls: Iterable[Callable[[], T]]) -> Iterator[T]:

@@ -64,8 +64,7 @@ class Folder(FileSystemStorage):
             draft.chmod(0o600)
             draft.replace(path)
         finally:
-            with suppress(FileNotFoundError):
-                draft.unlink()
+            draft.unlink(missing_ok=True)
 
 
 def _unless_gone(error: BaseException) -> None:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from drf_spectacular.utils import inline_serializer
 from rest_framework.serializers import (
     BooleanField,
     CharField,
@@ -43,21 +42,15 @@ class VocabularyLabel(Serializer):
     examples = ExampleClip(many=True)
 
 
-Vocabulary = inline_serializer(
-    "Vocabulary",
-    {
-        "groups": inline_serializer(
-            "VocabularyGroup",
-            {
-                "name": CharField(),
-                "required": BooleanField(),
-                "limit": IntegerField(help_text="The most labels from it for one person."),
-                "labels": VocabularyLabel(many=True),
-            },
-            many=True,
-        )
-    },
-)
+class VocabularyGroup(Serializer):
+    name = CharField()
+    required = BooleanField()  # type: ignore[assignment]
+    limit = IntegerField(help_text="The most labels from it for one person.")
+    labels = VocabularyLabel(many=True)
+
+
+class Vocabulary(Serializer):
+    groups = VocabularyGroup(many=True)
 
 
 class Outline(Serializer):

@@ -85,10 +85,8 @@ def with_persons(people: pl.DataFrame, staying: pl.DataFrame) -> pl.DataFrame:
     )
     people = people.join(in_use, on="video_id", how="left", maintain_order="left")
     free = pl.col("free").fill_null(0)
-    shifted = given + pl.when(pl.col("video_id").is_in(clashing["video_id"].implode())).then(free).otherwise(
-        0
-    )
-    people = people.with_columns(person=shifted)
+    clashes = pl.col("video_id").is_in(clashing["video_id"].implode())
+    people = people.with_columns(person=given + pl.when(clashes).then(free).otherwise(0))
     first_fresh = pl.max_horizontal(pl.col("person").max().over("video_id") + 1, free)
     fresh = first_fresh + given.is_null().cum_sum().over("video_id") - 1
     return people.with_columns(person=pl.coalesce("person", fresh)).drop("free")

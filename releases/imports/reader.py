@@ -154,14 +154,9 @@ class Reader:
         path, rows = source.path, on_movies_clocks(source, rows)
         ids = rows["video_id"].unique(maintain_order=True)
         if (late := rows.filter(pl.col("time_ms") >= MAX_DURATION_MS)).height:
-            cause = (
-                f"second {late['time_ms'][0] // 1000:,} is past 48 hours, the longest that a movie can be."
-            )
-            raise (
-                bad_line(path, late["line"][0], cause)
-                if "line" in late
-                else BadInput(f"{path.name}: {cause}")
-            )
+            first = late.row(0, named=True)
+            cause = f"second {first['time_ms'] // 1000:,} is past 48 hours, the longest that a movie can be."
+            raise bad_line(path, first.get("line"), cause)
         if self._choices.movie and len(ids) > 1:
             raise BadInput(f"{path.name} covers {len(ids):,} movies, so it cannot be given to one.")
         names = self._movies.renaming(path, ids)
@@ -219,9 +214,8 @@ def _people_of(rows: pl.DataFrame, empty: pl.DataFrame, counts: Counter[str]) ->
     is_repeat = pl.col("person_id").is_not_null() & ~pl.struct(*KEYFRAME, "person_id").is_first_distinct()
     repeats = people.select(is_repeat.sum()).item()
     counts["Unlinked {} whose person id is also someone else's on that keyframe."] += repeats
-    return (people.with_columns(pl.when(~is_repeat).then("person_id")) if repeats else people).drop(
-        "is_scored"
-    )
+    people = people.drop("is_scored")
+    return people.with_columns(pl.when(~is_repeat).then("person_id")) if repeats else people
 
 
 def _limit_crowds(people: pl.DataFrame) -> None:

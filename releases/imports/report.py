@@ -91,10 +91,7 @@ class Report:
         reasons = (
             (self.unchanged, "that the project already has"),
             (self.worked_on, "that people have confirmed or answered"),
-            (
-                self.conflicting,
-                "that an earlier import filled differently, since replacing was not chosen",
-            ),
+            (self.conflicting, "that an earlier import filled differently, since replacing was not chosen"),
         )
         left_alone = [f"Left alone {counted(count, 'keyframe')} {why}." for count, why in reasons if count]
         if self.people_to_review:

@@ -34,15 +34,8 @@ def _stage_piece(plan: Plan, hidden: Project, piece: Piece, label_ids: dict[int,
     movies = []
     for name, split in piece.splits.items():
         like = plan.known_movies.get(name) or plan.project
-        movies.append(
-            Movie(
-                project=hidden,
-                name=name,
-                split=split,
-                interval_ms=like.interval_ms,
-                segment_ms=like.segment_ms,
-            )
-        )
+        timing = {"interval_ms": like.interval_ms, "segment_ms": like.segment_ms}
+        movies.append(Movie(project=hidden, name=name, split=split, **timing))
     with turn():
         Movie.objects.bulk_create(movies)
     ids = [movie.pk for movie in movies]

@@ -36,15 +36,13 @@ def stored_work(movies: Sequence[Movie]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Keyframes; and confirmed or imported people as in `Contents`, with `own_id` if no file gave an id."""
     names = {movie.pk: movie.name for movie in movies}
     keyframes = table_of(
-        Keyframe.objects.filter(movie__in=names).annotate(
-            worked_on=ExpressionWrapper(is_worked_on(), BooleanField())
-        ),
+        Keyframe.objects.filter(movie__in=names),
         keyframe_id=("pk", pl.Int64),
         video_id=("movie", pl.Int64),
         time_ms=("time_ms", pl.Int64),
         status=("status", pl.String),
         checked=("checked", pl.Boolean),
-        worked_on=("worked_on", pl.Boolean),
+        worked_on=(ExpressionWrapper(is_worked_on(), BooleanField()), pl.Boolean),
     ).with_columns(pl.col("video_id").replace_strict(names).cast(pl.String))
     boxes = table_of(
         Box.objects.present().filter(Q(confirmed=True) | Q(origin=Box.Origin.IMPORT), movie__in=names),

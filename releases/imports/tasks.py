@@ -1,6 +1,5 @@
 """Imports that come through the page or the API."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -14,7 +13,7 @@ from core.errors import BadInput
 from formats.meanings import Corrections, Meanings
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
-from movies.storage.files import media
+from movies.storage.files import copy_out, media
 from movies.storage.removals import remove
 from movies.storage.scratch import scratch_folder
 from projects.models import Project
@@ -53,8 +52,7 @@ def run_import(attempt: Attempt, import_id: int) -> None:
         (folder := scratch / "upload").mkdir()
         paths = [folder / name for name in upload.file_names]
         for path in paths:
-            with media.open(upload.folder + path.name) as stored, path.open("wb") as copy:
-                shutil.copyfileobj(stored, copy)
+            copy_out(upload.folder + path.name, path)
         try:
             if upload.confirmed:
                 import_files(upload.project.slug, paths, choices, attempt.report, record)

@@ -31,6 +31,8 @@ interval = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+RUN = click.IntRange(1, 2**63 - 1)
 SPLITS = click.Choice(["train", "val", "test"], case_sensitive=False)
 
 
@@ -42,9 +44,10 @@ def open_project(slug: str) -> "Project":
     return project_named(slug)
 
 
-def say(message: str) -> None:
-    """Standard output is kept for results."""
-    click.echo(message, err=True)
+def say(*messages: str) -> None:
+    """A line for each. Standard output is kept for results."""
+    for message in messages:
+        click.echo(message, err=True)
 
 
 def bar(*items: Any, **options: Any) -> Any:

@@ -13,6 +13,7 @@ from frontend.views.quality.sheets import Column, Sheet
 Figures = dict[str, Any]
 
 MOST_COLUMNS = 40
+TENTHS = [f"{start}–{start + 10}%" for start in range(0, 100, 10)]
 # What each histogram counts, and of what.
 UNITS = {
     "people_per_keyframe": ("People", "Keyframes"),
@@ -48,15 +49,11 @@ def class_sizes(figures: Figures) -> Figure:
 def box_sizes(figures: Figures) -> Figure:
     classes = _used(figures)
     columns = [Column("Class", ""), Column("Mean width", ".0%"), Column("Mean height", ".0%")]
-    sheet = Sheet(
-        "boxes",
-        "Box sizes by class",
-        columns,
-        [(r["name"], r["mean_width"], r["mean_height"]) for r in classes],
-    )
+    means = [(row["name"], row["mean_width"], row["mean_height"]) for row in classes]
+    sheet = Sheet("boxes", "Box sizes by class", columns, means)
     widths, heights = ([100 * row[f"mean_{side}"] for row in classes] for side in ("width", "height"))
     axes = "Mean width, % of the picture", "Mean height, % of the picture"
-    tenths = [Column(f"{side} {tenth}") for side in ("Width", "Height") for tenth in _tenths()]
+    tenths = [Column(f"{side} {tenth}") for side in ("Width", "Height") for tenth in TENTHS]
     rows = [(*cells, *row["widths"], *row["heights"]) for cells, row in zip(sheet.rows, classes, strict=True)]
     chart = Points(sheet.column("Class"), widths, heights, *axes, width=560, height=480)
     return Figure(sheet, chart, replace(sheet, columns=columns + tenths, rows=rows))
@@ -67,11 +64,10 @@ def box_spread(figures: Figures, side: str, action_id: int | None) -> Figure:
     chosen = [row[f"{side}s"] for row in figures["classes"] if action_id in (None, row["id"])]
     counts = [sum(row[tenth] for row in chosen) for tenth in range(10)]
     axis = f"{side.capitalize()}, % of the picture"
-    rows = list(zip(_tenths(), counts, strict=True))
+    rows = list(zip(TENTHS, counts, strict=True))
     sheet = Sheet(f"{side}s", f"Box {side}s", [Column(axis, ""), Column("Labels")], rows)
-    return Figure(
-        sheet, Columns([tenth.rstrip("%") for tenth in _tenths()], counts, axis, "Labels", width=540)
-    )
+    ticks = [tenth.rstrip("%") for tenth in TENTHS]
+    return Figure(sheet, Columns(ticks, counts, axis, "Labels", width=540))
 
 
 def histogram(figures: Figures, key: str) -> Figure:
@@ -113,18 +109,13 @@ def _used(figures: Figures) -> list[dict[str, Any]]:
     return [row for row in figures["classes"] if row["labels"]]
 
 
-def _tenths() -> list[str]:
-    return [f"{start}–{start + 10}%" for start in range(0, 100, 10)]
-
-
 def _columns(counts: dict[int, int], counted: str, owners: str) -> Columns:
     """One column for each value. With a long tail, each column spans twice as much as the one before."""
     first, last = min(counts, default=0), max(counts, default=0)
     if last - first < MOST_COLUMNS:
         values = range(first, last + 1)
-        return Columns(
-            [*map(str, values)], [counts.get(value, 0) for value in values], counted, owners, width=540
-        )
+        heights = [counts.get(value, 0) for value in values]
+        return Columns([*map(str, values)], heights, counted, owners, width=540)
     bins: Counter[int] = Counter()
     for value, count in counts.items():
         bins[value.bit_length()] += count

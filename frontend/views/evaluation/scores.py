@@ -101,15 +101,14 @@ def class_page(request: HttpRequest, slug: str, score_id: int, action_id: int) -
         for entry in tubes["classes"]
         if entry["id"] == action_id
     ]
+    columns = [Column("Recall", ""), Column("Precision", ".1%")]
     points = [(f"{recall}%", curve[recall]) for recall in range(0, len(curve), 10)]
     context = {
         "project": score.project,
         "score": score,
         "class": row,
         "video": video,
-        "sheet": Sheet(
-            "curve", "Precision and recall", [Column("Recall", ""), Column("Precision", ".1%")], points
-        ),
+        "sheet": Sheet("curve", "Precision and recall", columns, points),
         **mistakes.of_class(score, action_id),
     }
     return render(request, "evaluation/class.html", context)
@@ -135,10 +134,8 @@ def curve_chart(request: HttpRequest, slug: str, score_id: int, action_id: int) 
     score = _score(request, slug, score_id)
     name = _class(score, action_id)["name"]
     precisions = [100 * precision for precision in score.curves[str(action_id)]]
-    series = [Series(name, precisions)]
-    return chart_response(
-        Lines(range(len(precisions)), series, "Recall, %", "Precision, %", (0, 102), 560, 380)
-    )
+    recalls, series = range(len(precisions)), [Series(name, precisions)]
+    return chart_response(Lines(recalls, series, "Recall, %", "Precision, %", (0, 102), 560, 380))
 
 
 @require_POST
@@ -175,23 +172,15 @@ def _sheet(score: Score) -> Sheet:
         columns += [Column("Interval from", ".1%"), Column("Interval to", ".1%")]
     columns += [Column("Support"), Column("Training examples")]
     rows = [
-        (
-            row["name"],
-            row["id"],
-            row["ap"],
-            *row.get("interval", ()),
-            row["support"],
-            row["training_examples"],
-        )
-        for row in classes
+        (r["name"], r["id"], r["ap"], *r.get("interval", ()), r["support"], r["training_examples"])
+        for r in classes
     ]
     if left_out := {row["id"] for row in score.measures.get("classes_left_out", ())}:
         columns.append(Column("Benchmark class", ""))
         rows = [(*row, "no" if row[1] in left_out else "yes") for row in rows]
     page = reverse("score", args=[score.project.slug, score.pk])
-    return Sheet(
-        f"score-{score.pk}", "AP by class", columns, rows, [f"{page}classes/{row['id']}/" for row in classes]
-    )
+    links = [f"{page}classes/{row['id']}/" for row in classes]
+    return Sheet(f"score-{score.pk}", "AP by class", columns, rows, links)
 
 
 def _outline(curve: list[float]) -> str:

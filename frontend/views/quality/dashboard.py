@@ -24,18 +24,8 @@ from quality.summaries import catch_up
 MOST_BARS = 100
 PERCENT = (0, 100)
 
-SHEETS: dict[str, Callable[[Figures], Sheet]] = {
-    sheet.__name__: sheet
-    for sheet in (
-        Figures.progress,
-        Figures.waiting,
-        Figures.hours,
-        Figures.accuracy,
-        Figures.time,
-        Figures.agreement,
-        Figures.gain,
-    )
-}
+# Methods of `Figures`.
+SHEETS = ("progress", "waiting", "hours", "accuracy", "time", "agreement", "gain")
 
 
 def _one_column(sheet: Sheet, title: str, axis: str) -> Bars:
@@ -88,15 +78,13 @@ def progress(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.REVIEW)
     context, figures = freshness(project), Figures(project)
     keyframes, queue = (figures.table("progress")[row] for row in ("keyframes", "queue"))
-    wanted = sum(keyframes.values()) - keyframes[Keyframe.Status.EXCLUDED]
+    settled, wanted = keyframes[Stage.SETTLED], sum(keyframes.values()) - keyframes[Keyframe.Status.EXCLUDED]
     hours = figures.hours()
     by_preset = dict(zip(hours.column("Preset"), hours.column("Hours"), strict=True))
     presets = {project.preset_for(split) for split in Split}
     context |= {
         "has_keyframes": any(keyframes.values()),
-        "settled": 100
-        if keyframes[Stage.SETTLED] == wanted
-        else min(round(100 * keyframes[Stage.SETTLED] / wanted), 99),
+        "settled": 100 if settled == wanted else min(round(100 * settled / wanted), 99),
         "keyframes": keyframes,
         "hours_left": by_preset[min(presets)] if len(presets) == 1 else None,
         "has_hours": any(by_preset.values()),
@@ -173,7 +161,7 @@ def download(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     if name not in SHEETS:
         raise Http404("There is no such table.")
     behind = bool(catch_up(project).movies)
-    return SHEETS[name](Figures(project)).download(slug, behind)
+    return getattr(Figures(project), name)().download(slug, behind)
 
 
 def chart(request: HttpRequest, slug: str, name: str) -> HttpResponse:

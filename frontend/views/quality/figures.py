@@ -75,18 +75,10 @@ class Figures:
         return Sheet("waiting", "Whom started work is waiting for", columns, rows)
 
     def hours(self) -> Sheet:
-        rows = [
-            (
-                left.preset,
-                self._use_of(left.preset),
-                left.hours,
-                *map(round, left.answers.values()),
-                " ".join(left.assumptions),
-            )
-            for left in forecast(
-                self.table("progress"), self.table("work"), self.table("time"), self.set_aside
-            )
-        ]
+        rows = []
+        for left in forecast(self.table("progress"), self.table("work"), self.table("time"), self.set_aside):
+            answers, assumed = map(round, left.answers.values()), " ".join(left.assumptions)
+            rows.append((left.preset, self._use_of(left.preset), left.hours, *answers, assumed))
         columns = [Column("Preset", ""), Column("In use for", ""), Column("Hours", ",.2f")]
         columns += [*(Column(STAGE_TITLES[stage]) for stage in STAGES), Column("Assumed", "")]
         return Sheet("hours", "Hours left under each preset", columns, rows)
@@ -95,19 +87,12 @@ class Figures:
         rows = []
         for user in self.annotators:
             counts = self.table("annotators")[str(user.pk)]
-            rows.append(
-                (
-                    self._name(user),
-                    counts["gold"],
-                    ratio(counts["gold_right"], counts["gold"]),
-                    ratio(counts["decoys_accepted"], counts["decoys"]),
-                    counts["votes"],
-                    ratio(counts["votes_agreed"], counts["votes"]),
-                    counts["proposed"],
-                    ratio(counts["proposed_confirmed"], counts["proposed"]),
-                    ratio(counts["proposed_confirmed"], counts["confirmed"]),
-                )
-            )
+            gold, votes, proposed = counts["gold"], counts["votes"], counts["proposed"]
+            on_gold = ratio(counts["gold_right"], gold), ratio(counts["decoys_accepted"], counts["decoys"])
+            agreeing = ratio(counts["votes_agreed"], votes)
+            precision = ratio(counts["proposed_confirmed"], proposed)
+            recall = ratio(counts["proposed_confirmed"], counts["confirmed"])
+            rows.append((self._name(user), gold, *on_gold, votes, agreeing, proposed, precision, recall))
         columns = [
             Column("Annotator", ""),
             Column("Gold questions"),
@@ -127,9 +112,8 @@ class Figures:
         for user in self.annotators:
             stages = [spent[f"{user.pk} {stage}"] for stage in STAGES]
             hours, answers = sum(s["seconds"] for s in stages) / 3600, sum(s["answers"] for s in stages)
-            rows.append(
-                (self._name(user), hours, answers, *(ratio(s["seconds"], s["answers"]) for s in stages))
-            )
+            paces = [ratio(s["seconds"], s["answers"]) for s in stages]
+            rows.append((self._name(user), hours, answers, *paces))
         columns = [Column("Annotator", ""), Column("Hours", ",.2f"), Column("Answers")]
         columns += [Column(f"{STAGE_TITLES[stage]} (s)", ".1f") for stage in STAGES]
         return Sheet("time", "Time", columns, rows, self._annotator_pages())
@@ -139,10 +123,8 @@ class Figures:
         for number, name in self.project.labels.values_list("number", "name"):
             counts, voted = self.table("proposals")[str(number)], self._votes(number)
             if (proposed := counts["one"] + counts["several"]) or voted.values:
-                lone = ratio(counts["one"], proposed)
-                rows.append(
-                    (name, proposed, alpha([self._proposals(number)]), lone, voted.values, alpha([voted]))
-                )
+                agreed, lone = alpha([self._proposals(number)]), ratio(counts["one"], proposed)
+                rows.append((name, proposed, agreed, lone, voted.values, alpha([voted])))
         rows.sort(key=lambda row: (-row[1], -row[4]))
         columns = [
             Column("Class", ""),
@@ -157,19 +139,13 @@ class Figures:
     def gain(self) -> Sheet:
         rows = []
         for number, name in self.project.labels.values_list("number", "name"):
-            one, several = (
-                self.table("proposals")[str(number)][f"promoted_{by}"] for by in ("one", "several")
-            )
+            counts = self.table("proposals")[str(number)]
+            one, several = counts["promoted_one"], counts["promoted_several"]
             if one or several:
                 rows.append((name, one + several, several, one, ratio(one, several)))
         rows.sort(key=lambda row: -row[1])
-        columns = [
-            Column("Class", ""),
-            Column("Promoted"),
-            Column(BY_SEVERAL),
-            Column(BY_ONE),
-            Column("Gain", "+.0%"),
-        ]
+        columns = [Column("Class", ""), Column("Promoted"), Column(BY_SEVERAL), Column(BY_ONE)]
+        columns.append(Column("Gain", "+.0%"))
         return Sheet("gain", "What the second stage gained", columns, rows)
 
     def overall_alpha(self) -> dict[str, float | None]:

@@ -34,9 +34,8 @@ def flagged(request: HttpRequest, slug: str, status: Status = Status.FLAGGED) ->
         messages.success(request, f"{DECISIONS[decision]} {count} keyframe{pluralize(count)}.")
         return redirect(request.get_full_path())
 
-    page = Paginator(keyframes.select_related("movie").order_by("movie", "time_ms"), PAGE).get_page(
-        request.GET.get("page")
-    )
+    in_order = keyframes.select_related("movie").order_by("movie", "time_ms")
+    page = Paginator(in_order, PAGE).get_page(request.GET.get("page"))
     flags = defaultdict(list)
     answers = standing_flags().filter(round__keyframe__in=list(page))
     for answer in answers.select_related("round", "user", "submission").order_by("pk"):

@@ -31,20 +31,12 @@ def gold(request: HttpRequest, slug: str) -> HttpResponse:
     shown = Round.objects.filter(pk__in=[question.pk for question in page])
     marks = add_up({str(round_id): marks} for round_id, _, marks in gold_marks(shown))
     solved = solutions(list(page))
-    rows = [
-        {
-            "round": question,
-            "card": card,
-            "labels": [names[number] for number in sorted(solved[question.pk].true)],
-            "decoys": [
-                names[number]
-                for number in question.extra_candidates
-                if number not in solved[question.pk].true
-            ],
-            "marks": marks[str(question.pk)],
-        }
-        for question, card in zip(page, cards_for([q.box for q in page if q.box]), strict=True)
-    ]
+    rows = []
+    for question, card in zip(page, cards_for([q.box for q in page if q.box]), strict=True):
+        true, given = solved[question.pk].true, marks[str(question.pk)]
+        labels = [names[number] for number in sorted(true)]
+        decoys = [names[number] for number in question.extra_candidates if number not in true]
+        rows.append({"round": question, "card": card, "labels": labels, "decoys": decoys, "marks": given})
     context = {"project": project, "page": page, "rows": rows, "share": f"{project.gold_share:.0%}"}
     return render(request, "quality/gold.html", context)
 

@@ -109,11 +109,7 @@ class AskAgain(forms.Form):
 
     def __init__(self, project: Project, data: Any, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
-        self.set_choices("movies", project.movies.all())
-
-    def set_choices(self, name: str, choices: Any) -> None:
-        choice: Any = self.fields[name]
-        choice.queryset = choices
+        self.fields["movies"].queryset = project.movies.all()  # type: ignore[attr-defined]
 
 
 class AddLabel(AskAgain):
@@ -131,7 +127,7 @@ class AddLabel(AskAgain):
     def __init__(self, project: Project, data: Any, initial: dict[str, Any]) -> None:
         super().__init__(project, data, initial)
         self.fields["movies"].required = False
-        self.set_choices("group", project.groups.order_by("required", "pk"))
+        self.fields["group"].queryset = project.groups.order_by("required", "pk")  # type: ignore[attr-defined]
 
 
 def add_label(request: HttpRequest, slug: str) -> HttpResponse:

@@ -96,17 +96,14 @@ def browser(request: HttpRequest, slug: str) -> HttpResponse:
     label = None if removed else chosen["label"]  # they have none
     selection = Selection(chosen["movie"], label, annotator and annotator.pk, removed)
     boxes, more, count = browse(project, selection, PAGE, chosen["before"] or chosen["after"], backwards)
-    examples = (
-        Box.objects.filter(pk__in=label.examples.values("box"), keyframe__status=Keyframe.Status.OPEN)
-        if label
-        else None
-    )
+    viewable = Box.objects.filter(keyframe__status=Keyframe.Status.OPEN).select_related("movie", "keyframe")
+    examples = list(viewable.filter(pk__in=label.examples.values("box"))) if label else []
     context |= {
         "people": _people(boxes, reviews),
         "total": count,
         "label": label,
         "removed": removed,
-        "examples": _people(list(examples.select_related("movie", "keyframe")), reviews) if examples else [],
+        "examples": _people(examples, reviews) if examples else [],
         "filtered": selection != Selection(),
         "previous": boxes and (more if backwards else chosen["after"]) and boxes[0].pk,
         "next": boxes and (backwards or more) and boxes[-1].pk,
@@ -117,9 +114,8 @@ def browser(request: HttpRequest, slug: str) -> HttpResponse:
 def _people(boxes: list[Box], with_names: bool) -> list[dict[str, Any]]:
     examples = set(Example.objects.filter(box__in=boxes).values_list("box", "label"))
     labels, names = defaultdict(list), defaultdict(set)
-    for truth in (
-        Truth.objects.filter(box__in=boxes).select_related("label").order_by("label__group", "label")
-    ):
+    truths = Truth.objects.filter(box__in=boxes).select_related("label")
+    for truth in truths.order_by("label__group", "label"):
         labels[truth.box_id].append(truth)
     if with_names:
         answers = standing_answers().filter(round__box__in=boxes, round__kind=Round.Kind.ACTIONS)

@@ -43,8 +43,7 @@ def freeze(name: str, slug: str, notes: str, min_examples: int | None) -> None:
     release = freeze_now(project, name, notes, MIN_EXAMPLES if min_examples is None else min_examples)
     with open_dataset(project, release) as dataset:
         say(f"Froze {release}: " + "\n".join(contents(list(dataset.manifest.counts.values()))))
-    for warning in release.summary["warnings"]:
-        say(f"Warning: {warning}")
+    say(*(f"Warning: {warning}" for warning in release.summary["warnings"]))
     click.echo(release.sha256)
 
 
@@ -95,11 +94,9 @@ def compare(earlier: str, later: str | None, slug: str, as_json: bool) -> None:
     project = shared.open_project(slug)
 
     from releases import comparison
-    from releases.freeze import release_named
+    from releases.freeze import release_named, version_named
 
-    found = comparison.compare(
-        project, release_named(project, earlier), None if later is None else release_named(project, later)
-    )
+    found = comparison.compare(project, release_named(project, earlier), version_named(project, later))
     if as_json:
         click.echo(json.dumps(found))
         return
@@ -112,9 +109,8 @@ def compare(earlier: str, later: str | None, slug: str, as_json: bool) -> None:
         click.echo(change)
     for place in found["places"]:
         labels = [*(f"+{name}" for name in place["added"]), *(f"-{name}" for name in place["removed"])]
-        click.echo(
-            f"{place['movie']} {comparison.span(place)}, person {place['person_id']}: {'; '.join(labels)}"
-        )
+        where = f"{place['movie']} {comparison.span(place)}, person {place['person_id']}"
+        click.echo(f"{where}: {'; '.join(labels)}")
 
 
 @click.command()
@@ -138,10 +134,9 @@ def export(
 
     from releases.exports.archives import save_file, save_folder, zipped
     from releases.exports.export import open_export
-    from releases.freeze import release_named
+    from releases.freeze import version_named
 
-    release = None if release_name is None else release_named(project, release_name)
-    with open_export(project, release, format_name, split, frames) as export:
+    with open_export(project, version_named(project, release_name), format_name, split, frames) as export:
         if out.suffix.lower() == ".csv":
             save_file(out, export.table().chunks)
         else:

@@ -35,10 +35,8 @@ def evaluate(
     split: str | None,
     labels: Path | None,
     exclude: Path | None,
-    video: bool,
-    actors: bool,
-    intervals: bool,
     as_json: bool,
+    **measures: bool,
 ) -> None:
     """Score DETECTIONS against TRUTH, both AVA CSV files, or against a project, as the AVA benchmark does."""
     from_project = bool(slug or release_name or split)
@@ -59,18 +57,8 @@ def evaluate(
     if labels:
         classes = class_names(labels, truth.rows["action_id"])
     excluded = read_exclusions(exclude) if exclude else None
-    result = evaluate(
-        truth,
-        detection_batches(files[-1]),
-        classes,
-        excluded,
-        not_asked=not_asked,
-        video=video,
-        actors=actors,
-        intervals=intervals,
-    )
-    for note in filter(None, [result.mismatch, *result.notes]):
-        say(note)
+    result = evaluate(truth, detection_batches(files[-1]), classes, excluded, not_asked=not_asked, **measures)
+    say(*filter(None, [result.mismatch, *result.notes]))
     click.echo(json.dumps(result.scores) if as_json else scores_text(result.scores))
 
 
@@ -82,11 +70,9 @@ def _project_truth(
 
     from evaluation.stored_scores import ground_truth
     from releases.dataset import open_dataset
-    from releases.freeze import release_named
+    from releases.freeze import version_named
 
-    with open_dataset(
-        project, None if release_name is None else release_named(project, release_name)
-    ) as dataset:
+    with open_dataset(project, version_named(project, release_name)) as dataset:
         return ground_truth(dataset, split), dataset.benchmark_classes, dataset.unknown(split)
 
 
@@ -106,7 +92,6 @@ def stats(truth: Path, labels: Path | None, as_json: bool) -> None:
     annotations = truth_in_file(truth)
     if annotations.rows.is_empty() and annotations.empty_keyframes.is_empty():
         raise click.ClickException(f"{truth.name} has no rows.")
-    for note in annotations.notes:
-        say(note)
+    say(*annotations.notes)
     statistics = describe(annotations, class_names(labels, annotations.rows["action_id"]) if labels else None)
     click.echo(json.dumps(statistics) if as_json else statistics_text(statistics))

@@ -9,7 +9,7 @@ from tercet.processes import startup, web
 
 pulse_option = click.option(
     "--pulse",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=shared.NEW_FILE,
     help="A file to touch every few seconds while all is well, for a health check.",
 )
 

@@ -53,7 +53,7 @@ def status(as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=shared.NEW_FILE)
 def backup(file: Path) -> None:
     """Write the whole site to FILE: work, people, footage and the secret key. People can go on working."""
     _open_even_if_full()

@@ -1,5 +1,4 @@
 import json
-import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -29,13 +28,9 @@ FIXED_AT_START = ("release", "recipe", "assignments", "seed", "only_check")
 @click.option("--recipes", "only_list", is_flag=True, help="List the recipes and their settings.")
 @click.option("--check", "only_check", is_flag=True, help="Say what is wrong and how long it would take.")
 @click.option("--anyway", is_flag=True, help="Start even if it would take over a day.")
-@click.option(
-    "--resume", type=click.IntRange(1, 2**63 - 1), metavar="RUN", help="Carry on with a run, or follow it."
-)
+@click.option("--resume", type=shared.RUN, metavar="RUN", help="Carry on with a run, or follow it.")
 @click.option("--background", is_flag=True, help="Leave it to a worker, and return at once.")
-@click.option(
-    "--save", type=click.Path(dir_okay=False, path_type=Path), help="Copy the weights to this file."
-)
+@click.option("--save", type=shared.NEW_FILE, help="Copy the weights to this file.")
 @click.option("--json", "as_json", is_flag=True, help="Print the run as the API gives it.")
 def train(
     slug: str,
@@ -154,8 +149,7 @@ def _check(run: "Run", only_check: bool, anyway: bool, as_json: bool) -> None:
 
 
 def _report(run: Any, save: Path | None, as_json: bool) -> None:
-    from django.core.files.storage import default_storage
-
+    from movies.storage.files import copy_out
     from training.runs.states import STOPPED
     from training.serializers import RunSerializer
 
@@ -164,8 +158,7 @@ def _report(run: Any, save: Path | None, as_json: bool) -> None:
         again = f"tercet train --project {run.project.slug} --resume {run.pk}"
         raise SystemExit(f"Run {run.pk} {ending}\nCarry on with: {again}")  # no refusal, so it is audited
     if save:
-        with default_storage.open(run.weights) as weights, save.open("wb") as copy:
-            shutil.copyfileobj(weights, copy)
+        copy_out(run.weights, save)
     if as_json:
         click.echo(json.dumps(RunSerializer(run).data))
     elif run.weights:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 
 HEADER = ["video_id", "timestamp", "x1", "y1", "x2", "y2", "score", "person_id"]
+FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command()
@@ -52,8 +53,7 @@ def track(video: Path, boxes: Path | None, interval: float, subject: str) -> Non
     if given:
         video_id, total = given.video_id, len(given.people)
         sightings = tracker.given(video, given.people)
-        for note in given.notes(interval_ms):
-            say(note)
+        say(*given.notes(interval_ms))
     else:
         video_id, total = video.stem, -(-(duration_ms or 0) // interval_ms)
         sightings = tracker.proposed(video, interval_ms, chosen_proposer(subject))
@@ -81,7 +81,7 @@ def chosen_proposer(subject: str) -> "Proposer":
 
 @click.command()
 @click.argument("video", type=shared.FILE)
-@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("folder", metavar="DIR", type=FOLDER)
 @shared.interval
 @click.option("--window", metavar="15:00-30:00", help="Only keyframes whose 3-second segment fits in this.")
 def keyframes(video: Path, folder: Path, interval: float, window: str | None) -> None:
@@ -115,20 +115,9 @@ def _file_name(time_ms: int, interval_ms: int) -> str:
 @click.command()
 @click.argument("video", type=shared.FILE)
 @click.option("--weights", type=shared.FILE, help="A model's .safetensors file. It needs no database.")
-@click.option(
-    "--run",
-    type=click.IntRange(1, 2**63 - 1),
-    metavar="RUN",
-    help="[default: the best on the newest release]",
-)
+@click.option("--run", type=shared.RUN, metavar="RUN", help="[default: the best on the newest release]")
 @shared.project
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="predictions",
-    show_default=True,
-    help="The folder to write in.",
-)
+@click.option("--out", type=FOLDER, default="predictions", show_default=True, help="The folder to write in.")
 @click.option(
     "--threshold",
     type=float,
@@ -165,8 +154,7 @@ def predict(
         paths = [file.replace(out / f"{video.stem}-{file.name}") for file in sorted(Path(folder).iterdir())]
     tubes = sum(total["tubes"] for total in summary.classes)
     say(f"Keyframes: {summary.keyframes:,}. Boxes: {summary.boxes:,}. Tubes: {tubes:,}.")
-    for note in summary.notes:
-        say(note)
+    say(*summary.notes)
     for path in paths:
         click.echo(click.format_filename(path))
 
