@@ -140,8 +140,6 @@ def test_asking_again_during_a_recount_does_not_deadlock(project):
 
 
 def test_whoever_waited_for_a_movie_sees_the_preset_that_was_saved_meanwhile(project):
-    if connection.vendor == "sqlite":
-        pytest.skip("A transaction there waits before it reads anything.")
     movie, saved = bare_movie(project, 1), Event()
 
     def someone_waits():
@@ -154,7 +152,8 @@ def test_whoever_waited_for_a_movie_sees_the_preset_that_was_saved_meanwhile(pro
             project.preset = "solo"
             save_settings(project, {project: ["preset"]})
             saved.set()
-            wait_until(someone_waits, "the other to ask for the lock")
+            if connection.vendor == "postgresql":  # on SQLite a transaction waits before it reads anything
+                wait_until(someone_waits, "the other to ask for the lock")
 
     def change():
         saved.wait(300)
