@@ -22,7 +22,7 @@ def insert_rows(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]
 
 
 def update_rows(rows: Sequence[Model], names: Iterable[str]) -> None:
-    """As `bulk_update`, whose statement took two fifths of a whole recount to build."""
+    """As `bulk_update`, without the cost of building a CASE for each row and column."""
     table, database = rows[0]._meta, connections[DEFAULT_DB_ALIAS]
     fields: list[Any] = [table.get_field(name) for name in names]
     columns = ", ".join(f"{database.ops.quote_name(field.column)} = %s" for field in fields)

@@ -47,13 +47,13 @@ def recount_movie(attempt: Attempt, movie_id: int) -> None:
             found = Round.objects.filter(keyframe__in=batch, kind=Round.Kind.ACTIONS)
             rounds = list(found.select_related("box", "keyframe"))
             if revisits:
-                _suggest(rounds, set(revisits.values()))
+                _send_round(rounds, set(revisits.values()))
             count_votes(movie, rounds)
         attempt.report(start / len(keyframes))
     Revisit.objects.filter(pk__in=revisits).delete()
 
 
-def _suggest(rounds: Sequence[Round], labels: Collection[int]) -> None:
+def _send_round(rounds: Sequence[Round], labels: Collection[int]) -> None:
     """Makes them candidates wherever work has begun. What was settled stands while they go round."""
     last_answers = dict(Answer.objects.filter(round__in=rounds).values_list("round").annotate(Max("pk")))
     handed_out = set(Lease.objects.filter(round__in=rounds, skipped=False).values_list("round", flat=True))

@@ -17,6 +17,7 @@ from annotation.states import VOTING, revisions, states_of
 from consensus.ballots import FINISHED, Flag, Stage
 from core.errors import BadInput
 from detection.models import Box
+from movies.addresses import withheld_times
 from movies.models import Keyframe, Movie
 
 
@@ -135,8 +136,7 @@ class Judge:
     @cached_property
     def _closed_before(self) -> set[int]:
         before = [round.time_ms - self.movie.interval_ms for round in self.rounds]
-        closed = self.movie.keyframes.filter(time_ms__in=before).exclude(status=Keyframe.Status.OPEN)
-        return set(closed.values_list("time_ms", flat=True))
+        return set(withheld_times(self.movie, min(before), max(before) + 1))
 
     @cached_property
     def _decisions(self) -> dict[int, int]:
