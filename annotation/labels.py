@@ -80,6 +80,7 @@ def describe_vocabulary(project: Project) -> dict[str, Any]:
                     {
                         "id": label.number,
                         "name": label.name,
+                        "colour": label.colour,
                         "shortcut": label.shortcut,
                         "definition": label.definition,
                         "retired": label.retired is not None,

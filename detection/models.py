@@ -26,6 +26,7 @@ class Box(models.Model):
         PROPOSER = "proposer"
         ANNOTATOR = "annotator"
         IMPORT = "import"
+        SCENE = "scene"  # the whole picture, in a whole-scene project
 
     class Removal(models.TextChoices):
         EDIT = "edit", "by an annotator"
@@ -59,6 +60,23 @@ class Box(models.Model):
     @property
     def corners(self) -> Corners:
         return self.x1, self.y1, self.x2, self.y2
+
+
+class Individual(models.Model):
+    """The name of a person id, whose tracklets never overlap in time. Without a name, it goes by the id."""
+
+    movie = models.ForeignKey(Movie, models.CASCADE, related_name="individuals", db_index=False)
+    person = models.BigIntegerField()
+    name = models.CharField(max_length=100)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["movie", "person"], name="one_name_per_individual"),
+            models.UniqueConstraint(fields=["movie", "name"], name="one_individual_per_name"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Threshold(models.Model):

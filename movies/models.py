@@ -21,6 +21,7 @@ class Movie(models.Model):
     group = models.CharField(
         max_length=100, blank=True, help_text="Movies of one group (a subject, a site) share a split."
     )
+    columns = models.JSONField(null=True, editable=False, help_text="The user's own, as text by name.")
     interval_ms = models.PositiveIntegerField()
     segment_ms = models.PositiveIntegerField()
     window_start_ms = models.PositiveIntegerField(null=True, blank=True)

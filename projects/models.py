@@ -6,6 +6,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from core.colours import label_colour
 from db import lookups as lookups
 
 SHORTCUTS = "1234567890qwertyasdfg"
@@ -54,6 +55,15 @@ class Project(models.Model):
     )
     subject = models.CharField(
         "subject class", max_length=50, default="person", help_text="What the proposer looks for."
+    )
+    whole_scene = models.BooleanField(
+        default=False,
+        db_default=False,
+        editable=False,
+        help_text="Labels are for the picture, with no boxes.",
+    )
+    individuals = models.JSONField(
+        null=True, editable=False, help_text="Whom a whole-scene project labels, by name. Empty means one."
     )
     proposer = models.CharField(
         max_length=300,
@@ -241,6 +251,10 @@ class Label(models.Model):
     def clean(self) -> None:
         if self.group_id and self.project_id and self.group.project_id != self.project_id:
             raise ValidationError("The group belongs to another project.")
+
+    @property
+    def colour(self) -> str:
+        return label_colour(self.number)
 
     def was_offered(self, time: datetime) -> bool:
         if time < self.added or (self.retired and self.retired <= time):

@@ -13,6 +13,8 @@ urlpatterns = [
     path("admin/login/", admin_login),
     path("admin/", admin.site.urls),
     path("api/", include("pipeline.urls")),
+    path("api/projects/<slug:slug>/", include("assistant.urls")),
+    path("api/projects/<slug:slug>/", include("timeline.urls")),
     path("api/projects/<slug:slug>/", include("releases.urls")),
     path("api/projects/<slug:slug>/", include("evaluation.urls")),
     path("api/projects/<slug:slug>/", include("training.urls")),

@@ -36,6 +36,7 @@ class ExampleClip(Serializer):
 class VocabularyLabel(Serializer):
     id = IntegerField(help_text="Its action id in answers and exports.")
     name = CharField()
+    colour = CharField(help_text="As in #rrggbb.")
     shortcut = CharField()
     definition = CharField()
     retired = BooleanField()

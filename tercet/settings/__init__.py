@@ -7,6 +7,8 @@ INSTALLED_APPS = [
     "training",
     "evaluation",
     "releases",
+    "timeline",
+    "assistant",
     "pipeline",
     "quality",
     "annotation",

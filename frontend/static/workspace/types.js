@@ -9,7 +9,7 @@
  * @typedef {{name: string, stage: string, yes: number[], no: number[], flag: Flag | null, note: string}} Vote
  * @typedef {{yes: number[], no: number[]}} Carried
  * @typedef {{clip: string, clip_start: number, time: number, box: Box}} Example
- * @typedef {{id: number, name: string, shortcut: string, definition: string, retired: boolean,
+ * @typedef {{id: number, name: string, colour: string, shortcut: string, definition: string, retired: boolean,
  *   examples: Example[]}} Label
  * @typedef {{name: string, required: boolean, limit: number, labels: Label[]}} Group
  * @typedef {{round: number, flag?: Flag, yes?: number[], no?: number[], [field: string]: unknown}} Answer
