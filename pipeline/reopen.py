@@ -72,7 +72,7 @@ def set_status(movie: LockedMovie, times: Sequence[int], status: Keyframe.Status
     if status == Keyframe.Status.OPEN:
         dismiss_flags(movie, times)
         _relink(movie, touching)
-    else:
+    elif not movie.project.whole_scene:
         for time in touching:  # nobody will be asked about these links, so they must not stand
             suggest_links(movie, pair_at(movie, time), {})
     advance(movie, times)

@@ -4,6 +4,7 @@ from typing import Any
 from django.db import transaction
 
 from core.errors import BadInput
+from projects.individuals import checked_names
 from projects.models import Project
 from projects.vocabulary import NewLabel, add_labels, ava_labels
 
@@ -11,8 +12,16 @@ DEFAULT = "default"
 
 
 @transaction.atomic
-def create_project(slug: str, labels: Sequence[NewLabel] | None = None, **settings: Any) -> Project:
-    project = Project.objects.create(slug=slug, **{"name": slug.capitalize(), **settings})
+def create_project(
+    slug: str,
+    labels: Sequence[NewLabel] | None = None,
+    individuals: Sequence[str] | None = None,
+    **settings: Any,
+) -> Project:
+    if individuals and not settings.get("whole_scene"):
+        raise BadInput("Only a whole-scene project names its individuals beforehand.")
+    settings = {"name": slug.capitalize(), "individuals": checked_names(individuals or ()), **settings}
+    project = Project.objects.create(slug=slug, **settings)
     add_labels(project, ava_labels() if labels is None else labels)
     return project
 

@@ -9,16 +9,16 @@ from annotation.movie_lock import changing
 from db.bulk import delete_with_dependants
 from movies.models import Movie
 from movies.new_movie import Placement, store_movie
+from pipeline.ingest.preparation import cut_movie, give_boxes
 from pipeline.ingest.progress import jobs_of
-from pipeline.tasks import cut_movie, propose_boxes
 from projects.models import Project
 
 
 def add_movie(project: Project, path: Path, placement: Placement | None = None, move: bool = False) -> Movie:
     def start(movie: Movie) -> None:
-        with changing(movie.pk):  # imported labels may have been waiting for this video
-            cut_movie.enqueue(movie)
-            propose_boxes.enqueue(movie)
+        with changing(movie.pk) as locked:  # imported labels may have been waiting for this video
+            cut_movie.enqueue(locked)
+            give_boxes(locked)
 
     return store_movie(project, path, placement or Placement(), then=start, move=move)
 

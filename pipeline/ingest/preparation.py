@@ -6,6 +6,7 @@ from annotation.keyframe_stages import within_a_run
 from annotation.movie_lock import changing
 from consensus.ballots import Stage
 from detection.proposals import awaiting_boxes, find_candidates, proposer_of, store_proposals
+from detection.scene_boxes import add_scene_boxes
 from jobs.attempts import Attempt, Superseded
 from jobs.kinds import job_kind
 from jobs.models import Job
@@ -13,7 +14,7 @@ from linking.stored_links import awaiting_links, find_links
 from linking.tracklets import Pair, pair_at, suggest_links
 from movies.files import folder_name
 from movies.mends import mend_movie
-from movies.models import Keyframe, Movie
+from movies.models import Keyframe, LockedMovie, Movie
 from movies.parts import (
     flag_damaged,
     late_stills,
@@ -59,7 +60,7 @@ def _cut(attempt: Attempt, movie: Movie) -> bool:
                 proposed=True, time_ms__in=[still.time_ms for still in part.stills]
             )
             advance(movie, imported.values_list("time_ms", flat=True))
-            propose_boxes.enqueue(movie)
+            give_boxes(movie)
         attempt.report(share_cut(movie))
         if mend_movie.jobs().filter(state=Job.State.QUEUED).exists():
             return True
@@ -68,15 +69,24 @@ def _cut(attempt: Attempt, movie: Movie) -> bool:
         if not movie.window:
             movie.duration_ms = movie.cut_to_ms  # headers can be wrong, or silent
         movie.save(update_fields=["fully_cut", "duration_ms"])
-        propose_boxes.enqueue(movie)
+        give_boxes(movie)
     for still in late_stills(movie):
         write_still(movie, still)
         with changing(movie_id, attempt) as movie:
             movie.keyframes.filter(time_ms=still.time_ms).update(has_still=True)
             flag_damaged(movie, [still])
             advance(movie, [still.time_ms])
-            link_people.enqueue(movie)
+            if not movie.project.whole_scene:
+                link_people.enqueue(movie)
     return False
+
+
+def give_boxes(movie: LockedMovie) -> None:
+    """To the keyframes that await them: a whole scene's at once, and otherwise by the proposer's job."""
+    if movie.project.whole_scene:
+        advance(movie, add_scene_boxes(movie, awaiting_boxes(movie)))
+    else:
+        propose_boxes.enqueue(movie)
 
 
 @job_kind("Propose boxes", queue="models")
