@@ -29,7 +29,7 @@ class BeingMended(APIException):
     wait = 2  # seconds, for Retry-After
 
 
-def _whole(movie_id: int, name: str) -> bytes:
+def whole_file(movie_id: int, name: str) -> bytes:
     if content := read_whole(name):
         return content
     if mend_later(get_object_or_404(Movie, pk=movie_id)):
@@ -45,7 +45,7 @@ def still(request: Request, movie_id: int, time_ms: int) -> HttpResponse:
     status = keyframe.values_list("keyframes__status", flat=True).first()
     if status is None or (status != Keyframe.Status.OPEN and not request.user.is_superuser):
         raise Http404
-    jpeg = _whole(movie_id, still_name(movie_id, time_ms))
+    jpeg = whole_file(movie_id, still_name(movie_id, time_ms))
     return HttpResponse(jpeg, content_type="image/jpeg", headers=PRIVATE)
 
 
@@ -69,7 +69,7 @@ def _clip(movie: Movie, start_ms: int, end_ms: int) -> bytes:
     from movies import clips
 
     parts = [
-        (part.start_ms, io.BytesIO(_whole(movie.pk, part_name(movie.pk, part.index))))
+        (part.start_ms, io.BytesIO(whole_file(movie.pk, part_name(movie.pk, part.index))))
         for part in parts_over(movie, start_ms, end_ms)
     ]
     with scratch_folder() as scratch:
