@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from core.errors import BadInput
 from core.names import has_namesake
+from projects.models import Project
 
 MOST_INDIVIDUALS = 100
 LONGEST_NAME = 100
@@ -23,3 +24,8 @@ def checked_names(names: Iterable[str]) -> list[str] | None:
             raise BadInput(f"Two individuals are called “{name}”.")
         kept.append(name)
     return kept or None
+
+
+def name_of(project: Project, person: int) -> str | None:
+    names = project.individuals or []
+    return names[person] if person < len(names) else None
