@@ -94,6 +94,7 @@ class Keyframe(models.Model):
     linked = models.BooleanField(default=False, help_text="Matched with the keyframe before.")
     links_verified = models.BooleanField(default=False)
     ready = models.BooleanField(default=False, help_text="Its boxes and links are done, and it is open.")
+    turn = models.PositiveIntegerField(null=True, help_text="Its place in line, if the assistant chose it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["movie", "time_ms"], name="one_keyframe_per_time")]

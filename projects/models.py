@@ -80,6 +80,12 @@ class Project(models.Model):
         db_default="",
         help_text="The weights that suggest labels.",
     )
+    assisted = models.BooleanField(
+        default=False,
+        db_default=False,
+        editable=False,
+        help_text="In training movies, people are asked only what the assistant chooses.",
+    )
     rare_first = models.BooleanField(default=False, db_default=False, editable=False)
     gold_share = models.FloatField(
         default=0.05,
