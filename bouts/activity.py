@@ -1,0 +1,121 @@
+"""Turns labels on keyframes into bouts: the longest runs on which one individual has one label."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+
+import polars as pl
+
+from bouts.observations import SIGHTING, Beside, Observations, sightings
+
+INDIVIDUAL = ["movie", "person"]
+BETWEEN_SOURCES = "+"
+
+
+@dataclass(frozen=True)
+class Activity:
+    """Who did what, and when. A null `person` stands for all of a movie's people whom no ids link."""
+
+    # INDIVIDUAL, label, start_ms, end_ms, before, after, cut_short, source, visit, and the first and last
+    # keyframes as first_ms and last_ms. By individual, then start.
+    runs: pl.DataFrame
+    # INDIVIDUAL, visit, start_ms, end_ms: each unbroken time in view and labelled.
+    visits: pl.DataFrame
+    # INDIVIDUAL, label, ms: how much of that time nobody was asked about the label.
+    not_asked: pl.DataFrame
+
+    @property
+    def bouts(self) -> pl.DataFrame:
+        """Without a person id, it is not known how long anything lasted."""
+        return self.runs.drop_nulls("person")
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def each(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Activity":
+        return Activity(*map(change, self.tables().values()))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Activity"]) -> "Activity":
+        """Of different movies."""
+        return cls(*map(pl.concat, zip(*(part.tables().values() for part in parts), strict=True)))
+
+
+def activity_of(observed: Observations) -> Activity:
+    seen = sightings(observed)
+    person = pl.when("linked").then("person").alias("person")
+    labelled = observed.labels.drop_nulls("label").join(seen, SIGHTING).sort("label", "place")
+    unasked = observed.not_asked.unique().join(observed.labels, [*SIGHTING, "label"], "anti")
+    unasked = unasked.join(seen, SIGHTING)
+    visits = seen.with_columns(person).group_by("visit", maintain_order=True)
+    return Activity(
+        _runs(labelled.with_columns(person), unasked),
+        visits.agg(pl.first(*INDIVIDUAL), start_ms=pl.first("from_ms"), end_ms=pl.last("to_ms")),
+        unasked.group_by("movie", person, "label").agg(ms=(pl.col("to_ms") - pl.col("from_ms")).sum()),
+    )
+
+
+def _runs(labelled: pl.DataFrame, unasked: pl.DataFrame) -> pl.DataFrame:
+    """`labelled` is in order of label and place."""
+
+    def key(step: int) -> pl.Expr:
+        return pl.col("label") * 2**32 + pl.col("place").cast(pl.Int64) + step
+
+    def side(name: str, step: int) -> pl.Expr:
+        unknown = key(step).is_in(unasked.select(key(0)).to_series().implode())
+        return pl.when(unknown, pl.col(name) == Beside.IN_VIEW.column).then(not_labelled).otherwise(name)
+
+    not_labelled = Beside.NOT_LABELLED.column
+    begins = ((key(0).diff() > 1) | (pl.col("visit").diff() != 0)).fill_null(True)
+    labelled = labelled.with_columns(run=begins.cum_sum().set_sorted(), begins=begins)
+    last = labelled.filter(pl.col("begins").shift(-1, fill_value=True))
+    runs = labelled.filter("begins").select(
+        *INDIVIDUAL,
+        "label",
+        "visit",
+        start_ms="from_ms",
+        end_ms=last["to_ms"],
+        first_ms="time_ms",
+        last_ms=last["time_ms"],
+        before=side("before", -1),
+        after=last.select(side("after", 1)).to_series(),
+        source=sources_by(labelled, ["run"]).sort("run")["source"],
+    )
+    cut_short = (pl.col("before") == not_labelled) | (pl.col("after") == not_labelled)
+    return runs.with_columns(cut_short=cut_short).sort(*INDIVIDUAL, "start_ms", "label")
+
+
+def sources_by(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """For each group of rows, all of its sources as one text, such as `review+solo`.
+
+    There are few sources, so each gets a bit: that is many times faster than a list for each group.
+    """
+    parts = {text: text.split(BETWEEN_SOURCES) for text in rows["source"].drop_nulls().unique()}
+    names = sorted({name for each in parts.values() for name in each})
+    bits = {text: sum(1 << names.index(name) for name in each) for text, each in parts.items()}
+    source = pl.col("source")
+    coded = rows.select(*keys, source.replace_strict(bits, default=0, return_dtype=pl.Int64).cast(pl.Int64))
+    grouped = coded.group_by(keys).agg(source.bitwise_or())
+    texts = {
+        code: BETWEEN_SOURCES.join(name for bit, name in enumerate(names) if code >> bit & 1)
+        for code in grouped["source"].unique()
+    }
+    return grouped.with_columns(source.replace_strict(texts, return_dtype=pl.String).cast(pl.String))
+
+
+def transitions(bouts: pl.DataFrame, groups: Mapping[int, int]) -> pl.DataFrame:
+    """Each bout with `then`: the label of its group that the individual takes up next, in the same visit.
+
+    `groups` numbers each label's group. If several labels begin together, each of them follows.
+    """
+    within = ["movie", "visit", "group"]
+    bouts = bouts.with_columns(group=pl.col("label").replace_strict(groups, return_dtype=pl.Int64))
+    starts = bouts.select(*within, next_ms="start_ms", then="label")
+    following = bouts.sort("end_ms").join_asof(
+        starts.drop("then").sort("next_ms"),
+        left_on="end_ms",
+        right_on="next_ms",
+        by=within,
+        strategy="forward",
+        check_sortedness=False,
+    )
+    return following.join(starts, [*within, "next_ms"]).drop("group", "next_ms")
