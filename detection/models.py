@@ -50,6 +50,9 @@ class Box(models.Model):
     person = models.BigIntegerField(help_text="Its tracklet, unique within the movie.")
     link_score = models.FloatField(null=True, blank=True, help_text="Set if linked to the keyframe before.")
     link_verified = models.BooleanField(default=False)
+    pinned = models.BooleanField(
+        default=False, db_default=False, help_text="It was named or joined, so relinking keeps its person id."
+    )
 
     objects = BoxQuerySet.as_manager()
 
