@@ -16,6 +16,7 @@ from consensus.ballots import Stage
 from detection.models import Box
 from linking.tracklets import pairs_at
 from movies.addresses import Clip, clip_over, still_url, withheld_times
+from projects.individuals import name_of
 from projects.models import Label
 
 Item = dict[str, Any]
@@ -64,6 +65,7 @@ def describe(task: Task, user_id: int, chosen: bool = False, earlier: Ticket | N
         "segment": movie.segment_ms,
         "clip": clip,
         "person": first.box.person if first.box else None,
+        "individual": name_of(movie.project, first.box.person) if first.box else None,
         "carry_over": carry_over,
         "carried": _carried(task, user_id, track.get(first.time_ms - movie.interval_ms))
         if carry_over

@@ -23,8 +23,8 @@ from projects.models import Project
 HEAD_START = timedelta(minutes=10)
 
 
-def lease_work(project: Project, user_id: int) -> Task | None:
-    new = _not_held_by(user_id).exclude(finished__has=user_id)
+def lease_work(project: Project, user_id: int, movie: Movie | None = None) -> Task | None:
+    new = _not_held_by(user_id, movie).exclude(finished__has=user_id)
     if random.random() < project.gold_share:
         gold = new.filter(kind=Round.Kind.GOLD, rank__isnull=False)
         if task := _lease_first(
@@ -38,15 +38,15 @@ def lease_work(project: Project, user_id: int) -> Task | None:
     return _lease_first(work, lambda: _first_work(project, _in_order(project, work), user_id), user_id)
 
 
-def lease_review(project: Project, user_id: int) -> Task | None:
+def lease_review(project: Project, user_id: int, movie: Movie | None = None) -> Task | None:
     held = Exists(live_leases().filter(round=OuterRef("pk"), stage=Stage.REVIEW))
-    waiting = _not_held_by(user_id).filter(needs_reviewer(project), ~held)
+    waiting = _not_held_by(user_id, movie).filter(needs_reviewer(project), ~held)
     return _lease_first(waiting, _in_order(project, waiting).first, user_id, Stage.REVIEW)
 
 
-def _not_held_by(user_id: int) -> QuerySet[Round]:
+def _not_held_by(user_id: int, movie: Movie | None) -> QuerySet[Round]:
     held = Lease.objects.filter(user=user_id).values("round")
-    return Round.objects.exclude(pk__in=held)
+    return (movie.rounds if movie else Round.objects).exclude(pk__in=held)
 
 
 def _in_order(project: Project, rounds: QuerySet[Round]) -> QuerySet[Round]:

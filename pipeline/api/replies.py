@@ -129,6 +129,9 @@ class Task(Serializer):
     segment = IntegerField()
     clip = Clip()
     person = IntegerField(allow_null=True)
+    individual = CharField(
+        allow_null=True, help_text="Whom it is about, if a whole-scene project names them."
+    )
     carry_over = BooleanField(help_text="An answer may be filled in from the keyframe before.")
     carried = Carried(allow_null=True, help_text="The caller's own answer just before the first item.")
     may_add = BooleanField(help_text="A verifier may add labels.")

@@ -44,6 +44,7 @@ class TaskRequest(serializers.Serializer):
     holding = ShortList(child=serializers.UUIDField(), max_length=500, default=list)
     review = serializers.BooleanField(default=False)
     box = ids(allow_null=True, default=None)
+    movie = ids(allow_null=True, default=None, help_text="Gives only this movie's tasks.")
     skipped = serializers.BooleanField(
         default=True, help_text="Gives skipped work when nothing else is left."
     )
