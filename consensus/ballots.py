@@ -58,6 +58,8 @@ class Ballot:
     set_aside: bool = False
     # For a bad-box flag: someone has looked at the box again since.
     answered: bool = False
+    # For a decision: it was made one label at a time, and leaves a required group empty.
+    partial: bool = False
 
 
 @dataclass(frozen=True)

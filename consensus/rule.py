@@ -74,6 +74,8 @@ def _count(rule: Rule, groups: Sequence[Group], case: Case) -> Outcome:
     proposals = _proposals(rule, case)
     if decision:
         given = dict.fromkeys(decision.yes, "review")
+        if decision.partial and (reason := broken_limit(groups, decision.yes)):
+            return Outcome(Stage.REVIEW, 1, promoted=given, reason=reason)
         return _verify(
             rule, groups, case, proposals, case.extra_candidates - decision.yes - decision.no, given
         )

@@ -45,11 +45,15 @@ def set_gold(movie: LockedMovie, decisions: Sequence[Answer], vocabulary: Vocabu
         )
         if round.stage == Stage.SETTLED and decision.body.get("gold"):  # it had been withdrawn
             round.stage = stage
-        round.given = truth
-        round.extra_candidates = sorted({*decoys, *round.extra_candidates}.difference(truth))
-        round.questions = {str(label): [] for label in [*truth, *round.extra_candidates]}
-        round.save()
+        set_solution(round, truth, decoys)
     return [decision.round.time_ms for decision in chosen]
+
+
+def set_solution(question: Round, truth: list[int], decoys: Sequence[int] = ()) -> None:
+    question.given = truth
+    question.extra_candidates = sorted({*decoys, *question.extra_candidates}.difference(truth))
+    question.questions = {str(label): [] for label in [*truth, *question.extra_candidates]}
+    question.save()
 
 
 def _unmarks(decision: Answer) -> bool:
