@@ -24,6 +24,8 @@ class GroundTruth(Annotations):
     intervals_ms: dict[str, int] = field(default_factory=dict)  # by video id
     # Of a project: the split of each of its movies, in words.
     splits: dict[str, str] | None = None
+    # Every box is the whole picture, so only its person id tells one individual from another.
+    whole_scene: bool = False
 
 
 def as_truth(annotations: Annotations) -> GroundTruth:
@@ -49,6 +51,7 @@ def truth_in_file(path: Path) -> GroundTruth:
         _without_ids(boxes, _numbered_boxes(boxes)),
         pl.concat(empty).unique().join(boxes, on=KEYFRAME, how="anti"),
         notes=tuple(notes),
+        whole_scene=_shares_the_picture(boxes),
     )
     return replace(whole, intervals_ms=movie_intervals(whole.keyframes(), *excluded))
 
@@ -64,7 +67,16 @@ def truth_in_dataset(dataset: "Dataset", split: str | None) -> GroundTruth:
         truth.label_names,
         intervals_ms=movie_intervals(truth.keyframes(), dataset.excluded(split), stated=stated),
         splits={movie.name: Split(movie.split).label for movie in dataset.movies},
+        whole_scene=dataset.manifest.whole_scene,
     )
+
+
+def _shares_the_picture(rows: pl.DataFrame) -> bool:
+    """Whether these are a whole scene's rows with several individuals, whom no overlap could match."""
+    whole = (pl.col("x1", "y1") == 0, pl.col("x2", "y2") == 1, pl.col("person_id").is_not_null())
+    if not rows.select(pl.all_horizontal(whole).all()).item():
+        return False
+    return rows.n_unique([*KEYFRAME, "person_id"]) > rows.n_unique(KEYFRAME)
 
 
 def _numbered_boxes(rows: pl.DataFrame) -> pl.DataFrame:

@@ -68,6 +68,8 @@ class Manifest:
     not_asked: dict[str, dict[str, int]] = field(default_factory=dict)
     # Labels that someone was never asked about, and that an admin has said do not occur there.
     declared_absent: list[int] = field(default_factory=list)
+    whole_scene: bool = False
+    individuals: list[str] = field(default_factory=list)  # those that a whole scene names, by person id
 
     def held_back(self, splits: Iterable[str]) -> dict[LabelEntry, int]:
         """The labels that AVA files of these splits leave out, each with its keyframes not asked."""

@@ -189,6 +189,8 @@ def _manifest(
         counts=counts,
         not_asked=not_asked,
         declared_absent=sorted(absent),
+        whole_scene=project.whole_scene,
+        individuals=project.individuals or [],
     )
 
 
