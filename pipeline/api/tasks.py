@@ -2,6 +2,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import UUID
 
+from django.http import Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
@@ -18,6 +19,7 @@ from annotation.queue.tickets import Ticket, read_ticket
 from annotation.team import needs_reviewer
 from consensus.ballots import Stage
 from jobs.models import Job
+from movies.models import Movie
 from pipeline.api import replies, requests
 from pipeline.ingest.preparation import cut_movie, link_people, propose_boxes
 from pipeline.submit import submit
@@ -44,36 +46,53 @@ def next_task(request: Request, slug: str) -> Response:
         return _nothing(SET_ASIDE)
     if chosen:
         return Response({"task": describe(task_for_box(project, asked["box"]), user_id, chosen=True)})
+    movie = None if asked["movie"] is None else _movie(project, asked["movie"])
     leases.release_all_but(project, user_id, asked["holding"])
     lease_next = lease_review if asked["review"] else lease_work
-    if task := lease_next(project, user_id):
+    if task := lease_next(project, user_id, movie):
         return Response({"task": describe(task, user_id)})
     skipped = leases.skipped(project, user_id, asked["review"])
-    if asked["skipped"] and skipped.delete()[0] and (task := lease_next(project, user_id)):
+    if movie:
+        skipped = skipped.filter(round__movie=movie)
+    if asked["skipped"] and skipped.delete()[0] and (task := lease_next(project, user_id, movie)):
         return Response({"task": describe(task, user_id)})
     if skipped.exists():
         return _nothing("Only work that you skipped is left for you.", skipped=True)
-    return _nothing("Nothing needs a reviewer.") if asked["review"] else _why_no_work(project)
+    if asked["review"]:
+        return _nothing("Nothing in this movie needs a reviewer." if movie else "Nothing needs a reviewer.")
+    return _why_no_work(project, movie)
+
+
+def _movie(project: Project, movie_id: int) -> Movie:
+    if movie := project.movies.filter(pk=movie_id).first():
+        return movie
+    raise Http404("This project has no such movie. It may have been deleted.")
 
 
 def _nothing(reason: str, soon: bool = False, skipped: bool = False) -> Response:
     return Response({"task": None, "reason": reason, "soon": soon, "skipped": skipped})
 
 
-def _why_no_work(project: Project) -> Response:
+def _why_no_work(project: Project, movie: Movie | None) -> Response:
     kinds = [kind.name for kind in (cut_movie, propose_boxes, link_people)]
-    jobs = Job.objects.filter(kind__in=kinds, subject__in=project.movies.values("pk"))
+    jobs = Job.objects.filter(
+        kind__in=kinds, subject__in=[movie.pk] if movie else project.movies.values("pk")
+    )
+    rounds = (movie or project).rounds
     if jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).exists():
         return _nothing("More keyframes are being prepared.", soon=True)
     if not project.movies.exists():
         return _nothing("This project has no movies yet. An admin adds them on the project's page.")
     if jobs.filter(state=Job.State.FAILED).exists():
-        return _nothing("A movie could not be prepared. An admin can see why on its page.")
-    if project.rounds.filter(needs_reviewer(project)).exists():
+        which = "This" if movie else "A"
+        return _nothing(f"{which} movie could not be prepared. An admin can see why on its page.")
+    if movie and not movie.sha256:
+        return _nothing("This movie has no video yet. An admin can add it.")
+    if rounds.filter(needs_reviewer(project)).exists():
         return _nothing("Nothing more for you here. Some work is waiting for a reviewer or for more people.")
-    if project.rounds.filter(rank__lte=Rank.BOXES).exists():
+    if rounds.filter(rank__lte=Rank.BOXES).exists():
         return _nothing("Nothing more for you for now. The rest is with other people.")
-    return _nothing("Everything has been labelled.")
+    return _nothing("This movie has nothing more to label." if movie else "Everything has been labelled.")
 
 
 @extend_schema(request=requests.HeldTask, responses=replies.Refreshed)
