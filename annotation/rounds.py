@@ -68,9 +68,8 @@ def cases_of(rounds: Sequence[Round], vocabulary: Vocabulary) -> dict[int, Case]
     for pk, round_id, user, stage, body, revision, set_aside in answers.values_list(*fields):
         if (flag := body.get("flag", "")) != Flag.CONTENT:
             yes, no = frozenset(body.get("yes", ())), frozenset(body.get("no", ()))
-            ballots[round_id].append(
-                Ballot(user, stage, yes, no, flag, set_aside, revision < revisions[round_id])
-            )
+            answered, partial = revision < revisions[round_id], body.get("partial", False)
+            ballots[round_id].append(Ballot(user, stage, yes, no, flag, set_aside, answered, partial))
             answer_ids[round_id].append(pk)
     excused = _excused(ballots, vocabulary)
     return {

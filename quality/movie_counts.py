@@ -127,7 +127,9 @@ def _waiting(movie: Movie) -> Table:
 
 def _time(movie: Movie) -> Table:
     table = new_table()
-    spent = movie.submissions.values_list("user", "stage", "preset").annotate(Sum("seconds"), Sum("size"))
+    # An edit on the timeline has no time, and would make reviewing look faster than it is.
+    timed = movie.submissions.exclude(stage=Stage.REVIEW, seconds=0)
+    spent = timed.values_list("user", "stage", "preset").annotate(Sum("seconds"), Sum("size"))
     for user, stage, preset, seconds, answers in spent:
         table[f"{user} {stage} {preset}"].update(seconds=round(seconds, 1), answers=answers)
     return table
