@@ -7,14 +7,14 @@ from typing import Any
 
 from django.db.models import Case, Exists, OuterRef, Q, Value, When
 
-from annotation.models import Round
+from annotation.models import Rank, Round
 from annotation.protocols import LONGEST_RUN
 from consensus.ballots import FINISHED, Stage
 from detection.models import Box
-from movies.models import Keyframe
+from movies.models import Keyframe, Movie, Split
 
 OPEN = Keyframe.Status.OPEN
-PREPARING = "preparing"
+PREPARING, ASSISTANT = "preparing", "assistant"
 
 UNSETTLED_ROUND = Q(kind=Round.Kind.ACTIONS) & ~Q(stage__in=FINISHED)
 # Its labels are ground truth, even while another label goes round.
@@ -23,15 +23,24 @@ DECIDED_ROUND = Q(kind=Round.Kind.ACTIONS) & (Q(stage=Stage.SETTLED) | Q(stands=
 _unsettled = Round.objects.filter(UNSETTLED_ROUND, keyframe=OuterRef("pk"))
 # Without footage nobody can be asked about a label that was sent round, so it holds no keyframe back.
 _waiting = _unsettled.exclude(stands=True, rank=None)
+SETTLED = Q(ready=True) & Q(~Exists(_waiting))
+# The same as `is_held`.
+HELD = Q(turn=None, movie__split=Split.TRAIN, movie__project__assisted=True)
+_begun = Round.objects.filter(
+    keyframe=OuterRef("pk"), rank__in=[Rank.REOPENED, Rank.VERIFY, Rank.PROPOSE_STARTED, Rank.REVIEW]
+)
+# What the assistant may ask about, or have its model label.
+LEFT_TO_ASSISTANT = HELD & Q(status=OPEN, has_still=True) & ~SETTLED & ~Exists(_begun)
 # A keyframe is at the first stage whose condition it meets: the earliest that anyone on it is at.
 BEFORE_LABELS: dict[str, Q] = {
     **{status.value: Q(status=status) for status in Keyframe.Status if status != OPEN},
+    ASSISTANT: LEFT_TO_ASSISTANT,
     Stage.BOXES: Q(checked=False, has_still=True, proposed=True),
     PREPARING: Q(checked=False),
     Stage.LINKS: Q(ready=False),
 }
 STAGES: dict[str, Q] = BEFORE_LABELS | {
-    Stage.SETTLED: Q(ready=True) & Q(~Exists(_waiting)),
+    Stage.SETTLED: SETTLED,
     Stage.PROPOSE: Q(Exists(_waiting.filter(stage=Stage.PROPOSE))),
     Stage.VERIFY: Q(Exists(_waiting.filter(stage=Stage.VERIFY))),
     Stage.REVIEW: Q(ready=True),
@@ -39,6 +48,16 @@ STAGES: dict[str, Q] = BEFORE_LABELS | {
 STAGE = Case(*(When(condition, then=Value(str(stage))) for stage, condition in STAGES.items()))
 # The only keyframes that exports and training may take: everyone is settled, but for labels sent round.
 EXPORTED = Q(ready=True) & ~Exists(_unsettled.filter(stands=False))
+
+
+def is_assisted(movie: Movie) -> bool:
+    """Validation and test movies are left to people, whole."""
+    return movie.project.assisted and movie.split == Split.TRAIN
+
+
+def is_held(movie: Movie, keyframe: Keyframe) -> bool:
+    """The assistant has not chosen it, so no new work begins on it. What has begun is finished."""
+    return keyframe.turn is None and is_assisted(movie)
 
 
 def is_ready(is_open: Any, checked: Any, linked: Any, imported: Any) -> Any:
@@ -58,6 +77,7 @@ class Stretch:
     unlinked: list[int]
     # Those on which everyone's labels were imported as ground truth.
     imported: set[int]
+    held: set[int]
 
     def shown(self, time: int) -> bool:
         keyframe = self.keyframes.get(time)
@@ -67,6 +87,12 @@ class Stretch:
         """With the keyframe before: they are verified, or there is nothing to link."""
         pair = (time - self.step, time)
         if not all(map(self.shown, pair)) or self.keyframes[time].links_verified:
+            return True
+        before, after = (self.keyframes[end] for end in pair)
+        # At the edge of a stretch that the assistant chose, links wait until people come to the other side.
+        if before.turn != after.turn and (
+            self.held.intersection(pair) or not (before.checked and after.checked)
+        ):
             return True
         return any(self.keyframes[end].checked and not self.boxes[end] for end in pair)
 

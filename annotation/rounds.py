@@ -11,6 +11,7 @@ from typing import Any
 from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
+from annotation.keyframe_stages import is_assisted, is_held
 from annotation.labels import Vocabulary, vocabulary_of
 from annotation.models import Answer, Rank, Round, SetAside
 from annotation.protocols import protocol_of
@@ -22,6 +23,10 @@ from detection.models import Box
 from movies.models import Keyframe, LockedMovie, Movie
 
 RARE_LEAD = 1 << 62  # ahead of every other position of the same rank
+# What the assistant chose has positions below this, in turn, ahead of the movies that are left to people.
+CHOSEN = -RARE_LEAD
+FIRST_CHOSEN = -(1 << 63) + 1
+SHUFFLED_TURNS = 10
 
 
 def new_round(movie: Movie, keyframe: Keyframe, kind: str, box: Box | None = None, **fields: Any) -> Round:
@@ -40,9 +45,13 @@ def new_round(movie: Movie, keyframe: Keyframe, kind: str, box: Box | None = Non
 
 def position_of(movie: Movie, keyframe: Keyframe, kind: str, rare: bool = False) -> int:
     lead = RARE_LEAD if rare else 0
+    turn = keyframe.turn if is_assisted(movie) else None
     if kind in (Round.Kind.ACTIONS, Round.Kind.GOLD) and not protocol_of(movie).along_tracklets:
         # Shuffled by keyframe rather than by box, so that everyone on a keyframe is done together.
-        return zlib.crc32(f"{movie.name} {keyframe.time_ms}".encode()) - lead
+        place = zlib.crc32(f"{movie.name} {keyframe.time_ms}".encode())
+        return place - lead if turn is None else FIRST_CHOSEN + (turn // SHUFFLED_TURNS << 32 | place)
+    if turn is not None:
+        return FIRST_CHOSEN + (turn << 32 | keyframe.time_ms)
     return (movie.pk << 32 | keyframe.time_ms) - lead
 
 
@@ -124,6 +133,8 @@ def recount(movie: LockedMovie, rounds: Sequence[Round], vocabulary: Vocabulary 
         case = cases[round.id] if keyframe.has_still else replace(cases[round.id], has_footage=False)
         fields, promoted[box.id] = settle(None if box.removed == Box.Removal.EDIT else case)
         rank = fields["rank"] if keyframe.ready and keyframe.has_still and not box.removed else None
+        if rank == Rank.PROPOSE and is_held(movie, keyframe):
+            rank = None
         position = position_of(movie, keyframe, round.kind, round.rare)
         changes.append((round, fields | {"rank": rank, "position": position}))
     update_rounds(changes)

@@ -20,8 +20,9 @@ from jobs.runner import run
 from movies.models import Keyframe, LockedMovie, Movie, Split
 from movies.splits import check_move
 from pipeline.ingest.preparation import movie_for
-from pipeline.models import Revisit
+from pipeline.models import Revisit, movie_requeued
 from pipeline.reopen import count_votes
+from pipeline.stages import advance
 from projects.models import Label, Project, lock_project
 
 # Keyframes per transaction, few enough that annotators' saves never wait long.
@@ -51,6 +52,18 @@ def recount_movie(attempt: Attempt, movie_id: int) -> None:
             count_votes(movie, rounds)
         attempt.report(start / len(keyframes))
     Revisit.objects.filter(pk__in=revisits).delete()
+
+
+@job_kind("Update the queue", queue="labels")
+def requeue_movie(attempt: Attempt, movie_id: int) -> None:
+    """Holds the movie's work back for the assistant, or returns it to the ordinary queue."""
+    movie = movie_for(movie_id)
+    times = list(movie.keyframes.order_by("time_ms").values_list("time_ms", flat=True))
+    for start in range(0, len(times), BATCH):
+        with changing(movie_id, attempt) as movie:
+            advance(movie, times[start : start + BATCH])
+        attempt.report(start / len(times))
+    movie_requeued.send(Movie, movie=movie)
 
 
 def _send_round(rounds: Sequence[Round], labels: Collection[int]) -> None:
@@ -153,4 +166,6 @@ def assign_splits(project: Project, splits: Mapping[int, str]) -> set[int]:
     for split in Split:
         project.movies.filter(pk__in=[pk for pk in moves if moves[pk] == split]).update(split=split)
     recount_later(movie for movie in moved if preset(moves[movie.pk]) != preset(movie.split))
+    if project.assisted:
+        requeue_movie.restart_all(moved)
     return set(moves)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from annotation.keyframe_stages import Stretch, within_a_run
+from annotation.keyframe_stages import Stretch, is_held, within_a_run
 from annotation.models import Rank, Round
-from annotation.rounds import new_round, open_action_rounds, recount, update_rounds
+from annotation.rounds import new_round, open_action_rounds, position_of, recount, update_rounds
 from consensus.ballots import Stage
 from detection.models import Box
 from movies.models import Keyframe, LockedMovie, Movie
@@ -36,6 +36,7 @@ def advance(movie: LockedMovie, times: Iterable[int]) -> None:
         links_in_queue={round.time_ms for round in rounds if round.stage == Stage.LINKS},
         unlinked=list(unlinked.values_list("time_ms", flat=True)),
         imported=_imported_truth(boxes, rounds),
+        held={time for time, keyframe in keyframes.items() if is_held(movie, keyframe)},
     )
 
     changed = [keyframe for keyframe in current if keyframe.ready != stretch.ready(keyframe.time_ms)]
@@ -71,12 +72,14 @@ def _keyframe_rounds(
         for kind, needs in ((Round.Kind.BOXES, stretch.needs_boxes), (Round.Kind.LINKS, stretch.needs_links)):
             round = existing.get((keyframe.time_ms, kind))
             fields: dict[str, Any] = {"stage": Stage.SETTLED, "wanted": 0, "rank": None, "reason": ""}
-            if needs(keyframe.time_ms):
-                reopened = keyframe.time_ms in started or (round and round.reason)
+            reopened = keyframe.time_ms in started or (round and round.reason)
+            if keyframe.time_ms in stretch.held:  # of all its work, only a box that was sent back is asked
+                reopened = reopened and kind == Round.Kind.BOXES
+            if needs(keyframe.time_ms) and (reopened or keyframe.time_ms not in stretch.held):
                 rank = Rank.REOPENED if reopened else Rank[kind.upper()]
                 fields = {"stage": kind, "wanted": 1, "rank": rank}
             if round:
-                changes.append((round, fields))
+                changes.append((round, fields | {"position": position_of(movie, keyframe, kind)}))
             elif fields["wanted"]:
                 new.append(new_round(movie, keyframe, kind, **fields))
     update_rounds(changes)

@@ -2,6 +2,6 @@
 
 from movies.mends import mend_movie
 from pipeline.ingest.preparation import cut_movie, link_people, propose_boxes
-from pipeline.recount import recount_movie
+from pipeline.recount import recount_movie, requeue_movie
 
-MOVIE_JOBS = (cut_movie, mend_movie, propose_boxes, link_people, recount_movie)
+MOVIE_JOBS = (cut_movie, mend_movie, propose_boxes, link_people, recount_movie, requeue_movie)

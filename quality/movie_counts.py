@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from django.db.models import Count, Max, Min, Q, Sum
 
-from annotation.keyframe_stages import DECIDED_ROUND, EXPORTED, OPEN, STAGE
+from annotation.keyframe_stages import DECIDED_ROUND, EXPORTED, OPEN, STAGE, is_assisted
 from annotation.labels import vocabulary_of
 from annotation.late_labels import Unasked, never_asked
 from annotation.models import Rank, Round
@@ -71,6 +71,8 @@ def note_words(text: str) -> str:
 
 def _cases(movie: Movie) -> Iterator[tuple[Round, Case]]:
     rounds = movie.rounds.filter(kind=Round.Kind.ACTIONS, keyframe__status=OPEN)
+    if is_assisted(movie):  # what it holds back is no work for anyone
+        rounds = rounds.exclude(keyframe__turn=None, stage=Stage.PROPOSE, rank=None, given__isnull=True)
     found = rounds.exclude(box__removed=Box.Removal.EDIT).select_related("box").order_by("time_ms")
     read, vocabulary = list(found), vocabulary_of(movie.project_id)
     for start in range(0, len(read), BATCH):
@@ -108,6 +110,8 @@ def _progress(movie: Movie) -> Table:
         if stage in (Stage.BOXES, Stage.LINKS) and keyframe in people and not links_verified:
             table[ALL]["unlinked"] += 1
     unopened = present.filter(keyframe__status=OPEN, keyframe__ready=False, truth=None)
+    if is_assisted(movie):
+        unopened = unopened.exclude(keyframe__turn=None)
     table[ALL]["unopened"] = unopened.exclude(rounds__kind=Round.Kind.ACTIONS).count()
     table[ALL]["links"] = present.exclude(link_score=None).count()
     table[ALL]["labels"] = Truth.objects.filter(box__movie=movie).count()

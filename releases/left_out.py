@@ -16,6 +16,7 @@ from quality.summaries import progress_so_far
 class Reason(models.TextChoices):
     EXCLUDED = "excluded", "excluded by an admin or an import"
     FLAGGED = "flagged", "flagged for their content"
+    ASSISTANT = "assistant", "left to the assistant"
     BOXES = "boxes", "with boxes still to check"
     LINKS = "links", "with links still to verify"
     LABELS = "labels", "with a person whose labels are not settled"

@@ -5,7 +5,7 @@ from functools import cache, cached_property, partial
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from annotation.keyframe_stages import PREPARING
+from annotation.keyframe_stages import ASSISTANT, PREPARING
 from annotation.team import labellers
 from consensus.ballots import Stage
 from frontend.views.quality.sheets import Column, Sheet, ratio
@@ -23,6 +23,7 @@ STAGE_TITLES = {
     Stage.VERIFY: "Verify",
     Stage.REVIEW: "Review",
     Stage.SETTLED: "Settled",
+    ASSISTANT: "Left to the assistant",
     Keyframe.Status.FLAGGED: "Flagged",
     Keyframe.Status.EXCLUDED: "Excluded",
 }
@@ -60,6 +61,7 @@ class Figures:
         rows = [
             (title, keyframes[stage], ratio(keyframes[stage], sum(keyframes.values())), people[stage])
             for stage, title in STAGE_TITLES.items()
+            if stage != ASSISTANT or keyframes[stage]
         ]
         columns = [Column("Stage", ""), Column("Keyframes"), Column("Share", SHARE), Column("Boxes on them")]
         return Sheet("progress", "Progress by stage", columns, rows)
