@@ -1,6 +1,7 @@
 from django.urls import path
 
 from training import api
+from training.prediction import lanes
 
 urlpatterns = [
     path("recipes", api.recipes),
@@ -13,6 +14,7 @@ urlpatterns = [
     path("runs/<int:run_id>/suggestions", api.Suggestions.as_view()),
     path("runs/<int:run_id>/predictions", api.Predictions.as_view()),
     path("predictions/<int:prediction_id>", api.OnePrediction.as_view()),
+    path("predictions/<int:prediction_id>/keyframes", lanes.keyframes),
     path(
         "predictions/<int:prediction_id>/<str:file_name>",
         api.PredictionFile.as_view(),

@@ -77,6 +77,12 @@ def progress_of(movies: Sequence[Movie]) -> list[Progress]:
     ]
 
 
+def uncounted_progress(movie: Movie) -> Progress:
+    """With its jobs and no counts, so it cannot tell that the movie is done."""
+    jobs = jobs_of([movie]).exclude(state=Job.State.DONE).order_by("pk")
+    return Progress(movie, max(_expected(movie, 0), 1), 0, dict.fromkeys(STEPS, 0), list(jobs))
+
+
 def _expected(movie: Movie, cut: int) -> int:
     start, end = movie.window or (0, movie.duration_ms or 0)
     return cut + round((1 - share_cut(movie)) * (end - start) / movie.interval_ms)

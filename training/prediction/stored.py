@@ -57,6 +57,10 @@ def serve(prediction: Prediction, name: str, user: User | AnonymousUser, byte_ra
     )
 
 
+def content_of(prediction: Prediction, name: str) -> bytes:
+    return b"".join(_pieces(prediction, name))
+
+
 def _within_piece(prediction: Prediction, name: str, start: int, end: int) -> bytes:
     index, offset = divmod(start, PIECE_BYTES)
     return _piece(prediction, name, index)[offset : offset + end - start]

@@ -1,0 +1,119 @@
+"""What a movie's page reads: the movie's outline, and its keyframes a stretch at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import BigIntegerField, F, Max, QuerySet
+from django.db.models.functions import Cast
+
+from annotation.keyframe_stages import DECIDED_ROUND, EXPORTED, OPEN
+from annotation.models import Round, Summary
+from consensus.models import labels_by_box
+from detection.models import Box
+from movies.models import Keyframe, Movie
+
+Described = dict[str, Any]
+
+# A summary reads about this many boxes and keyframes at most, however long its stretch.
+MOST_SUMMARISED = 6000
+
+
+def outline(movie: Movie) -> Described:
+    """All that is not read by stretches. `changes` is None until the movie's changes are being counted."""
+    seen = movie.submissions.aggregate(last=Max("pk", default=0))["last"]
+    changes = Summary.objects.filter(movie=movie).values_list("changes", flat=True).first()
+    last = movie.keyframes.order_by("time_ms").values_list("time_ms", flat=True).last()
+    start, end = movie.window or (0, movie.duration_ms or 0)
+    if movie.fully_cut:
+        end = movie.cut_to_ms
+    if last is not None and last >= end:  # imported labels can outlast the video, or have none
+        end = last + movie.interval_ms // 2
+    return {
+        "seen": seen,
+        "changes": changes,
+        "start": start,
+        "end": max(end, movie.cut_to_ms, start + 1),
+        "playable": [movie.cut_from_ms, movie.cut_to_ms],
+        "withheld": _withheld(movie),
+        "names": dict(movie.individuals.values_list("person", "name")),
+    }
+
+
+def _withheld(movie: Movie) -> list[Described]:
+    """The flagged and the excluded stretches, in order."""
+    margin = movie.interval_ms // 2
+    stretches: list[Described] = []
+    for time, status in sorted(movie.keyframes.exclude(status=OPEN).values_list("time_ms", "status")):
+        if stretches and stretches[-1]["status"] == status and time - margin <= stretches[-1]["end"] + 1:
+            stretches[-1]["end"] = time + margin
+        else:
+            stretches.append({"start": max(time - margin, 0), "end": time + margin, "status": status})
+    return stretches
+
+
+def keyframes_between(movie: Movie, start_ms: int, end_ms: int, blind: bool = False) -> list[Described]:
+    """Those in [start_ms, end_ms) that are not withheld. For someone `blind`, nobody has a label."""
+    return _described(open_keyframes(movie, start_ms, end_ms), blind)
+
+
+def open_keyframes(movie: Movie, start_ms: int, end_ms: int) -> QuerySet[Keyframe]:
+    return movie.keyframes.filter(time_ms__gte=start_ms, time_ms__lt=end_ms, status=OPEN)
+
+
+def summary_between(movie: Movie, start_ms: int, end_ms: int, cell_ms: int, blind: bool) -> Described:
+    """Merges the keyframes of each cell. Where that would read too much, it reads an even sample of them."""
+    keyframes = open_keyframes(movie, start_ms, end_ms)
+    rows = keyframes.count() + Box.objects.filter(keyframe__in=keyframes).count()
+    every = min(-(-rows // MOST_SUMMARISED), cell_ms // movie.interval_ms)
+    if every > 1:
+        place = Cast(F("time_ms") / movie.interval_ms, BigIntegerField())
+        keyframes = keyframes.alias(turn=place % every).filter(turn=0)
+    return {"keyframes": merged(_described(keyframes, blind), cell_ms), "sampled": every > 1}
+
+
+def merged(keyframes: Iterable[Described], cell_ms: int) -> list[Described]:
+    """One keyframe for each cell, at its start. Everyone seen in it has every label that they had in it."""
+    settled: dict[int, bool] = {}
+    people: dict[int, dict[int, Described]] = defaultdict(dict)
+    for keyframe in keyframes:
+        time = keyframe["time"] // cell_ms * cell_ms
+        settled[time] = settled.get(time, True) and keyframe["settled"]
+        for box in keyframe["boxes"]:
+            seen = people[time].setdefault(box["person"], {"person": box["person"], "labels": []})
+            seen["labels"] = sorted({*seen["labels"], *box["labels"]})
+            seen["settled"] = seen.get("settled", True) and box["settled"]
+    return [{"time": t, "settled": settled[t], "boxes": list(people[t].values())} for t in settled]
+
+
+def _described(keyframes: QuerySet[Keyframe], blind: bool) -> list[Described]:
+    in_order = keyframes.annotate(settled=EXPORTED).order_by("time_ms")
+    rows = list(in_order.values("pk", "time_ms", "revision", "checked", "shot_cut", "settled"))
+    boxes = Box.objects.present().filter(keyframe__in=keyframes)
+    labels = defaultdict(list) if blind else labels_by_box(box__in=boxes)
+    decided = set(Round.objects.filter(DECIDED_ROUND, box__in=boxes).values_list("box", flat=True))
+
+    by_keyframe = defaultdict(list)
+    fields = ("keyframe", "pk", "person", "revision", "x1", "y1", "x2", "y2")
+    for keyframe, pk, person, revision, *corners in boxes.order_by("person", "pk").values_list(*fields):
+        by_keyframe[keyframe].append(
+            {
+                "id": pk,
+                "person": person,
+                "box": corners,
+                "revision": revision,
+                "labels": labels[pk],
+                "settled": pk in decided,
+            }
+        )
+    return [
+        {
+            "time": row["time_ms"],
+            "revision": row["revision"],
+            "checked": row["checked"],
+            "cut": row["shot_cut"],
+            "settled": row["settled"],
+            "boxes": by_keyframe[row["pk"]],
+        }
+        for row in rows
+    ]
