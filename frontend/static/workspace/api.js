@@ -65,6 +65,17 @@ export async function persist(attempt) {
   }
 }
 
+/** Fetches footage, for as long as it takes. A Refusal says that it is gone. @param {string} url @param {AbortSignal} signal */
+export function download(url, signal) {
+  return persist(async () => {
+    if (signal.aborted) throw new Refusal();
+    const response = await fetch(url, { signal });
+    if (response.status === 404) throw new Refusal();
+    if (!response.ok || response.headers.get("Content-Type")?.startsWith("text/html")) throw new Error();
+    return response.blob();
+  });
+}
+
 /** @param {string} route @param {object} [body] @param {RequestInit} [options] */
 function send(route, body, options) {
   return fetch(page.api + route, {
