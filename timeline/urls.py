@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from timeline import lane_views
+
+urlpatterns = [
+    path("movies/<int:movie_id>/timeline", lane_views.outline),
+    path("movies/<int:movie_id>/timeline/keyframes", lane_views.keyframes),
+]

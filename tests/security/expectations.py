@@ -53,6 +53,7 @@ ACCOUNTS = {
 MEDIA = {
     "/media/movies/{movie}/0.jpg": {"GET": MEMBERS},
     "/media/movies/{movie}/0-1500.mp4": {"GET": MEMBERS},
+    "/media/movies/{movie}/pieces/0-1500.mp4": {"GET": MEMBERS},
 }
 
 PAGES = {
@@ -123,6 +124,8 @@ API = {
     "answers": {"POST": LABELLERS},
     "movies": {"GET": MEMBERS, "POST": ADMINS},
     "movies/{movie}": {"GET": MEMBERS},
+    "movies/{movie}/timeline": {"GET": MEMBERS},
+    "movies/{movie}/timeline/keyframes": {"GET": MEMBERS},
     "uploads": {"POST": ADMINS},
     "uploads/{upload}": {"GET": ADMINS, "PUT": ADMINS, "DELETE": ADMINS},
     "imports": {"GET": ADMINS, "POST": ADMINS},
@@ -148,6 +151,7 @@ API = {
     "runs/{run}/suggestions": {"PUT": ADMINS, "DELETE": ADMINS},
     "runs/{run}/predictions": {"GET": RESEARCHERS, "POST": ADMINS},
     "predictions/{prediction}": {"GET": RESEARCHERS, "DELETE": ADMINS},
+    "predictions/{prediction}/keyframes": {"GET": RESEARCHERS},
     "predictions/{prediction}/video.mp4": {"GET": RESEARCHERS},
 }
 
