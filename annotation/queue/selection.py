@@ -24,18 +24,23 @@ HEAD_START = timedelta(minutes=10)
 
 
 def lease_work(project: Project, user_id: int, movie: Movie | None = None) -> Task | None:
-    new = _not_held_by(user_id, movie).exclude(finished__has=user_id)
     if random.random() < project.gold_share:
+        new = _not_held_by(user_id, movie).exclude(finished__has=user_id)
         gold = new.filter(kind=Round.Kind.GOLD, rank__isnull=False)
         if task := _lease_first(
             gold, lambda: _in_order(project, gold).filter(rank=Rank.GOLD).first(), user_id
         ):
             return task
-    holders = live_leases().filter(round=OuterRef("pk"), stage=OuterRef("stage")).values("round")
-    work = new.filter(
-        rank__lte=Rank.BOXES, wanted__gt=Coalesce(Subquery(holders.annotate(n=Count("pk")).values("n")), 0)
-    )
+    work = open_to(user_id, movie)
     return _lease_first(work, lambda: _first_work(project, _in_order(project, work), user_id), user_id)
+
+
+def open_to(user_id: int, movie: Movie | None) -> QuerySet[Round]:
+    """The work that they could be given now: in that movie, or else in any project."""
+    holders = live_leases().filter(round=OuterRef("pk"), stage=OuterRef("stage")).values("round")
+    held = Coalesce(Subquery(holders.annotate(n=Count("pk")).values("n")), 0)
+    new = _not_held_by(user_id, movie).exclude(finished__has=user_id)
+    return new.filter(rank__lte=Rank.BOXES, wanted__gt=held)
 
 
 def lease_review(project: Project, user_id: int, movie: Movie | None = None) -> Task | None:
