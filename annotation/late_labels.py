@@ -1,7 +1,7 @@
 """Labels that joined the vocabulary after work had begun, and where nobody was asked about them."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from functools import cache
 from typing import NamedTuple
@@ -43,27 +43,41 @@ def _added_after(project: Project, submissions: QuerySet[Submission]) -> list[La
 def never_asked(project: Project, movies: Collection[int]) -> list[Unasked]:
     """Each settled keyframe of these movies with each label that someone on it has not been asked about."""
     late = _added_after(project, Submission.objects.filter(movie__in=movies))
+    going_round: dict[tuple[int, int, int], bool] = defaultdict(bool)
+    for _, one in _unasked(movies, EXPORTED, late, lambda label, time: label.added <= time):
+        going_round[one.movie, one.time_ms, one.label] |= one.going_round
+    return [Unasked(*place, asked) for place, asked in going_round.items()]
+
+
+def people_never_asked(project: Project, movies: Collection[int]) -> Iterator[tuple[int, Unasked]]:
+    """The same by person id, wherever labelling has begun, and for retired labels too."""
+    late = _added_after(project, Submission.objects.filter(movie__in=movies))
+    retired = [label for label in project.labels.all() if label.retired or label.past_retirements]
+    return _unasked(movies, Q(ready=True), list({*late, *retired}), Label.was_offered)
+
+
+def _unasked(
+    movies: Collection[int], keyframes: Q, late: list[Label], was_offered: Callable[[Label, datetime], bool]
+) -> Iterator[tuple[int, Unasked]]:
     if not late:
-        return []
+        return
 
     @cache  # the people of one task share a time
-    def added_since(offered: datetime) -> frozenset[int]:
-        return frozenset(label.number for label in late if label.added > offered)
+    def lacking_at(offered: datetime) -> frozenset[int]:
+        return frozenset(label.number for label in late if not was_offered(label, offered))
 
     offered, (decided, in_queue) = _last_offered(movies), _sent_round(movies, late)
     has = Truth.objects.filter(box__movie__in=movies, label__in=late)
     for box, number in has.values_list("box", "label__number"):
         decided[box].add(number)
-    going_round: dict[tuple[int, int, int], bool] = defaultdict(bool)
-    boxes = Box.objects.present().filter(keyframe__in=Keyframe.objects.filter(EXPORTED, movie__in=movies))
-    for box, movie, time_ms in boxes.values_list("pk", "movie", "time_ms"):
+    boxes = Box.objects.present().filter(keyframe__in=Keyframe.objects.filter(keyframes, movie__in=movies))
+    for box, movie, time_ms, person in boxes.values_list("pk", "movie", "time_ms", "person"):
         if box in offered:
-            labels = added_since(offered[box])
+            labels = lacking_at(offered[box])
         else:  # it was imported with its labels
             labels = frozenset(label.number for label in late if box <= label.added_after_box)
         for number in labels.difference(decided.get(box, ())):
-            going_round[movie, time_ms, number] |= number in in_queue.get(box, ())
-    return [Unasked(*place, asked) for place, asked in going_round.items()]
+            yield person, Unasked(movie, time_ms, number, number in in_queue.get(box, ()))
 
 
 def _last_offered(movies: Collection[int]) -> dict[int, datetime]:

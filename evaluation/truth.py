@@ -9,12 +9,10 @@ import polars as pl
 from evaluation.timeline import movie_intervals
 from formats.annotations import KEYFRAME, SCHEMA, Annotations
 from formats.ava import read_ava, read_exclusions
+from formats.person_ids import numbered_boxes
 
 if TYPE_CHECKING:
     from releases.dataset import Dataset
-
-# A movie in which nobody is seen twice on this many keyframes has numbered its boxes, not its people.
-FEWEST_UNLINKED_KEYFRAMES = 3
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ def truth_in_file(path: Path) -> GroundTruth:
         excluded.append(read_exclusions(beside))
     boxes = pl.concat(part.select(SCHEMA.names()) for part in rows)
     whole = GroundTruth(
-        _without_ids(boxes, _numbered_boxes(boxes)),
+        _without_ids(boxes, numbered_boxes(boxes)),
         pl.concat(empty).unique().join(boxes, on=KEYFRAME, how="anti"),
         notes=tuple(notes),
         whole_scene=_shares_the_picture(boxes),
@@ -59,10 +57,10 @@ def truth_in_file(path: Path) -> GroundTruth:
 def truth_in_dataset(dataset: "Dataset", split: str | None) -> GroundTruth:
     from movies.models import Split  # files are scored without Django
 
-    truth, unlinked = dataset.annotations(split), dataset.unlinked(split)
+    truth = dataset.annotations(split)
     stated = {movie.name: movie.interval_ms for movie in dataset.movies}
     return GroundTruth(
-        _without_ids(truth.rows, _numbered_boxes(truth.rows) if unlinked is None else unlinked),
+        _without_ids(truth.rows, dataset.unlinked(split)),
         truth.empty_keyframes,
         truth.label_names,
         intervals_ms=movie_intervals(truth.keyframes(), dataset.excluded(split), stated=stated),
@@ -77,18 +75,6 @@ def _shares_the_picture(rows: pl.DataFrame) -> bool:
     if not rows.select(pl.all_horizontal(whole).all()).item():
         return False
     return rows.n_unique([*KEYFRAME, "person_id"]) > rows.n_unique(KEYFRAME)
-
-
-def _numbered_boxes(rows: pl.DataFrame) -> pl.DataFrame:
-    """The keyframes of movies whose ids link nobody. An export must give an id to a box that had none."""
-    people = rows.drop_nulls("person_id").select(*KEYFRAME, "person_id").unique()
-    movies = people.group_by("video_id").agg(
-        keyframes=pl.col("time_ms").n_unique(), linked=pl.col("person_id").n_unique() < pl.len()
-    )
-    keyframes, linked = pl.col("keyframes"), pl.col("linked")
-    none_linked = ~linked.any() & (keyframes.max() > 1)
-    unlinked = movies.filter(~linked & (keyframes >= FEWEST_UNLINKED_KEYFRAMES) | none_linked)
-    return people.join(unlinked, on="video_id", how="semi").select(KEYFRAME).unique()
 
 
 def _without_ids(rows: pl.DataFrame, keyframes: pl.DataFrame) -> pl.DataFrame:

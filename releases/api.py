@@ -18,7 +18,7 @@ from projects.models import Project
 from releases import serializers
 from releases.datasheet import datasheet
 from releases.exports.catalogue import FORMATS
-from releases.exports.downloads import attachment, download, estimate_frames
+from releases.exports.downloads import CONTENT_TYPES, attachment, download, estimate_frames
 from releases.freeze import version_named
 from releases.held_back import unasked_labels
 from releases.left_out import keyframe_counts
@@ -58,11 +58,19 @@ class Download(APIView):
         parameters=[
             OpenApiParameter("name", str, "path", enum=list(FORMATS), description="The format."),
             OpenApiParameter(
-                "suffix", str, "path", enum=["zip", "csv"], description="csv is one split's table."
+                "suffix",
+                str,
+                "path",
+                enum=list(CONTENT_TYPES),
+                description="csv or parquet for table, bouts and budget. Otherwise csv is one split's.",
             ),
             serializers.ExportQuery,
         ],
-        responses={(200, "application/zip"): OpenApiTypes.BINARY, (200, "text/csv"): OpenApiTypes.STR},
+        responses={
+            (200, CONTENT_TYPES["zip"]): OpenApiTypes.BINARY,
+            (200, CONTENT_TYPES["parquet"]): OpenApiTypes.BINARY,
+            (200, "text/csv"): OpenApiTypes.STR,
+        },
     )
     def get(self, request: Request, slug: str, name: str, suffix: str) -> StreamingHttpResponse:
         """Streams an export. The header Tercet-Contents says what it holds and what was left out."""

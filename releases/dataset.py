@@ -15,6 +15,7 @@ from django.core.files.storage import default_storage
 
 from core.errors import BadInput
 from formats.annotations import KEYFRAME, KEYFRAME_CLASS_SCHEMA, KEYFRAME_SCHEMA, SCHEMA, Annotations
+from formats.person_ids import numbered_boxes
 from projects.models import Project
 from releases.manifest import Counts, LabelEntry, Manifest, MovieEntry
 from releases.models import MIN_EXAMPLES, Release
@@ -67,11 +68,22 @@ class Dataset:
     def tables(self, kind: str, split: str | None = None) -> Iterator[pl.DataFrame]:
         for name in self._archive.namelist():
             if f"/{kind}/" in name and name.startswith(split or ""):
-                yield pl.read_parquet(io.BytesIO(self._archive.read(name)))
+                yield self._read(name)
+
+    def pieces(self, kinds: Iterable[str], split: str | None = None) -> Iterator[dict[str, pl.DataFrame]]:
+        """For a few whole movies at a time, those of these kinds of table that they have."""
+        names = self._archive.namelist()
+        for name in names:
+            if f"/{ROWS}/" in name and name.startswith(split or ""):
+                beside = {kind: name.replace(f"/{ROWS}/", f"/{kind}/") for kind in kinds}
+                yield {kind: self._read(other) for kind, other in beside.items() if other in names}
+
+    def _read(self, name: str) -> pl.DataFrame:
+        return pl.read_parquet(io.BytesIO(self._archive.read(name)))
 
     def batches(self, split: str | None = None) -> Iterator[pl.DataFrame]:
         """SCHEMA and `box_id`, a few whole movies at a time. A row without a box is an empty keyframe."""
-        return map(self._less_held_back, self.tables(ROWS, split))
+        return (self._less_held_back(rows.select(NO_ROWS.columns)) for rows in self.tables(ROWS, split))
 
     def _less_held_back(self, rows: pl.DataFrame) -> pl.DataFrame:
         """A person who has no other label keeps one row, with none."""
@@ -96,10 +108,10 @@ class Dataset:
     def excluded(self, split: str | None = None) -> pl.DataFrame:
         return pl.concat([pl.DataFrame(schema=KEYFRAME_SCHEMA), *self.tables(EXCLUDED, split)])
 
-    def unlinked(self, split: str | None = None) -> pl.DataFrame | None:
-        """Keyframes whose person ids mean nothing. None for a release of 0.1.0, which does not say."""
+    def unlinked(self, split: str | None = None) -> pl.DataFrame:
+        """Keyframes whose person ids mean nothing. A release of 0.1.0 does not say, so its ids must tell."""
         tables = list(self.tables(UNLINKED, split))
-        return pl.concat(tables) if tables else None
+        return pl.concat(tables) if tables else numbered_boxes(self.annotations(split).rows)
 
     def not_asked(self, split: str | None = None) -> pl.DataFrame:
         """Keyframes, each with an `action_id` whose absence there says nothing."""

@@ -87,7 +87,7 @@ def freeze_now(project: Project, name: str, notes: str = "", min_examples: int =
 
 def _content_hash(dataset: "Dataset", min_examples: int) -> str:
     """Of all that exports are made from, less the database's own ids: equal contents have equal hashes."""
-    from releases.snapshot import EXCLUDED, NOT_ASKED, ROWS, VOTES
+    from releases.snapshot import EXCLUDED, NAMES, NOT_ASKED, PARTLY_SETTLED, ROWS, VOTES
 
     about = asdict(dataset.manifest)
     del about["project"]
@@ -96,8 +96,11 @@ def _content_hash(dataset: "Dataset", min_examples: int) -> str:
             del about[name]
     for movie in about["movies"]:
         del movie["id"]
+        if not movie["columns"]:
+            del movie["columns"]
     digest = hashlib.sha256(json.dumps([about, min_examples], sort_keys=True).encode())
-    for kind in (ROWS, EXCLUDED, VOTES, NOT_ASKED):
+    for kind in (ROWS, EXCLUDED, VOTES, NOT_ASKED, PARTLY_SETTLED, NAMES):
         for table in dataset.tables(kind):
-            digest.update(table.drop("box_id", strict=False).write_csv(include_header=False).encode())
+            left_out = ["box_id", "source"] if kind == ROWS else ["box_id"]  # the manifest counts sources
+            digest.update(table.drop(left_out, strict=False).write_csv(include_header=False).encode())
     return digest.hexdigest()

@@ -37,6 +37,7 @@ class MovieEntry:
     # The stretch that was cut for labelling.
     start_ms: int
     end_ms: int
+    columns: dict[str, str] | None = None  # the user's own
 
 
 @dataclass

@@ -14,23 +14,31 @@ import polars as pl
 from django.db import connection
 from django.db.models import Count, Exists, F, OuterRef, Q
 
-from annotation.late_labels import Unasked, never_asked
+from annotation.keyframe_stages import UNSETTLED_ROUND
+from annotation.late_labels import Unasked, never_asked, people_never_asked
+from annotation.models import Round
 from consensus.models import Truth
 from core.errors import BadInput
 from db.dataframes import long_table_of, table_of
-from detection.models import Box
-from formats.annotations import BOX, KEYFRAME, KEYFRAME_CLASS_SCHEMA, SCHEMA
+from detection.models import Box, Individual
+from formats.annotations import BOX, KEYFRAME, KEYFRAME_CLASS_SCHEMA, KEYFRAME_SCHEMA, SCHEMA
 from movies.models import Keyframe, Split
 from pipeline.recount import finish_recounts, unfinished_recounts
 from projects.models import Project
 from releases.held_back import declared_absent
-from releases.left_out import REASON
+from releases.left_out import REASON, Reason
 from releases.manifest import Counts, GroupEntry, LabelEntry, Manifest, MovieEntry
 from releases.votes import votes_in
 
 MANIFEST = "manifest.json"
 ROWS, EXCLUDED, VOTES, NOT_ASKED = "rows", "excluded", "votes", "not_asked"
 UNLINKED = "unlinked"
+# Only tables of results read these, which go by the person and not by the keyframe. 0.1.0 wrote none.
+PARTLY_SETTLED, UNSETTLED = "partly_settled", "unsettled"  # who is settled on other keyframes, and who is not
+PEOPLE_NOT_ASKED, NAMES = "people_not_asked", "names"
+ROW_COLUMNS = [*SCHEMA, "box_id", "source"]  # 0.1.0 only counted the sources
+PERSON_SCHEMA = {**KEYFRAME_SCHEMA, "person_id": pl.Int64}
+NAME_SCHEMA = {"video_id": pl.String, "person_id": pl.Int64, "individual": pl.String}
 PIECE_KEYFRAMES = 12_000
 PIECE_MOVIES = 500
 
@@ -52,10 +60,12 @@ def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
         unknown = Counter[tuple[str, int, int]]()
         for index, piece in enumerate(_pieces(movies, sizes)):
             split, names = piece[0].split, {movie.id: movie.name for movie in piece}
-            rows, excluded = _ground_truth(names, numbers)
+            rows, unfinished, excluded = _ground_truth(names, numbers)
             _count(counts.setdefault(split, Counts()), len(piece), rows, excluded)
-            tables = {ROWS: rows.select(*SCHEMA, "box_id"), EXCLUDED: excluded.select(KEYFRAME)}
-            tables[UNLINKED] = _unlinked(rows, names)  # even if empty, to tell it from an older snapshot
+            tables = {ROWS: rows.select(ROW_COLUMNS), EXCLUDED: excluded.select(KEYFRAME)}
+            # Even if empty, to tell it from an older snapshot.
+            tables[UNLINKED] = _unlinked(pl.concat([rows, unfinished]), names)
+            tables |= _people(project, names, unfinished, absent)
             unasked = never_asked(project, names)
             presumed.update(one.label for one in unasked if one.label in absent and not one.going_round)
             if unasked := [one for one in unasked if one.going_round or one.label not in absent]:
@@ -87,7 +97,7 @@ def one_instant() -> Iterator[None]:
 def _movies(project: Project) -> list[MovieEntry]:
     rows = project.movies.values_list(
         *("pk", "name", "split", "sha256", "width", "height", "fps"),
-        *("interval_ms", "segment_ms", "cut_from_ms", "cut_to_ms"),
+        *("interval_ms", "segment_ms", "cut_from_ms", "cut_to_ms", "columns"),
     )
     # Sorted here, since databases differ in how they order text.
     return sorted((MovieEntry(*row) for row in rows), key=lambda m: (Split.values.index(m.split), m.name))
@@ -108,8 +118,8 @@ def _pieces(movies: Sequence[MovieEntry], sizes: dict[int, int]) -> Iterator[lis
         yield piece
 
 
-def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows of these movies' settled keyframes, and their other keyframes."""
+def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.DataFrame, ...]:
+    """The rows of these movies' settled keyframes, those of keyframes being labelled, and all not settled."""
     keyframes = table_of(
         Keyframe.objects.filter(movie__in=names),
         keyframe_id=("pk", pl.Int64),
@@ -130,14 +140,37 @@ def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.Da
         action_id=("label", pl.Int64),
         source=("source", pl.String),
     ).with_columns(pl.col("action_id").replace_strict(numbers, return_dtype=pl.Int64))
+    settled = pl.col("left_out").is_null()
     rows = (
-        keyframes.filter(pl.col("left_out").is_null())
+        keyframes.filter(settled | (pl.col("left_out") == Reason.LABELS.value))
         .join(boxes, on="keyframe_id", how="left")
         .sort(*KEYFRAME, "person_id", *BOX, "box_id")
         .join(labels.sort("action_id"), on="box_id", how="left", maintain_order="left_right")
         .with_columns(score=pl.lit(None, pl.Float64))
     )
-    return rows, keyframes.drop_nulls("left_out").sort(KEYFRAME)
+    return rows.filter(settled), rows.filter(~settled), keyframes.filter(~settled).sort(KEYFRAME)
+
+
+def _people(
+    project: Project, names: dict[int, str], unfinished: pl.DataFrame, absent: set[int]
+) -> dict[str, pl.DataFrame]:
+    rounds = Round.objects.filter(UNSETTLED_ROUND, stands=False, movie__in=names)
+    waiting = long_table_of(rounds if unfinished.height else rounds.none(), box_id=("box", pl.Int64))
+    waits = pl.col("box_id").is_in(waiting["box_id"].implode())
+    unasked = sorted(
+        (names[one.movie], one.time_ms, person, one.label)
+        for person, one in people_never_asked(project, names)
+        if one.going_round or one.label not in absent
+    )
+    individuals = Individual.objects.filter(movie__in=names).values_list("movie", "person", "name")
+    named = sorted((names[movie], person, name) for movie, person, name in individuals)
+    tables = {
+        PARTLY_SETTLED: unfinished.filter(~waits).select(ROW_COLUMNS),
+        UNSETTLED: unfinished.filter(waits).select(*PERSON_SCHEMA).unique(maintain_order=True),
+        PEOPLE_NOT_ASKED: pl.DataFrame(unasked, {**PERSON_SCHEMA, "action_id": pl.Int64}, orient="row"),
+        NAMES: pl.DataFrame(named, NAME_SCHEMA, orient="row"),
+    }
+    return {kind: table for kind, table in tables.items() if table.height}
 
 
 def _not_asked(unasked: Sequence[Unasked], names: dict[int, str]) -> pl.DataFrame:

@@ -7,7 +7,9 @@ from releases.imports import api as imports
 urlpatterns = [
     path("exports", api.exports),
     path("exports/frames", api.frames),
-    re_path(rf"^exports/(?P<name>{'|'.join(FORMATS)})\.(?P<suffix>zip|csv)\Z", api.Download.as_view()),
+    re_path(
+        rf"^exports/(?P<name>{'|'.join(FORMATS)})\.(?P<suffix>zip|csv|parquet)\Z", api.Download.as_view()
+    ),
     path("releases", api.Releases.as_view()),
     path("releases/<str:name>", api.release),
     path("releases/<str:name>/datasheet", api.Datasheet.as_view(), name="datasheet"),

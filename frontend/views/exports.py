@@ -23,6 +23,9 @@ class ExportForm(VersionForm):
     frames = forms.BooleanField(
         label="Include the frames", required=False, help_text="You will see their size before downloading."
     )
+    suffix = forms.ChoiceField(
+        label="File type", required=False, choices=[("csv", "CSV"), ("parquet", "Parquet")]
+    )
     agreed = forms.BooleanField(required=False)
 
 
@@ -56,7 +59,8 @@ def export_download(request: HttpRequest, slug: str) -> HttpResponseBase:
         if with_frames and not asked["agreed"]:
             context = {"project": project, "estimate": estimate_frames(*chosen), "most": MOST_FRAMES, **asked}
             return render(request, "exports/frames.html", context)
-        return download(*chosen, with_frames)
+        suffix = (asked["suffix"] or "csv") if FORMATS[asked["format"]].is_results else "zip"
+        return download(*chosen, with_frames, suffix)
     except BadInput as error:
         messages.error(request, str(error))
         return redirect(reverse("export", args=[slug], query=request.GET))

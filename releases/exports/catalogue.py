@@ -2,6 +2,7 @@
 
 Each has a module of its name here. Its `files` takes a dataset and splits, or for a trainer a Bundle.
 A module's `check`, if it has one, runs first: it refuses what cannot be exported, or returns notes.
+The tables of results share the module `tables`.
 """
 
 from collections.abc import Iterable
@@ -35,11 +36,34 @@ class Format:
     is_bundle: bool = False
     # A label that it does not list for a person looks absent.
     is_ava_style: bool = True
+    # One table with headers and names, for all splits, as CSV or Parquet.
+    is_results: bool = False
 
 
 FORMATS = {
     entry.name: entry
     for entry in (
+        Format(
+            "bouts",
+            "Bouts",
+            "A row for each bout: who did what, with its start, end and duration.",
+            is_ava_style=False,
+            is_results=True,
+        ),
+        Format(
+            "budget",
+            "Time budget",
+            "For each individual and label: seconds, share of the time in view, and number of bouts.",
+            is_ava_style=False,
+            is_results=True,
+        ),
+        Format(
+            "table",
+            "Every label",
+            "A row for each label of each individual on each keyframe, with names and boxes.",
+            is_ava_style=False,
+            is_results=True,
+        ),
         Format(
             "ava",
             "AVA CSV",

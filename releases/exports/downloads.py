@@ -14,7 +14,11 @@ from releases.models import Release
 if TYPE_CHECKING:
     from releases.exports.frames import Estimate
 
-CONTENT_TYPES = {"zip": "application/zip", "csv": "text/csv; charset=utf-8"}
+CONTENT_TYPES = {
+    "zip": "application/zip",
+    "csv": "text/csv; charset=utf-8",
+    "parquet": "application/vnd.apache.parquet",
+}
 # Nearly ten hours of footage. A download holds one of the site's threads, and cannot be resumed.
 MOST_FRAMES = 1_000_000
 
@@ -56,7 +60,7 @@ def download(
                     f"That is {export.frames.count:,} frames, and a download takes at most {MOST_FRAMES:,}. "
                     "Take one split at a time, or run tercet export --frames on the server."
                 )
-            chunks = zipped(export.files()) if suffix == "zip" else export.table().chunks
+            chunks = zipped(export.files()) if suffix == "zip" else export.table(suffix).chunks
             yield " ".join(export.notes).encode()
             yield from filter(None, chunks)
 

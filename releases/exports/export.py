@@ -16,6 +16,7 @@ from releases.datasheet import DATASHEET, datasheet
 from releases.exports.bundles import Bundle
 from releases.exports.catalogue import FORMATS, SUMS, SUMS_HEADING, File, Format
 from releases.exports.frames import Frames
+from releases.exports.tables import ResultsTable
 from releases.models import Release
 from releases.summary import contents, late_label_notes
 
@@ -29,15 +30,20 @@ class Export:
     splits: list[str]
     own_files: Iterator[File]
     notes: list[str]
-    frames: Frames | None
+    frames: Frames | None = None
+    results: ResultsTable | None = None
 
     def files(self) -> Iterator[File]:
         """Each must be read to its end before the next."""
         sheet = [File(DATASHEET, [datasheet(self.dataset).encode()])] if self.dataset.release else []
         return _with_sums(chain(sheet, self.own_files, self.frames.files() if self.frames else ()))
 
-    def table(self) -> File:
-        """The one file of the one split."""
+    def table(self, suffix: str = "csv") -> File:
+        """A table of results, or the one file of the one split."""
+        if self.results:
+            return self.results.file(suffix)
+        if suffix != "csv":
+            raise BadInput("Only the table, bouts and budget formats come as Parquet.")
         if not self.format.table:
             raise BadInput(f"The {self.format.name} format has several files: export a folder or a zip.")
         if len(self.splits) != 1:
@@ -55,7 +61,7 @@ def open_export(
     with_frames: bool = False,
 ) -> Iterator[Export]:
     """Raises BadInput here, before any file is made, if the export cannot be."""
-    chosen, maker = FORMATS[format_name], import_module(f"releases.exports.{format_name}")
+    chosen = FORMATS[format_name]
     if with_frames and not chosen.is_bundle:
         raise BadInput("Frames come only with a SlowFast or MMAction2 bundle.")
     with open_dataset(project, release, with_votes=format_name == "votes") as dataset:
@@ -63,6 +69,11 @@ def open_export(
         if not splits:
             where = f" in the {Split(split).label} split" if split else ""
             raise BadInput(f"There is nothing to export: {release or project} has no movies{where}.")
+        if chosen.is_results:
+            table = ResultsTable(dataset, format_name, split)
+            yield Export(dataset, chosen, splits, iter([table.file("csv")]), table.notes(), results=table)
+            return
+        maker = import_module(f"releases.exports.{format_name}")
         shown = dataset.for_ava_files(splits) if chosen.is_ava_style else dataset
         notes = contents([shown.manifest.counts[name] for name in splits])
         notes += late_label_notes(dataset.manifest, splits) if chosen.is_ava_style else []

@@ -16,6 +16,9 @@ from tercet.cli.shared import say
 if TYPE_CHECKING:
     from releases.exports.frames import Estimate
 
+# Whoever names one of these wants a table, and would get a folder.
+OTHER_TABLES = ("tsv", "txt", "xls", "xlsx", "ods", "json", "feather", "gz")
+
 
 @click.group("release")
 def releases() -> None:
@@ -129,7 +132,13 @@ def compare(earlier: str, later: str | None, slug: str, as_json: bool) -> None:
 def export(
     out: Path, slug: str, format_name: str, release_name: str | None, split: str | None, frames: bool
 ) -> None:
-    """Export ground truth to the folder OUT, to a .zip, or one split's table to a .csv."""
+    """Export ground truth to the folder OUT, to a .zip, or one split's table to a .csv.
+
+    The formats table, bouts and budget are one .csv or .parquet file, with headers and names.
+    """
+    suffix = out.suffix.lower()[1:]
+    if FORMATS[format_name].is_results and suffix in OTHER_TABLES:
+        raise BadInput(f"Tercet writes no .{suffix} files. Name a .csv or a .parquet file.")
     project = shared.open_project(slug)
 
     from releases.exports.archives import save_file, save_folder, zipped
@@ -137,14 +146,14 @@ def export(
     from releases.freeze import version_named
 
     with open_export(project, version_named(project, release_name), format_name, split, frames) as export:
-        if out.suffix.lower() == ".csv":
-            save_file(out, export.table().chunks)
+        if suffix in ("csv", "parquet"):
+            save_file(out, export.table(suffix).chunks)
         else:
             files = export.files()
             if export.frames:
                 _agree_to(export.frames.estimate(), out)
                 files = shared.bar(files, total=export.frames.count, unit="frame")
-            if out.suffix.lower() == ".zip":
+            if suffix == "zip":
                 save_file(out, zipped(files))
             else:
                 save_folder(out, files)

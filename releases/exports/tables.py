@@ -1,0 +1,144 @@
+"""Results for people to analyse: every label, bouts or time budgets, as one table with headers and names."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+import polars as pl
+
+from bouts.activity import INDIVIDUAL, activity_of
+from bouts.budgets import LENGTH_MS, budget, seconds
+from bouts.observations import KEYFRAME, SIGHTING
+from formats.annotations import BOX
+from formats.spreadsheet import as_text
+from movies.storage.scratch import scratch_folder
+from releases.dataset import Dataset
+from releases.exports.catalogue import File
+from releases.manifest import MovieEntry
+from releases.observed import Piece, labels_of, pieces_of
+from releases.snapshot import PARTLY_SETTLED
+from releases.summary import contents, counted
+
+# The movies' own columns follow these.
+COLUMNS = {
+    "table": ["movie", "split", "time", "individual", *BOX, "label", "source"],
+    "bouts": [
+        *("movie", "individual", "label", "start", "end", "duration"),
+        *("cut_short", "before", "after", "source", "split"),
+    ],
+    "budget": [
+        "movie",
+        "individual",
+        "label",
+        "seconds",
+        "share",
+        "bouts",
+        "seconds_in_view",
+        "source",
+        "split",
+    ],
+}
+NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+READ_BYTES = 2**20
+
+Wording = Callable[[str], object]
+
+
+class ResultsTable:
+    def __init__(self, dataset: Dataset, name: str, split: str | None) -> None:
+        self._dataset, self._name, self._split = dataset, name, split
+        self._labels = labels_of(dataset)
+
+    def notes(self) -> list[str]:
+        dataset, split = self._dataset, self._split
+        notes = contents(
+            [counts for name, counts in dataset.manifest.counts.items() if split in (None, name)]
+        )
+        if settled := sum(rows["box_id"].n_unique() for rows in dataset.tables(PARTLY_SETTLED, split)):
+            notes.append(f"From those, this table does take what is settled: {counted(settled, 'box')}.")
+        if unlinked := dataset.unlinked(split).height:
+            notes.append(
+                f"No person ids link the people on {counted(unlinked, 'keyframe')}, so they have no "
+                "individual and no bouts. Import them with ids, or add their videos and check the links."
+            )
+        return notes
+
+    def file(self, suffix: str) -> File:
+        chunks = _parquet(self._tables(str)) if suffix == "parquet" else _csv(self._tables(_for_spreadsheets))
+        return File(f"{self._name}.{suffix}", chunks)
+
+    def _tables(self, worded: Wording) -> Iterator[pl.DataFrame]:
+        """`worded` is given each of the user's texts once, and not once for each row."""
+        columns = COLUMNS[self._name]
+        movies = _movie_columns(self._dataset.movies, columns, worded)
+        labels = {number: worded(name) for number, name in self._dataset.label_names.items()}
+        label = pl.col("label").replace_strict(labels, return_dtype=pl.String).cast(pl.String)
+        for piece in pieces_of(self._dataset, self._split):
+            names = piece.names.with_columns(
+                individual=pl.Series([worded(name) for name in piece.names["individual"]], dtype=pl.String)
+            )
+            rows = self._rows(piece).join(names, INDIVIDUAL, "left", maintain_order="left")
+            rows = rows.with_columns(label, individual=pl.coalesce("individual", pl.col("person").cast(str)))
+            every = rows.to_dict() | movies[rows["movie"]].to_dict()
+            yield pl.DataFrame({name: every[name] for name in (*columns, *movies.columns)})
+
+    def _rows(self, piece: Piece) -> pl.DataFrame:
+        observed = piece.observed
+        if self._name == "table":
+            rows = observed.labels.sort(*SIGHTING, *BOX, "label")
+            unlinked = observed.unlinked.with_columns(unlinked=True)
+            return rows.join(unlinked, KEYFRAME, "left", maintain_order="left").with_columns(
+                pl.col(BOX).round(6),
+                time=seconds(pl.col("time_ms")),
+                person=pl.when(pl.col("unlinked").is_null()).then("person"),
+            )
+        if self._name == "budget":
+            return budget(activity_of(observed), self._labels).with_columns(pl.col("share").round(6))
+        return activity_of(observed).bouts.with_columns(
+            pl.col("before", "after").cast(pl.String),
+            start=seconds(pl.col("start_ms")),
+            end=seconds(pl.col("end_ms")),
+            duration=seconds(LENGTH_MS),
+        )
+
+
+def column_names(movies: Iterable[MovieEntry]) -> list[str]:
+    """Sorted, since PostgreSQL does not keep the order of a JSON object's keys."""
+    return sorted({name for movie in movies for name in movie.columns or ()})
+
+
+def _movie_columns(movies: Sequence[MovieEntry], taken: Sequence[str], worded: Wording) -> pl.DataFrame:
+    """A row for each movie. A column of the user's whose name is taken gets `movie_` before it."""
+    columns = {"movie": [worded(movie.name) for movie in movies], "split": [movie.split for movie in movies]}
+    for name in column_names(movies):
+        title = str(worded(name))
+        while title in taken or title in columns:
+            title = f"movie_{title}"
+        texts = ((movie.columns or {}).get(name) for movie in movies)
+        columns[title] = [worded(text) if text else None for text in texts]
+    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+
+
+def _for_spreadsheets(text: str) -> object:
+    """A dose of -5 is no formula, and must stay a number."""
+    return text if NUMBER.fullmatch(text) else as_text(text)
+
+
+def _csv(tables: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+    # All text is quoted, or a spreadsheet that splits at semicolons could start a cell inside ours.
+    for number, table in enumerate(tables):
+        yield table.write_csv(
+            include_header=not number, quote_style="non_numeric", float_scientific=False
+        ).encode()
+
+
+def _parquet(tables: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+    """By way of the disk, so that memory holds only a few movies."""
+    with scratch_folder() as folder:
+        parts = []
+        for number, table in enumerate(tables):
+            parts.append(folder / f"{number}.parquet")
+            table.write_parquet(parts[-1], compression="lz4", statistics=False)
+        pl.scan_parquet(parts, glob=False).sink_parquet(folder / "whole", row_group_size=100_000)
+        with (folder / "whole").open("rb") as file:
+            yield from iter(partial(file.read, READ_BYTES), b"")
