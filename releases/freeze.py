@@ -91,7 +91,8 @@ def _content_hash(dataset: "Dataset", min_examples: int) -> str:
 
     about = asdict(dataset.manifest)
     del about["project"]
-    for name in ("not_asked", "declared_absent"):  # so that equal contents keep the hash that 0.1.0 gave them
+    # So that equal contents keep the hash that 0.1.0 gave them.
+    for name in ("not_asked", "declared_absent", "whole_scene", "individuals"):
         if not about[name]:
             del about[name]
     for movie in about["movies"]:
