@@ -50,8 +50,8 @@ class Box(models.Model):
     person = models.BigIntegerField(help_text="Its tracklet, unique within the movie.")
     link_score = models.FloatField(null=True, blank=True, help_text="Set if linked to the keyframe before.")
     link_verified = models.BooleanField(default=False)
-    pinned = models.BooleanField(
-        default=False, db_default=False, help_text="It was named or joined, so relinking keeps its person id."
+    joined_ms = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The time of the earlier box that it was joined to, across a gap."
     )
 
     objects = BoxQuerySet.as_manager()
@@ -71,6 +71,7 @@ class Individual(models.Model):
     movie = models.ForeignKey(Movie, models.CASCADE, related_name="individuals", db_index=False)
     person = models.BigIntegerField()
     name = models.CharField(max_length=100)
+    time_ms = models.PositiveIntegerField(default=0, db_default=0, help_text="It stays with the nearest box.")
 
     class Meta:
         constraints = [
