@@ -1,23 +1,25 @@
-"""A movie's page. It shows boxes and never labels, since annotators see it too."""
+"""A movie's page: the player, which reads its own data, and how far the movie has come."""
 
 from datetime import timedelta
 
-from django.core.paginator import Paginator
-from django.db.models import Prefetch
 from django.db.models.functions import Now
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from detection.models import Box
 from jobs.kinds import retry
 from jobs.models import Job
-from movies.models import Keyframe
-from pipeline.ingest.progress import Progress, progress_of
+from movies.models import Movie
+from movies.plans import PART_MS
+from pipeline.ingest.progress import Progress, progress_of, uncounted_progress
 from projects.access import Right, project_for, rights_in
+from timeline import lanes
+from timeline.lane_views import SEES_LABELS
+from training.models import Prediction
 
-STILLS_PER_PAGE = 12
+# Keyframes. Counting reads every round of the movie, which would make a long one slow to open.
+MOST_COUNTED_UNASKED = 2000
 PATIENCE = timedelta(seconds=20)
 
 
@@ -25,22 +27,43 @@ def movie_page(request: HttpRequest, slug: str, movie_id: int) -> HttpResponse:
     project = project_for(request.user, slug, Right.VIEW)
     movie = get_object_or_404(project.movies, pk=movie_id)
     rights = rights_in(request.user, project)
-    (progress,) = progress_of([movie])
-    stills = (
-        movie.keyframes.filter(has_still=True, status=Keyframe.Status.OPEN)
-        .order_by("time_ms")
-        .prefetch_related(Prefetch("boxes", Box.objects.present().order_by("pk")))
-    )
+    outline = lanes.outline(movie)
+    keyframes = (outline["end"] - outline["start"]) // movie.interval_ms
+    counted = keyframes <= MOST_COUNTED_UNASKED or "progress" in request.GET
+    (progress,) = progress_of([movie]) if counted else [uncounted_progress(movie)]
+    prediction = _prediction(movie, request.GET.get("prediction", "")) if Right.RESEARCH in rights else None
     context = {
         "project": project,
         "movie": movie,
         "progress": progress,
+        "counted": counted,
         "may_label": Right.LABEL in rights,
-        "may_browse": rights & {Right.REVIEW, Right.RESEARCH},
+        "may_browse": rights & SEES_LABELS,
         "unattended": _unattended(progress),
-        "page": Paginator(stills, STILLS_PER_PAGE).get_page(request.GET.get("page")),
+        "prediction": prediction,
+        "player": {
+            "movie": {
+                "id": movie.pk,
+                "name": movie.name,
+                "width": movie.width,
+                "height": movie.height,
+                "fps": movie.fps,
+                "interval": movie.interval_ms,
+                "part": PART_MS,
+                "wholeScene": project.whole_scene,
+            },
+            "outline": outline,
+            "prediction": prediction and prediction.pk,
+            "edits": Right.REVIEW in rights,
+            "blind": not rights & SEES_LABELS,
+        },
     }
     return render(request, "project/movie.html", context)
+
+
+def _prediction(movie: Movie, asked: str) -> Prediction | None:
+    finished = movie.predictions.exclude(finished=None).only("run", "movie", "threshold")
+    return next((prediction for prediction in finished if str(prediction.pk) == asked), None)
 
 
 def _unattended(progress: Progress) -> bool:
@@ -54,6 +77,6 @@ def _unattended(progress: Progress) -> bool:
 @require_POST
 def retry_jobs(request: HttpRequest, slug: str, movie_id: int) -> HttpResponse:
     movie = get_object_or_404(project_for(request.user, slug, Right.MANAGE).movies, pk=movie_id)
-    for job in progress_of([movie])[0].stopped:
+    for job in uncounted_progress(movie).stopped:
         retry(job)
     return redirect("movie", slug, movie_id)

@@ -90,7 +90,7 @@ def test_the_page_takes_no_more_queries_for_437_movies(project, cast):
     assert cast.admin.client.get("/p/lab/?q=film43").text.count(">film43") == 7
 
 
-def test_a_movies_page_counts_each_stage_and_shows_boxes_but_no_labels(project, cast):
+def test_a_movies_page_counts_each_stage_and_shows_no_labels(project, cast):
     use_preset(project, "solo")
     movie = place_people(bare_movie(project, 3), stage="links")
     annotator, path = cast.annotators[0], f"/p/lab/movies/{movie.pk}/"
@@ -100,10 +100,16 @@ def test_a_movies_page_counts_each_stage_and_shows_boxes_but_no_labels(project, 
     set_status(movie, [2000], Keyframe.Status.FLAGGED)
     page = annotator.client.get(path).text
     assert stages(page)["Labelled"] == 2
-    assert page.count('<rect x="10.00%" y="10.00%" width="30.00%" height="80.00%"') == 2
-    assert "2000.jpg" not in page
     assert "stand" not in page
     assert "annotator2" not in page
+
+
+def test_a_long_movie_is_counted_only_when_asked(project, cast):
+    movie = bare_movie(project, 2500)
+    client, path = cast.annotators[0].client, f"/p/lab/movies/{movie.pk}/"
+    page = client.get(path).text
+    assert not stages(page) and f'href="/p/lab/label/?movie={movie.pk}">Label this movie' in page
+    assert stages(client.get(f"{path}?progress").text)["Cut"] == 2500
 
 
 def test_a_failure_shows_its_cause_and_can_be_retried(project, cast, tmp_path):

@@ -103,7 +103,7 @@ def test_a_movies_page_follows_the_worker_without_a_reload(live_server, project,
     admin_page.goto(f"{live_server.url}/p/lab/movies/{movie.pk}/")
     expect(admin_page.get_by_role("progressbar", name="Cut")).to_have_attribute("value", "0")
     drain("media")
-    admin_page.get_by_alt_text("The keyframe at 0:02").wait_for()
+    admin_page.locator("#player video").wait_for()
     expect(admin_page.get_by_role("progressbar", name="Cut")).to_have_attribute("value", "3")
 
 

@@ -1,4 +1,4 @@
-"""From the Train tab to a drawn video, in a browser."""
+"""From the Train tab to a prediction in the player, in a browser."""
 
 import pytest
 from playwright.sync_api import expect
@@ -65,8 +65,10 @@ def test_an_admin_trains_a_model_and_watches_what_it_sees(
     press(f"Predict with run {Run.objects.get().pk}")
     shows("Waiting for a worker")
     work()
-    page.get_by_role("button", name="Play walk").click(timeout=PATIENCE)
-    page.wait_for_function("() => drawn.played.length && drawn.played.start(0) >= 2", timeout=PATIENCE)
+    page.get_by_role("link", name="Watch walk").wait_for(timeout=PATIENCE)
+    assert not accessibility_faults(page)
+    page.get_by_role("link", name="Watch walk").click()
+    page.locator(".box.model", has_text="walk").wait_for(timeout=PATIENCE)
     assert not accessibility_faults(page)
 
 

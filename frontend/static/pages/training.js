@@ -1,4 +1,4 @@
-// Shows what the checks find while a run is being chosen, and plays a drawn video from a time in its table.
+// Shows what the checks find while a run is being chosen.
 
 import { byId } from "../workspace/dom.js";
 import { fetchPage } from "./access.js";
@@ -33,12 +33,3 @@ if (form instanceof HTMLFormElement) {
   // By then, going back to this page has put its fields as they were.
   addEventListener("pageshow", () => check(form));
 }
-
-document.addEventListener("click", ({ target }) => {
-  const video = document.getElementById("drawn");
-  if (target instanceof HTMLElement && target.dataset.seek && video instanceof HTMLVideoElement) {
-    video.currentTime = Number(target.dataset.seek);
-    video.scrollIntoView({ block: "nearest" });
-    video.play().catch(() => {}); // refused if it is paused before it has loaded
-  }
-});

@@ -49,6 +49,11 @@ export function notify(route, tasks) {
   if (tasks.length) send(route, { tasks }, { keepalive: true }).catch(() => {});
 }
 
+/** Whether the page says at its top that it may no longer be seen; see pages/access.js. */
+export function hasLostAccess() {
+  return Boolean(document.getElementById("loss"));
+}
+
 /**
  * Repeats `attempt` until it succeeds or is refused.
  * @template T
@@ -57,11 +62,11 @@ export function notify(route, tasks) {
 export async function persist(attempt) {
   for (let wait = 250; ; wait = Math.min(wait * 2, 4000)) {
     try {
-      return await attempt();
+      if (!hasLostAccess()) return await attempt();
     } catch (error) {
       if (error instanceof Refusal) throw error;
-      await new Promise((resolve) => setTimeout(resolve, wait));
     }
+    await new Promise((resolve) => setTimeout(resolve, wait));
   }
 }
 

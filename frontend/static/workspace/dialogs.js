@@ -34,6 +34,11 @@ export function openDialog(title, content) {
 /** @param {Stage | undefined} stage */
 export function showHelp(stage) {
   const bindings = commandsAt(stage).map((name) => keymap[name]);
+  showKeys(bindings, stage && INSTRUCTIONS[stage]);
+}
+
+/** @param {{keys: string[], does: string, topic: string}[]} bindings @param {string | undefined} advice */
+export function showKeys(bindings, advice) {
   const topics = [...new Set(bindings.map(({ topic }) => topic))].map((topic) => {
     const rows = bindings.filter((binding) => binding.topic === topic);
     return h(
@@ -48,5 +53,5 @@ export function showHelp(stage) {
       ),
     );
   });
-  openDialog("Help", [stage && h("p", INSTRUCTIONS[stage]), h("div", { class: "help" }, topics)]);
+  openDialog("Help", [advice && h("p", advice), h("div", { class: "help" }, topics)]);
 }

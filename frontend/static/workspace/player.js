@@ -7,7 +7,21 @@ const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 3];
 const SLOWEST_REDRAW_HZ = 20;
 const FIRST_PATIENCE_MS = 2000;
 // These last from one task to the next.
-const settings = { speed: 1, sound: false };
+export const settings = { speed: 1, sound: false };
+
+/** @type {Commands} */
+export const settingCommands = {
+  slower: () => changeSpeed(-1),
+  faster: () => changeSpeed(1),
+  sound: () => void (settings.sound = !settings.sound),
+};
+
+export function settingControls() {
+  return [
+    cluster(`${settings.speed}×`, "slower", "faster"),
+    button("sound", "Sound", { "aria-pressed": settings.sound }),
+  ];
+}
 
 /** @type {WeakMap<HTMLVideoElement, boolean>} Whether the browser has granted each its sound, or refused it. */
 const audible = new WeakMap();
@@ -28,7 +42,7 @@ export function allowSound(assignments) {
 }
 
 /** A video's position in seconds, which can be set at any moment and does not get stuck. */
-class Playhead {
+export class Playhead {
   /** @type {number | null} Where to go once the video can seek. */
   #wanted = null;
   #last = { seconds: -1, since: 0 };
@@ -48,6 +62,12 @@ class Playhead {
     this.#seekIfFree();
   }
 
+  /** Whether the picture shows the position that was last set. */
+  get arrived() {
+    const { video } = this;
+    return this.#wanted === null && !video.seeking && video.readyState >= video.HAVE_CURRENT_DATA;
+  }
+
   /** Call on every frame. @param {boolean} playing Whether the video is meant to be moving. */
   update(playing) {
     this.#seekIfFree();
@@ -56,7 +76,7 @@ class Playhead {
     const expected = (playing || video.seeking) && video.readyState >= video.HAVE_METADATA;
     if (!expected || seconds !== this.#last.seconds) this.#last = { seconds, since: now };
     else if (now - this.#last.since > this.#patience) {
-      // The whole clip is in memory, so it is the decoder that has stopped, or else is very slow.
+      // The footage is in memory, so it is the decoder that has stopped, or else is very slow.
       this.#patience *= 2;
       this.#wanted = seconds;
       video.load();
@@ -144,17 +164,14 @@ export class Player {
     },
     frameBack: () => this.#step(-1),
     frameForward: () => this.#step(1),
-    slower: () => changeSpeed(-1),
-    faster: () => changeSpeed(1),
-    sound: () => void (settings.sound = !settings.sound),
+    ...settingCommands,
   };
 
   controls() {
     return [
       button("pause", "Pause", { "aria-pressed": this.paused }),
       cluster("Frame", "frameBack", "frameForward"),
-      cluster(`${settings.speed}×`, "slower", "faster"),
-      button("sound", "Sound", { "aria-pressed": settings.sound }),
+      ...settingControls(),
     ];
   }
 

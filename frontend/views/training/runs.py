@@ -132,7 +132,6 @@ def prediction_page(request: HttpRequest, slug: str, prediction_id: int) -> Http
         | {
             "time_ms": total["boxes"] * movie.interval_ms,
             "best_ms": round(total["best_start"] * 1000),
-            "seek": f"{total['best_start'] - movie.cut_from_ms / 1000:.3f}",
         }
         for total in prediction.summary.get("classes", ())
     ]

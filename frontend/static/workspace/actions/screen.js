@@ -4,7 +4,7 @@ import { button, cluster, keymap } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Player } from "../player.js";
 import { announce, say } from "../shell.js";
-import { Timeline } from "../timeline.js";
+import { RunChart } from "../run_chart.js";
 import { vocabulary } from "../vocabulary.js";
 import { FLAG_NAMES } from "../words.js";
 import { askNote, showGuide } from "./dialogs.js";
@@ -23,13 +23,13 @@ export class ActionScreen {
     this.submit = submit;
     this.sheet = new Sheet(assignment, last);
     this.footage = new Footage(assignment);
-    this.timeline = new Timeline(assignment);
+    this.chart = new RunChart(assignment);
     this.player = new Player(assignment, (time) => this.#onFrame(time));
     this.panel = new Panel(this.sheet, (id) => {
       if (id !== undefined) this.#toggle(id);
       this.render();
     });
-    this.layout = new Layout([this.footage.large], this.timeline.element, [
+    this.layout = new Layout([this.footage.large], this.chart.element, [
       this.footage.small,
       this.panel.element,
     ]);
@@ -104,7 +104,7 @@ export class ActionScreen {
     this.element.dataset.playing = String(player.running);
     this.footage.render(player, sheet.mark.flag);
     this.panel.render(this.#highlighted);
-    this.timeline.render(
+    this.chart.render(
       sheet.marks.map(({ flag }, index) => ({ flag, problem: sheet.problem(index) })),
       this.#rows(),
     );
@@ -125,7 +125,7 @@ export class ActionScreen {
     const part = finished < task.items.length ? finished : 0;
     let [advice, action] = [
       task.items.length > 1
-        ? "All seen. Check the timeline, then submit."
+        ? "All seen. Check the chart, then submit."
         : "Submit when the labels are right.",
       "Submit",
     ];
@@ -161,7 +161,7 @@ export class ActionScreen {
   #onFrame(time) {
     const { draft, task } = this.assignment;
     this.footage.follow(time);
-    this.timeline.movePlayhead(time);
+    this.chart.movePlayhead(time);
     const next = task.items[draft.at + 1];
     if (!this.player.running || (next && time < next.time && !this.player.video.ended)) return;
     if (next) draft.seen[++draft.at] = true;

@@ -8,7 +8,7 @@ import { Layout } from "../layout.js";
 import { Peek } from "../peek.js";
 import { Picture } from "../picture.js";
 import { announce, say } from "../shell.js";
-import { Timeline } from "../timeline.js";
+import { RunChart } from "../run_chart.js";
 import { clock, count } from "../words.js";
 import { attachPointer } from "./pointer.js";
 import { BoxSheet } from "./sheet.js";
@@ -35,9 +35,9 @@ export class BoxScreen {
     this.submit = submit;
     this.sheet = new BoxSheet(assignment);
     this.picture = new Picture(assignment.task.movie);
-    this.timeline = new Timeline(assignment);
+    this.chart = new RunChart(assignment);
     this.peek = new Peek(assignment, () => []);
-    this.layout = new Layout([this.picture.element, this.peek.element], this.timeline.element, [this.#panel]);
+    this.layout = new Layout([this.picture.element, this.peek.element], this.chart.element, [this.#panel]);
     this.element = this.layout.element;
     /** @type {Commands} */
     this.commands = { ...this.peek.commands, ...this.#commands };
@@ -109,7 +109,7 @@ export class BoxScreen {
     this.picture.show(assignment.still);
     this.#drawBoxes();
     this.picture.caption(`Keyframe ${clock(assignment.item.time)}`, flag);
-    this.timeline.render(sheet.frames);
+    this.chart.render(sheet.frames);
     this.layout.showTools(
       cluster("Keyframe", "back", "forward"),
       button("zoom", "Zoom"),

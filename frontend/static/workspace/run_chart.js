@@ -11,10 +11,10 @@ import { FLAG_NAMES, clock } from "./words.js";
 const SIGNS = { yes: "✓", no: "✕", open: "?" };
 
 /** The run's keyframes, with a row of spans for each label. */
-export class Timeline {
+export class RunChart {
   #content = h("div", { class: "lanes" });
   #playhead = h("div", { class: "playhead" });
-  element = h("div", { class: "timeline", role: "group", "aria-label": "Keyframes" }, this.#content);
+  element = h("div", { class: "run-chart", role: "group", "aria-label": "Keyframes" }, this.#content);
 
   /** @param {Assignment} assignment */
   constructor(assignment) {

@@ -1,0 +1,91 @@
+/** @import {Movie, Outline} from "./types.js" */
+import { Refusal, hasLostAccess } from "../workspace/api.js";
+import { byId, h } from "../workspace/dom.js";
+import { settings } from "../workspace/player.js";
+import { vocabulary } from "../workspace/vocabulary.js";
+import { timeIn } from "../workspace/words.js";
+import { Controls } from "./controls.js";
+import { MoviePage } from "./page.js";
+
+const POLL_MS = 4000;
+const ADDRESS_MS = 400; // browsers limit how often a page may change its address
+
+/** @type {{movie: Movie, outline: Outline, prediction: number | null, edits: boolean, blind: boolean}} */
+const given = JSON.parse(byId("player-data").textContent ?? "");
+const query = new URLSearchParams(location.search);
+const root = byId("player");
+let addressTimer = 0;
+
+settings.sound = true;
+await vocabulary.refresh().catch(() => {}); // the top of the page says why it was refused
+const page = new MoviePage(given.movie, given.outline, given.prediction);
+const { player, picture, store } = page;
+const controls = new Controls(page, given.blind);
+root.replaceChildren(
+  h("div", { class: "stage" }, picture.element, page.panel, page.toast),
+  controls.element,
+  page.lanes.element,
+  controls.footer,
+);
+player.seek(timeIn(query.get("t") ?? "") ?? 0);
+if (/^\d+$/.test(query.get("individual") ?? "")) page.select(Number(query.get("individual")));
+
+addEventListener("keydown", (event) => {
+  const target = /** @type {Element} */ (event.target);
+  const types = target.matches("input:not([type=range]), textarea, select");
+  const presses = ["Enter", " "].includes(event.key) && target.matches("button, a, summary");
+  // A dialog that has closed keeps the focus until the next frame.
+  const focused = (types || presses) && !target.closest("dialog:not([open])");
+  if (!focused && !document.querySelector("dialog[open]") && page.press(event)) event.preventDefault();
+});
+
+// A clicked button must not take the focus, or Space would press it again.
+addEventListener("mousedown", (event) => commandTarget(event) && event.preventDefault());
+
+addEventListener("click", (event) => {
+  const data = commandTarget(event)?.dataset;
+  if (data?.do) page.run(data.do, data.argument ?? "");
+});
+
+page.addEventListener("draw", () => {
+  addressTimer ||= setTimeout(writeAddress, ADDRESS_MS);
+  root.dataset.playing = String(player.playing);
+});
+
+setTimeout(poll, POLL_MS);
+
+if (!given.edits)
+  picture.element.addEventListener("click", (event) =>
+    page.select(page.boxAt(picture.locate(event)) ?? null),
+  );
+
+function writeAddress() {
+  addressTimer = 0;
+  const address = new URL(location.href);
+  const { person } = page.selection;
+  address.searchParams.set("t", String(player.time / 1000));
+  if (person === null) address.searchParams.delete("individual");
+  else address.searchParams.set("individual", String(person));
+  if (address.href !== location.href) history.replaceState(null, "", address);
+}
+
+async function poll() {
+  try {
+    if (!document.hidden && !hasLostAccess()) await store.poll();
+    const { start, end } = page.lanes.view;
+    const labels = store
+      .around(start, end, page.lanes.stride)
+      .flatMap(({ boxes }) => boxes.flatMap((b) => b.labels));
+    if (labels.some((label) => !vocabulary.labels.has(label)))
+      await vocabulary.refresh().then(() => page.redraw());
+  } catch (error) {
+    // The top of the page says why. After any other error, the server may be restarting.
+    if (error instanceof Refusal) player.pause();
+  }
+  setTimeout(poll, POLL_MS);
+}
+
+/** @param {Event} event @returns {HTMLElement | null} */
+function commandTarget({ target }) {
+  return target instanceof Element ? target.closest("[data-do]") : null;
+}

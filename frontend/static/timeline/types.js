@@ -1,0 +1,31 @@
+// The shapes that the movie's page shares. Times are milliseconds of the movie.
+
+/**
+ * @typedef {{id: number, name: string, width: number, height: number, fps: number, interval: number,
+ *   part: number, wholeScene: boolean}} Movie
+ * @typedef {{start: number, end: number}} Stretch The end is not included.
+ * @typedef {{seen: number, changes: number | null, start: number, end: number, playable: number[],
+ *   withheld: (Stretch & {status: "flagged" | "excluded"})[], names: Names}} Outline
+ * @typedef {Record<string, string>} Names By person id.
+ * @typedef {{person: number, label: number, first: number, last: number}} Bout From one keyframe to another.
+ * @typedef {{time: number, person: number | null, bout?: Bout, edge?: "first" | "last"}} Hit
+ * @typedef {{move: (time: number) => void, drop: (time: number) => void, cancel: () => void}} Drag
+ * @typedef {{keys: string[], does: string, topic: string, repeats?: boolean,
+ *   run: (argument: string) => unknown}} Binding `run` returns false to pass its key on.
+ */
+
+/**
+ * @typedef {object} Sighting One individual on one keyframe. In a summary it has no id, box or revision.
+ * @property {number} id
+ * @property {number} person
+ * @property {number[]} box
+ * @property {number} revision
+ * @property {number[]} labels
+ * @property {boolean} settled
+ * @property {boolean} [model] Its labels are a model's.
+ */
+
+/**
+ * @typedef {{time: number, revision: number, checked: boolean, cut: boolean, settled: boolean,
+ *   boxes: Sighting[]}} Keyframe
+ */
