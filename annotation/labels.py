@@ -50,6 +50,13 @@ def vocabulary_of(project_id: int) -> Vocabulary:
     return Vocabulary(groups, ids, names, retired, since)
 
 
+def retired_labels(project_id: int) -> set[int]:
+    """Their numbers."""
+    return set(
+        Label.objects.filter(project=project_id, retired__isnull=False).values_list("number", flat=True)
+    )
+
+
 def describe_vocabulary(project: Project) -> dict[str, Any]:
     examples = defaultdict(list)
     shown = Example.objects.filter(

@@ -40,8 +40,10 @@ class Has(Lookup):
     def as_sql(self, compiler: Any, connection: Any) -> Any:
         items, item_values = self.process_lhs(compiler, connection)
         number, number_values = self.process_rhs(compiler, connection)
-        if connection.vendor == "sqlite":
-            sql = f"EXISTS (SELECT 1 FROM json_each({items}) WHERE value = {number})"
-        else:
-            sql = f"{items} @> to_jsonb({number})"
-        return sql, [*item_values, *number_values]
+        return has_sql(items, number, connection), [*item_values, *number_values]
+
+
+def has_sql(items: str, number: str, connection: Any) -> str:
+    if connection.vendor == "sqlite":
+        return f"EXISTS (SELECT 1 FROM json_each({items}) WHERE value = {number})"
+    return f"{items} @> to_jsonb({number})"

@@ -1,11 +1,11 @@
 """Reads stretches of a movie back from its proxy parts, as an MP4 or as frames."""
 
+import io
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import BinaryIO, cast
+from operator import itemgetter
+from typing import BinaryIO
 
 import av
 from av.stream import Stream
@@ -18,9 +18,12 @@ from movies.video.sound import PACKET, SAMPLES_PER_MS
 
 Parts = Sequence[tuple[int, BinaryIO]]  # each part's start_ms and its open proxy, in order
 _Track = dict[int, av.Packet]  # by time from the clip's start, in the stream's own units
+# At most, for an MP4's headers, and for a packet's entries in all its tables.
+INDEX_BYTES, INDEX_BYTES_A_PACKET = 4096, 48
+WRITE_BYTES = 2**18
 
 
-def clip(parts: Parts, start_ms: int, end_ms: int, scratch: Path | None = None) -> bytes:
+def clip(parts: Parts, start_ms: int, end_ms: int) -> bytes:
     """A fast-start MP4 of [start_ms, end_ms) by stream copy. At time t it shows the movie at start_ms + t."""
     with ExitStack() as stack:
         proxies = [
@@ -34,16 +37,17 @@ def clip(parts: Parts, start_ms: int, end_ms: int, scratch: Path | None = None) 
                 if packet.pts is not None:
                     tracks[packet.stream.type].setdefault(packet.pts + shifts[packet.stream_index], packet)
 
-        # FFmpeg moves the index to the front by reading its output back, which takes a real file.
-        path = Path(scratch or stack.enter_context(TemporaryDirectory()), "clip.mp4")
-        with av.open(str(path), "w", container_options={**MP4_OPTIONS, "movflags": "+faststart"}) as output:
-            copied = []
-            for stream in proxies[0][1].streams:
-                trim = _pictures if stream.type == "video" else _sound
-                track = trim(tracks[stream.type], end_ms - start_ms)
-                copied += _retimed(track, output.add_stream_from_template(stream), end_ms - start_ms, stream)
-            output.mux(sorted(copied, key=lambda packet: cast(int, packet.pts) * packet.time_base))
-        return path.read_bytes()
+        length_ms, streams = end_ms - start_ms, proxies[0][1].streams
+        kept = [(_pictures if s.type == "video" else _sound)(tracks[s.type], length_ms) for s in streams]
+        # With room left at the front for the index, FFmpeg need not write the file twice.
+        room = INDEX_BYTES + INDEX_BYTES_A_PACKET * sum(map(len, kept))
+        file, options = io.BytesIO(), {**MP4_OPTIONS, "moov_size": str(room)}
+        with av.open(file, "w", "mp4", container_options=options, buffer_size=WRITE_BYTES) as output:
+            copied: list[tuple[float, av.Packet]] = []
+            for stream, track in zip(streams, kept, strict=True):
+                copied += _retimed(track, output.add_stream_from_template(stream), length_ms, stream)
+            output.mux([packet for _, packet in sorted(copied, key=itemgetter(0))])
+        return file.getvalue()
 
 
 def proxy_frames(parts: Parts, start_ms: int, end_ms: int, short_side: int | None = None) -> Iterator[Frame]:
@@ -76,13 +80,14 @@ def _sound(track: _Track, length_ms: int) -> _Track:
     return {time: packet for time, packet in track.items() if -2 * PACKET < time < length_ms * SAMPLES_PER_MS}
 
 
-def _retimed(track: _Track, target: Stream, length_ms: int, source: Stream) -> list[av.Packet]:
-    """Players hide what comes before zero, by the edit list that the muxer writes."""
-    packets, end, unit = [], length_ms * _units_per_ms(source), tick(source)
+def _retimed(
+    track: _Track, target: Stream, length_ms: int, source: Stream
+) -> Iterator[tuple[float, av.Packet]]:
+    """Each with its time in ms. Players hide what comes before zero, by the muxer's edit list."""
+    per_ms, unit = _units_per_ms(source), tick(source)
     for time, original in track.items():
         packet = av.Packet(bytes(original))  # without the marks that hid it at the start of its part
         packet.stream, packet.time_base, packet.is_keyframe = target, unit, original.is_keyframe
         packet.pts = packet.dts = time
-        packet.duration = min(original.duration or 0, end - time)
-        packets.append(packet)
-    return packets
+        packet.duration = min(original.duration or 0, length_ms * per_ms - time)
+        yield time / per_ms, packet

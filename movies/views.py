@@ -2,21 +2,23 @@
 
 import io
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
+from uuid import uuid4
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from rest_framework.decorators import api_view, schema
 from rest_framework.exceptions import APIException, NotFound
 from rest_framework.request import Request
 
-from movies.addresses import withheld_times
+from movies.addresses import still_url, withheld_times
 from movies.files import part_name, parts_over, read_whole, still_name
 from movies.mends import mend_later
 from movies.models import Keyframe, Movie
 from movies.plans import MOST_KEYFRAMES
 from movies.ranges import ACCEPTED, range_response
-from movies.storage.scratch import scratch_folder
+from movies.storage.files import overlapped
 from projects.access import visible_projects
 
 PRIVATE = {"Cache-Control": "private, max-age=600", "Vary": "Cookie, Authorization"}
@@ -40,13 +42,42 @@ def whole_file(movie_id: int, name: str) -> bytes:
 @api_view(["GET"])
 @schema(None)
 def still(request: Request, movie_id: int, time_ms: int) -> HttpResponse:
-    movie = Movie.objects.filter(pk=movie_id, project__in=visible_projects(request.user))
-    keyframe = movie.filter(keyframes__time_ms=time_ms, keyframes__has_still=True)
-    status = keyframe.values_list("keyframes__status", flat=True).first()
-    if status is None or (status != Keyframe.Status.OPEN and not request.user.is_superuser):
+    if not _with_stills(request, movie_id).filter(time_ms=time_ms).exists():
         raise Http404
     jpeg = whole_file(movie_id, still_name(movie_id, time_ms))
     return HttpResponse(jpeg, content_type="image/jpeg", headers=PRIVATE)
+
+
+@api_view(["GET"])
+@schema(None)
+def stills(request: Request, movie_id: int, start_ms: int, end_ms: int) -> HttpResponse:
+    """A task's worth of those in [start_ms, end_ms), as a form of files named by their addresses.
+
+    One that is withheld or damaged is left out, and its own address says why.
+    """
+    within = _with_stills(request, movie_id).filter(time_ms__gte=start_ms, time_ms__lt=end_ms)
+    times = list(within.order_by("time_ms").values_list("time_ms", flat=True)[: MOST_KEYFRAMES + 1])
+    if not times:
+        raise Http404
+    jpegs = overlapped(partial(read_whole, still_name(movie_id, time)) for time in times)
+    boundary, pieces = uuid4().hex, []
+    for time, jpeg in zip(times, jpegs, strict=True):
+        if jpeg:
+            names = f'name="{still_url(movie_id, time)}"; filename="{time}.jpg"'
+            head = (
+                f"--{boundary}\r\nContent-Disposition: form-data; {names}\r\nContent-Type: image/jpeg\r\n\r\n"
+            )
+            pieces += [head.encode(), jpeg, b"\r\n"]
+    form = b"".join([*pieces, f"--{boundary}--\r\n".encode()])
+    return HttpResponse(form, content_type=f"multipart/form-data; boundary={boundary}", headers=PRIVATE)
+
+
+def _with_stills(request: Request, movie_id: int) -> QuerySet[Keyframe]:
+    """The movie's keyframes whose stills the caller may see."""
+    keyframes = Keyframe.objects.filter(movie=movie_id, has_still=True)
+    if request.user.is_superuser:
+        return keyframes
+    return keyframes.filter(status=Keyframe.Status.OPEN, movie__project__in=visible_projects(request.user))
 
 
 @api_view(["GET"])
@@ -58,25 +89,19 @@ def clip(request: Request, movie_id: int, start_ms: int, end_ms: int) -> HttpRes
         raise Http404
     if not request.user.is_superuser and withheld_times(movie, start_ms, end_ms):
         raise Http404
-    asked = request.headers.get("Range", "")
-    video = _kept_clip(movie, movie.added, start_ms, end_ms) if asked else _clip(movie, start_ms, end_ms)
+    asked, video = request.headers.get("Range", ""), kept_clip(movie, movie.added, start_ms, end_ms)
     headers = {"Content-Type": "video/mp4", **PRIVATE, **ACCEPTED}
     part = range_response(asked, len(video), lambda start, end: video[start:end], headers)
     return part or HttpResponse(video, headers=headers)
 
 
-def _clip(movie: Movie, start_ms: int, end_ms: int) -> bytes:
+@lru_cache(KEPT_CLIPS)
+def kept_clip(movie: Movie, added: datetime, start_ms: int, end_ms: int) -> bytes:
+    """Several people get one task, and a player asks in many ranges. `added` tells apart reuses of an id."""
     from movies import clips
 
     parts = [
         (part.start_ms, io.BytesIO(whole_file(movie.pk, part_name(movie.pk, part.index))))
         for part in parts_over(movie, start_ms, end_ms)
     ]
-    with scratch_folder() as scratch:
-        return clips.clip(parts, start_ms, end_ms, scratch)
-
-
-@lru_cache(KEPT_CLIPS)
-def _kept_clip(movie: Movie, added: datetime, start_ms: int, end_ms: int) -> bytes:
-    """A player asks for one clip in many ranges. `added` tells apart movies that have had the same id."""
-    return _clip(movie, start_ms, end_ms)
+    return clips.clip(parts, start_ms, end_ms)

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import Any
 from uuid import UUID, uuid4
 
 from django.contrib.auth.models import User
-from django.db.models import F, Q, QuerySet
+from django.db import connection
+from django.db.models import BooleanField, F, Func, IntegerField, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from annotation.models import Lease, Round
@@ -20,6 +23,9 @@ from projects.models import Project
 LEASE = timedelta(minutes=20)
 SKIP = timedelta(hours=8)
 CLOCKS_DIFFER = timedelta(minutes=5)  # between the machines of one site
+# These are SQL because the ORM takes longer to build the queue's subqueries than the database to run them.
+LIVE = "NOT skipped AND ends BETWEEN %s AND %s"  # whether a lease holds its slot
+HELD_BY = "SELECT round_id FROM annotation_lease WHERE user_id = %s"
 
 
 @dataclass(frozen=True)
@@ -32,10 +38,25 @@ class Task:
     id: UUID = field(default_factory=uuid4)
 
 
-def live_leases() -> QuerySet[Lease]:
-    """One that ends further off than a lease lasts was given before the clock was set back."""
+def live_span() -> list[Any]:
+    """The values for LIVE. A lease that ends later than these was given before the clock was set back."""
     now = timezone.now()
-    return Lease.objects.filter(skipped=False, ends__range=(now, now + LEASE + CLOCKS_DIFFER))
+    return [connection.ops.adapt_datetimefield_value(time) for time in (now, now + LEASE + CLOCKS_DIFFER)]
+
+
+def live_leases() -> QuerySet[Lease]:
+    return Lease.objects.filter(RawSQL(LIVE, live_span(), BooleanField()))
+
+
+class Holders(Func):
+    """Of a round's id and stage: how many people hold a slot there."""
+
+    template, output_field = "(%(expressions)s)", IntegerField()
+
+    def as_sql(self, *arguments: Any, **options: Any) -> Any:
+        pair, values = super().as_sql(*arguments, **options)
+        count = f"(SELECT COUNT(*) FROM annotation_lease WHERE (round_id, stage) = {pair} AND {LIVE})"
+        return count, [*values, *live_span()]
 
 
 def lease(task: Task, user_id: int) -> Task:

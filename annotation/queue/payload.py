@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from annotation.labels import retired_labels
 from annotation.models import Answer, Round
 from annotation.protocols import protocol_of
 from annotation.queue.leases import Task
@@ -173,8 +174,7 @@ def _add_links(task: Task, items: list[Item]) -> None:
 
 
 def _add_candidates(task: Task, items: list[Item], user_id: int, earlier: Ticket | None) -> None:
-    labels = Label.objects.filter(project=task.movie.project_id, retired__isnull=False)
-    retired = set(labels.values_list("number", flat=True))
+    retired = retired_labels(task.movie.project_id)
     # A candidate that has come up since is asked in a task of its own.
     asked = {question.round: question.candidates for question in earlier.questions} if earlier else {}
     for item, round in zip(items, task.rounds, strict=True):

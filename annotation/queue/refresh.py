@@ -23,7 +23,7 @@ ASKABLE = (Verdict.COUNTS, Verdict.OUTDATED)
 def refresh(project: Project, ticket: Ticket, corrects: Any, only: Collection[int] | None) -> dict[str, Any]:
     """Says where an answer would count, and gives tasks to take this one's place if it is out of date."""
     ids = [question.round for question in ticket.questions if only is None or question.round in only]
-    movie = Movie.objects.filter(pk=ticket.movie, project=project).first()
+    movie = project.movies.filter(pk=ticket.movie).first()
     labels = ticket.stage not in (Stage.BOXES, Stage.LINKS)
     if movie is None or (labels and project.set_aside.filter(user=ticket.user).exists()):
         reason = SET_ASIDE if movie else str(MovieGone())

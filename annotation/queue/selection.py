@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import timedelta
 
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
-from annotation.models import Lease, Rank, Round
+from annotation.models import Rank, Round
 from annotation.movie_lock import MovieGone, locked
 from annotation.protocols import LONGEST_RUN, protocol_of
-from annotation.queue.leases import Task, lease, live_leases
+from annotation.queue.leases import HELD_BY, Holders, Task, lease, live_leases
 from annotation.team import needs_reviewer, team_of
 from consensus.ballots import Stage
 from db.lookups import Has
@@ -28,30 +28,29 @@ def lease_work(project: Project, user_id: int, movie: Movie | None = None) -> Ta
         new = _not_held_by(user_id, movie).exclude(finished__has=user_id)
         gold = new.filter(kind=Round.Kind.GOLD, rank__isnull=False)
         if task := _lease_first(
-            gold, lambda: _in_order(project, gold).filter(rank=Rank.GOLD).first(), user_id
+            project, gold, lambda: _in_order(project, gold).filter(rank=Rank.GOLD).first(), user_id
         ):
             return task
     work = open_to(user_id, movie)
-    return _lease_first(work, lambda: _first_work(project, _in_order(project, work), user_id), user_id)
+    return _lease_first(
+        project, work, lambda: _first_work(project, _in_order(project, work), user_id), user_id
+    )
 
 
 def open_to(user_id: int, movie: Movie | None) -> QuerySet[Round]:
     """The work that they could be given now: in that movie, or else in any project."""
-    holders = live_leases().filter(round=OuterRef("pk"), stage=OuterRef("stage")).values("round")
-    held = Coalesce(Subquery(holders.annotate(n=Count("pk")).values("n")), 0)
     new = _not_held_by(user_id, movie).exclude(finished__has=user_id)
-    return new.filter(rank__lte=Rank.BOXES, wanted__gt=held)
+    return new.filter(rank__lte=Rank.BOXES, wanted__gt=Holders("pk", "stage"))
 
 
 def lease_review(project: Project, user_id: int, movie: Movie | None = None) -> Task | None:
     held = Exists(live_leases().filter(round=OuterRef("pk"), stage=Stage.REVIEW))
     waiting = _not_held_by(user_id, movie).filter(needs_reviewer(project), ~held)
-    return _lease_first(waiting, _in_order(project, waiting).first, user_id, Stage.REVIEW)
+    return _lease_first(project, waiting, _in_order(project, waiting).first, user_id, Stage.REVIEW)
 
 
 def _not_held_by(user_id: int, movie: Movie | None) -> QuerySet[Round]:
-    held = Lease.objects.filter(user=user_id).values("round")
-    return (movie.rounds if movie else Round.objects).exclude(pk__in=held)
+    return (movie.rounds if movie else Round.objects).exclude(pk__in=RawSQL(HELD_BY, [user_id]))
 
 
 def _in_order(project: Project, rounds: QuerySet[Round]) -> QuerySet[Round]:
@@ -72,11 +71,16 @@ def _first_work(project: Project, queue: QuerySet[Round], user_id: int) -> Round
 
 
 def _lease_first(
-    available: QuerySet[Round], find_first: Callable[[], Round | None], user_id: int, stage: str = ""
+    project: Project,
+    available: QuerySet[Round],
+    find_first: Callable[[], Round | None],
+    user_id: int,
+    stage: str = "",
 ) -> Task | None:
     first = find_first()
     while first:
         with suppress(MovieGone), locked(first.movie_id) as movie:
+            movie.project = project
             # Someone else may have got there during the wait for the lock. Once it is held, nobody can.
             while first and first.movie_id == movie.pk:
                 if run := run_from(movie, first, _alike(movie, first, available)):
@@ -95,8 +99,8 @@ def _alike(movie: Movie, first: Round, available: QuerySet[Round]) -> QuerySet[R
         movie=movie, time_ms__range=(first.time_ms, last_ms), kind=first.kind, stage=first.stage
     )
     if first.box:
-        alike = alike.filter(box__person=first.box.person)
-    return alike.select_related("box", "keyframe")
+        return alike.filter(box__person=first.box.person).select_related("box")
+    return alike.select_related("keyframe")
 
 
 def run_from(movie: Movie, first: Round, alike: Iterable[Round], any_stage: bool = False) -> list[Round]:

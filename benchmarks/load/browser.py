@@ -2,8 +2,9 @@
 
 import json
 import time
-from dataclasses import dataclass, replace
-from http.client import HTTPConnection, HTTPException
+from collections.abc import Callable
+from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException, HTTPResponse
 from queue import LifoQueue
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,6 +19,7 @@ from benchmarks.load.metered import HEADER
 PATIENCE_S = 30  # the workspace's
 CONNECTIONS = 6  # to one site, as browsers allow
 IDLE_S = 20  # the server closes a connection that has been idle for 30
+SINK = bytearray(2**22)
 
 
 class Failed(Exception):
@@ -52,7 +54,9 @@ class Browser:
         for _ in range(CONNECTIONS):
             self._idle.put((HTTPConnection(urlsplit(url).netloc, timeout=PATIENCE_S), 0))
 
-    def ask(self, path: str, sent: object = None) -> Reply:
+    def ask(
+        self, path: str, sent: object = None, read: Callable[[HTTPResponse], bytes] = HTTPResponse.read
+    ) -> Reply:
         """A POST if there is something to send."""
         method, body = ("GET", None) if sent is None else ("POST", json.dumps(sent).encode())
         began = time.perf_counter()
@@ -62,7 +66,7 @@ class Browser:
         try:
             connection.request(method, path, body, self.headers)
             response = connection.getresponse()
-            received = response.read()
+            received = read(response) if response.status == 200 else response.read()
         except (OSError, HTTPException) as error:
             connection.close()
             raise Failed(f"{path}: {error!r}") from error
@@ -73,9 +77,17 @@ class Browser:
         return Reply(received, time.perf_counter() - began, *map(float, response.headers[HEADER].split()))
 
     def download(self, path: str) -> Reply:
-        """Without the body, as thousands of pictures would fill the memory."""
-        return replace(self.ask(path), body=b"")
+        """Receives all of the body and keeps none, as thousands of pictures would fill the memory."""
+        return self.ask(path, read=_drain)
 
     def close(self) -> None:
         while not self._idle.empty():
             self._idle.get()[0].close()
+
+
+def _drain(response: HTTPResponse) -> bytes:
+    while response.readinto(SINK):
+        pass
+    if response.length:
+        raise HTTPException("The reply was cut short.")
+    return b""

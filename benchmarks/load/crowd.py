@@ -17,7 +17,7 @@ import click
 from django.contrib.auth.models import User
 
 from benchmarks.annotators import MISJUDGED, MISSED
-from benchmarks.load.browser import CONNECTIONS, Browser, Failed, Reply
+from benchmarks.load.browser import Browser, Failed, Reply
 from benchmarks.load.work import team_of
 from consensus.models import Truth
 from projects.models import Project
@@ -57,13 +57,17 @@ class Crowd:
         with ThreadPoolExecutor(self.size) as pool:
             working = [pool.submit(self._annotate, annotator, start, over) for annotator in team]
             start.wait()
-            began = time.perf_counter()
+            began, cpu_began = time.perf_counter(), time.process_time()
             ended = max(each.result() for each in working)
+        cpu_s = time.process_time() - cpu_began
         for error, count in Counter(self.errors).most_common(5):
             click.echo(f"{count} times: {error}", err=True)
         if not self.cycles:
             raise click.ClickException("No cycle succeeded.")
-        return self._figures(ended - began) | {"labels_promoted": truth.count() - labels_before}
+        return self._figures(ended - began) | {
+            "client_cpu_ms_per_cycle": round(1000 * cpu_s / len(self.cycles), 2),
+            "labels_promoted": truth.count() - labels_before,
+        }
 
     def _annotate(self, annotator: "Annotator", start: Barrier, over: Callable[[], bool]) -> float:
         """Returns when their last cycle ended."""
@@ -170,28 +174,24 @@ class WorkspaceAnnotator(Annotator):
     """Also asks for all else that the workspace does: each task's footage, and checks of the two in hand."""
 
     def begin(self) -> None:
-        self.downloads = ThreadPoolExecutor(CONNECTIONS - 1)
-        self.until_check = self.dice.uniform(0, CHECK_S)
+        self.downloads = ThreadPoolExecutor(2)  # for the clip and for the stills
+        self.next_check = 0.0
         self._fetch()
         self._fetch()
 
     def spend(self, seconds: float) -> None:
-        while self.until_check < seconds:
-            time.sleep(self.until_check)
-            began = time.perf_counter()
+        now = time.perf_counter()
+        end, self.next_check = now + seconds, self.next_check or now + self.dice.uniform(0, CHECK_S)
+        while self.next_check < end:
+            _sleep_until(self.next_check)
             self._check()
-            taken = time.perf_counter() - began
-            seconds -= self.until_check + taken
-            self.until_check = max(CHECK_S - taken, 0)
-        time.sleep(max(seconds, 0))
-        self.until_check -= max(seconds, 0)
+        _sleep_until(end)
 
     def cycle(self, seconds: float) -> Cycle:
         cycle = super().cycle(seconds)
         for task in self.hand[1:]:
             self.downloads.submit(self._download, "clip", task["clip"]["url"])
-            for item in task["items"]:
-                self.downloads.submit(self._download, "still", item["still"])
+            self.downloads.submit(self._download_stills, task)
         self._check()
         return cycle
 
@@ -199,17 +199,39 @@ class WorkspaceAnnotator(Annotator):
         self.downloads.shutdown()
         super().close()
 
+    def _download_stills(self, task: dict[str, Any]) -> None:
+        """As media.js does: the first alone, and then the others together."""
+        first, *others = task["items"]
+        self._download("still", first["still"])
+        if len(others) == 1:
+            self._download("still", others[0]["still"])
+        elif others:
+            span = f"{others[0]['time']}-{others[-1]['time'] + 1}"
+            self._download("stills", f"/media/movies/{task['movie']['id']}/stills/{span}")
+
     def _download(self, kind: str, path: str) -> None:
         with self.crowd.noting_errors():
             self.crowd.replies[kind].append(self.browser.download(path))
 
     def _check(self) -> None:
-        for task in self.hand:
-            with self.crowd.noting_errors():
-                reply = self._ask("tasks/check", {"ticket": task["ticket"], "corrects": None, "rounds": None})
-                if reply.json()["tasks"] is not None:
-                    raise Failed("A task in hand was said to be out of date.")
-                self.crowd.replies["check"].append(reply)
+        """As checker.js does."""
+        self.next_check = time.perf_counter() + CHECK_S
+        with self.crowd.noting_errors():
+            reply = self._ask("tasks/unchanged", {"tickets": [task["ticket"] for task in self.hand]})
+            self.crowd.replies["check"].append(reply)
+            for task, unchanged in zip(self.hand, reply.json()["unchanged"], strict=True):
+                if not unchanged:
+                    self._check_fully(task)
+
+    def _check_fully(self, task: dict[str, Any]) -> None:
+        reply = self._ask("tasks/check", {"ticket": task["ticket"], "corrects": None, "rounds": None})
+        if reply.json()["tasks"] is not None:
+            raise Failed("A task in hand was said to be out of date.")
+        self.crowd.replies["full_check"].append(reply)
+
+
+def _sleep_until(moment: float) -> None:
+    time.sleep(max(moment - time.perf_counter(), 0))
 
 
 def _answers(task: dict[str, Any], groups: tuple, dice: Random) -> list[dict[str, Any]]:

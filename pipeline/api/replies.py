@@ -158,6 +158,12 @@ class Refreshed(Serializer):
     tasks = Task(many=True, allow_null=True, help_text="Take its place. Null if it is up to date.")
 
 
+class Unchanged(Serializer):
+    unchanged = ListField(
+        child=BooleanField(), help_text="For each ticket. False means that it needs a check."
+    )
+
+
 class Receipt(Serializer):
     counted = IntegerField()
     uncounted = IntegerField()

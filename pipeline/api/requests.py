@@ -35,6 +35,10 @@ class Ticketed(serializers.Serializer):
     ticket = serializers.CharField(max_length=100_000)
 
 
+class Tickets(serializers.Serializer):
+    tickets = ShortList(child=serializers.CharField(max_length=100_000), max_length=20)
+
+
 class HeldTask(Ticketed):
     corrects = serializers.UUIDField(allow_null=True, default=None)
     rounds = ShortList(child=ids(), max_length=LONGEST_RUN, allow_null=True, default=None)

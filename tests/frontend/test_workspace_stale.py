@@ -1,5 +1,7 @@
 """A task that has gone out of date is refreshed, with the edits that still apply."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -32,8 +34,8 @@ def news(work):
 
 def check_now(work):
     """Has the page check its tasks, as it does on coming into view."""
-    for _ in range(3):  # one for each of two tasks may have been under way
-        with work.page.expect_response("**/tasks/check"):
+    for _ in range(5):  # a cheap look and a check for each of two tasks may have been under way
+        with work.page.expect_response(re.compile("tasks/(check|unchanged)$")):
             work.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
 

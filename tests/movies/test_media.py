@@ -2,8 +2,9 @@ import io
 import shutil
 
 import pytest
-from django.test import Client
+from django.test import Client, RequestFactory
 
+from movies.addresses import still_url
 from movies.cutting import cut
 from movies.decoding import frames, frames_at
 from pipeline.ingest.intake import add_movie, delete_movie
@@ -37,7 +38,7 @@ def test_footage_goes_only_to_members_who_are_signed_in(project, cast, movie):
     task = member.next()
     token = {"Authorization": f"Bearer {create_api_token(member.user, 'script')}"}
 
-    for url in (task["clip"]["url"], task["items"][0]["still"]):
+    for url in (f"/media/movies/{movie.pk}/stills/0-2000", task["clip"]["url"], task["items"][0]["still"]):
         callers = (member.client, Client(headers=token), stranger.client, Client())
         assert [client.get(url).status_code for client in callers] == [200, 200, 404, 401]
     project.members.filter(user=member.user).delete()
@@ -52,6 +53,21 @@ def test_a_flagged_still_is_for_admins_only(cast, movie):
 
     still = task["items"][0]["still"]
     assert [caller.client.get(still).status_code for caller in (person, cast.admin)] == [404, 200]
+
+
+def test_stills_come_several_at_once_without_those_that_are_flagged_or_damaged(cast, movie):
+    person = cast.annotators[0]
+    person.send(person.next(), lambda item: {"flag": "content"} if item["time"] == 1000 else None)
+    (source_path(movie).parent / "stills" / "3000.jpg").write_bytes(b"damaged")
+
+    def numbers(span):
+        response = person.client.get(f"/media/movies/{movie.pk}/stills/{span}")
+        form = RequestFactory().generic("POST", "/", response.content, response["Content-Type"])
+        return {address: read_number(file.read()) for address, file in form.FILES.items()}
+
+    assert numbers("0-5000") == {still_url(movie.pk, second * 1000): second * 10 for second in (0, 2, 4)}
+    assert len(numbers(f"0-{10**30}")) == 30
+    assert person.client.get(f"/media/movies/{movie.pk}/stills/1000-2000").status_code == 404
 
 
 def test_a_clip_can_be_read_in_ranges(cast, movie):

@@ -92,7 +92,11 @@ class Lab:
             self.hold(person, person.next(box=self.dice.choice(boxes).pk))
 
     def check(self, draft):
-        return draft.person.post("tasks/check", ticket=draft.task["ticket"], corrects=draft.corrects).json()
+        ticket = draft.task["ticket"]
+        checked = draft.person.post("tasks/check", ticket=ticket, corrects=draft.corrects).json()
+        (vouched,) = draft.person.post("tasks/unchanged", tickets=[ticket]).json()["unchanged"]
+        assert draft.corrects or not vouched or checked["tasks"] is None
+        return checked
 
     def refresh(self):
         if self.drafts:

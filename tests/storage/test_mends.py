@@ -28,6 +28,7 @@ from movies.models import Keyframe
 from movies.new_movie import Placement
 from movies.storage.files import media
 from movies.video.checksums import is_whole
+from movies.views import kept_clip
 from pipeline.ingest import preparation
 from pipeline.ingest.intake import add_movie
 from tercet.backups.archive import members
@@ -98,6 +99,7 @@ def test_an_old_still_overwritten_with_other_data_is_damaged():
 @pytest.mark.parametrize("how", ["missing", "empty", "one bit"])
 def test_damaged_footage_is_not_served_and_comes_back_the_same(movie, get, how):
     files, clip = all_files(), get("9000-12000.mp4").content
+    kept_clip.cache_clear()
     for name in (still_name(movie.pk, 0), still_name(movie.pk, 23_000), part_name(movie.pk, 1)):
         harm(name, how)
 

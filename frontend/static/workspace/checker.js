@@ -16,6 +16,7 @@ export class Checker {
   epoch = 0;
   #checking = false;
   #again = false;
+  #timer = 0;
 
   /**
    * @param {Outbox} outbox @param {() => Assignment[]} inHand
@@ -25,6 +26,8 @@ export class Checker {
     this.outbox = outbox;
     this.inHand = inHand;
     this.on = on;
+    document.addEventListener("visibilitychange", this.#poll);
+    this.#restartTimer();
   }
 
   /** @param {Submission} submission One that the server has just taken. */
@@ -47,10 +50,36 @@ export class Checker {
     this.#again = this.#checking;
     if (this.#checking || this.outbox.unsent.length) return;
     this.#checking = true;
-    for (const assignment of this.inHand()) await this.#check(assignment);
+    this.#restartTimer();
+    for (const assignment of await this.#doubtful(this.inHand())) await this.#check(assignment);
     this.#checking = false;
     if (this.#again) this.run();
     this.on.checked();
+  }
+
+  #restartTimer() {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(this.#poll, CHECK_MS);
+  }
+
+  #poll = () => {
+    this.#restartTimer();
+    if (!document.hidden && this.inHand().length) this.run();
+  };
+
+  /** One cheap request vouches for most proposals and votes. @param {Assignment[]} inHand @returns The rest. */
+  async #doubtful(inHand) {
+    const { epoch } = this;
+    const votes = inHand.filter(
+      ({ draft }) => ["propose", "verify"].includes(draft.task.stage) && !draft.corrects && !draft.rounds,
+    );
+    if (!votes.length) return inHand;
+    const tickets = votes.map(({ task }) => task.ticket);
+    // If it fails, the checks find out why.
+    const { unchanged } = await call("tasks/unchanged", { tickets }).catch(() => ({ unchanged: [] }));
+    const sure = votes.filter((_, index) => unchanged[index]);
+    for (const assignment of sure) Object.assign(assignment, { epoch, checkedAt: Date.now() });
+    return inHand.filter((assignment) => !sure.includes(assignment));
   }
 
   /** @param {Assignment} assignment */

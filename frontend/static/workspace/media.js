@@ -2,6 +2,11 @@
 import { Refusal, persist } from "./api.js";
 import { h } from "./dom.js";
 
+// The next task is often about someone else on the same keyframes.
+const KEPT_STILLS = 90;
+/** @type {Map<string, Blob>} The last that came several to a request, which the browser cannot cache apart. */
+const kept = new Map();
+
 /** A task's stills and clip, fetched whole, so that nothing stalls once it is on screen. */
 export class Media {
   video = Object.assign(document.createElement("video"), { muted: true, playsInline: true, preload: "auto" });
@@ -26,10 +31,11 @@ export class Media {
     this.#loadClip(task.clip.url, (time - task.segment / 2 - task.clip.start) / 1000);
     /** Settles once there is something to show. */
     this.ready = this.#loadStill(still);
-    const others = new Set(task.items.flatMap((item) => [item.before?.still ?? still, item.still]));
+    const shown = task.items.flatMap((item) => (item.before ? [item.before, item] : [item]));
+    const others = new Map(shown.map((keyframe) => [keyframe.still, keyframe.time]));
     others.delete(still);
     this.#expected = others.size + 1;
-    this.ready.then(() => others.forEach((url) => this.#loadStill(url)));
+    this.ready.then(() => this.#loadStills(task.movie.id, others));
   }
 
   get complete() {
@@ -48,21 +54,36 @@ export class Media {
   /** @param {string} url @param {number} start */
   async #loadClip(url, start) {
     try {
-      this.video.src = await this.#download(url);
+      this.video.src = this.#address(await this.#download(url, (response) => response.blob()));
       if (start > 0) this.video.currentTime = start;
     } catch {
       this.#fail("The clip is no longer available. Step through the stills, or skip.");
     }
   }
 
-  /** @param {string} url */
-  async #loadStill(url) {
+  /**
+   * In one request. Any that it does not bring are asked for alone.
+   * @param {number} movie @param {Map<string, number>} stills Their times, by address.
+   */
+  async #loadStills(movie, stills) {
+    const missing = [...stills].filter(([url]) => !kept.has(url)).map(([, time]) => time);
+    if (missing.length > 1) {
+      const url = `/media/movies/${movie}/stills/${Math.min(...missing)}-${Math.max(...missing) + 1}`;
+      const files = await this.#download(url, (response) => response.formData()).catch(() => new FormData());
+      files.forEach((file, address) => kept.set(address, /** @type {Blob} */ (file)));
+    }
+    for (const url of stills.keys()) this.#loadStill(url, kept.get(url));
+    for (const url of [...kept.keys()].slice(0, -KEPT_STILLS)) kept.delete(url);
+  }
+
+  /** @param {string} url @param {Blob} [blob] It, if it is here already. */
+  async #loadStill(url, blob) {
     try {
       const image = Object.assign(new Image(), { alt: "The keyframe", draggable: false });
       const loaded = new Promise((resolve, reject) =>
         Object.assign(image, { onload: resolve, onerror: reject }),
       );
-      image.src = await this.#download(url);
+      image.src = this.#address(blob ?? (await this.#download(url, (response) => response.blob())));
       // Decoding ahead saves time on the first still, but would take too much memory for all of them.
       await Promise.all([loaded, this.stills.size || image.decode().catch(() => {})]);
       this.stills.set(url, image);
@@ -73,17 +94,21 @@ export class Media {
     this.onChange();
   }
 
-  /** @param {string} url */
-  async #download(url) {
+  /** @template T @param {string} url @param {(response: Response) => Promise<T>} read */
+  #download(url, read) {
     const { signal } = this.#closing;
-    const blob = await persist(async () => {
+    return persist(async () => {
       if (signal.aborted) throw new Refusal();
       const response = await fetch(url, { signal });
       if (response.status === 404) throw new Refusal();
       if (!response.ok || response.headers.get("Content-Type")?.startsWith("text/html")) throw new Error();
-      return response.blob();
+      return read(response);
     });
-    signal.throwIfAborted();
+  }
+
+  /** @param {Blob} blob */
+  #address(blob) {
+    this.#closing.signal.throwIfAborted();
     const address = URL.createObjectURL(blob);
     this.#blobs.push(address);
     return address;
