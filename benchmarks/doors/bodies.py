@@ -59,6 +59,7 @@ def bodies(lab: Lab) -> dict[str, Any]:
         "train/ again/ runs runs/check": run | {"anyway": True},
         "predict/ predictions": {"movie": truth.box.movie_id},
         "tasks/check tasks/resume": {"ticket": task["ticket"]},
+        "tasks/unchanged": {"tickets": [task["ticket"]]},
         "tasks/renew tasks/release tasks/skip": {"tasks": [task["id"]]},
         "answers": {"key": str(uuid.uuid4()), "ticket": task["ticket"], "seconds": 9, "answers": answers},
         "uploads": upload,

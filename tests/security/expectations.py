@@ -52,6 +52,7 @@ ACCOUNTS = {
 
 MEDIA = {
     "/media/movies/{movie}/0.jpg": {"GET": MEMBERS},
+    "/media/movies/{movie}/stills/0-1000": {"GET": MEMBERS},
     "/media/movies/{movie}/0-1500.mp4": {"GET": MEMBERS},
     "/media/movies/{movie}/pieces/0-1500.mp4": {"GET": MEMBERS},
 }
@@ -117,6 +118,7 @@ API = {
     "vocabulary": {"GET": MEMBERS},
     "tasks/next": {"POST": LABELLERS},
     "tasks/check": {"POST": LABELLERS},
+    "tasks/unchanged": {"POST": LABELLERS},
     "tasks/resume": {"POST": LABELLERS},
     "tasks/renew": {"POST": LABELLERS},
     "tasks/release": {"POST": LABELLERS},
