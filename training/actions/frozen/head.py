@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from training.actions.footage import NOT_ASKED
 from training.actions.frozen import layout, motion
+from training.actions.frozen.ridge import ridge_weights
 from training.actions.model import Inputs
 
 COMPANY = 3
@@ -130,13 +131,7 @@ def starting_weights(
     asked, labels = labels != NOT_ASKED, labels.clamp(min=0)
     prior = (labels.sum(0) + 0.5) / (asked.sum(0) + 1)
     wanted = (labels - labels.sum(0) / asked.sum(0).clamp(min=1)) * asked
-    taught = torch.empty_like(names)
-    for rows in asked.unique(dim=1).T:  # once for all the classes that were asked of the same people
-        classes, own = (rows == asked.T).all(1), examples[rows]
-        gram = (own @ own.T).double()
-        gram.diagonal().add_(RIDGE * repeats)
-        shares = torch.cholesky_solve(wanted[rows][:, classes].double(), torch.linalg.cholesky(gram))
-        taught[classes] = shares.float().T @ own
+    taught = torch.from_numpy(ridge_weights(examples.numpy(), wanted.numpy(), asked.numpy(), RIDGE * repeats))
 
     # Names count for as much as they agree with the labels, so that "A7" or a foreign word does no harm.
     names = names - names.mean(0)
