@@ -8,6 +8,7 @@ from django.db.models import Case, Value, When
 
 from core.errors import BadInput
 from detection.models import Box, unused_person
+from linking.individuals import cut_link, fixed_people, hold_together, make_link
 from movies.models import LockedMovie, Movie
 
 # For each linked box on the later keyframe: the earlier box's id, and a confidence.
@@ -46,7 +47,35 @@ def pair_at(movie: Movie, time_ms: int) -> Pair:
 
 
 def set_links(movie: LockedMovie, pair: Pair, links: Links) -> None:
-    """Splits and merges tracklets from the later keyframe on. `pair` must have just been read."""
+    """Splits and merges tracklets, keeping names and joins. `pair` must have just been read."""
+    _set_links(movie, pair, links, _fixed_boxes(movie, pair))
+
+
+def _fixed_boxes(movie: Movie, pair: Pair) -> set[int]:
+    """The ids of those whose person has been named or joined."""
+    boxes = pair.earlier + pair.later
+    fixed = fixed_people(movie, {box.person for box in boxes})
+    return {box.pk for box in boxes if box.person in fixed}
+
+
+def _set_links(movie: LockedMovie, pair: Pair, links: Links, fixed: set[int]) -> None:
+    before = pair.links()
+    kept = {later for later, link in before.items() if later in links and links[later][0] == link[0]}
+    if cut := [box for box in pair.later if box.pk in fixed and box.pk in before and box.pk not in kept]:
+        for box in cut:
+            cut_link(movie, box.person, pair.time_ms)
+        pair = pair_at(movie, pair.time_ms)
+        fixed = _fixed_boxes(movie, pair)
+    loose = {later: link for later, link in links.items() if fixed.isdisjoint([later, link[0]])}
+    ends = ([box for box in boxes if box.pk not in fixed] for boxes in (pair.earlier, pair.later))
+    _renumber(movie, Pair(pair.time_ms, *ends), loose)
+    for later, link in links.items():
+        if later not in loose and link != before.get(later):
+            make_link(movie, link[0], later, link[1])
+
+
+def _renumber(movie: LockedMovie, pair: Pair, links: Links) -> None:
+    """For plain tracklets, which take the earlier box's id from the later keyframe on."""
     person_of = {box.pk: box.person for box in pair.earlier}
     renamed: dict[int, int | None] = {}
     for box in pair.later:
@@ -74,12 +103,12 @@ def set_links(movie: LockedMovie, pair: Pair, links: Links) -> None:
 
 
 def suggest_links(movie: LockedMovie, pair: Pair, found: Links) -> None:
-    """Takes the linker's matches wherever an annotator has not already decided."""
-    verified = {box.pk for box in pair.later if box.link_verified}
-    kept = {later: link for later, link in pair.links().items() if later in verified}
+    """Takes the linker's matches wherever nobody has decided. It never splits a named or joined person."""
+    verified, fixed = {box.pk for box in pair.later if box.link_verified}, _fixed_boxes(movie, pair)
+    kept = {later: link for later, link in pair.links().items() if later in verified or later in fixed}
     taken = {earlier for earlier, _ in kept.values()}
     free = {later: link for later, link in found.items() if later not in verified and link[0] not in taken}
-    set_links(movie, pair, kept | free)
+    _set_links(movie, pair, free | kept, fixed)
 
 
 def verify_links(movie: LockedMovie, time_ms: int, links: Iterable[tuple[int, int]]) -> None:
@@ -96,6 +125,9 @@ def verify_links(movie: LockedMovie, time_ms: int, links: Iterable[tuple[int, in
 
 
 def drop_dangling_links(movie: LockedMovie, time_ms: int) -> None:
-    """Starts a new tracklet at each box whose predecessor has been removed."""
+    """Starts a new tracklet at each box whose predecessor has been removed. A fixed person keeps their id."""
+    removed = Box.objects.filter(keyframe__movie=movie, keyframe__time_ms=time_ms - movie.interval_ms)
+    for person in fixed_people(movie, set(removed.exclude(removed="").values_list("person", flat=True))):
+        hold_together(movie, person)
     pair = pair_at(movie, time_ms)
     set_links(movie, pair, pair.links())

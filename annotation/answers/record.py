@@ -43,11 +43,9 @@ class Recorded:
 
 
 def record(movie: LockedMovie, ticket: Ticket, sent: dict[str, Any], vocabulary: Vocabulary) -> Recorded:
-    digest = hashlib.sha256(json.dumps([ticket.task, sent["answers"]], sort_keys=True).encode()).hexdigest()
-    if earlier := Submission.objects.filter(user=ticket.user, key=sent["key"]).first():
-        if earlier.digest != digest:
-            raise KeyReused
-        return Recorded(earlier.receipt)
+    digest = digest_of([ticket.task, sent["answers"]])
+    if earlier := earlier_receipt(ticket.user, sent["key"], digest):
+        return Recorded(earlier)
 
     answers = _checked_answers(ticket, sent["answers"], vocabulary)
     rounds = [answer.round for answer in answers]
@@ -65,29 +63,44 @@ def record(movie: LockedMovie, ticket: Ticket, sent: dict[str, Any], vocabulary:
     ]
 
     receipt = _receipt(verdicts)
-    try:
-        submission = Submission.objects.create(
-            key=sent["key"],
-            user_id=ticket.user,
-            project_id=movie.project_id,
-            movie=movie,
-            task=ticket.task,
-            stage=ticket.stage,
-            preset=protocol_of(movie).rule.name,
-            size=len(answers),
-            seconds=min(sent["seconds"], LONGEST_SECONDS),
-            digest=digest,
-            receipt=receipt,
-            issued=ticket.issued_at,
-        )
-    except IntegrityError as error:  # the key has just been used in another movie
-        raise KeyReused from error
+    seconds = min(sent["seconds"], LONGEST_SECONDS)
+    submission = new_submission(
+        movie, ticket, key=sent["key"], size=len(answers), seconds=seconds, digest=digest, receipt=receipt
+    )
     for answer in answers:
         answer.submission = submission
     Answer.objects.bulk_create(answers)
     end_leases(ticket)
     cleared = {answer.round.time_ms for answer in counted if not is_content_flag(answer.body)}
     return Recorded(receipt, counted, sorted(cleared & judge.own_flags), informed)
+
+
+def digest_of(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def earlier_receipt(user_id: int, key: UUID, digest: str) -> dict[str, Any] | None:
+    """Of the same request, if it has been taken before."""
+    earlier = Submission.objects.filter(user=user_id, key=key).first()
+    if earlier and earlier.digest != digest:
+        raise KeyReused
+    return earlier.receipt if earlier else None
+
+
+def new_submission(movie: LockedMovie, ticket: Ticket, **fields: Any) -> Submission:
+    try:
+        return Submission.objects.create(
+            user_id=ticket.user,
+            project_id=movie.project_id,
+            movie=movie,
+            task=ticket.task,
+            stage=ticket.stage,
+            preset=protocol_of(movie).rule.name,
+            issued=ticket.issued_at,
+            **fields,
+        )
+    except IntegrityError as error:  # the key has just been used in another movie
+        raise KeyReused from error
 
 
 def note_states(movie: LockedMovie, ticket: Ticket, key: UUID, answers: Sequence[Answer]) -> None:
