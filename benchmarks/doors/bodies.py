@@ -62,6 +62,7 @@ def bodies(lab: Lab) -> dict[str, Any]:
         "tasks/unchanged": {"tickets": [task["ticket"]]},
         "tasks/renew tasks/release tasks/skip": {"tasks": [task["id"]]},
         "answers": {"key": str(uuid.uuid4()), "ticket": task["ticket"], "seconds": 9, "answers": answers},
+        "edits": {"key": str(uuid.uuid4()), "changes": [{"do": "name", "person": 0, "name": "Ada"}]},
         "uploads": upload,
         "uploads/{upload}": video.read_bytes(),
         "}/movies": {"upload": uploaded},

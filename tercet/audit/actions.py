@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.urls import ResolverMatch
 
 # Labelling, whose answers are their own record, and steps that change nothing of a project.
-ROUTINE = re.compile(r"tasks/.*|answers|uploads.*|runs/check|statistics/|(admin/)?log(in|out)/|")
+ROUTINE = re.compile(r"tasks/.*|answers|movies/\*/edits|uploads.*|runs/check|statistics/|(admin/)?log(in|out)/|")
 
 # Each action's routes, by what follows the project in them. The page and the API often share one.
 ROUTES = {

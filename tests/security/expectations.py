@@ -128,6 +128,8 @@ API = {
     "movies/{movie}": {"GET": MEMBERS},
     "movies/{movie}/timeline": {"GET": MEMBERS},
     "movies/{movie}/timeline/keyframes": {"GET": MEMBERS},
+    "movies/{movie}/edits": {"POST": REVIEWERS},
+    "movies/{movie}/individuals/0/matches": {"GET": REVIEWERS},
     "uploads": {"POST": ADMINS},
     "uploads/{upload}": {"GET": ADMINS, "PUT": ADMINS, "DELETE": ADMINS},
     "imports": {"GET": ADMINS, "POST": ADMINS},
