@@ -42,16 +42,20 @@ class ProxySource:
     def frames(self, start_ms: int, end_ms: int, short_side: int | None) -> Iterator[Frame]:
         return read_frames(self.parts, start_ms, end_ms, short_side)
 
-    def cached(self, name: str, make: Callable[[], bytes]) -> bytes:
-        if not self.cache_folder:
-            return make()
+    def read_cache(self, name: str) -> bytes:
         name = f"{self.cache_folder}/{name}"
-        if self.storage.exists(name):
-            with self.storage.open(name) as file:
-                if content := file.read():  # an empty one is damaged
-                    return content
-        content = make()
-        self.storage.save(name, ContentFile(content))
+        if not self.cache_folder or not self.storage.exists(name):
+            return b""
+        with self.storage.open(name) as file:
+            return file.read()
+
+    def write_cache(self, name: str, content: bytes) -> None:
+        if self.cache_folder:
+            self.storage.save(f"{self.cache_folder}/{name}", ContentFile(content))
+
+    def cached(self, name: str, make: Callable[[], bytes]) -> bytes:
+        if not (content := self.read_cache(name)):  # an empty one is damaged
+            self.write_cache(name, content := make())
         return content
 
 
