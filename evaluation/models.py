@@ -81,6 +81,8 @@ class Statistics(models.Model):
     computed = models.DateTimeField(null=True)
     figures = models.JSONField(null=True, help_text="As `tercet stats --json` prints them.")
     method = models.PositiveSmallIntegerField(default=0, help_text="The version of what computed them.")
+    results = models.BinaryField(null=True, help_text="Its bouts, as evaluation/results.py packs them.")
+    stamp = models.CharField(max_length=64, default="", db_default="", help_text="Of the project, then.")
 
     class Meta:
         verbose_name_plural = "statistics"
