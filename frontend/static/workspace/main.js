@@ -1,4 +1,3 @@
-import { CHECK_MS } from "./checker.js";
 import { Desk } from "./desk.js";
 import { commandsAt, keyName, keymap } from "./keys.js";
 import { allowSound } from "./player.js";
@@ -60,19 +59,12 @@ addEventListener("click", (event) => {
 addEventListener("pagehide", () => desk.close());
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-document.addEventListener("visibilitychange", check);
-setInterval(check, CHECK_MS);
-
 setInterval(() => {
   if (!active || desk.closed) return;
   active = false;
   desk.supply.renew();
   vocabulary.refresh();
 }, UPKEEP_MS);
-
-function check() {
-  if (!document.hidden && desk.inHand.length) desk.checker.run();
-}
 
 /** @param {Event} event @returns {HTMLElement | null} */
 function commandTarget({ target }) {
