@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from django.dispatch import Signal
+
 from annotation.keyframe_stages import within_a_run
 from annotation.movie_lock import changing
 from consensus.ballots import Stage
@@ -30,6 +32,9 @@ from pipeline.stages import advance
 
 # Keyframes per turn on the models queue. Short turns let a relink that someone is waiting for go next.
 STRETCH = 10
+
+# Sent with a `movie` in which more keyframes may now have their footage, boxes and links.
+keyframes_prepared = Signal()
 
 
 def movie_for(movie_id: int) -> Movie:
@@ -78,6 +83,7 @@ def _cut(attempt: Attempt, movie: Movie) -> bool:
             advance(movie, [still.time_ms])
             if not movie.project.whole_scene:
                 link_people.enqueue(movie)
+            keyframes_prepared.send(Movie, movie=movie)
     return False
 
 
@@ -87,6 +93,7 @@ def give_boxes(movie: LockedMovie) -> None:
         advance(movie, add_scene_boxes(movie, awaiting_boxes(movie)))
     else:
         propose_boxes.enqueue(movie)
+    keyframes_prepared.send(Movie, movie=movie)
 
 
 @job_kind("Propose boxes", queue="models")
@@ -123,6 +130,7 @@ def link_people(attempt: Attempt, movie_id: int) -> bool:
         movie.keyframes.filter(time_ms__in=linked).update(linked=True)
         if linked:
             advance(movie, _held_up_by(movie, linked))
+            keyframes_prepared.send(Movie, movie=movie)
     return awaiting_links(movie).exists()
 
 
