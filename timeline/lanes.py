@@ -68,7 +68,7 @@ def summary_between(movie: Movie, start_ms: int, end_ms: int, cell_ms: int, blin
     every = min(-(-rows // MOST_SUMMARISED), cell_ms // movie.interval_ms)
     if every > 1:
         place = Cast(F("time_ms") / movie.interval_ms, BigIntegerField())
-        keyframes = keyframes.alias(turn=place % every).filter(turn=0)
+        keyframes = keyframes.alias(remainder=place % every).filter(remainder=0)
     return {"keyframes": merged(_described(keyframes, blind), cell_ms), "sampled": every > 1}
 
 
