@@ -57,6 +57,7 @@ class Run(models.Model):
 
 goes_with(Run, job="train_model", files=lambda run: [run.weights, f"{run.checkpoint_folder}/"])
 goes_with(Movie, job="suggest_labels")
+goes_with(Movie, job="describe_movie")
 
 
 @receiver(people_queued)

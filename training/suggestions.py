@@ -1,6 +1,5 @@
 """A model's labels as extra candidates for verifiers, on training movies only."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING
@@ -83,7 +82,7 @@ def suggest_labels(attempt: Attempt, movie_id: int) -> bool:
 
 def _unseen(movie: Movie, again: bool = False) -> QuerySet[Round]:
     """The people whom no verifier has been shown, and no model either, unless `again`."""
-    if movie.split != Split.TRAIN:
+    if movie.split != Split.TRAIN or movie.project.assisted:  # the assistant's checks need blind answers
         return Round.objects.none()
     verifying = {"round": OuterRef("pk"), "stage": Stage.VERIFY}
     begun = Exists(Answer.objects.filter(**verifying)) | Exists(live_leases().filter(**verifying))
@@ -95,19 +94,10 @@ def _unseen(movie: Movie, again: bool = False) -> QuerySet[Round]:
 
 def _footage(movie: Movie, start_ms: int, end_ms: int) -> "Footage":
     """With the keyframes on either side, through which the model follows people."""
-    from training.actions.people import example_of
-    from training.actions.stored import footage_of
+    from training.actions.current import current_footage
 
     reach = movie.segment_ms // 2
-    boxes = movie.boxes.present().filter(time_ms__gte=start_ms - reach, time_ms__lt=end_ms + reach)
-    by_time = defaultdict(list)
-    for box in boxes.order_by("time_ms", "pk"):
-        by_time[box.time_ms].append(box)
-    examples = [
-        example_of(time_ms, [(*box.corners, 1) for box in people], [box.person for box in people])
-        for time_ms, people in by_time.items()
-    ]
-    return footage_of(movie, examples, caching=False)
+    return current_footage(movie, start_ms - reach, end_ms + reach)
 
 
 def _likelihoods(run: Run, footage: "Footage") -> dict[tuple[int, int], dict[int, float]]:

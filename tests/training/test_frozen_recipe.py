@@ -37,6 +37,12 @@ class Remembering(FileSource):
         self.decoded.append((start_ms, end_ms))
         return super().frames(start_ms, end_ms, short_side)
 
+    def read_cache(self, name):
+        return self.kept.get(name, b"")
+
+    def write_cache(self, name, content):
+        self.kept[name] = content
+
     def cached(self, name, make):
         if name not in self.kept:
             self.kept[name] = make()

@@ -41,6 +41,11 @@ class Source(Protocol):
     def frames(self, start_ms: int, end_ms: int, short_side: int | None) -> Iterator[Frame]:
         """Every frame on screen in [start_ms, end_ms), shrunk to `short_side` but never enlarged."""
 
+    def read_cache(self, name: str) -> bytes:
+        """What was last written under this file name, or nothing."""
+
+    def write_cache(self, name: str, content: bytes) -> None: ...
+
     def cached(self, name: str, make: Callable[[], bytes]) -> bytes:
         """What `make` gave before under this file name, or else what it gives now."""
 
@@ -53,6 +58,12 @@ class FileSource:
 
     def frames(self, start_ms: int, end_ms: int, short_side: int | None) -> Iterator[Frame]:
         return frames(self.path, start_ms, end_ms, short_side)
+
+    def read_cache(self, name: str) -> bytes:
+        return b""
+
+    def write_cache(self, name: str, content: bytes) -> None:
+        pass
 
     def cached(self, name: str, make: Callable[[], bytes]) -> bytes:
         return make()
@@ -67,10 +78,14 @@ class Footage:
     end_ms: int
     interval_ms: int
     examples: Sequence[Example]  # in order of time
+    # Where `examples` are a few of a movie's: those and the ones around, through which people are followed.
+    around: Sequence[Example] = ()
+    # Spans that no model may see, each from its start to just before its end. In order, and never touching.
+    withheld_ms: Sequence[tuple[int, int]] = ()
 
     def frames_at(self, times_ms: Sequence[int], short_side: int | None) -> Iterator[np.ndarray]:
         """The (H, W, 3) RGB frame on screen at each rising time, in one pass. Past an end, the end's."""
-        times = [min(max(int(time), self.start_ms), self.end_ms - 1) for time in times_ms]
+        times = [self._shown_at(int(time)) for time in times_ms]
         if not times:
             return
         decoded = self.source.frames(times[0], times[-1] + 1, short_side)
@@ -84,6 +99,17 @@ class Footage:
             picture = frame.rgb() if picture is None else picture
             yield picture
 
+    def _shown_at(self, time_ms: int) -> int:
+        """The nearest time that has a frame, and is not withheld."""
+        time_ms = min(max(time_ms, self.start_ms), self.end_ms - 1)
+        for start, end in self.withheld_within(time_ms, time_ms):
+            sides = [side for side in (start - 1, end) if self.start_ms <= side < self.end_ms]
+            return min(sides, key=lambda side: abs(side - time_ms))
+        return time_ms
+
+    def withheld_within(self, first_ms: int, last_ms: int) -> list[tuple[int, int]]:
+        return [(start, end) for start, end in self.withheld_ms if start <= last_ms and first_ms < end]
+
     def follow(self, person: int, times_ms: Sequence[int]) -> np.ndarray:
         """(T, 4): a person's box at any times, moving evenly between keyframes and still beyond them."""
         times, corners = self._tracklets[person]
@@ -92,7 +118,7 @@ class Footage:
     @cached_property
     def _tracklets(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
         rows = defaultdict(list)
-        for example in self.examples:
+        for example in self.around or self.examples:
             for person, box in zip(example.people.tolist(), example.boxes.tolist(), strict=True):
                 rows[person].append([example.time_ms, *box])
         columns = {person: np.array(seen).T.copy() for person, seen in rows.items()}

@@ -5,7 +5,7 @@ It imports no model library until it must, so that a run on cached features star
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -17,16 +17,14 @@ from huggingface_hub import snapshot_download
 
 from core.errors import BadInput, explained
 from training.actions.footage import Footage, Source
-from training.actions.frozen import layout
+from training.actions.frozen import layout, motion
 from training.actions.frozen.appearance import appearance_of
+from training.actions.frozen.cache import cached, cached_looks
 from training.actions.frozen.looks import LOOK_MS, SCENE, Look, chunks_of_looks
-from training.actions.frozen.motion import STEP_MS, motion_of
 from training.actions.model import Inputs
 
 if TYPE_CHECKING:
     from training.actions.frozen.backbone import Backbone
-
-VERSION = 2  # raise it whenever the same footage would give other features
 
 WANTED = ["*.json", "merges.txt", "vocab.txt", "model.safetensors", "model-*.safetensors"]
 SAMPLES, SAMPLE_BYTES = 256, 4096
@@ -46,21 +44,27 @@ class Extractor:
             return _load(self._folder, self.fingerprint, self._device)
 
     def people(self, footage: Footage, looks: Sequence[Look]) -> np.ndarray:
-        key = _all_about(footage, looks)
-        appearance = _cached(
-            footage.source,
-            ("people", self.fingerprint, self._frames, key),
-            lambda: appearance_of(footage, looks, self._backbone, self._frames),
+        """(looks, layout.SIZE), for the looks at people in one chunk."""
+        appearance = cached_looks(
+            footage,
+            ("people", self.fingerprint, self._frames),
+            looks,
+            layout.APPEARANCE,
+            lambda new: appearance_of(footage, new, self._backbone, self._frames),
         )
-        motion = _cached(footage.source, ("motion", key), lambda: motion_of(footage, looks))
-        return np.hstack([part.reshape(len(looks), -1) for part in (appearance, motion)])
+        moves = cached_looks(
+            footage, ("motion",), looks, motion.SIZE, lambda new: motion.motion_of(footage, new, looks)
+        )
+        return np.hstack([appearance, moves])
 
     def scenes(self, footage: Footage, looks: Sequence[Look]) -> np.ndarray:
-        return _cached(
-            footage.source,
-            ("scenes", self.fingerprint, _all_about(footage, looks)),
-            lambda: appearance_of(footage, looks, self._backbone, 1)[:, : layout.WHOLE],
-        ).reshape(len(looks), -1)
+        return cached_looks(
+            footage,
+            ("scenes", self.fingerprint),
+            looks,
+            layout.WHOLE,
+            lambda new: appearance_of(footage, new, self._backbone, 1)[:, : layout.WHOLE],
+        )
 
     def directions(self, source: Source, texts: list[str]) -> np.ndarray:
         def read() -> np.ndarray:
@@ -68,10 +72,10 @@ class Extractor:
             with blaming(self._name):
                 return backbone.directions(texts)
 
-        return _cached(source, ("texts", self.fingerprint, texts), read).reshape(len(texts), -1)
+        return cached(source, ("texts", self.fingerprint, texts), read).reshape(len(texts), -1)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # a run's, and the assistant's
 def _load(folder: Path, _fingerprint: bytes, device: torch.device) -> "Backbone":
     from training.actions.frozen.backbone import Backbone  # transformers takes seconds to import.
 
@@ -80,19 +84,6 @@ def _load(folder: Path, _fingerprint: bytes, device: torch.device) -> "Backbone"
     frames, size = backbone.clip_frames or 1, backbone.size
     backbone.describe(np.zeros((1, frames, size, size, 3), np.uint8), np.zeros((1, frames, 4), np.float32))
     return backbone
-
-
-def _all_about(footage: Footage, looks: Sequence[Look]) -> list[object]:
-    """What the looks show. It leaves out people's ids, which relinking elsewhere in the movie changes."""
-    times = [[*range(look.start_ms, look.end_ms, STEP_MS), look.end_ms] for look in looks]
-    return [(when, look.boxes(footage, when).tobytes()) for look, when in zip(looks, times, strict=True)]
-
-
-def _cached(source: Source, key: tuple[object, ...], make: Callable[[], np.ndarray]) -> np.ndarray:
-    digest = hashlib.sha256(repr((VERSION, key)).encode()).hexdigest()[:32]
-    return np.frombuffer(
-        source.cached(f"{key[0]}-{digest}.f16", lambda: make().astype("<f2").tobytes()), "<f2"
-    )
 
 
 class Features:

@@ -25,6 +25,10 @@ class Look:
     def middle_ms(self) -> int:
         return (self.start_ms + self.end_ms) // 2
 
+    @property
+    def chunk(self) -> int:
+        return self.keyframes_ms[0] // CHUNK_MS
+
     def times(self, count: int) -> list[int]:
         """The middles of `count` equal parts."""
         return [
@@ -39,9 +43,17 @@ class Look:
 
 def chunks_of_looks(footage: Footage) -> Iterator[list[Look]]:
     """Every person's keyframe is in one look, and every keyframe with people in one look at the scene."""
-    peopled = (example for example in footage.examples if len(example.people))
+    peopled = (example for example in footage.around or footage.examples if len(example.people))
+    wanted = {
+        (person, example.time_ms)
+        for example in footage.examples
+        if len(example.people)
+        for person in (SCENE, *example.people.tolist())
+    }
     for _, examples in groupby(peopled, lambda example: example.time_ms // CHUNK_MS):
-        yield _looks(footage, list(examples))
+        looks = _looks(footage, list(examples))
+        if looks := [one for one in looks if any((one.person, time) in wanted for time in one.keyframes_ms)]:
+            yield looks
 
 
 def _looks(footage: Footage, examples: list[Example]) -> list[Look]:

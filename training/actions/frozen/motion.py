@@ -30,15 +30,12 @@ def mirror_order() -> np.ndarray:
     return np.stack([field[..., turn] for field, turn in zip(order, turns, strict=True)]).ravel()
 
 
-def motion_of(footage: Footage, looks: Sequence[Look]) -> np.ndarray:
-    """(looks, SIZE): the histograms, the speed in each cell, and the path of the box."""
-    starting = defaultdict(list)
-    for index, look in enumerate(looks):
-        # Steps are on one grid, so that people share frames and the camera's motion.
-        first = round(look.start_ms / STEP_MS) * STEP_MS
-        times = list(range(first, max(look.end_ms - STEP_MS, first + 1), STEP_MS))
-        for time, box in zip(times, look.boxes(footage, times), strict=True):
-            starting[time].append((index, box))
+def motion_of(footage: Footage, looks: Sequence[Look], everyone: Sequence[Look] = ()) -> np.ndarray:
+    """(looks, SIZE): the histograms, the speed in each cell, and the path of the box.
+
+    The camera is followed by what lies outside the boxes of `everyone`, or else of `looks`.
+    """
+    starting, present = _steps(footage, looks), _steps(footage, everyone or looks)
     times = sorted({time + step for time in starting for step in (0, STEP_MS)})
     sums, steps = np.zeros((len(looks), FIELDS, CELLS, BINS)), np.zeros(len(looks))
     dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
@@ -47,7 +44,7 @@ def motion_of(footage: Footage, looks: Sequence[Look]) -> np.ndarray:
     for time, picture in zip(times, footage.frames_at(times, SHORT_SIDE), strict=True):
         later = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         if people := starting.get(time - STEP_MS):
-            camera = follow_camera([earlier, later], np.array([box for _, box in people]))
+            camera = follow_camera([earlier, later], np.array([box for _, box in present[time - STEP_MS]]))
             for index, box in people:
                 sums[index] += _histograms(_flow(dis, earlier, later, camera, box))
                 steps[index] += 1
@@ -58,6 +55,18 @@ def motion_of(footage: Footage, looks: Sequence[Look]) -> np.ndarray:
     aspect = earlier.shape[1] / earlier.shape[0]
     paths = [_path(look.boxes(footage, [look.start_ms, look.end_ms]), aspect) for look in looks]
     return np.hstack([shares.reshape(len(looks), -1), speeds, paths])
+
+
+def _steps(footage: Footage, looks: Sequence[Look]) -> dict[int, list[tuple[int, np.ndarray]]]:
+    """By the time at which a step starts: the index and the box of each look that takes it."""
+    starting = defaultdict(list)
+    for index, look in enumerate(looks):
+        # Steps are on one grid, so that people share frames and the camera's motion.
+        first = round(look.start_ms / STEP_MS) * STEP_MS
+        times = list(range(first, max(look.end_ms - STEP_MS, first + 1), STEP_MS))
+        for time, box in zip(times, look.boxes(footage, times), strict=True):
+            starting[time].append((index, box))
+    return starting
 
 
 def _flow(
