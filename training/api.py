@@ -23,6 +23,7 @@ from training import serializers
 from training.actions.checks import examine
 from training.actions.recipes import RECIPES
 from training.models import Prediction, Run
+from training.prediction.many_movies import start_predictions
 from training.prediction.names import CONTENT_TYPES
 from training.prediction.stored import serve
 from training.prediction.tasks import start_prediction
@@ -160,6 +161,22 @@ class Predictions(generics.ListAPIView):
             raise BadInput(f"The project has no movie with the id {asked['movie']}.")
         started = start_prediction(run, movie, asked["threshold"])
         return Response(self.serializer_class(_prediction(request, slug, started.pk)).data, status=202)
+
+
+@extend_schema(request=serializers.NewPredictions, responses={202: serializers.StartedPredictions})
+@api_view(["POST"])
+def predict_many(request: Request, slug: str, run_id: int) -> Response:
+    """Has a worker predict on each of these movies that lacks this run's prediction at this threshold."""
+    run, asked = _run(request, slug, run_id), read(serializers.NewPredictions, request.data)
+    movies = run.project.movies.all()
+    if "movies" in asked:
+        movies = movies.filter(pk__in=asked["movies"])
+        if unknown := set(asked["movies"]).difference(movies.values_list("pk", flat=True)):
+            raise BadInput(f"The project has no movie with the id {min(unknown)}.")
+    if "split" in asked:
+        movies = movies.filter(split=asked["split"])
+    started = start_predictions(run, movies, asked["threshold"])
+    return Response(serializers.StartedPredictions(started).data, status=202)
 
 
 class OnePrediction(APIView):

@@ -2,7 +2,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from pipeline.api.requests import ids
+from movies.models import Split
+from pipeline.api.requests import ShortList, ids
 from training.actions.recipes import DEFAULT_RECIPE, RECIPES
 from training.models import Prediction, Run
 from training.prediction.names import THRESHOLD
@@ -94,6 +95,20 @@ class Suggesting(serializers.Serializer):
 class NewPrediction(serializers.Serializer):
     movie = ids(help_text="Its id.")
     threshold = serializers.FloatField(default=THRESHOLD, help_text="The least score of a label in a tube.")
+
+
+class NewPredictions(serializers.Serializer):
+    movies = ShortList(
+        child=ids(), max_length=10_000, required=False, help_text="Their ids. Left out, it is all of them."
+    )
+    split = serializers.ChoiceField(Split.choices, required=False, help_text="Only the movies of this split.")
+    threshold = serializers.FloatField(default=THRESHOLD, help_text="The least score of a label in a tube.")
+
+
+class StartedPredictions(serializers.Serializer):
+    started = serializers.ListField(child=ids(), help_text="The ids of the movies that were queued.")
+    kept = serializers.ListField(child=ids(), help_text="Those that have it already, or are under way.")
+    not_ready = serializers.ListField(child=ids(), help_text="Those with no video yet, or still being cut.")
 
 
 class PredictionSerializer(WithState):

@@ -1,8 +1,11 @@
+from collections import Counter
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django.http import QueryDict
 
+from movies.models import Movie, Split
 from projects.fingerprints import fingerprint
 from projects.models import Project
 from training.actions.checks import Findings
@@ -99,3 +102,34 @@ class PredictForm(forms.Form):
         movies: Any = self.fields["movie"]
         movies.queryset = project.movies.filter(fully_cut=True).order_by("name")
         movies.label_from_instance = lambda movie: f"{movie} ({movie.get_split_display()})"
+
+
+class PredictionForm(forms.Form):
+    """`movie` is one movie's id, a split, or ALL."""
+
+    ALL = "all"
+
+    movie = forms.ChoiceField(label="Movies")
+    threshold = forms.FloatField(min_value=0.01, max_value=1, initial=THRESHOLD, required=False)
+
+    def __init__(self, project: Project, **options: Any) -> None:
+        super().__init__(**options)
+        self._movies = project.movies.all()
+        ready = list(self._movies.filter(fully_cut=True).order_by("name").values_list("pk", "name", "split"))
+        counts = Counter(split for _, _, split in ready)
+        many = [
+            (split.value, f"All {split.label} movies ({counts[split]})") for split in Split if counts[split]
+        ]
+        field: Any = self.fields["movie"]
+        field.choices = [
+            ("Many", [(self.ALL, f"All movies ({len(ready)})"), *many]),
+            ("One", [(pk, f"{name} ({Split(split).label})") for pk, name, split in ready]),
+        ]
+
+    def one_movie(self) -> Movie | None:
+        choice = self.cleaned_data["movie"]
+        return self._movies.filter(pk=choice).first() if choice.isdigit() else None
+
+    def movies(self) -> QuerySet[Movie]:
+        choice = self.cleaned_data["movie"]
+        return self._movies if choice == self.ALL else self._movies.filter(split=choice)
