@@ -7,7 +7,9 @@ from django.http import HttpRequest
 from django.urls import ResolverMatch
 
 # Labelling, whose answers are their own record, and steps that change nothing of a project.
-ROUTINE = re.compile(r"tasks/.*|answers|movies/\*/edits|uploads.*|runs/check|statistics/|(admin/)?log(in|out)/|")
+ROUTINE = re.compile(
+    r"tasks/.*|answers|movies/\*/edits|uploads.*|runs/check|statistics/|(admin/)?log(in|out)/|"
+)
 
 # Each action's routes, by what follows the project in them. The page and the API often share one.
 ROUTES = {
@@ -44,7 +46,11 @@ ROUTES = {
     "Downloaded a model's weights": ["GET runs/*/weights"],
     "Let a model suggest labels": ["POST train/*/suggest", "PUT runs/*/suggestions"],
     "Stopped a model's suggestions": ["DELETE runs/*/suggestions"],
-    "Started a prediction": ["POST train/*/predict", "POST runs/*/predictions"],
+    "Started a prediction": [
+        "POST train/*/predict",
+        "POST runs/*/predictions",
+        "POST runs/*/predictions/many",
+    ],
     "Downloaded or watched a prediction": ["GET predictions/*/*"],
     "Deleted a prediction": ["POST train/predictions/*/delete", "DELETE predictions/*"],
 }

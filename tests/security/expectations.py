@@ -154,6 +154,7 @@ API = {
     "runs/{run}/weights": {"GET": RESEARCHERS},
     "runs/{run}/suggestions": {"PUT": ADMINS, "DELETE": ADMINS},
     "runs/{run}/predictions": {"GET": RESEARCHERS, "POST": ADMINS},
+    "runs/{run}/predictions/many": {"POST": ADMINS},
     "predictions/{prediction}": {"GET": RESEARCHERS, "DELETE": ADMINS},
     "predictions/{prediction}/keyframes": {"GET": RESEARCHERS},
     "predictions/{prediction}/video.mp4": {"GET": RESEARCHERS},
