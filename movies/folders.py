@@ -57,7 +57,7 @@ def find_videos(
     `tell` gets a sentence for each kind of thing that is passed over in a folder.
     """
     found, faults = [], []
-    for path in dict.fromkeys(_files(paths, tell)):
+    for path in dict.fromkeys(video_files(paths, tell)):
         try:
             found.append(Found(path, examine(path), placement or Placement()))
         except BadInput as error:
@@ -71,7 +71,8 @@ def passed_over(names: Sequence[str], why: str) -> str:
     return f"Passed over {first_few(names, MOST_NAMED)}: {why}."
 
 
-def _files(paths: Iterable[Path], tell: Callable[[str], object]) -> Iterator[Path]:
+def video_files(paths: Iterable[Path], tell: Callable[[str], object]) -> Iterator[Path]:
+    """Each file, and the videos at any depth in each folder."""
     for path in paths:
         if not path.is_dir():
             yield path
