@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike, NDArray
 
 # On one keyframe, whether proposed, drawn or imported.
 MOST_BOXES = 300
+# Every box of a whole-scene project.
+WHOLE_PICTURE = (0.0, 0.0, 1.0, 1.0)
 
 
 def paired_iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:

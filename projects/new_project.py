@@ -1,9 +1,12 @@
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
+from django.utils.text import capfirst
 
 from core.errors import BadInput
+from formats.label_lists import read_vocabulary
 from projects.individuals import checked_names
 from projects.models import Project
 from projects.vocabulary import NewLabel, add_labels, ava_labels
@@ -24,6 +27,13 @@ def create_project(
     project = Project.objects.create(slug=slug, **settings)
     add_labels(project, ava_labels() if labels is None else labels)
     return project
+
+
+def labels_in(path: Path) -> list[NewLabel]:
+    """Of a list, a CSV or a label map."""
+    return [
+        NewLabel(one.name, capfirst(one.group) or NewLabel.group, one.id) for one in read_vocabulary(path)
+    ]
 
 
 def project_named(slug: str, create_default: bool = False) -> Project:

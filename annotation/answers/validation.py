@@ -8,6 +8,7 @@ from annotation.labels import Vocabulary
 from annotation.queue.tickets import Question, Ticket
 from consensus.ballots import Flag, Stage, binding, broken_limit, too_many
 from core.errors import BadInput
+from projects.models import Project
 
 # An open page learns of a retired label a little late, and its answers must not be refused for that.
 RETIREMENT_GRACE_SECONDS = 15 * 60
@@ -21,6 +22,8 @@ def checked_body(answer: Body, question: Question, ticket: Ticket, vocabulary: V
     if flag := answer.get("flag"):
         if flag != Flag.CONTENT and ticket.stage in (Stage.BOXES, Stage.LINKS):
             raise BadInput(f"The flag {flag} is for a person, not for {ticket.stage}.")
+        if flag != Flag.CONTENT and Project.objects.filter(pk=ticket.project, whole_scene=True).exists():
+            raise BadInput(f"The flag {flag} is about a box, and this project labels whole scenes.")
         rejected = {"no": question.candidates} if flag == Flag.NOT_PERSON else {}
         return {"flag": flag} | rejected | _note(answer)
     if ticket.stage == Stage.BOXES:

@@ -6,17 +6,53 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from django import forms
-from django.utils.text import capfirst, slugify
+from django.utils.text import slugify
 
 from core.errors import BadInput
-from formats.label_lists import read_vocabulary
 from formats.labelmap import MAX_MEGABYTES
 from frontend.forms.concurrent_edits import MergingForm
+from projects.individuals import checked_names
 from projects.models import LabelGroup, Preset, Project
+from projects.new_project import labels_in
 from projects.vocabulary import NewLabel, ava_labels
 
 TOO_LARGE = f"A vocabulary may be at most {MAX_MEGABYTES} MB. Labelled boxes go under Import."
 EXAMPLE = "[Pose]\nstand\nsit\nwalk\n\n[Hands]\ncarry a tray\nwash hands"
+
+
+class KindForm(forms.Form):
+    kind = forms.ChoiceField(
+        label="What will you label?",
+        choices=[
+            ("boxes", "People in boxes: Tercet finds and follows each one, and you check that"),
+            ("scene", "The whole scene: no boxes, as for one animal, a room or a pair of hands"),
+        ],
+        initial="boxes",
+        required=False,
+        widget=forms.RadioSelect,
+    )
+    individuals = forms.CharField(
+        label="To label several individuals separately, name them, one a line",
+        required=False,
+        widget=forms.Textarea({"rows": 3, "placeholder": "Mother\nPup"}),
+        help_text="Leave it empty for one. You can add and rename them later.",
+    )
+
+    def clean_individuals(self) -> list[str]:
+        """Names typed before boxes were chosen after all are out of sight, and mean nothing."""
+        lines = (
+            self.cleaned_data["individuals"].splitlines() if self.cleaned_data.get("kind") == "scene" else []
+        )
+        try:
+            return checked_names(filter(str.strip, lines)) or []
+        except BadInput as error:
+            raise forms.ValidationError(str(error)) from error
+
+    def chosen(self) -> dict[str, Any]:
+        return {
+            "whole_scene": self.cleaned_data["kind"] == "scene",
+            "individuals": self.cleaned_data["individuals"],
+        }
 
 
 class ProtocolForm(forms.Form):
@@ -82,10 +118,7 @@ class VocabularyForm(forms.Form):
             path = Path(folder, f"The file{suffix}" if file else "The list")
             with path.open("wb") as copy:
                 copy.writelines(file.chunks() if file else [pasted.encode()])
-            return [
-                NewLabel(label.name, capfirst(label.group) or NewLabel.group, label.id)
-                for label in read_vocabulary(path)
-            ]
+            return labels_in(path)
 
 
 class ProjectForm(forms.ModelForm):
@@ -93,7 +126,11 @@ class ProjectForm(forms.ModelForm):
         model = Project
         fields = ["name", "interval_ms", "segment_ms", "subject", "train_preset", "val_preset", "test_preset"]
         widgets = {"name": forms.TextInput({"autofocus": True})}
-        help_texts = {"interval_ms": "AVA labels once a second.", "segment_ms": "The clip that loops."}
+        help_texts = {
+            "interval_ms": "AVA labels once a second.",
+            "segment_ms": "The clip that loops.",
+            "subject": "What to draw boxes around. A whole scene has no use for it.",
+        }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

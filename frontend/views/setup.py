@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from core.errors import BadInput
-from frontend.forms.setup import GroupLimits, ProjectForm, ProtocolForm, VocabularyForm
+from frontend.forms.setup import GroupLimits, KindForm, ProjectForm, ProtocolForm, VocabularyForm
 from movies.models import Split
 from pipeline.project_settings import replace_vocabulary, save_settings, vocabulary_in_use
 from projects.access import Right, project_for
@@ -23,18 +23,18 @@ def new_project(request: HttpRequest) -> HttpResponse:
     if not request.user.is_superuser:
         raise PermissionDenied("Only admins may make projects.")
     sent = request.POST or None
-    form, protocol = ProjectForm(sent), ProtocolForm(sent)
+    form, kind, protocol = ProjectForm(sent), KindForm(sent), ProtocolForm(sent)
     labels = VocabularyForm(sent, request.FILES or None)
-    if all([form.is_valid(), protocol.is_valid(), labels.is_valid()]):
+    if all([form.is_valid(), kind.is_valid(), protocol.is_valid(), labels.is_valid()]):
         try:
-            project = create_project(
-                form.free_slug(), labels.cleaned_data["labels"], preset=protocol.chosen(), **form.cleaned_data
-            )
+            settings = form.cleaned_data | kind.chosen() | {"preset": protocol.chosen()}
+            project = create_project(form.free_slug(), labels.cleaned_data["labels"], **settings)
         except BadInput as error:
             labels.add_error("vocabulary", str(error))
         else:
             return _onward(request, project.slug, labels)
-    return render(request, "setup/new_project.html", {"form": form, "protocol": protocol, "labels": labels})
+    context = {"form": form, "kind": kind, "protocol": protocol, "labels": labels}
+    return render(request, "setup/new_project.html", context)
 
 
 def protocol(request: HttpRequest, slug: str) -> HttpResponse:

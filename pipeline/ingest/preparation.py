@@ -8,7 +8,7 @@ from annotation.keyframe_stages import within_a_run
 from annotation.movie_lock import changing
 from consensus.ballots import Stage
 from detection.proposals import awaiting_boxes, find_candidates, proposer_of, store_proposals
-from detection.scene_boxes import add_scene_boxes
+from detection.scene_boxes import add_scene_boxes, lacking_someone
 from jobs.attempts import Attempt, Superseded
 from jobs.kinds import job_kind
 from jobs.models import Job
@@ -32,6 +32,8 @@ from pipeline.stages import advance
 
 # Keyframes per turn on the models queue. Short turns let a relink that someone is waiting for go next.
 STRETCH = 10
+# Of a whole scene, under one hold of the movie's lock.
+SCENE_STRETCH = 200
 
 # Sent with a `movie` in which more keyframes may now have their footage, boxes and links.
 keyframes_prepared = Signal()
@@ -90,10 +92,27 @@ def _cut(attempt: Attempt, movie: Movie) -> bool:
 def give_boxes(movie: LockedMovie) -> None:
     """To the keyframes that await them: a whole scene's at once, and otherwise by the proposer's job."""
     if movie.project.whole_scene:
-        advance(movie, add_scene_boxes(movie, awaiting_boxes(movie)))
+        waiting = awaiting_boxes(movie).values_list("pk", flat=True)
+        advance(movie, add_scene_boxes(movie, movie.keyframes.filter(pk__in=list(waiting[:SCENE_STRETCH]))))
+        if movie.fully_cut and (waiting.exists() or lacking_someone(movie).exists()):
+            complete_scene.enqueue(movie)
     else:
         propose_boxes.enqueue(movie)
     keyframes_prepared.send(Movie, movie=movie)
+
+
+@job_kind("Prepare keyframes for labelling", queue="labels")
+def complete_scene(attempt: Attempt, movie_id: int) -> None:
+    """For a movie that was cut before its project gained an individual, or became a whole-scene one."""
+    movie = movie_for(movie_id)
+    ids = [*awaiting_boxes(movie).values_list("pk", flat=True)]
+    ids += lacking_someone(movie).order_by("time_ms").values_list("pk", flat=True)
+    for start in range(0, len(ids), SCENE_STRETCH):
+        with changing(movie_id, attempt) as locked:
+            keyframes = locked.keyframes.filter(pk__in=ids[start : start + SCENE_STRETCH])
+            advance(locked, add_scene_boxes(locked, keyframes))
+            keyframes_prepared.send(Movie, movie=locked)
+        attempt.report(start / len(ids))
 
 
 @job_kind("Propose boxes", queue="models")

@@ -12,6 +12,7 @@ from core.errors import BadInput
 
 # `add` and `start` record each movie as it arrives.
 ACTIONS = {
+    "new": "Made a project",
     "export": "Exported",
     "import": "Imported",
     "release freeze": "Froze a release",

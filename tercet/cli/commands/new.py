@@ -1,0 +1,71 @@
+from pathlib import Path
+
+import click
+
+from core.errors import BadInput
+from tercet.cli import shared
+from tercet.processes import startup
+
+
+@click.command()
+@click.argument("slug")
+@click.option("--name", help="As pages show it. By default, the slug.")
+@click.option("--whole-scene", is_flag=True, help="Label what happens in the picture, and draw no boxes.")
+@click.option(
+    "--individual",
+    "individuals",
+    multiple=True,
+    metavar="NAME",
+    help="With --whole-scene: someone who gets labels of their own. Give it once for each.",
+)
+@click.option(
+    "--labels", type=shared.FILE, help="The actions: a list, a CSV or a label map. By default, AVA's."
+)
+@click.option(
+    "--preset",
+    type=click.Choice(["standard", "lean", "solo", "paper"], case_sensitive=False),
+    default="standard",
+    show_default=True,
+    help="Choose solo to label alone.",
+)
+@click.option(
+    "--interval",
+    type=click.FloatRange(0.1, 10),
+    default=1.0,
+    show_default=True,
+    help="Seconds between keyframes.",
+)
+@click.pass_context
+def new(
+    context: click.Context,
+    slug: str,
+    name: str | None,
+    whole_scene: bool,
+    individuals: tuple[str, ...],
+    labels: Path | None,
+    preset: str,
+    interval: float,
+) -> None:
+    """Make a project. SLUG is its name in addresses and for --project."""
+    if individuals and not whole_scene:
+        raise BadInput("--individual goes with --whole-scene. With boxes, you name people on a movie's page.")
+    startup.open_database()
+
+    from django.core.exceptions import ValidationError
+
+    from projects.models import Project
+    from projects.new_project import create_project, labels_in
+
+    settings = {"name": name or slug.capitalize(), "preset": preset, "interval_ms": round(interval * 1000)}
+    try:
+        Project(slug=slug, **settings).clean_fields(exclude=["individuals"])
+    except ValidationError:
+        raise BadInput(
+            "A project's slug is up to 50 letters, digits, hyphens and underscores, "
+            "and its name up to 100 characters."
+        ) from None
+    if Project.objects.filter(slug=slug).exists():
+        raise BadInput(f"There is already a project called “{slug}”.")
+    create_project(slug, labels and labels_in(labels), individuals, whole_scene=whole_scene, **settings)
+    context.meta["project"] = slug  # for the audit trail
+    shared.say(f"Made the project {slug}. Add videos with: tercet add PATH --project {slug}")
