@@ -45,6 +45,7 @@ def evaluate(
     `not_asked` has keyframes, each with an `action_id` that cannot be a false alarm there.
     """
     truth = as_truth(truth)
+    actors = actors and not truth.whole_scene  # there is nobody to find
     batches = detections.rows.iter_slices(ROWS_AT_ONCE) if isinstance(detections, Annotations) else detections
     entries = contest(truth, batches, excluded)
     present = set(entries.truths["action_id"].drop_nulls().unique())
@@ -170,10 +171,16 @@ def _notes(entries: Contest, ranked: int) -> Iterator[str]:
             f"The scores are all whole numbers, from {min(given.scores):g} to {max(given.scores):g}. "
             "If column 8 holds person ids, put the model's confidence there instead."
         )
-    if elsewhere := given.count - counting:
+    if given.for_everyone:
+        yield (
+            f"{given.for_everyone:,} detections name no individual, so each counts for all of them. "
+            "To tell them apart, give the file a header row and a column person_id."
+        )
+    if elsewhere := given.count - given.placed:
+        or_people = " or individuals" if "person_id" in entries.keyframes else ""
         yield (
             f"Ignored {elsewhere:,} of {given.count:,} detections: "
-            "their keyframes are excluded or not in the ground truth."
+            f"their keyframes{or_people} are excluded or not in the ground truth."
         )
     if unlabelled := entries.detections["action_id"].null_count():
         yield f"{unlabelled:,} detections have no action id. They count only toward actor detection."

@@ -18,6 +18,11 @@ def mismatch(truth: GroundTruth, contest: Contest) -> str:
     if not given.count:
         return "There are no detections."
     if contest.detections.is_empty():
+        if truth.whole_scene and given.people and given.people.isdisjoint(contest.keyframes["person_id"]):
+            return (
+                f"No detection's person id is an individual's. The detections have {some(given.people)}; "
+                f"the ground truth has {some(contest.keyframes['person_id'].unique())}."
+            )
         if shared := movies & given.spans_ms.keys():
             return _other_times(min(shared), contest)
         return (
@@ -47,7 +52,12 @@ def gaps(truth: GroundTruth, contest: Contest) -> Iterator[str]:
         )
     peopled = set(contest.truths["step"].unique())
     if bare := len(peopled.difference(contest.detections["step"].unique())):
-        yield f"There is no detection on {bare:,} of the {len(peopled):,} keyframes that have people."
+        which = (
+            "keyframes, counted once for each individual"
+            if truth.whole_scene
+            else "keyframes that have people"
+        )
+        yield f"There is no detection on {bare:,} of the {len(peopled):,} {which}."
 
 
 def some(values: Iterable[str] | Iterable[int], most: int = MOST_QUOTED) -> str:

@@ -61,6 +61,7 @@ class Mistake(models.Model):
     video_id = models.CharField(max_length=200)
     time_ms = models.PositiveIntegerField()
     box = models.JSONField()
+    person = models.BigIntegerField(null=True, help_text="In a whole scene, whom it is about.")
     action_id = models.BigIntegerField()
     confidence = models.FloatField(null=True, help_text="The detection's score. Empty for a miss.")
     labels = models.JSONField(null=True, help_text="The true labels there. Empty if nobody has a box there.")

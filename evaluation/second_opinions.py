@@ -46,7 +46,7 @@ def send_mistake_back(mistake: Mistake) -> None:
         side = ("on the left", "in the middle", "on the right")[min(int((x1 + x2) / 2 * 3), 2)]
         where = f"{side}, where nobody had a box" if mistake.labels is None else "here"
         why = f"A model saw “{name}” {where} (score {mistake.confidence:.2f})."
-    send_back(mistake.movie_id, mistake.time_ms, mistake.corners, why)
+    send_back(mistake.movie_id, mistake.time_ms, mistake.corners, why, mistake.person)
 
 
 def present_state(mistakes: Sequence[Mistake]) -> list[Present]:
@@ -68,7 +68,7 @@ def present_state(mistakes: Sequence[Mistake]) -> list[Present]:
     states = []
     for mistake in mistakes:
         keyframe = keyframes.get((mistake.movie_id or 0, mistake.time_ms))
-        there = box_at(boxes[keyframe.pk], mistake.corners) if keyframe else None
+        there = box_at(boxes[keyframe.pk], mistake.corners, mistake.person) if keyframe else None
         state = Present(
             keyframe,
             there,

@@ -23,7 +23,7 @@ def describe(truth: GroundTruth, names: Mapping[int, str] | None = None) -> dict
     keyframes = with_steps(truth.keyframes(), truth.intervals_ms)
     # The order decides which of two boxes keeps an id that both claim.
     rows = truth.rows.join(keyframes, on=KEYFRAME).sort("step", *BOX, "person_id", nulls_last=True)
-    rows = with_people(rows).with_columns(box=pl.struct("step", "person").rle_id())
+    rows = with_people(rows, truth.whole_scene).with_columns(box=pl.struct("step", "person").rle_id())
     boxes = rows.unique("box", keep="first", maintain_order=True)
     labels = rows.drop_nulls("action_id").unique(["box", "action_id"]).sort("box", "action_id")
     tracklets = boxes.drop_nulls("person_id").group_by("person").len()["len"]

@@ -13,7 +13,7 @@ from evaluation.metrics import Detections, evaluate
 from evaluation.models import Mistake, Score
 from evaluation.rankings import Ranking, best_truths, overlaps
 from evaluation.truth import GroundTruth, truth_in_dataset
-from formats.annotations import BOX, KEYFRAME, Annotations
+from formats.annotations import BOX, KEYFRAME
 from jobs.attempts import Writing
 from movies.models import Split
 from releases.dataset import Dataset
@@ -67,29 +67,31 @@ def store_score(
         Mistake.objects.bulk_create(mistakes)
 
 
-def _mistakes(score: Score, ranking: Ranking, truth: Annotations) -> Iterator[Mistake]:
+def _mistakes(score: Score, ranking: Ranking, truth: GroundTruth) -> Iterator[Mistake]:
     """False alarms best first, then misses. Classes that the split lacks are not scored, and have none."""
-    columns = [*KEYFRAME, *BOX, "action_id", "score"]
+    place = [*KEYFRAME, "person_id"] if truth.whole_scene else KEYFRAME
+    columns = [*place, *BOX, "action_id", "score"]
     alarms = ranking.false_alarms(MISTAKES_PER_CLASS).filter(
         pl.col("action_id").is_in(ranking.truths["action_id"].unique().to_list())
     )
     found = pl.concat([alarms.select(columns), ranking.misses(MISTAKES_PER_CLASS).select(columns)])
     found = found.cast({"video_id": pl.String})
     people = (
-        truth.rows.join(found, on=KEYFRAME, how="semi", maintain_order="left")
-        .group_by(*KEYFRAME, *BOX, maintain_order=True)
+        truth.rows.join(found, on=place, how="semi", maintain_order="left")
+        .group_by(*place, *BOX, maintain_order=True)
         .agg(pl.col("action_id").drop_nulls())
     )
-    owners = best_truths(overlaps(found, people, KEYFRAME), IOU_THRESHOLD)
+    owners = best_truths(overlaps(found, people, place), IOU_THRESHOLD)
     labels = dict(zip(owners["detection"], people["action_id"][owners["truth"]].to_list(), strict=True))
-    for row, (video_id, time_ms, *box, action_id, confidence) in enumerate(found.iter_rows()):
+    for row, mistake in enumerate(found.iter_rows(named=True)):
         yield Mistake(
             score=score,
-            video_id=video_id,
-            time_ms=time_ms,
-            box=[min(max(corner, 0), 1) for corner in box],
-            action_id=action_id,
-            confidence=confidence,
+            video_id=mistake["video_id"],
+            time_ms=mistake["time_ms"],
+            box=[min(max(mistake[corner], 0), 1) for corner in BOX],
+            person=mistake.get("person_id"),
+            action_id=mistake["action_id"],
+            confidence=mistake["score"],
             labels=labels.get(row),
         )
 

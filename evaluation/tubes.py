@@ -16,13 +16,14 @@ RECENT_SCORES = 5
 BOXES_AT_ONCE = 20_000  # each can pair with 50 on the next keyframe
 
 
-def with_people(truths: pl.DataFrame) -> pl.DataFrame:
+def with_people(truths: pl.DataFrame, whole_scene: bool = False) -> pl.DataFrame:
     """Numbers each `person` across movies. A box with no id, or with one that is taken, stands alone."""
-    boxes = truths.unique(["step", *BOX], keep="first", maintain_order=True)
+    box = ["step", *(["person_id"] if whole_scene else BOX)]
+    boxes = truths.unique(box, keep="first", maintain_order=True)
     is_linked = pl.col("person_id").is_not_null() & pl.struct("step", "person_id").is_first_distinct()
     identity = pl.struct("video_id", "person_id", alone=pl.when(~is_linked).then(pl.int_range(pl.len())))
-    people = boxes.select("step", *BOX, person=identity.rank("dense"))
-    return truths.join(people, on=["step", *BOX], maintain_order="left")
+    people = boxes.select(*box, person=identity.rank("dense"))
+    return truths.join(people, on=box, nulls_equal=True, maintain_order="left")
 
 
 def true_tubes(truths: pl.DataFrame) -> pl.DataFrame:

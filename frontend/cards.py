@@ -12,6 +12,7 @@ from detection.models import Box, Corners
 from movies.addresses import Clip, clip_over, still_url
 from movies.models import Movie
 from movies.windows import clock
+from projects.individuals import name_of
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,13 @@ class Card:
     has_still: bool = True
     # The person's boxes on nearby keyframes, which the box follows during the clip.
     track: Sequence[tuple[int, Corners]] = ()
+    # Whom a whole scene's card is about, if the project names them.
+    individual: str | None = None
 
     @property
     def title(self) -> str:
-        return f"{self.movie.name} at {clock(self.time_ms)}"
+        where = f"{self.movie.name} at {clock(self.time_ms)}"
+        return f"{self.individual} in {where}" if self.individual else where
 
     @property
     def still(self) -> str:
@@ -52,7 +56,12 @@ class Card:
 
 
 def cards_for(boxes: Sequence[Box]) -> list[Card]:
-    """For a page of boxes, read with their movie and keyframe."""
+    """For a page of one project's boxes, read with their movie and keyframe."""
+    if boxes and (project := boxes[0].movie.project).whole_scene:
+        return [
+            Card(box.movie, box.time_ms, None, box.keyframe.has_still, (), name_of(project, box.person))
+            for box in boxes
+        ]
     nearby = Q(pk__in=[])
     for box in boxes:
         reach = box.movie.segment_ms // 2 + box.movie.interval_ms

@@ -16,15 +16,18 @@ from movies.models import Keyframe, LockedMovie
 from pipeline.stages import advance
 
 
-def box_at(boxes: Sequence[Box], corners: Corners) -> Box | None:
-    """The person whom `corners` outline, if they have one of these boxes."""
+def box_at(boxes: Sequence[Box], corners: Corners, person: int | None = None) -> Box | None:
+    """The person whom `corners` outline, if they have one of these boxes. In a whole scene, `person` says."""
+    boxes = [box for box in boxes if person in (None, box.person)]
     overlaps = {box: float(paired_iou(box.corners, corners)) for box in boxes}
     return max(
         (box for box in boxes if overlaps[box] >= SAME_DETECTION), key=overlaps.__getitem__, default=None
     )
 
 
-def send_back(movie_id: int, time_ms: int, corners: Corners, why: str) -> Box | None:
+def send_back(
+    movie_id: int, time_ms: int, corners: Corners, why: str, person: int | None = None
+) -> Box | None:
     """Has a reviewer decide the labels of the person at `corners`, whose box it returns.
 
     Where nobody has a box there, the keyframe goes back to the boxes step.
@@ -34,8 +37,10 @@ def send_back(movie_id: int, time_ms: int, corners: Corners, why: str) -> Box | 
         keyframe = shown.filter(time_ms=time_ms).first()
         if keyframe is None:
             raise BadInput("Nobody can look at that keyframe: it has no footage, or was flagged or excluded.")
-        if box := box_at(list(keyframe.boxes.present()), corners):
+        if box := box_at(list(keyframe.boxes.present()), corners, person):
             _review_labels(movie, box, why)
+        elif movie.project.whole_scene:
+            raise BadInput("That individual is no longer in the project.")
         else:
             _recheck_boxes(movie, keyframe, why)
         return box

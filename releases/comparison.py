@@ -1,7 +1,7 @@
 """What changed between two versions of one project."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any
 
 import polars as pl
@@ -23,7 +23,7 @@ def compare(project: Project, earlier: Release, later: Release | None) -> dict[s
         (old_keyframes, old_boxes, old_labels), (new_keyframes, new_boxes, new_labels) = map(
             _tables, (old, new)
         )
-    pairs = _same_boxes(old_boxes, new_boxes)
+    pairs = _same_boxes(old_boxes, new_boxes, ["person_id"] if new.manifest.whole_scene else BOX)
     # An old box goes by its new id and person, where it has them.
     identity = ("box_id", "person_id")
     old_labels = old_labels.join(
@@ -114,14 +114,14 @@ def _tables(dataset: Dataset) -> list[pl.DataFrame]:
     return [pl.concat(parts) for parts in (keyframes, boxes, labels)]
 
 
-def _same_boxes(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    """Pairs them by id, and the rest by their corners: a box may be deleted and then imported again."""
+def _same_boxes(old: pl.DataFrame, new: pl.DataFrame, marks: list[str]) -> pl.DataFrame:
+    """Pairs them by id, and the rest by the columns `marks`: a box may be deleted and then imported again."""
     by_id = old.join(new, on="box_id", suffix="_new", coalesce=False)
     gone, come = (
-        boxes.join(by_id, on="box_id", how="anti").unique([*PLACE, *BOX], keep="first")
+        boxes.join(by_id, on="box_id", how="anti").unique([*PLACE, *marks], keep="first")
         for boxes in (old, new)
     )
-    return pl.concat([by_id, gone.join(come, on=[*PLACE, *BOX], suffix="_new", coalesce=False)])
+    return pl.concat([by_id, gone.join(come, on=[*PLACE, *marks], suffix="_new", coalesce=False)])
 
 
 def _movie_changes(old: Manifest, new: Manifest) -> Iterator[str]:
@@ -162,6 +162,10 @@ def _setting_changes(old: Dataset, new: Dataset) -> Iterator[str]:
             yield f"The protocol for {split} went from {old.manifest.presets[split]} to {preset}."
     if old.manifest.subject != new.manifest.subject:
         yield f"The subject went from “{old.manifest.subject}” to “{new.manifest.subject}”."
+    for named, renamed in zip_longest(old.manifest.individuals, new.manifest.individuals):
+        if named != renamed:
+            change = f"renamed “{renamed}”" if named and renamed else "removed" if named else "added"
+            yield f"Individual “{named or renamed}” was {change}."
     old_held, new_held = ({label.id for label in m.held_back(m.counts)} for m in (old.manifest, new.manifest))
     before = {label.id: label for label in old.manifest.labels}
     old_scored, new_scored = old.benchmark_classes, new.benchmark_classes

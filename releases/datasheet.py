@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from movies.windows import clock
-from releases.manifest import MovieEntry
+from releases.manifest import Manifest, MovieEntry
 from releases.summary import contents, counted, split_rows
 
 if TYPE_CHECKING:
@@ -45,8 +45,7 @@ def datasheet(dataset: "Dataset") -> str:
         ),
         *(f"**Warning.** {_text(warning)}" for warning in release.summary["warnings"]),
         "## How it was labelled",
-        f"Each box is one {_text(manifest.subject)} on a keyframe, normalised to the upright picture. "
-        "A keyframe is included only if everyone on it is settled.",
+        f"{_what_a_box_is(manifest)} A keyframe is included only if everyone on it is settled.",
         _table(
             ["Split", "Protocol", "Labels, by what made them"],
             map(itemgetter("split", "protocol", "sources"), splits),
@@ -74,6 +73,14 @@ def datasheet(dataset: "Dataset") -> str:
         _table(MOVIE_COLUMNS, map(_movie_row, manifest.movies)),
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def _what_a_box_is(manifest: Manifest) -> str:
+    if not manifest.whole_scene:
+        return f"Each box is one {_text(manifest.subject)} on a keyframe, normalised to the upright picture."
+    ids = ", ".join(f"{person} is {_text(name)}" for person, name in enumerate(manifest.individuals))
+    whose = f" Its person id says whom it is about: {ids}." if ids else ""
+    return f"The labels are for whole scenes, so each box is the whole picture.{whose}"
 
 
 def _movie_row(movie: MovieEntry) -> list[str | int]:

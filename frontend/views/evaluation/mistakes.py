@@ -16,8 +16,10 @@ from core.errors import BadInput
 from evaluation.models import Mistake, Score
 from evaluation.second_opinions import Present, present_state, send_mistake_back
 from frontend.cards import Card
-from movies.models import Keyframe
+from movies.models import Keyframe, Movie
 from projects.access import Right, project_for
+from projects.individuals import name_of
+from projects.models import Project
 
 ON_SCORE_PAGE = 8
 
@@ -57,11 +59,17 @@ def _cards(score: Score, alarms: QuerySet[Mistake], misses: Sequence[Mistake]) -
             "now": now,
             "labels_now": [names[label] for label in now.labels],
             "absent": _why_absent(mistake, now),
-            "card": mistake.movie and Card(mistake.movie, mistake.time_ms, mistake.corners),
+            "card": mistake.movie and _card(score.project, mistake.movie, mistake),
         }
         for mistake, now in zip(mistakes, present_state(mistakes), strict=True)
     ]
     return {"alarms": cards[: len(alarms)], "misses": cards[len(alarms) :]}
+
+
+def _card(project: Project, movie: Movie, mistake: Mistake) -> Card:
+    if mistake.person is None:
+        return Card(movie, mistake.time_ms, mistake.corners)
+    return Card(movie, mistake.time_ms, None, individual=name_of(project, mistake.person))
 
 
 def _why_absent(mistake: Mistake, now: Present) -> str:

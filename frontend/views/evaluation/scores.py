@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from core.errors import BadInput
+from core.names import first_few
 from evaluation.models import Score
 from evaluation.plain_text import LINKINGS
 from evaluation.uploads import (
@@ -51,6 +52,11 @@ class ScoreForm(VersionForm):
         usual = next((split for split in (Split.VAL, Split.TEST) if split in splits), Split.TRAIN)
         latest = project.releases.frozen().values_list("name", flat=True).first()
         super().__init__(project, "Ground truth", initial={"split": usual, "release": latest}, **options)
+        if len(project.individuals or ()) > 1:
+            ids = first_few([f"{person} for {name}" for person, name in enumerate(project.individuals)], 5)
+            self.fields[
+                "file"
+            ].help_text += f" To tell individuals apart, add a header and a column person_id: {ids}."
         self.order_fields(["file", "release", "split", "bundle"])
 
 
