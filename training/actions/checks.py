@@ -130,6 +130,8 @@ def spec_of(run: Run, manifest: Manifest) -> Spec:
         typical.interval_ms,
         typical.segment_ms,
         manifest.subject,
+        manifest.whole_scene,
+        manifest.individuals,
     )
 
 
@@ -151,6 +153,8 @@ def _estimate(findings: Findings, run: Run, manifest: Manifest) -> None:
         TRAINING: training.keyframes * work.each_epoch * epochs,
         SCORING: validation.boxes * 2 * looking + validation.keyframes * PROPOSING,
     }
+    if manifest.whole_scene:
+        totals |= {PREPARING: training.keyframes * once, SCORING: validation.keyframes * looking}
     findings.seconds_by_stage = {stage: 1 + total / speed for stage, total in totals.items()}
     now = timezone.now()
     length = timeuntil(now + timedelta(seconds=min(findings.seconds, 3e10) + 60), now, depth=1)

@@ -1,6 +1,7 @@
 """Runs a model over footage, and turns what it finds into detections that the evaluator takes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,8 @@ import polars as pl
 import torch
 
 from evaluation.metrics import evaluate
-from formats.annotations import BOX, KEYFRAME_CLASS_SCHEMA, KEYFRAME_SCHEMA, SCHEMA, Annotations
+from evaluation.truth import as_truth
+from formats.annotations import KEYFRAME_CLASS_SCHEMA, KEYFRAME_SCHEMA, SCHEMA, Annotations
 from training.actions.batches import device_of, loaded, mixed_precision
 from training.actions.footage import Example, Footage
 from training.actions.model import ActionModel, Found, Reader
@@ -42,30 +44,34 @@ def found_in(
 def detections(spec: Spec, video_id: str, found: Iterable[tuple[Example, Found]]) -> pl.DataFrame:
     """Each keyframe's best pairs of a box and a class."""
     ids = np.array([entry.id for entry in spec.classes])
-    pieces = [np.empty((0, 7))]
+    pieces = [np.empty((0, 8))]
     for example, people in found:
-        best = np.sort(np.argsort(-people.scores, axis=None, kind="stable")[:MOST_PER_KEYFRAME])
+        most = None if spec.whole_scene else MOST_PER_KEYFRAME  # each individual has places of their own
+        best = np.sort(np.argsort(-people.scores, axis=None, kind="stable")[:most])
         person, column = np.divmod(best, len(ids))
-        times = np.full(len(best), example.time_ms)
-        pieces.append(
-            np.column_stack([times, people.boxes[person], ids[column], people.scores[person, column]])
-        )
-    rows = pl.DataFrame(np.concatenate(pieces), ["time_ms", *BOX, "action_id", "score"], orient="row")
-    return rows.with_columns(video_id=pl.lit(video_id), person_id=None).select(SCHEMA.names()).cast(SCHEMA)
+        times, scores = np.full(len(best), example.time_ms), people.scores[person, column]
+        who = example.people[person] if spec.whole_scene else np.full(len(best), np.nan)
+        pieces.append(np.column_stack([times, people.boxes[person], ids[column], who, scores]))
+    rows = pl.DataFrame(np.concatenate(pieces), SCHEMA.names()[1:], orient="row").fill_nan(None)
+    return rows.with_columns(video_id=pl.lit(video_id)).select(SCHEMA.names()).cast(SCHEMA)
 
 
 def truth_in(spec: Spec, movies: Sequence[Footage]) -> Annotations:
-    rows = [
-        (movie.name, example.time_ms, *example.boxes[person].tolist(), spec.classes[column].id, None, None)
-        for movie in movies
-        for example in movie.examples
-        if example.labels is not None
-        for person, column in np.argwhere(example.labels)
-    ]
+    rows: list[tuple[object, ...]] = []
+    for movie in movies:
+        for example in movie.examples:
+            for person, labels in enumerate(() if example.labels is None else example.labels):
+                where = (movie.name, example.time_ms, *example.boxes[person].tolist())
+                ids = [spec.classes[column].id for column in np.flatnonzero(labels)]
+                if spec.whole_scene:  # an individual with no label can still have a false alarm
+                    rows += [(*where, label, example.people.item(person), None) for label in ids or [None]]
+                else:
+                    rows += [(*where, label, None, None) for label in ids]
     empty = [(movie.name, one.time_ms) for movie in movies for one in movie.examples if not len(one.boxes)]
-    return Annotations(
+    truth = Annotations(
         pl.DataFrame(rows, SCHEMA, orient="row"), pl.DataFrame(empty, KEYFRAME_SCHEMA, orient="row")
     )
+    return replace(as_truth(truth), whole_scene=spec.whole_scene)
 
 
 def frame_map(

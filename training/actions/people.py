@@ -1,11 +1,12 @@
 """The people that a proposer and a linker find, for models that do not find their own."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from core.boxes import WHOLE_PICTURE
 from detection.proposer import LIKELY, Proposer
 from linking.tracker import Sighting, identify
 from movies.video.containers import MAX_DURATION_MS
@@ -33,3 +34,9 @@ def example_of(time_ms: int, people: ArrayLike, ids: Iterable[int]) -> Example:
     """`people` is (n, 5): corners and a score."""
     rows = np.asarray(people, np.float32).reshape(-1, 5)
     return Example(time_ms, rows[:, :4], np.fromiter(ids, np.int64), rows[:, 4])
+
+
+def scene_example(time_ms: int, individuals: Sequence[str]) -> Example:
+    """A whole scene's keyframe, on which there is nobody to find. With no names it has one individual."""
+    count = len(individuals) or 1
+    return example_of(time_ms, [(*WHOLE_PICTURE, 1)] * count, range(count))

@@ -1,7 +1,7 @@
 """What a recipe is, and what a trained model says about itself. The web process reads these: no torch."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from training.runs.settings import Setting
@@ -58,3 +58,5 @@ class Spec:
     interval_ms: int
     segment_ms: int
     subject: str
+    whole_scene: bool = False
+    individuals: list[str] = field(default_factory=list)  # those that a whole scene names, by person id

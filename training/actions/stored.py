@@ -23,7 +23,7 @@ from movies.models import Keyframe, Movie, Part
 from releases.dataset import Dataset
 from training.actions.footage import Example, Footage
 from training.actions.model import ActionModel
-from training.actions.people import example_of, find_people, least_score
+from training.actions.people import example_of, find_people, least_score, scene_example
 from training.actions.recipe import Spec
 from training.actions.weights import load_model
 
@@ -115,6 +115,8 @@ def proposed_footage(
     project, wanted = movie.project, None if times_ms is None else set(times_ms)
     with_stills = movie.keyframes.filter(has_still=True).order_by("time_ms")
     keyframes = [keyframe for keyframe in with_stills if wanted is None or keyframe.time_ms in wanted]
+    if project.whole_scene:
+        return footage_of(movie, [scene_example(one.time_ms, project.individuals or []) for one in keyframes])
     unpeopled = footage_of(movie, [])
     source = unpeopled.source
 

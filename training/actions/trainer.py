@@ -145,13 +145,16 @@ def _score(journal: Journal, dataset: Dataset, model: ActionModel) -> tuple[floa
         on_true.append(detections(model.spec, own.name, found_in(model, own, given=True)))
         times = [example.time_ms for example in own.examples]
         try:
-            if finding:
+            if finding and not model.spec.whole_scene:
                 searched = own if model.finds_people else proposed_footage(movie, times, report)
                 on_found.append(detections(model.spec, own.name, found_in(model, searched)))
         except BadInput as error:  # such as a subject that the proposer does not know
             journal.say(f"It is scored on true boxes only. {error}")
             finding = False
         done += len(own.examples)
+    if model.spec.whole_scene:  # there is nobody to find, so the two are one
+        score = _stored(journal, dataset, "score", str(run), on_true)
+        return score, score
     return (
         _stored(journal, dataset, "true_box_score", f"{run}, true boxes", on_true),
         _stored(journal, dataset, "score", str(run), on_found) if finding else None,

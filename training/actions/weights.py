@@ -10,11 +10,13 @@ import safetensors.torch
 import torch
 from django.utils.module_loading import import_string
 
+from core.boxes import MOST_BOXES
 from core.errors import BadInput
 from detection.hardware import choice_for_actions
 from training.actions.model import ActionModel
 from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import RECIPES
+from training.actions.scene import SceneModel
 from training.runs.settings import completed
 
 LONGEST_SPAN_MS = 60_000
@@ -35,7 +37,8 @@ def unpack(file: bytes) -> tuple[Tensors, Any]:
 
 
 def build_model(spec: Spec) -> ActionModel:
-    return import_string(RECIPES[spec.recipe].model)(spec).to(choice_for_actions().device)
+    kind = SceneModel if spec.whole_scene else import_string(RECIPES[spec.recipe].model)
+    return kind(spec).to(choice_for_actions().device)
 
 
 def to_bytes(model: ActionModel) -> bytes:
@@ -59,10 +62,12 @@ def load_model(file: bytes) -> ActionModel:
 
 def _checked(spec: Spec) -> Spec:
     numbers = [spec.interval_ms, spec.segment_ms, *(entry.id for entry in spec.classes)]
-    texts = [spec.subject, *(text for entry in spec.classes for text in (entry.name, entry.group))]
+    texts = [spec.subject, *spec.individuals]
+    texts += [text for entry in spec.classes for text in (entry.name, entry.group)]
     typed = all(type(number) is int for number in numbers) and all(type(text) is str for text in texts)
     spans_fit = typed and all(0 < span <= LONGEST_SPAN_MS for span in numbers[:2])
-    if not (spans_fit and spec.classes and isinstance(spec.exclusive, dict)):
+    counts_fit = spec.classes and len(spec.individuals) <= MOST_BOXES
+    if not (spans_fit and counts_fit and isinstance(spec.exclusive, dict)):
         raise ValueError("The header was edited.")
     return spec
 

@@ -13,7 +13,7 @@ from movies.decoding import frames
 from movies.probing import probe
 from training.actions.footage import FileSource, Footage
 from training.actions.model import ActionModel
-from training.actions.people import example_of, find_people, least_score
+from training.actions.people import example_of, find_people, least_score, scene_example
 from training.prediction.predictor import watch
 from training.prediction.writer import Summary, write_prediction
 
@@ -32,12 +32,13 @@ def predict_file(
 ) -> Summary:
     source, interval_ms, length_ms = FileSource(video), model.spec.interval_ms, probe(video).duration_ms
     shot_cuts_ms = set()
-    if model.finds_people:
+    if model.finds_people or model.spec.whole_scene:
         examples = []
         for still in stills(video, CutPlan(interval_ms)):
             report("Reading the video", still.time_ms / length_ms if length_ms else 0)
             if not still.damaged:
-                examples.append(example_of(still.time_ms, [], []))
+                scene = scene_example(still.time_ms, model.spec.individuals)
+                examples.append(scene if model.spec.whole_scene else example_of(still.time_ms, [], []))
             shot_cuts_ms |= {still.time_ms} if still.shot_cut else set()
         if not examples:
             raise BadInput("The video is damaged at every keyframe.")

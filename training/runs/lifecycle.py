@@ -24,6 +24,8 @@ def check_run(run: Run, anyway: bool = False) -> None:
         findings = examine(run)
         if findings.errors or (findings.too_long and not anyway):
             raise BadInput(" ".join(findings.errors) or findings.estimate)
+    elif run.project.whole_scene:
+        raise BadInput(f"{run.project} labels whole scenes, so it has no proposer or linker to train.")
     else:
         run.release, run.recipe = None, ""
         run.settings = completed(TRAINERS[run.kind].settings, run.settings)

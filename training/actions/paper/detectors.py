@@ -55,13 +55,16 @@ class ResNet(nn.Module):
 class Detector(ActionModel):
     clips: list[str]  # the streams that read more than the keyframe
 
-    def __init__(self, spec: Spec, finds_people: bool) -> None:
+    def __init__(self, spec: Spec, finds_people: bool, needs_trunk: bool = False) -> None:
         super().__init__(spec)
-        self.finds_people = finds_people
+        self.finds_people = finds_people and not spec.whole_scene
+        self.has_trunk = self.finds_people or needs_trunk
         self.pretrained: list[nn.Module] = []
-        if finds_people:
-            self.trunk, self.finder = ResNet(spec.settings["trunk"]), Finder(spec.settings)
+        if self.has_trunk:
+            self.trunk = ResNet(spec.settings["trunk"])
             self.pretrained.append(self.trunk)
+        if self.finds_people:
+            self.finder = Finder(spec.settings)
 
     def add_head(self, channels: int) -> None:
         pooled, hidden = channels * ACTION_GRID**2, narrowed(HIDDEN, self.spec.settings["width"])
@@ -105,7 +108,7 @@ class Detector(ActionModel):
     def forward(self, batch: list[Inputs]) -> Tensor:
         keyframes = self._keyframe_features(batch)
         loss: Tensor | float
-        if keyframes is None:
+        if keyframes is None or not self.finds_people:
             loss, taught = 0, [(one["tubes"], one["labels"]) for one in batch]
         else:
             loss, proposals = self.finder.learn(keyframes, [one["boxes"] for one in batch])
@@ -130,7 +133,7 @@ class Detector(ActionModel):
         ]
 
     def _keyframe_features(self, batch: list[Inputs]) -> Tensor | None:
-        return self.trunk(stacked(batch, "keyframe")) if self.finds_people else None
+        return self.trunk(stacked(batch, "keyframe")) if self.has_trunk else None
 
     def _logits(self, batch: list[Inputs], keyframes: Tensor | None, tubes: Sequence[Tensor]) -> list[Tensor]:
         fused = torch.stack(self.stream_features(batch, keyframes)).mean(0)
@@ -162,7 +165,7 @@ class BaselineDetector(Detector):
     """Its RGB stream is the trunk that proposes regions."""
 
     def __init__(self, spec: Spec) -> None:
-        super().__init__(spec, finds_people=True)
+        super().__init__(spec, finds_people=True, needs_trunk="rgb" in streams(spec.settings))
         self.clips = [stream for stream in streams(spec.settings) if stream == "flow"]
         if self.clips:
             self.flow = ResNet(spec.settings["trunk"], CHANNELS["flow"] * spec.settings["frames"])
@@ -170,9 +173,10 @@ class BaselineDetector(Detector):
         self.add_head(TRUNKS[spec.settings["trunk"]].channels)
 
     def stream_features(self, batch: list[Inputs], keyframes: Tensor | None) -> list[Tensor]:
-        assert keyframes is not None
         maps = [
-            keyframes if stream == "rgb" else self.flow(stacked(batch, "flow").flatten(1, 2))
+            keyframes
+            if stream == "rgb" and keyframes is not None
+            else self.flow(stacked(batch, "flow").flatten(1, 2))
             for stream in streams(self.spec.settings)
         ]
         return [one[:, :, None] for one in maps]
