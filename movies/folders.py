@@ -4,13 +4,15 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.errors import BadInput
 from core.names import first_few, name_key
 from formats.video_ids import VIDEO_SUFFIX, video_id
+from movies.columns import Cells
+from movies.lists import Row
 from movies.models import Split
 from movies.new_movie import Placement, examine
 from movies.windows import parse_window
@@ -30,6 +32,7 @@ class Found:
     path: Path
     info: "VideoInfo"
     placement: Placement
+    cells: Cells = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -107,16 +110,8 @@ def _entries(folder: Path) -> Iterator[tuple[Path, str]]:
             yield from _entries(entry)
 
 
-def placed_by_list(found: Sequence[Found], listing: Path) -> list[Found]:
-    """The videos that a CSV names, each with the split, group and window in its row."""
-    from formats.table import Column, read_table
-    from formats.text import bad_line
-
-    aliases = "video", "movie", "name", "path", "filename", "file_name", "video_id", "clip"
-    optional = [Column(name, required=False) for name in ("split", "group", "window")]
-    rows = read_table(listing, [Column("file", aliases=aliases), *optional])
-    if rows.is_empty():
-        raise BadInput(f"{listing.name} lists no videos.")
+def placed_by_list(found: Sequence[Found], rows: Sequence[Row]) -> tuple[list[Found], list[Row]]:
+    """The videos that a list names, each with what its row says, and the rows that name none of them."""
     by_name: dict[str, list[Found]] = {}
     for video in found:
         tails = ("/".join(video.path.parts[-depth:]) for depth in range(1, len(video.path.parts) + 1))
@@ -125,24 +120,26 @@ def placed_by_list(found: Sequence[Found], listing: Path) -> list[Found]:
             by_name.setdefault(name, []).append(video)
 
     placed: dict[Path, Found] = {}
-    for row in rows.iter_rows(named=True):
-        try:
-            matches = by_name.get(name_key(row["file"].replace("\\", "/").removeprefix("./")), [])
-            if len(matches) != 1:
-                raise BadInput(f"{len(matches) or 'none'} of the videos given match “{row['file']}”.")
-            video = replace(matches[0], placement=_placement(row, matches[0].placement))
+    others = []
+    for row in rows:
+        matches = by_name.get(name_key(row.file.replace("\\", "/").removeprefix("./")), [])
+        if not matches:
+            others.append(row)
+            continue
+        with row.blamed():
+            if len(matches) > 1:
+                raise BadInput(f"{len(matches)} of the videos given match “{row.file}”.")
+            video = replace(matches[0], placement=_placement(row, matches[0].placement), cells=row.cells)
             if placed.setdefault(video.path, video) != video:
-                raise BadInput(f"“{row['file']}” is listed twice, differently.")
-        except BadInput as error:
-            raise bad_line(listing, row["line"], str(error)) from error
-    return list(placed.values())
+                raise BadInput(f"“{row.file}” is listed twice, differently.")
+    return list(placed.values()), others
 
 
-def _placement(row: dict[str, str], default: Placement) -> Placement:
-    if row["split"] and row["split"].lower() not in SPLIT_NAMES:
-        raise BadInput(f"the split “{row['split']}” is not train, val or test.")
+def _placement(row: Row, default: Placement) -> Placement:
+    if row.split and row.split.lower() not in SPLIT_NAMES:
+        raise BadInput(f"the split “{row.split}” is not train, val or test.")
     return Placement(
-        SPLIT_NAMES[row["split"].lower()] if row["split"] else default.split,
-        row["group"] or default.group,
-        parse_window(row["window"]) if row["window"] else default.window,
+        SPLIT_NAMES[row.split.lower()] if row.split else default.split,
+        row.group or default.group,
+        parse_window(row.window) if row.window else default.window,
     )

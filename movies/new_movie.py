@@ -32,7 +32,9 @@ if TYPE_CHECKING:
 
 
 class AlreadyAdded(BadInput):
-    pass
+    def __init__(self, path: Path, movie: Movie) -> None:
+        super().__init__(f"{path.name} is already in {movie.project}, as {movie.name}.")
+        self.movie = movie
 
 
 class _Overtaken(Exception):
@@ -138,7 +140,7 @@ def _store_file(movie_id: int, path: Path, move: bool, record: Callable[[], Movi
 
 def _refuse_repeat(project: Project, path: Path, sha256: str) -> None:
     if twin := project.movies.filter(sha256=sha256).first():
-        raise AlreadyAdded(f"{path.name} is already in {project}, as {twin.name}.")
+        raise AlreadyAdded(path, twin)
 
 
 def _movie_named_for(project: Project, path: Path, placement: Placement) -> Movie:

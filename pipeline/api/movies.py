@@ -1,5 +1,6 @@
 """Projects, their movies, and the uploads that become movies."""
 
+from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
@@ -17,16 +18,26 @@ from movies.models import Movie
 from movies.new_movie import AlreadyAdded
 from pipeline.api.requests import read
 from pipeline.ingest import uploads
-from pipeline.ingest.progress import progress_of
+from pipeline.ingest.progress import Progress, progress_of
 from pipeline.models import Upload
-from projects.access import Right, project_for, visible_projects
+from pipeline.movie_columns import set_columns
+from projects.access import Right, project_for, rights_in, visible_projects
 from projects.models import Project
 
 
 class ProjectSerializer(serializers.ModelSerializer):
     class Meta:
         model = Project
-        fields = ["slug", "name", "preset", "interval_ms", "segment_ms", "subject"]
+        fields = [
+            "slug",
+            "name",
+            "preset",
+            "interval_ms",
+            "segment_ms",
+            "subject",
+            "whole_scene",
+            "individuals",
+        ]
 
 
 class MovieSerializer(serializers.Serializer):
@@ -37,12 +48,25 @@ class MovieSerializer(serializers.Serializer):
     sha256 = serializers.CharField(source="movie.sha256")
     split = serializers.CharField(source="movie.split")
     group = serializers.CharField(source="movie.group")
+    columns = serializers.SerializerMethodField(
+        help_text="Your own, as text by name. Null for annotators and reviewers, who label blind."
+    )
     duration_ms = serializers.IntegerField(source="movie.duration_ms", allow_null=True)
     state = serializers.CharField(
         help_text="preparing, recounting, labelling, done, failed, cancelled or no video"
     )
     keyframes = serializers.IntegerField(help_text="An estimate until the movie is fully cut.")
     done = serializers.DictField(child=serializers.IntegerField(), help_text="Keyframes past each stage.")
+
+    def get_columns(self, progress: Progress) -> dict[str, str] | None:
+        return progress.movie.columns or {} if Right.RESEARCH in self.context["rights"] else None
+
+
+class ColumnsSerializer(serializers.Serializer):
+    columns = serializers.DictField(
+        child=serializers.CharField(allow_blank=True, allow_null=True),
+        help_text="Those to change. Null or empty text takes a value away.",
+    )
 
 
 class UploadSerializer(serializers.ModelSerializer):
@@ -75,16 +99,17 @@ class Movies(generics.GenericAPIView):
     @extend_schema(operation_id="projects_movies_list", responses=MovieSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """The project's movies, oldest first, with their progress."""
-        page = self.paginate_queryset(project_for(request.user, slug, Right.VIEW).movies.order_by("pk"))
-        return self.get_paginated_response(MovieSerializer(progress_of(page or []), many=True).data)
+        project = project_for(request.user, slug, Right.VIEW)
+        page = self.paginate_queryset(project.movies.order_by("pk"))
+        return self.get_paginated_response(_described(request, project, page or []))
 
     @extend_schema(request=NewMovieSerializer, responses={201: MovieSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Makes a movie of a complete upload. A file that the project already has gives 409."""
-        project_for(request.user, slug, Right.MANAGE)
+        project = project_for(request.user, slug, Right.MANAGE)
         upload = _upload(request, slug, read(NewMovieSerializer, request.data)["upload"])
         try:
-            return _described(uploads.finish(upload), status=201)
+            return Response(_described(request, project, [uploads.finish(upload)])[0], status=201)
         except AlreadyAdded as notice:
             return Response({"detail": str(notice)}, status=409)
 
@@ -93,7 +118,17 @@ class OneMovie(APIView):
     @extend_schema(responses=MovieSerializer)
     def get(self, request: Request, slug: str, movie_id: int) -> Response:
         """One movie, with its progress."""
-        return _described(get_object_or_404(project_for(request.user, slug, Right.VIEW).movies, pk=movie_id))
+        project = project_for(request.user, slug, Right.VIEW)
+        return Response(_described(request, project, [get_object_or_404(project.movies, pk=movie_id)])[0])
+
+    @extend_schema(request=ColumnsSerializer, responses=MovieSerializer)
+    def patch(self, request: Request, slug: str, movie_id: int) -> Response:
+        """Changes the movie's own columns. Those that are not named stay as they are."""
+        project = project_for(request.user, slug, Right.MANAGE)
+        movie = get_object_or_404(project.movies, pk=movie_id)
+        cells = read(ColumnsSerializer, request.data)["columns"]
+        set_columns(project, {movie.pk: {name: value or "" for name, value in cells.items()}})
+        return self.get(request, slug, movie_id)
 
 
 class Uploads(APIView):
@@ -138,5 +173,6 @@ def _upload(request: Request, slug: str, upload_id: UUID) -> Upload:
     return get_object_or_404(project.uploads, pk=upload_id, user=request.user.pk)
 
 
-def _described(movie: Movie, status: int = 200) -> Response:
-    return Response(MovieSerializer(progress_of([movie])[0]).data, status=status)
+def _described(request: Request, project: Project, movies: Sequence[Movie]) -> Any:
+    context = {"rights": rights_in(request.user, project)}
+    return MovieSerializer(progress_of(movies), many=True, context=context).data

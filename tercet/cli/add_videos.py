@@ -2,20 +2,33 @@
 
 from collections.abc import Sequence
 
+from django.db import transaction
+
 from core.errors import BadInput
 from core.names import name_key
+from movies.columns import column_names, renaming_notes, stored_names
 from movies.folders import Found
+from movies.lists import PLACED_ALREADY, Row, cells_by_movie
 from movies.new_movie import AlreadyAdded, check_placement
 from movies.storage.files import check_storage
 from pipeline.ingest.intake import add_movie
+from pipeline.movie_columns import set_columns
 from projects.audit import record_from_shell
 from projects.new_project import project_named
+from releases.summary import counted
 from tercet.cli.shared import say
 
 
-def add_videos(slug: str, videos: Sequence[Found]) -> None:
+def add_videos(slug: str, videos: Sequence[Found], others: Sequence[Row] = ()) -> None:
+    """`others` are a list's rows that name no video, and so must name a movie that is there."""
     check_storage()
-    project = project_named(slug, create_default=True)
+    with transaction.atomic():  # a list that is refused leaves no new project behind
+        project = project_named(slug, create_default=True)
+        earlier = cells_by_movie(
+            project, others, "none of the videos given, and no movie of the project, match"
+        )
+        headings = [name for row in (*videos[:1], *others[:1]) for name in row.cells]
+        stored_names(headings, column_names(project))
     splits: dict[str, str] = {}
     for video in videos:
         check_placement(project, video.path, video.info, video.placement)
@@ -29,10 +42,22 @@ def add_videos(slug: str, videos: Sequence[Found]) -> None:
             movie = add_movie(project, video.path, video.placement)
         except AlreadyAdded as notice:
             say(str(notice))
+            earlier[notice.movie.pk] = dict(video.cells)
             continue
+        if video.cells:
+            set_columns(project, {movie.pk: video.cells})
         if movie.pk in present:
             record_from_shell("Restored a movie's video", project.slug, f"{movie.name}, from {video.path}")
             say(f"Restored the video of {movie.name} from {video.path.name}.")
         else:
             record_from_shell("Added a movie", project.slug, f"{movie.name}, from {video.path}")
             say(f"Added {video.path.name} to {project.slug} as {movie.name} ({movie.split}).")
+    if headings and earlier:
+        changed = f"the columns of {counted(set_columns(project, earlier), 'movie')}"
+        record_from_shell("Changed movies' columns", project.slug, changed)
+        say(f"Changed {changed} that {project.slug} already had.")
+    if any(row.split or row.group or row.window for row in others):
+        say(PLACED_ALREADY)
+    elif others and not headings:
+        say(f"The list has no column of your own, so {counted(len(others), 'movie')} stayed unchanged.")
+    say(*renaming_notes(headings))
