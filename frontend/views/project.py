@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -18,7 +18,7 @@ from annotation.models import Rank
 from annotation.team import labellers, needs_reviewer, people_needed
 from core.errors import BadInput
 from formats.video_ids import VIDEO_SUFFIX
-from movies.models import Split
+from movies.models import Movie, Split
 from pipeline.ingest import uploads
 from pipeline.ingest.intake import add_sample
 from pipeline.ingest.progress import ACTIVE, STOPPED, jobs_of, progress_of
@@ -92,7 +92,8 @@ def _for_admins(request: HttpRequest, project: Project) -> dict[str, Any]:
         "most_gigabytes": uploads.MOST_BYTES // uploads.GB,
         "video_suffix": VIDEO_SUFFIX.pattern.removesuffix(r"\Z"),  # which JavaScript lacks
         "splits": Split.choices,
-        "replaceable": not vocabulary_in_use(project),
+        "replaceable": (unused := not vocabulary_in_use(project)),
+        "may_drop_boxes": unused and not project.whole_scene and not project.submissions.exists(),
     }
 
 
@@ -128,4 +129,10 @@ def enlist(request: HttpRequest, slug: str) -> HttpResponse:
 @ensure_csrf_cookie
 def workspace(request: HttpRequest, slug: str, review: bool = False) -> HttpResponse:
     project = project_for(request.user, slug, Right.REVIEW if review else Right.LABEL)
-    return render(request, "workspace.html", {"project": project, "review": review})
+    movie = None
+    if wanted := request.GET.get("movie"):
+        try:
+            movie = project.movies.get(pk=wanted)
+        except (Movie.DoesNotExist, ValueError):
+            raise Http404("This project has no such movie. It may have been deleted.") from None
+    return render(request, "workspace.html", {"project": project, "review": review, "movie": movie})

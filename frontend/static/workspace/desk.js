@@ -38,7 +38,7 @@ export class Desk {
   #poll = 0;
   #news = new News();
 
-  /** @param {{review: boolean, box?: number}} wanted @param {string} exit Where to go after correcting one person. */
+  /** @param {{review: boolean, box?: number, movie?: number}} wanted @param {string} exit Where to go after correcting one person. */
   constructor(wanted, exit) {
     this.exit = exit;
     this.outbox = new Outbox((submission, receipt) => this.#landed(submission, receipt));

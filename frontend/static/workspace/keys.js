@@ -1,9 +1,11 @@
 /** @import {Attributes, Child} from "./dom.js" */
 /** @import {Stage} from "./types.js" */
 import { h } from "./dom.js";
+import { wholeScene } from "./scene.js";
 
 /** @type {Record<string, {keys: string[], does: string, topic: string, stages?: Stage[], repeats?: boolean}>} */
 export const keymap = await (await fetch(new URL("keymap.json", import.meta.url))).json();
+if (wholeScene) for (const name of ["zoom", "badBox", "notPerson"]) delete keymap[name];
 
 /** @type {Record<string, string>} */
 const SYMBOLS = {

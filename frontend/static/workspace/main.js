@@ -13,6 +13,7 @@ const page = document.body.dataset;
 const query = new URLSearchParams(location.search);
 const review = page.review === "true";
 const box = (review && Number(query.get("box"))) || undefined;
+const movie = Number(page.movie) || undefined;
 const back = query.get("back") ?? "";
 const backIsLocal = back.startsWith("/") && new URL(back, location.href).origin === location.origin;
 let active = false;
@@ -22,7 +23,7 @@ addEventListener("error", (event) => say(`Something went wrong: ${event.message}
 addEventListener("unhandledrejection", (event) => say(`Something went wrong: ${event.reason}`));
 
 await vocabulary.refresh();
-const desk = new Desk({ review, box }, backIsLocal ? back : String(page.home));
+const desk = new Desk({ review, box, movie }, backIsLocal ? back : String(page.home));
 claimTab(() => desk.close("The workspace is open in another tab", "Your work has moved there.", "elsewhere"));
 desk.start();
 

@@ -46,14 +46,8 @@ export function showScreen(element, task) {
 export function showMessage(title, detail, state = "busy") {
   const actions = {
     busy: [],
-    idle: [
-      h("p", "This page starts the next task as soon as there is one."),
-      h("a", { href: page.home }, "Back to the project"),
-    ],
-    skipped: [
-      button("go", "Do the skipped work", { class: "primary" }),
-      h("a", { href: page.home }, "Back to the project"),
-    ],
+    idle: [h("p", "This page starts the next task as soon as there is one."), waysOn()],
+    skipped: [button("go", "Do the skipped work", { class: "primary" }), waysOn()],
     shut: [h("a", { href: "/" }, "Back to your projects")],
     elsewhere: [h("a", { href: location.href }, "Work here instead")],
   };
@@ -68,18 +62,30 @@ export function showMessage(title, detail, state = "busy") {
   announce(title);
 }
 
+function waysOn() {
+  if (!page.movie) return h("a", { href: page.home }, "Back to the project");
+  return h(
+    "p",
+    h("a", { href: `${page.home}movies/${page.movie}/` }, "Back to the movie"),
+    " · ",
+    h("a", { href: location.pathname }, "Go on with the other movies"),
+  );
+}
+
 /** @param {Supply["dry"]} dry */
 export function showNoWork(dry) {
   if (!dry) showMessage("Looking for work…");
   else if (dry.final) showMessage("Nothing to do here", dry.reason, "shut");
   else if (dry.skipped) showMessage("Nothing new to do", dry.reason, "skipped");
-  else showMessage(dry.soon ? "More is on its way" : "Nothing to do right now", dry.reason, "idle");
+  else if (dry.soon) showMessage("More is on its way", dry.reason, "idle");
+  else showMessage(page.movie ? "Nothing more in this movie" : "Nothing to do right now", dry.reason, "idle");
 }
 
 /** @param {Draft | null} draft @param {number} done */
 export function showHeading(draft, done) {
   patch(byId("title"), draft ? TITLES[draft.task.stage] : "Workspace", draft?.corrects && " (correcting)");
-  patch(byId("place"), draft && place(draft.task));
+  const whom = draft?.task.individual;
+  patch(byId("place"), whom && `${whom} in `, draft && place(draft.task));
   patch(byId("done"), done > 0 && `${count(done, "keyframe")} done`);
   patch(
     byId("task-tools"),

@@ -21,7 +21,7 @@ export class Supply {
   #askAgain = false;
   #closed = false;
 
-  /** @param {{review: boolean, box?: number}} wanted @param {Checker} checker @param {() => void} onChange */
+  /** @param {{review: boolean, box?: number, movie?: number}} wanted @param {Checker} checker @param {() => void} onChange */
   constructor(wanted, checker, onChange) {
     this.wanted = wanted;
     this.queue = wanted.box ? `box ${wanted.box}` : wanted.review ? "review" : "label";
@@ -31,8 +31,9 @@ export class Supply {
     const submitted = this.outbox.all.map(({ draft }) => draft.key);
     for (const draft of this.#drafts.sort((a, b) => b.savedAt - a.savedAt)) {
       const abandoned = !draft.edited && Date.now() - draft.savedAt > LEASE_MS;
+      const elsewhere = wanted.movie && wanted.movie !== draft.task.movie.id;
       if (abandoned || submitted.includes(draft.key)) forget(draft);
-      else if (draft.queue === this.queue) this.waiting.push(new Assignment(draft));
+      else if (draft.queue === this.queue && !elsewhere) this.waiting.push(new Assignment(draft));
     }
   }
 

@@ -42,6 +42,7 @@
  * @property {number} segment
  * @property {{url: string, start: number, end: number}} clip
  * @property {number | null} person
+ * @property {string | null} [individual]
  * @property {boolean} carry_over
  * @property {Carried | null} carried
  * @property {boolean} may_add

@@ -3,6 +3,7 @@ import { openDialog } from "../dialogs.js";
 import { h } from "../dom.js";
 import { keyOf } from "../keys.js";
 import { Picture, placed } from "../picture.js";
+import { wholeScene } from "../scene.js";
 import { vocabulary } from "../vocabulary.js";
 
 const LONGEST_NOTE = 200;
@@ -13,7 +14,7 @@ export function askNote(onNote) {
   const form = h(
     "form",
     { method: "dialog", class: "note" },
-    h("label", "What is this person doing that has no label?", input),
+    h("label", `What is ${wholeScene ? "happening" : "this person doing"} that has no label?`, input),
     h("button", { class: "primary" }, "Add ", keyOf("go")),
   );
   form.addEventListener("submit", () => onNote(input.value.trim()));
@@ -61,6 +62,6 @@ function exampleClip({ clip, box }) {
     picture.shape({ width: video.videoWidth, height: video.videoHeight }),
   );
   picture.show(video);
-  picture.overlay.append(h("div", { class: "box subject", style: placed(box) }));
+  if (!wholeScene) picture.overlay.append(h("div", { class: "box subject", style: placed(box) }));
   return picture.element;
 }

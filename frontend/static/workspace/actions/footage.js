@@ -5,6 +5,7 @@ import { h, patch } from "../dom.js";
 import { boxAt, centre, size } from "../geometry.js";
 import { button } from "../keys.js";
 import { Picture, placed } from "../picture.js";
+import { wholeScene } from "../scene.js";
 import { clock } from "../words.js";
 
 // Someone who takes up less of the picture than this, across and down, is small.
@@ -20,12 +21,14 @@ export class Footage {
   large = h("div", { class: "large" });
   small = h("div", { class: "small", "data-do": "swap" });
   #follower = h("div", { class: "box subject spotlit" });
+  #whom = h("div", { class: "whom" });
   #swapped = false;
 
   /** @param {Assignment} assignment */
   constructor(assignment) {
     const { movie, items, track } = assignment.task;
     this.assignment = assignment;
+    this.#whom.textContent = assignment.task.individual ?? "";
     this.track = track?.length ? track : items;
     // One size for the whole run, so that the view pans and does not pump.
     const largest = [0, 1].map((axis) => Math.max(...items.map(({ box }) => size(box)[axis])));
@@ -35,7 +38,7 @@ export class Footage {
     this.clip = new Picture(movie);
     this.still = new Picture(movie);
     this.clip.show(assignment.media.video);
-    this.clip.overlay.append(this.#follower);
+    if (!wholeScene) this.clip.overlay.append(this.#follower);
     this.#arrange();
   }
 
@@ -54,7 +57,7 @@ export class Footage {
 
   controls() {
     return [
-      button("zoom", "Zoom", { "aria-pressed": this.zoomed }),
+      !wholeScene && button("zoom", "Zoom", { "aria-pressed": this.zoomed }),
       button("swap", "Still", { "aria-pressed": this.#swapped }),
     ];
   }
@@ -77,14 +80,15 @@ export class Footage {
     this.follow(player.time);
     const { box, time } = this.assignment.item;
     this.still.show(this.assignment.still);
-    this.still.zoomTo(this.#swapped && !this.zoomed ? null : box, 1.3);
-    patch(this.still.overlay, h("div", { class: "box subject spotlit", style: placed(box) }));
+    this.still.zoomTo(wholeScene || (this.#swapped && !this.zoomed) ? null : box, 1.3);
+    if (!wholeScene) patch(this.still.overlay, h("div", { class: "box subject spotlit", style: placed(box) }));
     this.still.caption(`Keyframe ${clock(time)}`, flag);
     this.clip.caption(player.running ? "▶ Playing" : `↻ Looping ${clock(time)}`, flag);
   }
 
   #arrange() {
     const [large, small] = this.#swapped ? [this.still, this.clip] : [this.clip, this.still];
+    if (this.#whom.textContent) large.element.append(this.#whom);
     this.large.replaceChildren(large.element);
     this.small.replaceChildren(small.element);
   }
