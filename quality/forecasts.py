@@ -33,8 +33,10 @@ class Forecast:
     assumptions: list[str]
 
 
-def forecast(progress: Table, work: Table, time: Table, set_aside: Collection[int]) -> list[Forecast]:
-    """Takes the tables of those names, added up over a project."""
+def forecast(
+    progress: Table, work: Table, time: Table, set_aside: Collection[int], individuals: int = 0
+) -> list[Forecast]:
+    """Takes the tables of those names, added up over a project. Only a whole scene counts `individuals`."""
     spent: dict[tuple[str, str], tuple[float, float]] = {}
     for row, counts in time.items():
         user, stage, preset = row.split()
@@ -42,22 +44,22 @@ def forecast(progress: Table, work: Table, time: Table, set_aside: Collection[in
             seconds, answers = spent.get((stage, preset), (0, 0))
             spent[stage, preset] = seconds + counts["seconds"], answers + counts["answers"]
     return [
-        _timed(protocol, _answers_left(protocol.rule, progress, work), spent)
+        _timed(protocol, _answers_left(protocol.rule, progress, work, individuals), spent)
         for protocol in PROTOCOLS.values()
     ]
 
 
-def _answers_left(rule: Rule, progress: Table, work: Table) -> dict[Stage, float]:
+def _answers_left(rule: Rule, progress: Table, work: Table, individuals: int) -> dict[Stage, float]:
     keyframes, people, left = progress["keyframes"], progress["people"], work[rule.name]
     unseen = keyframes[PREPARING]
     seen = sum(keyframes.values()) - unseen
     # Keyframes that the proposer has yet to see are taken to be as crowded as the rest.
-    unopened = progress[ALL]["unopened"] + (unseen * sum(people.values()) / seen if seen else unseen)
+    crowd = individuals or (sum(people.values()) / seen if seen else 1)
+    unopened = progress[ALL]["unopened"] + unseen * crowd
     split = work[ALL]["split"] / (work[ALL]["verified"] or 1)
     voters = rule.quorum + split * (rule.voters - rule.quorum) if rule.stop_early else rule.voters
-    return {
-        Stage.BOXES: keyframes[Stage.BOXES] + unseen,
-        Stage.LINKS: progress[ALL]["unlinked"] + unseen,
+    finding = {Stage.BOXES: keyframes[Stage.BOXES] + unseen, Stage.LINKS: progress[ALL]["unlinked"] + unseen}
+    return ({} if individuals else finding) | {
         Stage.PROPOSE: left[Stage.PROPOSE] + unopened * rule.proposers,
         Stage.VERIFY: left[Stage.VERIFY] + (left["unverified"] + unopened) * (voters - rule.proposals_vote),
         Stage.REVIEW: left[Stage.REVIEW],

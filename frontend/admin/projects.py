@@ -50,6 +50,11 @@ class ProjectAdmin(FootageAdmin):
         ("Preparing movies", {"fields": ["interval_ms", "segment_ms", "subject", "proposer"]}),
     ]
 
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        if not (obj and obj.whole_scene):
+            return self.fieldsets
+        return [*self.fieldsets[:-1], ("Preparing movies", {"fields": ["interval_ms", "segment_ms"]})]
+
     def view_on_site(self, project: Project) -> str:
         return reverse("project", args=[project.slug])
 

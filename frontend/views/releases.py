@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from core.errors import BadInput
 from pipeline.recount import refuse_long_recount
 from projects.access import Right, project_for
+from projects.individuals import name_of
 from projects.models import Project
 from releases.models import Release
 from releases.summary import split_rows
@@ -86,13 +87,17 @@ def comparison(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     except BadInput as error:
         messages.error(request, str(error))
         return redirect("release", slug, name)
+    totals = ("keyframes", "labels") if project.whole_scene else ("keyframes", "boxes", "labels")
     context: dict[str, Any] = {
         "project": project,
         "earlier": earlier,
         "later": later,
-        "totals": [{"name": name.capitalize(), **found[name]} for name in ("keyframes", "boxes", "labels")],
+        "totals": [{"name": name.capitalize(), **found[name]} for name in totals],
         **found,
-        "places": [place | {"span": span(place)} for place in found["places"][:MOST_CHANGES]],
+        "places": [
+            place | {"span": span(place), "individual": name_of(project, place["person_id"])}
+            for place in found["places"][:MOST_CHANGES]
+        ],
     }
     for kind in ("changes", "movies", "places"):
         context |= {kind: context[kind][:MOST_CHANGES], f"more_{kind}": len(found[kind][MOST_CHANGES:])}
