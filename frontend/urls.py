@@ -1,7 +1,19 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path
 
-from frontend.views import accounts, api_docs, exports, imports, invitations, movie, project, releases, setup
+from frontend.views import (
+    accounts,
+    api_docs,
+    exports,
+    imports,
+    individuals,
+    invitations,
+    movie,
+    movie_columns,
+    project,
+    releases,
+    setup,
+)
 from frontend.views.evaluation import mistakes, scores, statistics
 from frontend.views.quality import dashboard, flags, gold, notes, truth
 from frontend.views.training import runs, train_tab
@@ -27,6 +39,9 @@ project_pages: list[URLPattern | URLResolver] = [
     path("protocol/", setup.protocol, name="protocol"),
     path("vocabulary/", setup.vocabulary, name="vocabulary"),
     path("vocabulary/replace/", setup.new_vocabulary, name="replace-vocabulary"),
+    path("individuals/", individuals.individuals_page, name="individuals"),
+    path("movies/columns/", movie_columns.table, name="movie-columns"),
+    path("movies/columns.csv", movie_columns.download, name="movie-columns-csv"),
     path("sample/", project.sample, name="sample"),
     path("invite/", project.invite, name="invite"),
     path("enlist/", project.enlist, name="enlist"),

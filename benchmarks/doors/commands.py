@@ -27,6 +27,7 @@ LINES = [
     *(f"export {name} --format {name} --release v1 --project lab" for name in FORMATS),
     *("export truth.csv --split val --project lab", "stats truth.csv", "evaluate truth.csv detections.csv"),
     "evaluate detections.csv --project lab --release v1 --video --actors --intervals",
+    "new cage --whole-scene",
     *("backup site.tar", "restore site.tar", "import labels.csv --project second"),
     *("import filmed.csv --project filmed", "release freeze v1 --project filmed"),
     f"train --project filmed {SMALL_MODEL} --set epochs=1",

@@ -22,6 +22,8 @@ ROUTES = {
     "Chose a protocol": ["POST protocol"],
     "Set the groups' limits": ["POST vocabulary"],
     "Replaced the vocabulary": ["POST vocabulary/replace"],
+    "Changed whom a project labels": ["POST individuals"],
+    "Changed movies' columns": ["POST movies/columns", "PATCH movies/*"],
     "Added a movie": ["POST sample", "POST movies"],
     "Retried a movie's jobs": ["POST movies/*/retry"],
     "Made an invitation": ["POST invite"],

@@ -7,7 +7,7 @@ import click
 from core.errors import BadInput
 from jobs.disk import FULL_DISK, is_full_disk
 from tercet.audit.commands import audited
-from tercet.cli.commands import accounts, add, datasets, import_, scores, services, site, train, videos
+from tercet.cli.commands import accounts, add, datasets, import_, new, scores, services, site, train, videos
 
 
 class Commands(click.Group):
@@ -39,7 +39,7 @@ def main() -> None:
 
 for command in (
     *(services.start, services.serve, services.worker, services.sweep, accounts.invite, accounts.password),
-    *(add.add, import_.import_, datasets.export, datasets.releases, scores.evaluate, scores.stats),
+    *(new.new, add.add, import_.import_, datasets.export, datasets.releases, scores.evaluate, scores.stats),
     *(train.train, videos.predict, videos.track, videos.keyframes),
     *(site.status, site.backup, site.restore),
 ):
