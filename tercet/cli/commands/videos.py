@@ -4,8 +4,8 @@ import csv
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from io import TextIOWrapper
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +17,7 @@ from core.errors import BadInput
 from movies.windows import parse_window
 from tercet.cli import shared
 from tercet.cli.shared import say
-from training.prediction.names import THRESHOLD, check_threshold
+from training.prediction.names import DETECTIONS, THRESHOLD, VIDEO, check_threshold
 
 if TYPE_CHECKING:
     from detection.proposer import Proposer
@@ -113,7 +113,9 @@ def _file_name(time_ms: int, interval_ms: int) -> str:
 
 
 @click.command()
-@click.argument("video", type=shared.FILE)
+@click.argument(
+    "paths", metavar="VIDEO...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
+)
 @click.option("--weights", type=shared.FILE, help="A model's .safetensors file. It needs no database.")
 @click.option("--run", type=shared.RUN, metavar="RUN", help="[default: the best on the newest release]")
 @shared.project
@@ -127,36 +129,87 @@ def _file_name(time_ms: int, interval_ms: int) -> str:
 )
 @click.option("--no-video", is_flag=True, help="Write only the detections and tubes.")
 def predict(
-    video: Path, weights: Path | None, run: int | None, slug: str, out: Path, threshold: float, no_video: bool
+    paths: tuple[Path, ...],
+    weights: Path | None,
+    run: int | None,
+    slug: str,
+    out: Path,
+    threshold: float,
+    no_video: bool,
 ) -> None:
-    """Find who does what in a video.
+    """Find who does what in videos, or in folders of them.
 
     Writes AVA detections, tubes and a video with the boxes and labels drawn on, and prints their paths.
     """
-    from movies.probing import probe
     from tercet.cli.progress import Progress
 
     if weights and run:
         raise BadInput("Give --weights or --run, not both.")
     check_threshold(threshold)
-    probe(video)
+    targets = _targets(paths, out)
     model, load_proposer, linker = _from_file(weights) if weights else _from_run(slug, run)
+    load_proposer = cache(load_proposer)
 
     from training.prediction.video_files import predict_file
 
-    out.mkdir(parents=True, exist_ok=True)
-    # Files take their names only once all are whole.
-    with TemporaryDirectory(prefix=".unfinished-", dir=out) as folder:
-        with Progress() as progress:
-            summary = predict_file(
-                video, Path(folder), model, load_proposer, linker, threshold, not no_video, progress.reached
-            )
-        paths = [file.replace(out / f"{video.stem}-{file.name}") for file in sorted(Path(folder).iterdir())]
-    tubes = sum(total["tubes"] for total in summary.classes)
-    say(f"Keyframes: {summary.keyframes:,}. Boxes: {summary.boxes:,}. Tubes: {tubes:,}.")
-    say(*summary.notes)
+    faults = []
+    for number, (video, target) in enumerate(targets.items(), 1):
+        if len(targets) > 1:
+            say(f"{video} ({number} of {len(targets)})")
+        target.mkdir(parents=True, exist_ok=True)
+        # Files take their names only once all are whole.
+        with TemporaryDirectory(prefix=".unfinished-", dir=target) as folder:
+            try:
+                with Progress() as progress:
+                    summary = predict_file(
+                        video,
+                        Path(folder),
+                        model,
+                        load_proposer,
+                        linker,
+                        threshold,
+                        not no_video,
+                        progress.reached,
+                    )
+            except BadInput as error:  # damage may show only late, and must not cost the other videos
+                faults.append(f"{video}: {error}")
+                continue
+            files = sorted(Path(folder).iterdir())
+            written = [file.replace(target / f"{video.stem}-{file.name}") for file in files]
+        tubes = sum(total["tubes"] for total in summary.classes)
+        say(f"Keyframes: {summary.keyframes:,}. Boxes: {summary.boxes:,}. Tubes: {tubes:,}.")
+        say(*summary.notes)
+        for path in written:
+            click.echo(click.format_filename(path))
+    if faults:
+        raise BadInput("\n".join(faults))
+
+
+def _targets(paths: Iterable[Path], out: Path) -> dict[Path, Path]:
+    """Each video, and the folder for its files: a folder's subfolders are repeated under `out`."""
+    from movies.folders import video_files
+    from movies.new_movie import examine
+
+    targets: dict[Path, Path] = {}
+    named: dict[str, Path] = {}
     for path in paths:
-        click.echo(click.format_filename(path))
+        for video in video_files([path], say):
+            if video != path and _was_drawn(video):
+                continue
+            target = out if video == path else out / video.parent.relative_to(path)
+            first = named.setdefault(str(target / video.stem).casefold(), video)
+            if not first.samefile(video):
+                raise BadInput(f"{first} and {video} would be written under one name. Predict on them apart.")
+            examine(video)
+            targets[first] = target
+    if not targets:
+        raise BadInput("The only videos there are those that an earlier prediction drew.")
+    return targets
+
+
+def _was_drawn(video: Path) -> bool:
+    stem = video.name.removesuffix(f"-{VIDEO}")
+    return stem != video.name and video.with_name(f"{stem}-{DETECTIONS}").exists()
 
 
 def _from_file(weights: Path) -> "Models":
