@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 
+from core.errors import BadInput
 from linking.matcher import Link
 from movies.decoding import frames
 from tests.evaluation.plain_files import save, tercet, tercet_json
@@ -175,3 +176,25 @@ def test_names_in_other_scripts_are_drawn_as_themselves_or_else_by_id(tmp_path, 
 
     assert len({picture[0].tobytes() for picture in pictures.values()}) == len(pictures) - 1
     assert np.array_equal(pictures["走路"][0], pictures["label 1"][0])
+
+
+def test_a_folder_is_one_command_and_a_video_that_fails_late_costs_no_other(weights, tmp_path, monkeypatch):
+    for name in ("bad.mp4", "monday/cam.mp4", "tuesday/cam.mp4"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        coloured_video(tmp_path / name, 1)
+
+    def damaged(folder, footage, *rest):
+        if footage.name == "bad":
+            raise BadInput("The file is damaged.")
+        return write_prediction(folder, footage, *rest)
+
+    monkeypatch.setattr("training.prediction.video_files.write_prediction", damaged)
+
+    first, again = (tercet("predict", ".", "--weights", weights) for _ in range(2))
+
+    assert first.exit_code == 1 and "bad.mp4: The file is damaged." in first.stderr
+    assert first.stdout.splitlines()[::3] == [
+        f"predictions/{day}/cam-detections.csv" for day in ("monday", "tuesday")
+    ]
+    assert again.stdout == first.stdout  # it does not take its own videos for footage
+    assert "under one name" in tercet("predict", "monday", "tuesday", "--weights", weights).stderr
