@@ -17,10 +17,11 @@ import click
 import numpy as np
 
 from movies.decoding import Frame, frames
+from movies.overlay.encoder import encode
 from training.actions.footage import FileSource, Footage
 from training.actions.recipe import ActionClass
 from training.prediction.moments import Moment
-from training.prediction.writer import encode, write_prediction
+from training.prediction.writer import write_prediction
 
 CLASSES = [ActionClass(number, f"action {number}", "") for number in range(1, 81)]
 PEOPLE, SHOT_SECONDS = 3, 10

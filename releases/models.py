@@ -2,7 +2,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 
 from core.errors import BadInput
-from movies.models import Split
+from movies.models import Movie, Split
 from movies.storage.cleanup import goes_with
 from projects.models import Project
 
@@ -63,6 +63,7 @@ class Release(models.Model):
 
 
 goes_with(Release, job="freeze_release", files=lambda release: [release.file_name])
+goes_with(Movie, job="draw_movie")
 
 
 class Import(models.Model):

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
 from projects.models import Project
+from releases.drawn_movies import draw_movie as draw_movie
 from releases.freeze import freeze, name_release
 from releases.imports.tasks import run_import as run_import
 from releases.models import Release

@@ -12,6 +12,8 @@ import torch
 from core.errors import BadInput
 from linking.matcher import Link
 from movies.decoding import frames
+from movies.overlay import lettering
+from movies.overlay.painter import COLOURS
 from tests.evaluation.plain_files import save, tercet, tercet_json
 from tests.support.scenes import LEFT, RIGHT, SIT, STAND, WALK
 from tests.support.videos import make_video, read_number
@@ -21,9 +23,8 @@ from training.actions.footage import FileSource, Footage
 from training.actions.model import Found
 from training.actions.recipe import ActionClass, Spec
 from training.actions.weights import to_bytes
-from training.prediction import overlay, predictor
+from training.prediction import predictor
 from training.prediction.moments import Moment
-from training.prediction.overlay import COLOURS
 from training.prediction.writer import write_prediction
 from training.runs.settings import completed
 
@@ -166,7 +167,7 @@ def test_each_frame_keeps_its_time_at_an_uneven_rate_and_an_odd_size(tmp_path):
 
 
 def test_names_in_other_scripts_are_drawn_as_themselves_or_else_by_id(tmp_path, monkeypatch):
-    monkeypatch.setattr(overlay, "_installed_fonts", list)
+    monkeypatch.setattr(lettering, "_installed_fonts", list)
     video, pictures = black_video(tmp_path / "in.mp4", 0.25), {}
 
     for name in ("éł", "ąő", "да", "ой", "γη", "רץ", "走路", "label 1"):

@@ -1,39 +1,29 @@
 """Writes a prediction's files in one pass, holding two keyframes and one frame at a time."""
 
 import json
-from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
-from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import Any, BinaryIO, TextIO
 
-import av
 import numpy as np
 import polars as pl
-from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from formats.annotations import BOX
 from formats.ava import write_detections
-from movies.video.pictures import BT709
-from movies.video.proxies import MILLISECOND, MP4_OPTIONS
+from movies.overlay.encoder import encode
+from movies.overlay.painter import painted
 from training.actions.footage import Footage
 from training.actions.recipe import ActionClass
 from training.prediction.moments import Moment
 from training.prediction.names import DETECTIONS, TUBES, VIDEO
-from training.prediction.overlay import Follower, Painter
+from training.prediction.overlay import Captions
 
 Tube = dict[str, Any]
 
 SHORT_SIDE = 720
-
-# With no B-frames, frames of uneven length keep their times.
-X264 = {"preset": "veryfast", "crf": "23", "x264-params": "bframes=0:keyint=100"}
-
-Shown = tuple[np.ndarray, int, int]  # (H, W, 3) RGB, on screen from one millisecond until another
 
 
 class Tubes:
@@ -86,6 +76,7 @@ def write_prediction(
     threshold: float,
     with_video: bool = True,
     withheld_ms: Sequence[int] = (),
+    names: Sequence[str] = (),
 ) -> Summary:
     """The video is blank for half an interval around each of the rising times `withheld_ms`."""
     with (
@@ -95,30 +86,16 @@ def write_prediction(
         tables = _Tables(footage.name, classes, threshold, detections, tubes)
         written = map(tables.add, moments)
         if with_video:
-            painter = Painter(classes, threshold)
-            follower = Follower(written, footage.interval_ms)
-            encode(folder / VIDEO, _pictures(footage, follower, painter, withheld_ms))
-            if painter.unwritable:
+            captions, span_ms = Captions(classes, threshold, names), (footage.start_ms, footage.end_ms)
+            frames, casts = footage.source.frames(*span_ms, SHORT_SIDE), map(captions.cast, written)
+            encode(folder / VIDEO, painted(frames, span_ms, footage.interval_ms, casts, withheld_ms))
+            if captions.unwritable:
                 tables.summary.notes.append(
-                    f"No font here can write “{painter.unwritable[0].name}”, so the video shows "
+                    f"No font here can write “{captions.unwritable[0].name}”, so the video shows "
                     "such labels by id. Install a font for that script, such as Noto, and predict again."
                 )
         deque(written, maxlen=0)
         return tables.finish()
-
-
-def _pictures(
-    footage: Footage, follower: Follower, painter: Painter, withheld_ms: Sequence[int]
-) -> Iterator[Shown]:
-    margin_ms = footage.interval_ms // 2
-    for frame in footage.source.frames(footage.start_ms, footage.end_ms, SHORT_SIDE):
-        start_ms, end_ms = max(frame.time_ms, footage.start_ms), min(frame.end_ms, footage.end_ms)
-        picture = np.array(frame.rgb())
-        if bisect_left(withheld_ms, start_ms - margin_ms) < bisect_left(withheld_ms, end_ms + margin_ms):
-            painter.notice(picture, "Flagged or excluded")
-        else:
-            painter.paint(picture, follower.at(start_ms))
-        yield picture, start_ms - footage.start_ms, end_ms - footage.start_ms
 
 
 class _Tables:
@@ -165,38 +142,3 @@ class _Tables:
             total["boxes"] += len(tube["boxes"])
             if tube["score"] > total["best_score"]:
                 total |= {"best_score": tube["score"], "best_start": tube["start"]}
-
-
-def encode(path: Path, pictures: Iterable[Shown]) -> None:
-    """As an H.264 MP4 that browsers play and seek in."""
-    remaining = iter(pictures)
-    first = next(remaining)
-    height, width = (side + side % 2 for side in first[0].shape[:2])
-    options = {**MP4_OPTIONS, "movflags": "+faststart"}
-    with av.open(str(path.absolute()), "w", "mp4", container_options=options) as output:
-        stream = output.add_stream("libx264", Fraction(25), X264)
-        encoder = stream.codec_context
-        encoder.width, encoder.height, encoder.time_base = width, height, MILLISECOND
-        encoder.colorspace = encoder.color_primaries = encoder.color_trc = BT709
-        encoder.color_range = 1
-        converter, durations = VideoReformatter(), dict[int | None, int]()
-
-        def write(frame: av.VideoFrame | None) -> None:
-            for packet in stream.encode(frame):
-                packet.duration = durations.pop(packet.pts)
-                output.mux(packet)
-
-        for picture, start_ms, end_ms in chain([first], remaining):
-            frame = converter.reformat(
-                av.VideoFrame.from_numpy_buffer(picture, "rgb24"),
-                width,
-                height,
-                "yuv420p",
-                dst_colorspace=Colorspace.ITU709,
-                dst_color_range=ColorRange.MPEG,
-                threads=1,
-            )
-            frame.pts, frame.time_base = start_ms, MILLISECOND
-            durations[start_ms] = end_ms - start_ms
-            write(frame)
-        write(None)

@@ -9,8 +9,8 @@ from evaluation.stored_statistics import statistics_of
 from frontend.chart_pictures import chart_response
 from frontend.views.evaluation.figures import Figure, Figures, makers
 from frontend.views.releases import VersionForm
+from frontend.views.results.access import results_project
 from movies.models import Split
-from projects.access import Right, project_for
 from projects.models import Project
 
 
@@ -61,7 +61,7 @@ def chart(request: HttpRequest, slug: str, name: str) -> HttpResponse:
 
 
 def _asked(request: HttpRequest, slug: str) -> tuple[Project, PartForm]:
-    project = project_for(request.user, slug, Right.RESEARCH)
+    project = results_project(request, slug)
     form = PartForm(project, data=request.GET)
     if not form.is_valid():
         raise Http404("There is no such release, split or class.")
