@@ -23,7 +23,7 @@ TABS: list[tuple[str, str, set[Right]]] = [
     ("Review", "review/", {Right.REVIEW}),
     ("Quality", "quality/", {Right.REVIEW}),
     ("Browse", "browse/", {Right.REVIEW, Right.RESEARCH}),
-    ("Statistics", "statistics/", {Right.RESEARCH}),
+    ("Results", "statistics/", {Right.REVIEW, Right.RESEARCH}),
     ("Import", "import/", {Right.MANAGE}),
     ("Export", "export/", {Right.RESEARCH}),
     ("Train", "train/", {Right.RESEARCH}),

@@ -38,6 +38,8 @@ ROUTES = {
     "Discarded an import": ["DELETE imports/*"],
     "Froze a release": ["POST export/releases", "POST releases"],
     "Exported": ["GET export/download", "GET exports/*.*"],
+    "Had a movie's ground truth drawn on": ["POST movies/*/downloads"],
+    "Downloaded footage": ["GET movies/*/clip.mp4", "GET movies/*/drawn.mp4"],
     "Uploaded detections to score": ["POST scores"],
     "Deleted a score": ["POST scores/*/delete", "DELETE scores/*"],
     "Sent a person back to annotators": ["POST scores/mistakes/*/send"],
