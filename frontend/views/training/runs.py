@@ -6,18 +6,20 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from core.errors import BadInput
 from frontend.chart_pictures import chart_response
 from frontend.charts import Lines, Series
-from frontend.views.training.forms import PredictForm, title_of
+from frontend.views.training.forms import PredictionForm, title_of
 from movies.models import Split
 from projects.access import Right, project_for, rights_in
 from projects.fingerprints import fingerprint, has_changed
 from projects.models import Preset, Project
 from training.actions.recipes import RECIPES
 from training.models import Run
+from training.prediction.many_movies import start_predictions
 from training.prediction.names import THRESHOLD
 from training.prediction.stored import shows_withheld
 from training.prediction.tasks import start_prediction
@@ -53,7 +55,7 @@ def run_page(request: HttpRequest, slug: str, run_id: int) -> HttpResponse:
         "may_manage": Right.MANAGE in rights_in(request.user, project),
         "page": page,
         "predicting": any(prediction.state in ACTIVE for prediction in page),
-        "form": PredictForm(project),
+        "form": PredictionForm(project),
     }
     return render(request, "training/run.html", context)
 
@@ -115,12 +117,22 @@ def suggest(request: HttpRequest, run: Run) -> None:
 
 
 @button
-def predict(request: HttpRequest, run: Run) -> HttpResponse:
-    form = PredictForm(run.project, data=request.POST)
+def predict(request: HttpRequest, run: Run) -> HttpResponse | None:
+    form = PredictionForm(run.project, data=request.POST)
     if not form.is_valid():
         raise BadInput(" ".join(f"{field.label}: {error}" for field in form for error in field.errors))
-    started = start_prediction(run, form.cleaned_data["movie"], form.cleaned_data["threshold"] or THRESHOLD)
-    return redirect("prediction", run.project.slug, started.pk)
+    threshold = form.cleaned_data["threshold"] or THRESHOLD
+    if movie := form.one_movie():
+        return redirect("prediction", run.project.slug, start_prediction(run, movie, threshold).pk)
+    movies = start_predictions(run, form.movies(), threshold)
+    counts = {
+        "Queued": movies.started,
+        "Done or under way already": movies.kept,
+        "Not cut yet": movies.not_ready,
+    }
+    said = [f"{title}: {len(ids):,} movie{pluralize(ids)}." for title, ids in counts.items() if ids]
+    messages.success(request, " ".join(said) or "There is no movie to predict on.")
+    return None
 
 
 def prediction_page(request: HttpRequest, slug: str, prediction_id: int) -> HttpResponse:
