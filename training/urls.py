@@ -13,6 +13,7 @@ urlpatterns = [
     path("runs/<int:run_id>/weights", api.Weights.as_view(), name="run-weights"),
     path("runs/<int:run_id>/suggestions", api.Suggestions.as_view()),
     path("runs/<int:run_id>/predictions", api.Predictions.as_view()),
+    path("runs/<int:run_id>/predictions/many", api.predict_many),
     path("predictions/<int:prediction_id>", api.OnePrediction.as_view()),
     path("predictions/<int:prediction_id>/keyframes", lanes.keyframes),
     path(
