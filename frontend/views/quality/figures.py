@@ -37,6 +37,8 @@ class Figures:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.table = cache(partial(total, project))
+        self._skipped = (Stage.BOXES, Stage.LINKS) if project.whole_scene else ()
+        self._stages = [stage for stage in STAGES if stage not in self._skipped]
 
     @cached_property
     def set_aside(self) -> set[int]:
@@ -61,9 +63,15 @@ class Figures:
         rows = [
             (title, keyframes[stage], ratio(keyframes[stage], sum(keyframes.values())), people[stage])
             for stage, title in STAGE_TITLES.items()
-            if stage != ASSISTANT or keyframes[stage]
+            if (stage != ASSISTANT or keyframes[stage]) and stage not in self._skipped
         ]
-        columns = [Column("Stage", ""), Column("Keyframes"), Column("Share", SHARE), Column("Boxes on them")]
+        whom = "Individuals" if self.project.whole_scene else "Boxes"
+        columns = [
+            Column("Stage", ""),
+            Column("Keyframes"),
+            Column("Share", SHARE),
+            Column(f"{whom} on them"),
+        ]
         return Sheet("progress", "Progress by stage", columns, rows)
 
     def waiting(self) -> Sheet:
@@ -78,11 +86,13 @@ class Figures:
 
     def hours(self) -> Sheet:
         rows = []
-        for left in forecast(self.table("progress"), self.table("work"), self.table("time"), self.set_aside):
+        individuals = (len(self.project.individuals or ()) or 1) if self.project.whole_scene else 0
+        tables = self.table("progress"), self.table("work"), self.table("time")
+        for left in forecast(*tables, self.set_aside, individuals):
             answers, assumed = map(round, left.answers.values()), " ".join(left.assumptions)
             rows.append((left.preset, self._use_of(left.preset), left.hours, *answers, assumed))
         columns = [Column("Preset", ""), Column("In use for", ""), Column("Hours", ",.2f")]
-        columns += [*(Column(STAGE_TITLES[stage]) for stage in STAGES), Column("Assumed", "")]
+        columns += [*(Column(STAGE_TITLES[stage]) for stage in self._stages), Column("Assumed", "")]
         return Sheet("hours", "Hours left under each preset", columns, rows)
 
     def accuracy(self) -> Sheet:
@@ -112,12 +122,12 @@ class Figures:
         spent = add_up({row.rsplit(" ", 1)[0]: counts} for row, counts in self.table("time").items())
         rows = []
         for user in self.annotators:
-            stages = [spent[f"{user.pk} {stage}"] for stage in STAGES]
+            stages = [spent[f"{user.pk} {stage}"] for stage in self._stages]
             hours, answers = sum(s["seconds"] for s in stages) / 3600, sum(s["answers"] for s in stages)
             paces = [ratio(s["seconds"], s["answers"]) for s in stages]
             rows.append((self._name(user), hours, answers, *paces))
         columns = [Column("Annotator", ""), Column("Hours", ",.2f"), Column("Answers")]
-        columns += [Column(f"{STAGE_TITLES[stage]} (s)", ".1f") for stage in STAGES]
+        columns += [Column(f"{STAGE_TITLES[stage]} (s)", ".1f") for stage in self._stages]
         return Sheet("time", "Time", columns, rows, self._annotator_pages())
 
     def agreement(self) -> Sheet:
