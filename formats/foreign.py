@@ -6,7 +6,7 @@ from pathlib import Path
 from core.errors import BadInput
 
 AS_CSV = "Save the sheet as CSV, in UTF-8"
-NO_BOXES = "It times behaviours but has no boxes, and Tercet needs one round each person"
+AS_SPANS = "Convert it to a table with the header movie,start,end,label"
 VIA_CVAT = "Load it into CVAT with its video, and export that as 'CVAT for video 1.1'"
 AS_TABLE = "Convert it to a table with the header frame,track_id,x1,y1,x2,y2"
 # What a file starts with, what it then is, and what to do about it.
@@ -26,14 +26,11 @@ SIGNATURES = [
 ]
 # The same for what its first lines hold. Every pattern of an entry has to be there.
 MARKERS = [
-    ([r"<ANNOTATION_DOCUMENT\b"], "an ELAN file", NO_BOXES),
     ([r"<annotation[ >]", r"<(filename|object|size)>"], "Pascal VOC XML, for one picture", VIA_CVAT),
     ([r"<viper\b"], "a ViPER (XGTF) file", "Use the same annotations' pyannot.pkl or UCF101v2-GT.pkl"),
     ([r"<Workbook\b"], "an Excel workbook", AS_CSV),
     ([r"(?i)\A\s*<(!doctype html|html)"], "a web page", "Download the raw file that it shows"),
     ([r"\Aversion https://git-lfs"], "a Git LFS pointer", "Fetch the file itself with git lfs pull"),
-    ([r'"(behaviors_conf|subjects_conf|project_format_version)"\s*:'], "a BORIS project", NO_BOXES),
-    ([r"(?m)^\W?Observation id\b", r"\bBehavior\b"], "a BORIS export", NO_BOXES),
     ([r'"from_name"\s*:', r'"to_name"\s*:'], "a Label Studio export", AS_TABLE),
     ([r'"annotation_id"|\bannotation_id,', r"\blead_time\b"], "a Label Studio export", AS_TABLE),
     (
@@ -48,9 +45,9 @@ MARKERS = [
     ([r'"categories"\s*:\s*\{', r'"items"\s*:\s*\['], "Datumaro JSON", VIA_CVAT),
     ([r'"confidence"\s*:', r'"box"\s*:\s*\{'], "Ultralytics' JSON", AS_TABLE),
     ([r"\bconfidence,box\b"], "Ultralytics' table with each box in one cell", AS_TABLE),
-    ([r'"segment"\s*:\s*\[', r'"annotations"\s*:'], "ActivityNet JSON", NO_BOXES),
+    ([r'"segment"\s*:\s*\[', r'"annotations"\s*:'], "ActivityNet JSON", AS_SPANS),
     ([r"\Ascorer\b", r"(?m)^bodyparts\b"], "DeepLabCut's table of body parts", AS_TABLE),
-    ([r"(?m)^[0-9:.,]{9,12} --> [0-9:.,]{9,12}"], "a file of subtitles", NO_BOXES),
+    ([r"(?m)^[0-9:.,]{9,12} --> [0-9:.,]{9,12}"], "a file of subtitles", AS_SPANS),
     ([r"\A(\d{1,3}( [01]\.\d+){4}( [\d.]+)? *(\n+|\Z))++\Z"], "YOLO's labels for one picture", VIA_CVAT),
 ]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from core.errors import BadInput
-from formats.text import bad_line, plain_name, shown
+from formats.text import bad_line, open_text, plain_name, shown, standard_text
 
 SEPARATORS = "\t;,|"  # in a tie the earlier wins: a comma may be a decimal mark
 HEAD_ROWS = 100
@@ -43,6 +43,11 @@ class Row:
     cells: list[str]
     lines_before: int
     last_line: int
+
+
+def head_of(path: Path) -> str:
+    with open_text(path) as text:
+        return standard_text(text.read(HEAD_CHARACTERS))
 
 
 def find_layout(path: Path, head: str, columns: Sequence[Column], positional: int) -> Layout:

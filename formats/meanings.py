@@ -24,6 +24,8 @@ class Kind(StrEnum):
     COLUMN = "column"
     CLASS = "class"
     ATTRIBUTE = "attribute"
+    TIER = "tier"
+    INDIVIDUAL = "individual"
     ACTION = "action"
     SETTING = "setting"
 

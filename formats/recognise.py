@@ -10,6 +10,7 @@ import polars as pl
 from core.errors import BadInput
 from formats import action_tubes, ava, mot
 from formats.annotations import BOX, SCHEMA, Annotations, keyframe_parts
+from formats.boris_exports import find_boris_layout
 from formats.box_columns import AVA_ORDER, FRAME, SECOND, VIDEO, find_header
 from formats.box_table import Surroundings, read_box_table
 from formats.cvat import read_cvat
@@ -17,8 +18,8 @@ from formats.dense_proposals import read_dense_proposals, starts_dense_proposals
 from formats.foreign import refuse_foreign_bytes, refuse_foreign_text
 from formats.keyframe_boxes import Sampling
 from formats.label_lists import is_vocabulary
-from formats.layout import HEAD_CHARACTERS, NO_VALUE, NUMBER, SEPARATORS, Layout, split_rows
-from formats.text import open_text, standard_text
+from formats.layout import NO_VALUE, NUMBER, SEPARATORS, Layout, head_of, split_rows
+from formats.span_table import find_span_layout
 from formats.via import read_via
 
 AVA_COLUMNS = 8
@@ -37,6 +38,14 @@ class Format(StrEnum):
     DENSE_PROPOSALS = "dense proposals"
     FRAME_TABLE = "table of boxes by frame"
     FRAME_FOLDER = "folder of boxes by frame"
+    SPAN_TABLE = "table of spans"
+    BORIS_PROJECT = "BORIS project"
+    BORIS_EXPORT = "BORIS export"
+    ELAN = "ELAN file"
+
+
+SPAN_FORMATS = (Format.SPAN_TABLE, Format.BORIS_PROJECT, Format.BORIS_EXPORT, Format.ELAN)
+BORIS_KEYS = re.compile(r'\s*\{.*"(behaviors_conf|subjects_conf|project_format_version)"\s*:', re.DOTALL)
 
 
 def recognise(path: Path) -> Format:
@@ -50,12 +59,18 @@ def recognise(path: Path) -> Format:
         return Format.DENSE_PROPOSALS if starts_dense_proposals(start) else Format.TUBE_PICKLE
     if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):  # XML states its own encoding
         refuse_foreign_text(path, start.decode(errors="ignore"))
-        return Format.CVAT
-    with open_text(path) as text:
-        head = standard_text(text.read(HEAD_CHARACTERS))
+        is_elan = b"<ANNOTATION_DOCUMENT" in start or path.suffix.lower() == ".eaf"
+        return Format.ELAN if is_elan else Format.CVAT
+    head = head_of(path)
+    if BORIS_KEYS.match(head) or path.suffix.lower() == ".boris":
+        return Format.BORIS_PROJECT
+    if find_boris_layout(head):
+        return Format.BORIS_EXPORT
     refuse_foreign_text(path, head)
     header = find_header(head)
     has_boxes = "x1" in header.positions if header else _is_pixel_track(head.partition("\n")[0].split())
+    if not has_boxes and not head.lstrip().startswith(("{", "[")) and find_span_layout(head):
+        return Format.SPAN_TABLE
     if not has_boxes and is_vocabulary(path, head):
         return Format.LABEL_MAP
     if re.match(r"\s*(\{|\[\s*[\[{])", head) or path.suffix.lower() == ".json":

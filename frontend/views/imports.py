@@ -33,6 +33,8 @@ TITLES = {
     Kind.COLUMN: ("Columns", "Column"),
     Kind.CLASS: ("Classes", "Class"),
     Kind.ATTRIBUTE: ("Attributes", "Attribute"),
+    Kind.TIER: ("Tiers", "Tier"),
+    Kind.INDIVIDUAL: ("Individuals", "Individual"),
     Kind.ACTION: ("Actions", "Action"),
     Kind.SETTING: ("Settings", "Setting"),
 }
@@ -41,8 +43,13 @@ HINTS = {
     "coordinates": "Fractions run from 0 to 1.",
     "first-column": "An index only numbers the rows, as pandas does.",
     "first-frame": "The number that the files give a movie's first frame.",
+    "frames-a-second": "The rate of the video whose frames the table counts.",
+    "interval": "Seconds between keyframes, from 0.1 to 10. Shorter keeps more bouts, and takes more stills.",
     "least-score": "Boxes and labels that score less are left out.",
+    "modifiers": "As labels, each modifier is a label of its own beside its behaviour.",
     "picture-size": "What the boxes were drawn on, as width x height.",
+    "project": "Whole scene drops the proposer's boxes, and cuts the videos again.",
+    "rater": "Whose labels to take where several labelled a movie. All takes every label that any gave.",
     "scores": "Percent are divided by 100. Unscaled scores are compared with least-score as they are.",
     "stills-a-second": "The rate at which the stills were cut.",
     "x-y": "Whether x and y are a box's top left corner or its centre.",
@@ -50,6 +57,11 @@ HINTS = {
 OPTION_TEXTS = {
     Kind.COLUMN: {"x1": "x1 (left)", "y1": "y1 (top)", "x2": "x2 (right)", "y2": "y2 (bottom)"},
     Kind.CLASS: {"action": "people who do this"},
+    Kind.TIER: {
+        "labels": "its values are labels",
+        "one-label": "its name is the label",
+        "individual": "its name is an individual, and its values are labels",
+    },
 }
 
 

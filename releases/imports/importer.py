@@ -7,12 +7,15 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 
 from core.errors import BadInput
+from formats.recognise import SPAN_FORMATS
 from projects.models import Project
 from releases.imports.plan import Plan, make_plan
 from releases.imports.publish import CHANGED, publish
+from releases.imports.reader import recognised
 from releases.imports.report import Choices, Report
 from releases.imports.rounds import open_imported
 from releases.imports.sources import open_sources
+from releases.imports.span_plan import make_span_plan
 from releases.imports.staged_rows import stage
 from releases.imports.staging_project import hidden_project, import_lock
 
@@ -51,4 +54,6 @@ def _plan(slug: str, paths: Sequence[Path], choices: Choices) -> Plan:
     except ValidationError:
         raise BadInput("A project's slug is up to 50 letters, digits, hyphens and underscores.") from None
     with open_sources(paths) as sources:
-        return make_plan(project, sources, choices)
+        found = recognised(sources, choices.meanings)
+        has_spans = any(kind in SPAN_FORMATS for _, kind in found)
+        return (make_span_plan if has_spans else make_plan)(project, found, choices)

@@ -48,6 +48,7 @@ GIVE_WAY = [
     # The file's person ids stay, so other tracklets with those ids take new ones.
     """UPDATE detection_box AS b SET person = b.person + j.free_person FROM joining j
     WHERE b.movie_id = j.movie AND b.removed = '' AND NOT (b.origin = 'import' AND b.link_verified)
+    AND b.origin <> 'scene'
     AND EXISTS (SELECT 1 FROM detection_box s WHERE s.movie_id = j.staged AND s.person = b.person)""",
 ]
 MOVE_IN = [

@@ -1,5 +1,6 @@
 """Matches a file's labels and video ids with the project's."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +13,14 @@ from formats.annotations import Annotations
 from formats.label_lists import read_vocabulary
 from formats.labelmap import LABEL_TYPES
 from formats.meanings import MOST_LISTED, NOTHING, UNSURE, Kind, Meanings, how_to_correct
+from formats.spans import Term
 from formats.table import refuse
 from formats.terms import is_denial
 from formats.text import shown
 from formats.video_ids import VIDEO_SUFFIX, MovieIndex, is_safe_name, safe_name, without_folders
 from movies.models import Movie
-from projects.models import Project
-from projects.vocabulary import NewLabel, ava_labels
+from projects.models import SHORTCUTS, Project
+from projects.vocabulary import MOST_LABELS, NewLabel, ava_labels
 from releases.imports.report import named
 
 LONGEST_NAME = 200
@@ -33,6 +35,10 @@ class LabelNames:
         self.names = dict(project.labels.values_list("number", "name")) if project else {}
         self.new: list[NewLabel] = []
         self.notes: list[str] = []
+        self._terms: dict[int, Term] = {}
+        self._free_keys = set(SHORTCUTS) - set(
+            project.labels.values_list("shortcut", flat=True) if project else ()
+        )
         self._numbers = {name_key(name): number for number, name in self.names.items()}
         # Version 0.1.0 could store two labels with one key.
         self._numbers |= {name: number for number, name in self.names.items()}
@@ -84,6 +90,28 @@ class LabelNames:
             refuse(path, faulty.sort("line"), action.is_not_null(), cause)
         return rows.with_columns(action.replace_strict(numbers, default=None, return_dtype=pl.Int64))
 
+    def named(self, path: Path, terms: dict[str, Term], used: Collection[str]) -> dict[str, int]:
+        """The ids of a file's labels, those of its vocabulary that no span uses included."""
+        numbers = {}
+        for name in dict.fromkeys([*terms, *sorted(used)]):
+            known, term = self.find(name), terms.get(name, Term())
+            meaning = self._meanings.take(
+                path, Kind.ACTION, name, name if known is None else self.names[known]
+            )
+            if meaning.taken != NOTHING:
+                meaning.is_new |= self.find(meaning.taken) is None
+                numbers[name] = self._number_of(meaning.taken, term)
+        return numbers
+
+    def limits(self, labels: pl.Series) -> dict[str, int]:
+        """For the groups that spans bring, by key: the most that anyone has at once, or may have."""
+        groups = {label.number: name_key(label.group) for label in self.new if label.number in self._terms}
+        limits = Counter(group for number, group in groups.items() if self._terms[number or 0].combines)
+        limits |= Counter(set(groups.values()))
+        for numbers in labels.unique().to_list():
+            limits |= Counter(groups[number] for number in numbers if number in groups)
+        return dict(limits)
+
     def default_to_ava(self) -> None:
         if self._ava and not self.names:
             self.notes.append("No label map came with the files, so the project takes AVA's classes and ids.")
@@ -93,15 +121,26 @@ class LabelNames:
     def find(self, name: str) -> int | None:
         return self._numbers.get(name, self._numbers.get(name_key(name)))
 
-    def _number_of(self, name: str) -> int:
+    def _number_of(self, name: str, term: Term | None = None) -> int:
         if (number := self.find(name)) is None:
             number = max(self.names, default=0) + 1
-            self._add(NewLabel(name, number=number))
+            label = NewLabel(name, number=number)
+            if term:
+                if len(self.names) >= MOST_LABELS:
+                    raise BadInput(
+                        f"The files name more than {MOST_LABELS:,} labels, the most in a vocabulary."
+                    )
+                key = term.shortcut if term.shortcut in self._free_keys else ""
+                self._free_keys.discard(key)
+                self._terms[number] = term
+                label = NewLabel(name, term.group[:100] or label.group, number, key, term.definition[:2000])
+            self._add(label)
         return number
 
     def _add(self, label: NewLabel) -> None:
         assert label.number is not None
         self.new.append(label)
+        self._free_keys.discard(label.shortcut)
         self.names[label.number] = label.name
         self._numbers[name_key(label.name)] = label.number
 
@@ -114,10 +153,16 @@ class MovieNames:
         self.movies: dict[str, Movie] = {m.name: m for m in project.movies.all()} if project else {}
         self._index = MovieIndex((name, movie.file_name) for name, movie in self.movies.items())
         self._ids: dict[str, str] = {}
+        self._expected: dict[str, str] = {}
+
+    def expect(self, stems: dict[str, str]) -> None:
+        """By video id, what to call its movie if that is new."""
+        self._expected |= stems
 
     def name_of(self, given: str) -> str:
         if found := self._index.find(given):
             return found
+        given = self._expected.get(given, given)
         return (
             given if is_safe_name(given) and len(given) <= LONGEST_NAME else safe_name(without_folders(given))
         )

@@ -1,8 +1,8 @@
 """Works out what an import would store, a few movies at a time, and reports it. It stores nothing."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 from django.db import transaction
@@ -10,17 +10,19 @@ from django.db import transaction
 from annotation.labels import vocabulary_of
 from consensus.ballots import Group, too_many
 from core.errors import BadInput
+from core.names import name_key
 from formats.annotations import BOX, KEYFRAME
 from formats.text import shown
 from movies.models import Keyframe, Movie, Split
-from projects.models import Project
+from projects.models import Label, Project
 from projects.vocabulary import NewLabel, add_labels
 from releases.imports.names import LabelNames, MovieNames
-from releases.imports.precedence import decided, with_persons
-from releases.imports.reader import PERSON, Contents, Reader
+from releases.imports.precedence import decided, with_earlier_labels, with_persons
+from releases.imports.reader import PERSON, SCENE_PERSON, Contents, Found, Reader
 from releases.imports.report import Choices, Report, Sample, named
-from releases.imports.sources import Source
-from releases.imports.stored import stored_work, submission_counts
+from releases.imports.scene_setup import Scene, scene_of_boxes
+from releases.imports.span_boxes import BoxLabels
+from releases.imports.stored import is_bare_scene, stored_work, submission_counts
 from releases.summary import counted
 
 MOST_MOVIES = 500_000
@@ -44,46 +46,83 @@ class Piece:
 @dataclass(frozen=True)
 class Plan:
     project: Project  # unsaved if the import creates it
-    new_labels: list[NewLabel]
     label_ids: dict[int, int]  # of the labels that it had, by number
-    known_movies: dict[str, Movie]  # those that the files name
-    moves: dict[int, str]  # new splits, by movie id
     submissions: dict[int, int]
-    pieces: list[Piece]
     report: Report
+    new_labels: list[NewLabel] = field(default_factory=list)
+    known_movies: dict[str, Movie] = field(default_factory=dict)  # those that the files name
+    moves: dict[int, str] = field(default_factory=dict)  # new splits, by movie id
+    pieces: list[Piece] = field(default_factory=list)
+    # Only spans bring the rest.
+    scene: Scene | None = None
+    limits: dict[str, int] = field(default_factory=dict)  # of new groups, by `name_key`
+    columns: dict[str, dict[str, str]] = field(default_factory=dict)  # by movie
+    box_labels: dict[str, BoxLabels] = field(default_factory=dict)  # by movie
+    as_proposals: bool = False
+
+    def add_labels_to(self, project: Project) -> list[Label]:
+        earlier = list(project.groups.values_list("pk", flat=True))
+        labels = add_labels(project, self.new_labels)
+        for group in project.groups.exclude(pk__in=earlier):
+            if limit := self.limits.get(name_key(group.name)):
+                project.groups.filter(pk=group.pk).update(limit=limit, required=False)
+        return labels
+
+    def staying(self) -> dict[str, Movie]:
+        """The known movies that keep their keyframes."""
+        afresh = set(self.scene.afresh if self.scene else ())
+        return {name: movie for name, movie in self.known_movies.items() if movie.pk not in afresh}
 
 
-def make_plan(project: Project, sources: Sequence[Source], choices: Choices) -> Plan:
-    saved = project if project.pk else None
-    report = Report(new_project=not saved)
-    label_ids = dict(project.labels.values_list("number", "pk")) if saved else {}
-    submissions = submission_counts(project.movies.all()) if saved else {}
+def make_plan(project: Project, found: Found, choices: Choices) -> Plan:
+    plan, saved = begin_plan(project), project if project.pk else None
     labels, movies = LabelNames(saved, choices.meanings), MovieNames(saved, choices.meanings, choices.movie)
-    contents = Reader(labels, movies, choices, report).read(sources)
+    contents = Reader(labels, movies, choices, plan.report).read(found, project)
+    if contents.is_scene:
+        plan = replace(plan, scene=scene_of_boxes(project, contents.people))
+    return finish_plan(plan, contents, labels, movies, choices)
+
+
+def begin_plan(project: Project) -> Plan:
+    """Notes how the project stands before the files are read, so that publishing can tell what changed."""
+    if not project.pk:
+        return Plan(project, {}, {}, Report(new_project=True))
+    label_ids = dict(project.labels.values_list("number", "pk"))
+    return Plan(project, label_ids, submission_counts(project.movies.all()), Report())
+
+
+def finish_plan(
+    plan: Plan, contents: Contents, labels: LabelNames, movies: MovieNames, choices: Choices
+) -> Plan:
     if len(contents.splits) > MOST_MOVIES:
         raise BadInput(f"The files name more than {MOST_MOVIES:,} movies. Import them in parts.")
-    groups = _groups_with(saved, labels.new)
+    known = {name: movies.movies[name] for name in contents.splits if name in movies.movies}
+    plan, report = replace(plan, new_labels=labels.new, known_movies=known), plan.report
+    groups, staying = _groups_with(plan), plan.staying()
     report.new_labels = [label.name for label in labels.new]
 
-    known = {name: movies.movies[name] for name in contents.splits if name in movies.movies}
     moves = _moves(known, contents.splits)
     report.moved_movies = dict(Counter(moves.values()))
-    pieces = [_plan_piece(part, known, groups, choices.replace, report) for part in _parts(contents)]
+    pieces = [_plan_piece(part, staying, groups, choices.replace, plan) for part in _parts(contents)]
     new = (split for piece in pieces for name, split in piece.splits.items() if name not in known)
     report.new_movies = dict(Counter(new))
     _limit_joining(pieces, known)
     report.notes += _beyond_footage(contents.people, known)
-    report.samples = _samples(contents.people, known, labels.names)
-    return Plan(project, labels.new, label_ids, known, moves, submissions, pieces, report)
+    if plan.scene:
+        report.boxes = report.boxes_to_label = 0  # a whole scene's are never shown
+    else:
+        report.samples = _samples(contents.people, known, labels.names)
+    return replace(plan, moves=moves, pieces=pieces)
 
 
-def _groups_with(project: Project | None, labels: list[NewLabel]) -> list[Group]:
+def _groups_with(plan: Plan) -> list[Group]:
     """The groups as they will be. Trying it out makes a preview refuse what the vocabulary would."""
-    if not labels:
-        return vocabulary_of(project.pk).groups if project else []
+    keeps_own = plan.project.pk and not (plan.scene and plan.scene.drops_vocabulary)
+    if not plan.new_labels:
+        return vocabulary_of(plan.project.pk).groups if keeps_own else []
     with transaction.atomic():
-        project = project or Project.objects.create()
-        add_labels(project, labels)
+        project = plan.project if keeps_own else Project.objects.create()
+        plan.add_labels_to(project)
         groups = vocabulary_of(project.pk).groups
         transaction.set_rollback(True)
     return groups
@@ -129,7 +168,7 @@ def _moves(known: dict[str, Movie], splits: dict[str, str | None]) -> dict[int, 
     moves = {}
     for name, movie in known.items():
         if (split := splits[name]) and split != movie.split:
-            if movie.group or movie.keyframes.filter(checked=True).exists():
+            if movie.group or movie.keyframes.filter(checked=True).exclude(is_bare_scene()).exists():
                 raise BadInput(
                     f"{shown(name)} is already in use in the {movie.split} split, so it cannot be imported "
                     f"into {split}. Choose {movie.split}, or move the movie in the admin first."
@@ -183,10 +222,14 @@ def _parts(contents: Contents) -> Iterator[Contents]:
 
 
 def _plan_piece(
-    contents: Contents, known: dict[str, Movie], groups: list[Group], replace: bool, report: Report
+    contents: Contents, known: dict[str, Movie], groups: list[Group], overwrites: bool, plan: Plan
 ) -> Piece:
+    report = plan.report
     stored, stored_people = stored_work([known[name] for name in contents.splits if name in known])
-    keyframes = decided(contents, stored, stored_people, replace)
+    if plan.scene:
+        stored_people = stored_people.with_columns(SCENE_PERSON)
+        contents = replace(contents, people=with_earlier_labels(contents.people, stored_people))
+    keyframes = decided(contents, stored, stored_people, overwrites)
     taken = keyframes.filter(pl.col("filled") | pl.col("excluded"))
     filled = taken.filter("filled")
     people = contents.people.join(filled, on=KEYFRAME, how="semi").sort(PERSON)

@@ -4,10 +4,10 @@ import polars as pl
 
 from formats.annotations import KEYFRAME
 from movies.models import Keyframe
-from releases.imports.reader import PERSON, Contents
+from releases.imports.reader import FIRST_SCENE_PERSON, PERSON, Contents
 
 # Beside labels, which are from 0, what can be known of a person. Person ids count down from FIRST_ID.
-EXISTS, SETTLED, FIRST_ID = -1, -2, -3
+EXISTS, SETTLED, NO_LABEL, FIRST_ID = -1, -2, -3, -4
 NOBODY = -1
 
 
@@ -66,7 +66,10 @@ def decided(
 
 def _facts(people: pl.DataFrame, empty: pl.DataFrame) -> pl.DataFrame:
     """All that is known of some keyframes, a row for each thing, so that two sources can be compared."""
+    # Between spans, a lack of labels is a finding. Another rater's must not fill it unasked.
+    is_idle = (pl.col("printed") <= FIRST_SCENE_PERSON) & (pl.col("labels").list.len().fill_null(0) == 0)
     facts = [
+        people.filter("settled", is_idle).select(*PERSON, fact=pl.lit(NO_LABEL)),
         people.select(*PERSON, fact=pl.lit(EXISTS)),
         people.filter("settled").select(*PERSON, fact=pl.lit(SETTLED)),
         people.select(*PERSON, fact=FIRST_ID - pl.col("person_id")),
@@ -74,6 +77,20 @@ def _facts(people: pl.DataFrame, empty: pl.DataFrame) -> pl.DataFrame:
         empty.with_columns(printed=pl.lit(NOBODY), fact=pl.lit(EXISTS)),
     ]
     return pl.concat(facts, how="vertical_relaxed").drop_nulls("fact")
+
+
+def with_earlier_labels(people: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """In a whole scene, an individual of whom the files say nothing keeps what an earlier import said."""
+    earlier = stored.select(*PERSON, was_settled="settled", had=pl.col("labels").fill_null([]))
+    keeps = ~pl.col("settled") & (pl.col("labels").list.len() == 0) & pl.col("had").is_not_null()
+    return (
+        people.join(earlier, on=PERSON, how="left", maintain_order="left")
+        .with_columns(
+            settled=pl.when(keeps).then("was_settled").otherwise("settled"),
+            labels=pl.when(keeps).then("had").otherwise("labels"),
+        )
+        .select(people.columns)
+    )
 
 
 def with_persons(people: pl.DataFrame, staying: pl.DataFrame) -> pl.DataFrame:

@@ -10,9 +10,10 @@ from core.errors import BadInput
 from movies.models import Keyframe, Movie
 from pipeline.recount import assign_splits
 from projects.models import Label, Project, lock_project
-from projects.vocabulary import add_labels
 from releases.imports.merge import join_movies
 from releases.imports.plan import Plan
+from releases.imports.scene_setup import name_individuals, set_up
+from releases.imports.span_boxes import label_boxes
 from releases.imports.stored import is_worked_on, submission_counts
 from releases.summary import counted
 
@@ -25,7 +26,9 @@ def publish(plan: Plan, hidden: Project) -> None:
     if not ours.select_for_update(no_key=True).exists():
         raise BadInput("Another import cleared this one away, so nothing was imported. Try again.")
     if not project.pk:
-        ours.update(slug=project.slug)
+        ours.update(slug=project.slug, **(plan.scene.settings if plan.scene else {}))
+        if plan.scene:
+            name_individuals(hidden, plan.scene)
         return
 
     if not lock_project(project.pk):
@@ -36,7 +39,10 @@ def publish(plan: Plan, hidden: Project) -> None:
     if not same_movies or not plan.label_ids.items() <= set(project.labels.values_list("number", "pk")):
         raise BadInput(CHANGED)
 
+    if plan.scene and not set_up(project, plan.scene):
+        raise BadInput(CHANGED)
     _move_labels(plan, hidden)
+    _label_boxes(plan)
     # A movie stays locked until the end, so those that people are working on go last.
     joined = {movies[name] for name in staged if name in movies}
     in_use = joined.intersection(project.movies.filter(pk__in=live_leases().values("round__movie")))
@@ -44,6 +50,20 @@ def publish(plan: Plan, hidden: Project) -> None:
         _join(plan, hidden, batch)
     assign_splits(project, plan.moves)
     hidden.movies.exclude(name__in=[movie.name for movie in joined]).update(project=project)
+    for name in plan.columns.keys() & plan.known_movies.keys():
+        project.movies.filter(name=name).update(columns=plan.columns[name])
+    if plan.scene:
+        name_individuals(project, plan.scene)
+
+
+def _label_boxes(plan: Plan) -> None:
+    changes = {plan.known_movies[name].pk: own for name, own in plan.box_labels.items() if own}
+    movies = plan.project.movies.filter(pk__in=changes)
+    locked, counts = lock_for_change(movies), submission_counts(movies)
+    if len(locked) < len(changes) or any(plan.submissions.get(pk) != count for pk, count in counts.items()):
+        raise BadInput(CHANGED)
+    for movie in locked:
+        label_boxes(movie, changes[movie.pk], plan.as_proposals)
 
 
 def _join(plan: Plan, hidden: Project, movies: set[Movie]) -> None:
@@ -57,7 +77,7 @@ def _join(plan: Plan, hidden: Project, movies: set[Movie]) -> None:
 
 def _move_labels(plan: Plan, hidden: Project) -> None:
     """Staged ground truth points at the hidden labels, so they replace ones added the usual way."""
-    for label in add_labels(plan.project, plan.new_labels):
+    for label in plan.add_labels_to(plan.project):
         label.delete()
         Label.objects.filter(project=hidden, number=label.number).update(
             project=plan.project, group=label.group, shortcut=label.shortcut

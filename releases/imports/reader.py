@@ -7,17 +7,18 @@ from pathlib import Path
 
 import polars as pl
 
-from core.boxes import MOST_BOXES
+from core.boxes import MOST_BOXES, WHOLE_PICTURE
 from core.errors import BadInput
 from core.names import name_key
 from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA, PART_ROWS, SCHEMA, keyframe_parts
 from formats.ava import read_exclusions
 from formats.keyframe_boxes import MovieShape, Sampling, UnknownMovies
-from formats.meanings import NOTHING, Kind
+from formats.meanings import NOTHING, Kind, Meanings
 from formats.memory import check_memory
 from formats.recognise import Format, read_annotations, recognise
 from formats.text import bad_line, shown
 from movies.plans import MAX_DURATION_MS
+from projects.models import Project
 from releases.imports.names import LabelNames, MovieNames, near_matches
 from releases.imports.report import Choices, Report
 from releases.imports.shapes import Shapes
@@ -29,6 +30,10 @@ PERSON = [*KEYFRAME, "printed"]
 _thousandths = [(pl.col(side).round(3) * 1000).round().cast(pl.Int64) for side in BOX]
 # A box as AVA's files print it. Rows that agree in this are one person.
 PRINTED = pl.sum_horizontal(side * 1001**place for place, side in enumerate(_thousandths)).alias("printed")
+# In a whole scene everyone has the same box, so their ids tell them apart. These are below any box's.
+FIRST_SCENE_PERSON = -2
+SCENE_PERSON = (FIRST_SCENE_PERSON - pl.col("person_id")).alias("printed")
+Found = list[tuple[Source, Format]]
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,41 @@ class Contents:
     unsettled: pl.DataFrame
     # For every movie that is named. None where neither the user nor a file's name gives one.
     splits: dict[str, str | None]
+    is_scene: bool = False  # every box is the whole picture, and `printed` is SCENE_PERSON
+
+    @classmethod
+    def without_keyframes(cls, splits: dict[str, str | None]) -> "Contents":
+        none = pl.DataFrame(schema=KEYFRAME_SCHEMA)
+        nobody = _people_of(pl.DataFrame(schema={**SCHEMA, "settled": pl.Boolean}), none, Counter())
+        return cls(nobody, none, none, none, splits)
+
+
+def recognised(sources: Sequence[Source], meanings: Meanings) -> Found:
+    """A table with headings of its own holds spans once the user names a column of starts."""
+    has_starts = "start" in meanings.corrections.get(Kind.COLUMN, {}).values()
+    return [
+        (source, Format.SPAN_TABLE if has_starts and _is_table(source) else recognise(source.path))
+        for source in sources
+        if not _is_blank(source)
+    ]
+
+
+def _is_table(source: Source) -> bool:
+    return source.path.suffix.lower() in (".csv", ".tsv", ".txt")
+
+
+def read_label_maps(found: Found, labels: LabelNames) -> None:
+    """They come first, the fullest of them leading, since the other files depend on them."""
+    maps = [source.path for source, kind in found if kind == Format.LABEL_MAP]
+    for path in sorted(maps, key=lambda path: -path.stat().st_size):
+        labels.read_map(path)
+
+
+def check_corrections(choices: Choices) -> list[str]:
+    """Notes on those that fit nothing in the files."""
+    if (unused := choices.meanings.unused()) and not choices.has_preview:
+        raise BadInput(unused[0])
+    return unused
 
 
 class Reader:
@@ -53,13 +93,9 @@ class Reader:
         none = pl.DataFrame(schema=KEYFRAME_SCHEMA)
         self._empty, self._excluded, self._unsettled = [none], [none], [none]
 
-    def read(self, sources: Sequence[Source]) -> Contents:
-        found = [(source, recognise(source.path)) for source in sources if not _is_blank(source)]
+    def read(self, found: Found, project: Project) -> Contents:
         check_memory([source.path for source, kind in found if kind == Format.AVA])
-        # Label maps come first, the fullest of them leading, since the other files depend on them.
-        maps = [source.path for source, kind in found if kind == Format.LABEL_MAP]
-        for path in sorted(maps, key=lambda path: -path.stat().st_size):
-            self._labels.read_map(path)
+        read_label_maps(found, self._labels)
         vocabulary, refusals = list(self._labels.names.values()), []
         for source, kind in found:
             name = "empty keyframes" if kind == Format.EXCLUSIONS and _lists_empty(source) else kind
@@ -75,13 +111,13 @@ class Reader:
         near = near_matches(meanings, Kind.VIDEO, self._movies.movies)
         if refusals:
             raise BadInput(" ".join([refusals[0], *near]))
-        if (unused := meanings.unused()) and not self._choices.has_preview:
-            raise BadInput(unused[0])
+        unused = check_corrections(self._choices)
         self._labels.default_to_ava()
         near += near_matches(meanings, Kind.ACTION, vocabulary)
         self._report.notes += self._labels.notes + self._shapes.notes() + near + unused
 
-        people = self._people()
+        is_scene = self._is_scene(project, any(source.from_export for source, _ in found))
+        people = self._people(SCENE_PERSON if is_scene else PRINTED)
         empty = pl.concat(self._empty).unique()
         for part in people.select(KEYFRAME).iter_slices(PART_ROWS):
             empty = empty.join(part, on=KEYFRAME, how="anti")
@@ -90,7 +126,9 @@ class Reader:
                 f"Left {counted(empty.height, 'empty keyframe')} for annotators to check from the start."
             )
             empty = empty.clear()
-        return Contents(people, empty, pl.concat(self._excluded), pl.concat(self._unsettled), self._splits)
+        return Contents(
+            people, empty, pl.concat(self._excluded), pl.concat(self._unsettled), self._splits, is_scene
+        )
 
     def _read_keyframes(self, source: Source) -> None:
         keyframes = self._placed(source, read_exclusions(source.path))
@@ -173,21 +211,40 @@ class Reader:
             return rows
         return rows.with_columns(pl.col("video_id").replace(altered)).filter(pl.col("video_id") != NOTHING)
 
-    def _people(self) -> pl.DataFrame:
+    def _is_scene(self, project: Project, has_export: bool) -> bool:
+        """Whether the boxes are a whole-scene project's. A new project follows such an export."""
+        is_whole = pl.all_horizontal(
+            pl.col(name) == side for name, side in zip(BOX, WHOLE_PICTURE, strict=True)
+        )
+        fits = (is_whole & pl.col("person_id").is_not_null() & pl.col("score").is_null()).all()
+        files = [rows for rows in self._rows if rows.height]
+        if not files or not (project.whole_scene or (has_export and not project.pk)):
+            return False
+        is_scene = all(rows.select(fits).item() for rows in files)
+        if project.whole_scene and not is_scene:
+            raise BadInput(
+                "This project labels whole scenes, and the files hold boxes. Import them into another "
+                "project, or import spans here, as a table of movie, start, end and label."
+            )
+        return is_scene
+
+    def _people(self, identity: pl.Expr) -> pl.DataFrame:
         rows, empty = pl.concat(self._rows), pl.concat(self._empty)
         self._rows.clear()
         counts: Counter[str] = Counter()
-        people = pl.concat(_people_of(part, empty, counts) for part in keyframe_parts(rows))
+        people = pl.concat(_people_of(part, empty, counts, identity) for part in keyframe_parts(rows))
         self._report.notes += [note.format(counted(count, "box")) for note, count in counts.items() if count]
         return people
 
 
-def _people_of(rows: pl.DataFrame, empty: pl.DataFrame, counts: Counter[str]) -> pl.DataFrame:
+def _people_of(
+    rows: pl.DataFrame, empty: pl.DataFrame, counts: Counter[str], identity: pl.Expr = PRINTED
+) -> pl.DataFrame:
     """Of some whole keyframes. It `counts` the boxes that it drops or alters, by the note that says so."""
     # Not in the aggregation: there, or on its lists, this takes several times as long.
     is_label = pl.col("action_id").is_not_null() & pl.struct(*PERSON, "action_id").is_first_distinct()
     people = (
-        rows.with_columns(PRINTED)
+        rows.with_columns(identity)
         .with_columns(is_label=is_label)
         .group_by(PERSON, maintain_order=True)
         .agg(

@@ -6,6 +6,7 @@ from typing import TypedDict
 
 from core.names import first_few
 from formats.meanings import Meanings
+from formats.spans import moment
 from formats.text import shown
 from releases.summary import counted
 
@@ -56,6 +57,14 @@ class Report:
     unchanged: int = 0
     worked_on: int = 0
     conflicting: int = 0
+    # Of spans: the bouts that stay as such, and those that the keyframes cannot keep, or keep apart.
+    bouts: int = 0
+    lost_bouts: int = 0
+    merged_bouts: int = 0
+    altered_bouts: list[str] = field(default_factory=list)
+    intervals_ms: list[int] = field(default_factory=list)
+    scene: list[str] = field(default_factory=list)  # what changes about the project, as phrases
+    movie_columns: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
 
@@ -67,8 +76,12 @@ class Report:
             (self.keyframes_to_check, "on which annotators check a detector's boxes"),
         )
         of_which = "".join(f", {count:,} {what}" for count, what in parts if count)
+        apart = " or ".join(map(moment, self.intervals_ms))
+        of_which = f", {apart} apart{of_which}" if apart else of_which
+        is_whole = self.keyframes and not (self.unchanged or self.worked_on or self.conflicting)
         found = [
             (self.new_project, "a new project"),
+            *((True, phrase) for phrase in self.scene),
             (self.new_labels, f"{counted(len(self.new_labels), 'new action')}: {named(self.new_labels)}"),
             *(
                 (count, f"{counted(count, 'new movie')} in the {split} split, with video still to add")
@@ -78,6 +91,8 @@ class Report:
                 (count, f"{counted(count, 'movie')} moved to the {split} split")
                 for split, count in self.moved_movies.items()
             ),
+            (self.movie_columns, f"the movies' columns {named(self.movie_columns)}"),
+            (self.bouts and is_whole, counted(self.bouts, "bout")),
             (self.keyframes, counted(self.keyframes, "keyframe") + of_which),
             (self.boxes, counted(self.boxes, "box")),
             (self.labels, f"{counted(self.labels, 'label')} as ground truth"),

@@ -19,7 +19,7 @@ from movies.models import Split
 from movies.storage.scratch import scratch_folder
 from releases.exports.catalogue import SUMS, SUMS_HEADING
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".pbtxt", ".xml", ".json", ".pkl", ".pickle")
+SUFFIXES = (".csv", ".tsv", ".txt", ".pbtxt", ".xml", ".json", ".pkl", ".pickle", ".boris", ".eaf")
 COMPANIONS = (SUMS, "datasheet.md", "README.md", "seqinfo.ini")
 # A trainer's bundle gives movies other ids and times, and lists them in this file.
 BUNDLE_KEYFRAMES, BUNDLE_HEADING = "keyframes.csv", "video_id,timestamp,movie,movie_timestamp"

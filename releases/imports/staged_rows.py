@@ -15,13 +15,12 @@ from detection.models import Box
 from formats.annotations import BOX, KEYFRAME
 from movies.models import Keyframe, Movie
 from projects.models import Project
-from projects.vocabulary import add_labels
 from releases.imports.plan import Piece, Plan
 from releases.imports.staging_project import ROWS_PER_TURN, turn
 
 
 def stage(plan: Plan, hidden: Project, progress: Callable[[float], object]) -> None:
-    label_ids = plan.label_ids | {label.number: label.pk for label in add_labels(hidden, plan.new_labels)}
+    label_ids = plan.label_ids | {label.number: label.pk for label in plan.add_labels_to(hidden)}
     total, done = sum(piece.keyframes.height for piece in plan.pieces), 0
     for piece in plan.pieces:
         if piece.splits:
@@ -31,11 +30,13 @@ def stage(plan: Plan, hidden: Project, progress: Callable[[float], object]) -> N
 
 
 def _stage_piece(plan: Plan, hidden: Project, piece: Piece, label_ids: dict[int, int]) -> None:
-    movies = []
+    movies, staying = [], plan.staying()
     for name, split in piece.splits.items():
         like = plan.known_movies.get(name) or plan.project
         timing = {"interval_ms": like.interval_ms, "segment_ms": like.segment_ms}
-        movies.append(Movie(project=hidden, name=name, split=split, **timing))
+        if plan.scene and name not in staying:
+            timing["interval_ms"] = plan.scene.interval_ms
+        movies.append(Movie(project=hidden, name=name, split=split, columns=plan.columns.get(name), **timing))
     with turn():
         Movie.objects.bulk_create(movies)
     ids = [movie.pk for movie in movies]

@@ -14,6 +14,8 @@ from formats.annotations import BOX, KEYFRAME
 from movies.models import Keyframe, Movie
 from releases.imports.reader import PRINTED
 
+UNDRAWN = (Box.Origin.IMPORT, Box.Origin.SCENE)
+
 
 def is_worked_on() -> Q:
     """For keyframes: a person has confirmed its boxes, answered about it, or linked it to the next."""
@@ -23,8 +25,15 @@ def is_worked_on() -> Q:
         round__time_ms=OuterRef("time_ms") + OuterRef("movie__interval_ms"),
         round__kind=Round.Kind.LINKS,
     )
-    confirmed = Box.objects.filter(keyframe=OuterRef("pk"), confirmed=True).exclude(origin=Box.Origin.IMPORT)
+    confirmed = Box.objects.filter(keyframe=OuterRef("pk"), confirmed=True).exclude(origin__in=UNDRAWN)
     return Q(Exists(confirmed)) | Exists(answers.filter(round__keyframe=OuterRef("pk"))) | Exists(onward)
+
+
+def is_bare_scene() -> Q:
+    """For keyframes: it has only the whole-scene boxes that came with its still."""
+    boxes = Box.objects.present().filter(keyframe=OuterRef("pk"))
+    scene = Q(origin=Box.Origin.SCENE)
+    return Q(Exists(boxes.filter(scene))) & ~Exists(boxes.exclude(scene)) & ~is_worked_on()
 
 
 def submission_counts(movies: QuerySet[Movie]) -> dict[int, int]:
@@ -41,11 +50,13 @@ def stored_work(movies: Sequence[Movie]) -> tuple[pl.DataFrame, pl.DataFrame]:
         video_id=("movie", pl.Int64),
         time_ms=("time_ms", pl.Int64),
         status=("status", pl.String),
-        checked=("checked", pl.Boolean),
+        checked=(ExpressionWrapper(Q(checked=True) & ~is_bare_scene(), BooleanField()), pl.Boolean),
         worked_on=(ExpressionWrapper(is_worked_on(), BooleanField()), pl.Boolean),
     ).with_columns(pl.col("video_id").replace_strict(names).cast(pl.String))
     boxes = table_of(
-        Box.objects.present().filter(Q(confirmed=True) | Q(origin=Box.Origin.IMPORT), movie__in=names),
+        Box.objects.present()
+        .filter(Q(confirmed=True) | Q(origin=Box.Origin.IMPORT), movie__in=names)
+        .exclude(origin=Box.Origin.SCENE),
         box_id=("pk", pl.Int64),
         keyframe_id=("keyframe", pl.Int64),
         person=("person", pl.Int64),

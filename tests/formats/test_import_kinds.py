@@ -225,7 +225,6 @@ def workbook():
         (workbook(), "an Excel"),
         ('{"images": [{"file_name": "a.jpg"}], "annotations": []}', "COCO JSON"),
         ('[{"image_id": 1, "category_id": 1, "bbox": [1, 2, 3, 4]}]', "COCO JSON"),
-        ('<?xml version="1.0"?>\n<ANNOTATION_DOCUMENT AUTHOR=""/>', "an ELAN file"),
         ("<annotation><filename>a.jpg</filename></annotation>", "Pascal VOC"),
         ('{"_via_img_metadata": {}}', "VIA 2"),
         ("0 0.5 0.5 0.2 0.4\n", "YOLO"),
@@ -245,8 +244,6 @@ def test_a_refusal_names_the_format_or_the_cause(saved, content, cause):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("boris_aggregated.tsv", "a BORIS export"),
-        ("boris_project.boris", "a BORIS project"),
         ("labelstudio_video.json", "a Label Studio export"),
     ],
 )

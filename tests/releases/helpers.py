@@ -13,7 +13,8 @@ def label(person, *labels):
 
 def tercet(*arguments, fails=False):
     """Runs a command on the test project. A failure must be a message, not a traceback."""
-    result = CliRunner().invoke(main, [*map(str, arguments), "--project", "lab"], catch_exceptions=False)
+    project = () if "--project" in arguments else ("--project", "lab")
+    result = CliRunner().invoke(main, [*map(str, arguments), *project], catch_exceptions=False)
     assert (result.exit_code != 0) == fails, result.output
     return result
 

@@ -46,8 +46,10 @@ def _correction(kind: str, form: str, description: str) -> Callable:
 @_correction("column", "NAME=ROLE", "What a column holds, by its heading or number: frame, x1, score…")
 @_correction("class", "NAME=USE", "Take a class for people, an action, or nothing.")
 @_correction("attribute", "NAME=USE", "Take an attribute for an action, a person-id, or nothing.")
+@_correction("tier", "NAME=USE", "Take an ELAN tier for labels, one-label, an individual, or nothing.")
+@_correction("individual", "NAME=NAME", "The project's name for an individual in spans, or nothing.")
 @_correction("action", "NAME=LABEL", "The project's label for an action's name or id, or nothing.")
-@_correction("setting", "NAME=VALUE", "Such as first-frame=0, least-score=0.3 or picture-size=1920x1080.")
+@_correction("setting", "NAME=VALUE", "Such as first-frame=0, least-score=0.3, interval=0.2 or rater=A.")
 @click.option("--json", "as_json", is_flag=True, help="Print the counts as JSON.")
 def import_(
     files: tuple[Path, ...],
@@ -60,7 +62,7 @@ def import_(
     as_json: bool,
     **corrections: Any,
 ) -> None:
-    """Import labels, boxes, tracks, label maps or exclusions, from files, folders or zip archives.
+    """Import labels, spans, boxes, tracks, label maps or exclusions, from files, folders or zip archives.
 
     It is all or nothing, and creates the project if there is none of that name. The preview
     says what it takes each part of the files for, and the options from --video on correct that.
@@ -103,6 +105,6 @@ def _understood(meanings: "Meanings", most: int | None) -> list[str]:
             pairs.append(f"and {len(parts) - len(own):,} more")
         text = "".join(c if c.isprintable() else "?" for c in " ".join(pairs))
         lines += textwrap.wrap(
-            text, 100, initial_indent=f"  --{kind:<10}", subsequent_indent=" " * 14, break_on_hyphens=False
+            text, 100, initial_indent=f"  --{kind:<9} ", subsequent_indent=" " * 14, break_on_hyphens=False
         )
     return ["Understood it as follows. To correct a part, give its option:", *lines] if lines else []
