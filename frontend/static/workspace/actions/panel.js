@@ -2,6 +2,7 @@
 /** @import {Sheet} from "./sheet.js" */
 import { classes, h, patch } from "../dom.js";
 import { button, keyOf, keycap } from "../keys.js";
+import { wholeScene } from "../scene.js";
 import { vocabulary } from "../vocabulary.js";
 import { labelButton, voteTable } from "./labels.js";
 import { Search } from "./search.js";
@@ -64,8 +65,8 @@ export class Panel {
       ),
       h(
         "div",
-        button("badBox", "Bad box", { "aria-pressed": mark.flag === "bad_box" }),
-        button("notPerson", "Not a person", { "aria-pressed": mark.flag === "not_person" }),
+        !wholeScene && button("badBox", "Bad box", { "aria-pressed": mark.flag === "bad_box" }),
+        !wholeScene && button("notPerson", "Not a person", { "aria-pressed": mark.flag === "not_person" }),
         button("content", "Blocked", { "aria-pressed": mark.flag === "content" }),
       ),
     );
@@ -103,17 +104,17 @@ export class Panel {
         choice("no", "No"),
       );
     });
+    const whom = wholeScene ? this.sheet.task.individual : "the person in the box";
+    const question = whom ? `Is ${whom} doing this?` : "Is this happening?";
+    if (!rows.length && wholeScene) return h("section", h("h2", "Nothing to vote on here"), h("p", "Go on."));
     if (!rows.length)
       return h(
         "section",
         h("h2", "Is there a person in the box?"),
         h("p", "If so, go on. If not, flag it below."),
       );
-    return h(
-      "section",
-      h("h2", this.mayAdd ? "Is this right? Add what is missing." : "Is the person in the box doing this?"),
-      h("ul", rows),
-    );
+    const heading = this.mayAdd ? "Is this right? Add what is missing." : question;
+    return h("section", h("h2", heading), h("ul", rows));
   }
 
   /** @param {Group} group */
