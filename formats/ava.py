@@ -29,6 +29,7 @@ CORNERS = [
 ACTION = Column("action_id", "integer", ("action", "label_id", "label", "class_id", "class"), required=False)
 PERSON = Column("person_id", "number", ("person", "entity_id", "track_id"), required=False, may_say_none=True)
 SCORE = Column("score", "number", ("confidence", "conf"), required=False)
+INDIVIDUALS_HEADER = b"video_id,timestamp,x1,y1,x2,y2,action_id,score,person_id\n"
 TIME_MS = (pl.col("timestamp") * 1000).round().cast(pl.Int64).alias("time_ms")
 
 
@@ -144,6 +145,11 @@ def write_detections(batches: Iterable[pl.DataFrame]) -> Iterator[bytes]:
     """Scores in column 8, in full, since rounding makes ties. A null action_id gives a predicted box."""
     for batch in batches:
         yield _lines(batch.drop_nulls("x1"), _padded_seconds(), "action_id", pl.col("score").cast(pl.String))
+
+
+def write_individuals_detections(batch: pl.DataFrame) -> bytes:
+    """For a whole scene, whose boxes say nobody's name. They are read back only under INDIVIDUALS_HEADER."""
+    return _lines(batch, _padded_seconds(), "action_id", pl.col("score").cast(pl.String), "person_id")
 
 
 def write_exclusions(batches: Iterable[pl.DataFrame]) -> Iterator[bytes]:

@@ -83,20 +83,22 @@ def named(entries: Sequence[LabelEntry] | Sequence[MovieEntry]) -> str:
     return names if len(entries) <= MOST_NAMED else f"{names}; and {len(entries) - MOST_NAMED:,} more"
 
 
-def contents(splits: Sequence[Counts]) -> list[str]:
+def contents(splits: Sequence[Counts], whole_scene: bool = False) -> list[str]:
     """What an export of these splits holds and leaves out, in sentences."""
 
     def total(name: str) -> int:
         return sum(getattr(counts, name) for counts in splits)
 
+    whose = "" if whole_scene else f"for {counted(total('boxes'), 'box')} "
     sentences = [
-        f"{counted(total('labels'), 'label')} for {counted(total('boxes'), 'box')} "
+        f"{counted(total('labels'), 'label')} {whose}"
         f"on {counted(total('keyframes'), 'keyframe')} of {counted(total('movies'), 'movie')}."
     ]
     if empty := total("empty_keyframes"):
         sentences.append(f"Checked, with nobody in view: {counted(empty, 'keyframe')}.")
     if unlabelled := total("unlabelled_boxes"):
-        sentences.append(f"Settled, with no label: {counted(unlabelled, 'box')}.")
+        what = "individual's keyframe" if whole_scene else "box"
+        sentences.append(f"Settled, with no label: {counted(unlabelled, what)}.")
     if left_out := sum((Counter(counts.left_out) for counts in splits), Counter()):
         sentences.append(f"Left out {counted(left_out.total(), 'keyframe')}: {_reasons(left_out)}.")
     return sentences

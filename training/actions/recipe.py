@@ -27,6 +27,8 @@ class Recipe:
     work: Callable[[Values], Work]
     # Whether epochs are so cheap that, once tuned, it is trained again with the tuning movies too.
     refits: bool = False
+    # The settings that mean nothing for a whole scene.
+    for_boxes: tuple[str, ...] = ()
     # Raises BadInput for settings that cannot work together, and for weights that cannot be had.
     check: Callable[[Values], object] = lambda values: None
 

@@ -46,6 +46,7 @@ FROZEN = Recipe(
     },
     work=frozen_work,
     refits=True,
+    for_boxes=("discount_bystanders",),
     check=check_frozen,
 )
 
@@ -83,6 +84,7 @@ I3D = Recipe(
         **loop_settings(epochs=5, batch_size=2, learning_rate=3e-4),
     },
     work=i3d_work,
+    for_boxes=("follow_tracklet",),
     check=check_i3d,
 )
 BASELINE_2D = Recipe(
