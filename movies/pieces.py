@@ -27,7 +27,8 @@ _Timed = list[tuple[int, av.Packet]]  # each with its time in the movie, in the 
 def piece(part: BinaryIO, part_start_ms: int, start_ms: int, end_ms: int) -> bytes:
     """[start_ms, end_ms) of one part, timed as in the movie. It holds no picture from outside that stretch.
 
-    It ends with a `free` box, which players ignore: the time of each frame, and then how many there are.
+    It ends with a `free` box, which players ignore: when each frame begins and the last one ends, even if
+    that is outside the piece, and then how many times those are.
     """
     buffer = io.BytesIO()
     with (
@@ -42,12 +43,13 @@ def piece(part: BinaryIO, part_start_ms: int, start_ms: int, end_ms: int) -> byt
             elif packet.pts is not None:
                 sound.append((packet.pts + part_start_ms * SAMPLES_PER_MS, packet))
         opening = max(place for place, (time, _) in enumerate(pictures) if time <= start_ms)
-        pictures = [(max(time, start_ms), packet) for time, packet in pictures[opening:] if time < end_ms]
-        times = [time for time, _ in pictures]
+        pictures = [(time, packet) for time, packet in pictures[opening:] if time < end_ms]
+        edges = [*(time for time, _ in pictures), pictures[-1][0] + (pictures[-1][1].duration or 0)]
+        times = [max(time, start_ms) for time in edges[:-1]]
 
         if pictures[0][1].is_keyframe:
             video, packets = output.add_stream_from_template(proxy.streams[0]), [p for _, p in pictures]
-        else:  # after hidden footage, on which these pictures build
+        else:  # they build on pictures before the piece, which may be hidden
             packets = list(_encoded_afresh(part, output, opening, times))
             video = output.streams.video[0]
         for packet, time, end in zip(packets, times, [*times[1:], end_ms], strict=True):
@@ -60,7 +62,7 @@ def piece(part: BinaryIO, part_start_ms: int, start_ms: int, end_ms: int) -> byt
                     packets[-1].is_keyframe = True
                     _place(packets[-1], audio, Fraction(1, RATE), time, PACKET)
         output.mux(packets)
-    index = struct.pack(f">{len(times) + 1}I", *times, len(times))
+    index = struct.pack(f">{len(edges) + 1}I", *edges, len(edges))
     return buffer.getvalue() + struct.pack(">I4s", 8 + len(index), b"free") + index
 
 

@@ -49,7 +49,9 @@ class LaneBox(serializers.Serializer):
     person = serializers.IntegerField()
     box = serializers.ListField(child=serializers.FloatField(), required=False)
     revision = serializers.IntegerField(required=False)
-    labels = serializers.ListField(child=serializers.IntegerField())
+    labels = serializers.ListField(child=serializers.IntegerField(), help_text="Its ground truth.")
+    model = serializers.ListField(child=serializers.IntegerField(), required=False, help_text="A model's.")
+    doubt = serializers.FloatField(required=False, help_text="The chance that the model's are wrong.")
     settled = serializers.BooleanField()
 
 

@@ -81,7 +81,8 @@ def merged(keyframes: Iterable[Described], cell_ms: int) -> list[Described]:
         settled[time] = settled.get(time, True) and keyframe["settled"]
         for box in keyframe["boxes"]:
             seen = people[time].setdefault(box["person"], {"person": box["person"], "labels": []})
-            seen["labels"] = sorted({*seen["labels"], *box["labels"]})
+            for kind in box.keys() & {"labels", "model"}:
+                seen[kind] = sorted({*seen.get(kind, ()), *box[kind]})
             seen["settled"] = seen.get("settled", True) and box["settled"]
     return [{"time": t, "settled": settled[t], "boxes": list(people[t].values())} for t in settled]
 

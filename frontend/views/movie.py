@@ -49,6 +49,7 @@ def movie_page(request: HttpRequest, slug: str, movie_id: int) -> HttpResponse:
                 "height": movie.height,
                 "fps": movie.fps,
                 "interval": movie.interval_ms,
+                "segment": movie.segment_ms,
                 "part": PART_MS,
                 "wholeScene": project.whole_scene,
             },

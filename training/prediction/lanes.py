@@ -55,6 +55,6 @@ def _rows(prediction: Prediction, finished: datetime) -> np.ndarray:
 def _described(rows: np.ndarray) -> list[Described]:
     people: dict[int, dict[int, Described]] = {}
     for time, person, label, *corners in rows.tolist():
-        blank = {"person": int(person), "box": corners, "labels": [], "settled": True}
-        people.setdefault(int(time), {}).setdefault(int(person), blank)["labels"].append(int(label))
+        blank = {"person": int(person), "box": corners, "labels": [], "model": [], "settled": False}
+        people.setdefault(int(time), {}).setdefault(int(person), blank)["model"].append(int(label))
     return [{"time": time, "settled": True, "boxes": list(seen.values())} for time, seen in people.items()]

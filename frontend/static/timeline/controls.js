@@ -1,6 +1,6 @@
 /** @import {MoviePage} from "./page.js" */
 import { showKeys } from "../workspace/dialogs.js";
-import { h, patch } from "../workspace/dom.js";
+import { byId, h, patch } from "../workspace/dom.js";
 import { button, cluster, keyOf, keymap } from "../workspace/keys.js";
 import { settingCommands, settingControls } from "../workspace/player.js";
 import { clock, timeIn } from "../workspace/words.js";
@@ -43,13 +43,7 @@ export class Controls {
         page.tools,
       ),
     );
-    this.footer = h(
-      "div",
-      { class: "tools legend" },
-      legend(blind, page.sources.length > 1),
-      this.#remark,
-      this.#zoom,
-    );
+    this.footer = h("div", { class: "tools legend" }, legend(blind), this.#remark, this.#zoom);
 
     form.addEventListener("submit", (event) => {
       event.preventDefault();
@@ -82,6 +76,7 @@ export class Controls {
       cluster("Frame", "frameBack", "frameForward"),
       settingControls(),
       button("showBoxes", movie.wholeScene ? "Labels" : "Boxes", { "aria-pressed": boxesShown }),
+      button("fullScreen", "Full screen"),
     );
     patch(
       this.#remark,
@@ -178,6 +173,9 @@ export class Controls {
         "Show or hide what is drawn on the picture",
         () => void (page.boxesShown = !page.boxesShown),
       ),
+      fullScreen: viewing("Shift+f", "Fill the screen, or go back", () =>
+        document.fullscreenElement ? document.exitFullscreen() : byId("player").requestFullscreen?.(),
+      ),
       help: shared("help", () => showKeys([...page.bindings.values()], ADVICE)),
       above: timeline("ArrowUp", "Select the individual above", () => this.#stepLane(-1)),
       below: timeline("ArrowDown", "Select the individual below", () => this.#stepLane(1)),
@@ -190,14 +188,14 @@ export class Controls {
   }
 }
 
-/** @param {boolean} blind @param {boolean} predicted */
-function legend(blind, predicted) {
+/** @param {boolean} blind */
+function legend(blind) {
   const entries = [
     ["seen", blind ? "Settled" : "No label"],
     ["seen unsettled", "Unsettled"],
     ["cover flagged", "⚑ Flagged"],
     ["cover excluded", "✕ Excluded"],
-    ...(predicted ? [["bout model", "A model’s"]] : []),
+    ...(blind ? [] : [["bout model", "A model’s"]]),
   ];
   return h(
     "ul",

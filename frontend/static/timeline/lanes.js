@@ -205,7 +205,9 @@ export class Lanes {
       h(
         "div",
         tracks.flatMap((track) => [
-          ...track.seen.map((run) => this.#run(run, model ? undefined : track.person)),
+          ...track.seen.map((run) =>
+            model ? this.#run({ ...run, settled: true }) : this.#run(run, track.person),
+          ),
           ...track.bouts.map((bout) => this.#bout(bout, model)),
         ]),
       ),
@@ -225,13 +227,14 @@ export class Lanes {
 
   /** @param {PlacedBout} bout @param {boolean} predicted Whether its lane is a prediction's. */
   #bout(bout, predicted) {
-    const { person, label, first, last, row, model } = bout;
+    const { person, label, first, last, row, model, doubt } = bout;
     const [start, end] = this.#extent(bout);
     const exact = this.stride === 1;
     const width = ((end - start) / this.view.length) * this.#size.width;
     const times = `${exact ? "" : "about "}${clock(Math.round(start))} to ${clock(Math.round(end))}`;
-    const description = `${vocabulary.name(label)}, ${times}${model ? ", by a model" : ""}`;
-    const edges = exact && !predicted && this.onPress ? ["first", "last"] : [];
+    const doubted = doubt === undefined ? "" : `, with up to ${Math.round(doubt * 100)}% doubt`;
+    const description = `${vocabulary.name(label)}, ${times}${model ? ", by a model" : ""}${doubted}`;
+    const edges = exact && !model && this.onPress ? ["first", "last"] : [];
     return h(
       "div",
       {

@@ -8,7 +8,8 @@ import { Controls } from "./controls.js";
 import { MoviePage } from "./page.js";
 
 const POLL_MS = 4000;
-const ADDRESS_MS = 400; // browsers limit how often a page may change its address
+// Browsers limit how often a page may change its address.
+const ADDRESS_MS = { paused: 400, playing: 1500 };
 
 /** @type {{movie: Movie, outline: Outline, prediction: number | null, edits: boolean, blind: boolean}} */
 const given = JSON.parse(byId("player-data").textContent ?? "");
@@ -17,9 +18,11 @@ const root = byId("player");
 let addressTimer = 0;
 
 settings.sound = true;
-await vocabulary.refresh().catch(() => {}); // the top of the page says why it was refused
 const page = new MoviePage(given.movie, given.outline, given.prediction);
 const { player, picture, store } = page;
+const named = vocabulary.refresh();
+player.seek(timeIn(query.get("t") ?? "") ?? 0);
+await named.catch(() => {}); // the top of the page says why it was refused
 const controls = new Controls(page, given.blind);
 root.replaceChildren(
   h("div", { class: "stage" }, picture.element, page.panel, page.toast),
@@ -27,7 +30,7 @@ root.replaceChildren(
   page.lanes.element,
   controls.footer,
 );
-player.seek(timeIn(query.get("t") ?? "") ?? 0);
+page.redraw();
 if (/^\d+$/.test(query.get("individual") ?? "")) page.select(Number(query.get("individual")));
 
 addEventListener("keydown", (event) => {
@@ -48,7 +51,7 @@ addEventListener("click", (event) => {
 });
 
 page.addEventListener("draw", () => {
-  addressTimer ||= setTimeout(writeAddress, ADDRESS_MS);
+  addressTimer ||= setTimeout(writeAddress, player.playing ? ADDRESS_MS.playing : ADDRESS_MS.paused);
   root.dataset.playing = String(player.playing);
 });
 

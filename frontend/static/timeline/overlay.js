@@ -30,28 +30,38 @@ export function coloured(label) {
   return `--label:${vocabulary.labels.get(label)?.colour ?? "var(--quiet)"}`;
 }
 
-/** @param {Sighting} sighting */
-function chips({ labels, model }) {
-  return vocabulary
-    .ordered(labels)
-    .map((label) =>
-      h(
-        "span",
-        { class: classes({ chip: true, model }), style: coloured(label) },
-        vocabulary.shortName(label),
-      ),
-    );
+/** People's labels take the place of a model's. @param {Sighting} sighting */
+export function labelsOf({ labels, settled, model, doubt }) {
+  return model && !labels.length && !settled
+    ? { labels: model, model: true, doubt }
+    : { labels, model: false };
 }
 
-/** @param {Sighting} sighting @param {string} name @param {{chosen: boolean, unchecked: boolean}} state */
-export function outlined(sighting, name, { chosen, unchecked }) {
-  const { person, box, model } = sighting;
+/** @param {Sighting} sighting */
+function chips(sighting) {
+  const { labels, model, doubt } = labelsOf(sighting);
+  return [
+    ...vocabulary
+      .ordered(labels)
+      .map((label) =>
+        h(
+          "span",
+          { class: classes({ chip: true, model }), style: coloured(label) },
+          vocabulary.shortName(label),
+        ),
+      ),
+    doubt !== undefined && h("span", { class: "chip model" }, `model, ${Math.round(doubt * 100)}% doubt`),
+  ];
+}
+
+/** @param {Sighting} sighting @param {string} name @param {{chosen: boolean, unchecked: boolean, predicted: boolean}} state */
+export function outlined(sighting, name, { chosen, unchecked, predicted }) {
   return h(
     "div",
     {
-      class: classes({ box: true, subject: chosen, guess: unchecked, model }),
-      style: placed(box),
-      [model ? "data-predicted" : "data-person"]: person,
+      class: classes({ box: true, subject: chosen, guess: unchecked, model: predicted }),
+      style: placed(sighting.box),
+      "data-person": !predicted && sighting.person,
     },
     h("span", { class: "tag" }, name),
     h("span", { class: "chips" }, chips(sighting)),
@@ -60,5 +70,5 @@ export function outlined(sighting, name, { chosen, unchecked }) {
 
 /** For a whole-scene project, which has no boxes to draw. @param {Sighting} sighting @param {string} name */
 export function listed(sighting, name) {
-  return sighting.labels.length > 0 && h("p", h("strong", name), chips(sighting));
+  return labelsOf(sighting).labels.length > 0 && h("p", h("strong", name), chips(sighting));
 }

@@ -188,7 +188,11 @@ export class MoviePage extends EventTarget {
         if (this.movie.wholeScene) return listed(sighting, name);
         if (!source.model && sighting.person === this.hiddenPerson) return null;
         const chosen = !source.model && sighting.person === this.selection.person;
-        return outlined(sighting, name, { chosen, unchecked: keyframe?.checked === false });
+        return outlined(sighting, name, {
+          chosen,
+          unchecked: keyframe?.checked === false,
+          predicted: source.model,
+        });
       });
     });
     this.#boxes.className = this.movie.wholeScene ? "listed" : "";

@@ -5,7 +5,7 @@ import { Playhead, settings } from "../workspace/player.js";
 import { Stream } from "./stream.js";
 
 // How much to hold beyond the playhead. A decoder needs a few frames after the one that it shows.
-const AHEAD_MS = { paused: 1000, playing: 8000 };
+const AHEAD_MS = { paused: 600, playing: 8000 };
 // Frames begin on whole milliseconds, and a browser rounds a time down.
 const INTO_FRAME_MS = 0.25;
 

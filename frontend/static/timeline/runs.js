@@ -1,10 +1,11 @@
 // Turns keyframes into what the timeline draws: runs of time in view, bouts in rows, and lanes.
 
 /** @import {Bout, Keyframe} from "./types.js" */
+import { labelsOf } from "./overlay.js";
 
 /**
  * @typedef {{first: number, last: number, settled: boolean}} Run
- * @typedef {Bout & {row: number, model: boolean}} PlacedBout
+ * @typedef {Bout & {row: number, model: boolean, doubt?: number}} PlacedBout `doubt` is its highest.
  * @typedef {{person: number, seen: Run[], bouts: PlacedBout[]}} Track
  */
 
@@ -50,7 +51,9 @@ export function tracksOf(keyframes, step, rows) {
   /** @type {Map<number, Track & {open: Map<number, PlacedBout>}>} */
   const tracks = new Map();
   for (const { time, boxes } of keyframes) {
-    for (const { person, labels, settled, model = false } of boxes) {
+    for (const sighting of boxes) {
+      const { person, settled } = sighting;
+      const { labels, model, doubt } = labelsOf(sighting);
       let track = tracks.get(person);
       if (!track) tracks.set(person, (track = { person, seen: [], bouts: [], open: new Map() }));
       const before = track.seen.at(-1)?.last;
@@ -60,9 +63,10 @@ export function tracksOf(keyframes, step, rows) {
         const bout = track.open.get(label);
         if (bout && bout.model === model && bout.last === before && time - before <= step) {
           bout.last = time;
+          if (doubt !== undefined) bout.doubt = Math.max(bout.doubt ?? 0, doubt);
           continue;
         }
-        const fresh = { person, label, first: time, last: time, row: 0, model };
+        const fresh = { person, label, first: time, last: time, row: 0, model, doubt };
         track.open.set(label, fresh);
         track.bouts.push(fresh);
         begun = true;

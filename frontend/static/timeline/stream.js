@@ -1,12 +1,13 @@
 /** @import {Movie, Outline, Stretch} from "./types.js" */
 import { Refusal, download } from "../workspace/api.js";
 
+const PIECE_MS = 2000; // roughly: short, so that a seek has little to fetch
 const KEPT_MS = 30_000; // on each side of the playhead
 // A packet of sound can begin this long before the piece that it opens.
 const SOUND_LEAD_MS = 40;
 const UNPLAYABLE = "This browser cannot play the movie.";
 
-/** @typedef {Stretch & {frames: number[]}} Piece The part of one proxy part that may be shown. */
+/** @typedef {Stretch & {frames: number[]}} Piece `frames` holds when each begins, and the last ends. */
 
 /**
  * Feeds a video element the pieces around the playhead, so that they play as one movie. The element holds one
@@ -64,8 +65,8 @@ export class Stream {
   frameAt(time) {
     const piece = this.#held.find((each) => holds(each, time));
     if (!piece) return undefined;
-    const index = piece.frames.findLastIndex((start) => start <= time);
-    return { start: piece.frames[index], end: piece.frames[index + 1] ?? piece.end };
+    const index = piece.frames.slice(0, -1).findLastIndex((start) => start <= time);
+    return { start: piece.frames[index], end: piece.frames[index + 1] };
   }
 
   /** Fetches what is needed to play from `time` for `ahead` ms. @param {number} time @param {number} ahead */
@@ -85,12 +86,18 @@ export class Stream {
     return this.#wanted.find((piece) => !this.#held.some((held) => same(held, piece)));
   }
 
-  /** @param {number} time */
+  /** It lies in one part, and begins where a segment does, as there is an I-frame. @param {number} time */
   #pieceAt(time) {
     const stretch = this.stretchAt(time);
-    const start = time - ((time - this.#origin) % this.movie.part);
-    const [from, to] = [Math.round(start), Math.round(start) + this.movie.part];
-    return stretch && { start: Math.max(from, stretch.start), end: Math.min(to, stretch.end) };
+    if (!stretch) return undefined;
+    const { part, interval, segment } = this.movie;
+    const length = interval * Math.max(Math.round(PIECE_MS / interval), 1);
+    const inPart = time - ((time - this.#origin) % part);
+    const start = time - ((time + Math.floor(segment / 2)) % length);
+    return {
+      start: Math.max(stretch.start, inPart, start),
+      end: Math.min(stretch.end, inPart + part, start + length),
+    };
   }
 
   async #work() {
@@ -101,7 +108,7 @@ export class Stream {
       this.#coming = { piece, stop };
       try {
         const address = `/media/movies/${this.movie.id}/pieces/${piece.start}-${piece.end}.mp4`;
-        const bytes = await (await download(address, stop.signal)).arrayBuffer();
+        const bytes = await download(address, stop.signal, (response) => response.arrayBuffer());
         if (!stop.signal.aborted) await this.#append(piece, bytes);
       } catch (error) {
         if (stop.signal.aborted || this.#source.readyState === "closed") continue;
@@ -121,11 +128,16 @@ export class Stream {
     const kept = [...this.#held, piece];
     const first = Math.min(...kept.map(({ start }) => start)) - SOUND_LEAD_MS;
     const last = Math.max(...kept.map(({ end }) => end));
-    const { buffered } = buffer;
-    if (buffered.length && buffered.start(0) * 1000 < first)
-      await updated(buffer, () => buffer.remove(0, first / 1000));
-    if (buffered.length && last / 1000 < this.#source.duration)
-      await updated(buffer, () => buffer.remove(last / 1000, Infinity));
+    const unwanted = this.#held.length
+      ? [
+          [0, first],
+          [last, Infinity],
+        ]
+      : [[0, Infinity]];
+    for (const [start, end] of unwanted) {
+      if (buffer.buffered.length && start < end && start / 1000 < this.#source.duration)
+        await updated(buffer, () => buffer.remove(start / 1000, end / 1000));
+    }
     // Neighbours share a packet of sound. After this it replaces its twin, and is not played twice.
     if (this.#source.readyState === "open") buffer.abort();
     await updated(buffer, () => buffer.appendBuffer(bytes));
@@ -165,7 +177,7 @@ function typeOf(bytes) {
   return `video/mp4; codecs="avc1.42c01f${header.includes("mp4a") ? ",mp4a.40.2" : ""}"`;
 }
 
-/** A piece ends with the time of each frame, and then their number. @param {ArrayBuffer} bytes */
+/** A piece ends with the times of its frames, and then their number. @param {ArrayBuffer} bytes */
 function frameTimes(bytes) {
   const view = new DataView(bytes);
   const length = view.getUint32(bytes.byteLength - 4);

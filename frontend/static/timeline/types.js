@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{id: number, name: string, width: number, height: number, fps: number, interval: number,
- *   part: number, wholeScene: boolean}} Movie
+ *   segment: number, part: number, wholeScene: boolean}} Movie
  * @typedef {{start: number, end: number}} Stretch The end is not included.
  * @typedef {{seen: number, changes: number | null, start: number, end: number, playable: number[],
  *   withheld: (Stretch & {status: "flagged" | "excluded"})[], names: Names}} Outline
@@ -22,7 +22,8 @@
  * @property {number} revision
  * @property {number[]} labels
  * @property {boolean} settled
- * @property {boolean} [model] Its labels are a model's.
+ * @property {number[]} [model] Labels that a model gave.
+ * @property {number} [doubt] The chance that those are wrong, by its own guess.
  */
 
 /**

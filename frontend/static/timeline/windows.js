@@ -28,7 +28,7 @@ export class Windows extends EventTarget {
   #turn = 0;
   #underWay = 0;
 
-  /** @param {string} route @param {number} interval @param {boolean} model Whether its labels are a model's. */
+  /** @param {string} route @param {number} interval @param {boolean} model Whether it is a prediction. */
   constructor(route, interval, model = false) {
     super();
     this.route = route;
@@ -167,7 +167,6 @@ export class Windows extends EventTarget {
       })
       .finally(() => this.#underWay--);
     if (age < window.age) return window.arrival;
-    if (this.model) for (const { boxes } of keyframes) for (const each of boxes) each.model = true;
     Object.assign(window, { read: keyframes, shown: undefined, sampled });
     this.changed();
   }

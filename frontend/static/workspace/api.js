@@ -70,14 +70,18 @@ export async function persist(attempt) {
   }
 }
 
-/** Fetches footage, for as long as it takes. A Refusal says that it is gone. @param {string} url @param {AbortSignal} signal */
-export function download(url, signal) {
+/**
+ * Fetches footage, for as long as it takes. A Refusal says that it is gone.
+ * @template T
+ * @param {string} url @param {AbortSignal} signal @param {(response: Response) => Promise<T>} read
+ */
+export function download(url, signal, read) {
   return persist(async () => {
     if (signal.aborted) throw new Refusal();
     const response = await fetch(url, { signal });
     if (response.status === 404) throw new Refusal();
     if (!response.ok || response.headers.get("Content-Type")?.startsWith("text/html")) throw new Error();
-    return response.blob();
+    return read(response);
   });
 }
 
