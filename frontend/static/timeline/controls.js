@@ -80,7 +80,8 @@ export class Controls {
     );
     patch(
       this.#remark,
-      lanes.stride > 1 && `${lanes.sampled ? "A sample" : "A summary"}: zoom in for exact bouts.`,
+      lanes.stride > 1 &&
+        `${lanes.sampled ? "A sample" : "A summary"} of where labels occur. Zoom in for bouts.`,
     );
     patch(
       this.#zoom,

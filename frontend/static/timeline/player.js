@@ -16,9 +16,11 @@ export class MoviePlayer {
   playing = false;
   /** @type {Stretch | undefined} The frame that is on screen. It lags behind `time` during a seek. */
   frame;
-  /** @type {"asked" | "sent" | undefined} How far a seek has got. */
-  #seeking = "asked";
-  #playhead = new Playhead(this.video);
+  /** Whether the playhead has been moved, and the element has yet to be told. */
+  #moved = true;
+  /** @type {number | undefined} Where the element is on its way to. It gets there before it is sent on. */
+  #target;
+  #playhead = new Playhead(this.video, () => this.#stream.reload());
   /** @type {number | undefined} When the frame that the browser last presented begins. */
   #presented;
   /** @type {Outline | undefined} */
@@ -54,14 +56,14 @@ export class MoviePlayer {
 
   /** Whether the picture has yet to catch up with the playhead. */
   get seeking() {
-    return Boolean(this.#seeking) && this.hasFootage && !this.failure;
+    return this.#seeking && this.hasFootage && !this.failure;
   }
 
   /** @param {number} time */
   seek(time) {
     const { start, end } = this.store.outline;
     this.time = clamp(Math.round(time), start, end);
-    this.#seeking = "asked";
+    this.#moved = true;
     this.#presented = undefined;
     this.#changed();
   }
@@ -96,19 +98,10 @@ export class MoviePlayer {
     if (this.playing && !this.#seeking) this.#advance();
     if (this.playing && !this.#stream.stretchAt(this.time)) this.#passOver();
     const time = this.#footageTime;
-    this.#stream.want(time, this.playing ? AHEAD_MS.playing * Math.max(settings.speed, 1) : AHEAD_MS.paused);
-    if (!this.hasFootage || this.failure) this.frame = undefined;
-    if (this.failure) this.playing = false;
-    if (this.#seeking === "asked" && this.#stream.frameAt(time)) {
-      this.#playhead.seconds = (time + INTO_FRAME_MS) / 1000;
-      this.#seeking = "sent";
-    }
-    // Waiting for the network is no sign that the decoder has stuck.
-    const end = this.#stream.stretchAt(time)?.end ?? time;
-    if (!this.#stream.frameAt(Math.min(time + AHEAD_MS.paused, end) - 1)) this.#playhead.rest();
-    this.#playhead.update(this.playing && !this.#seeking);
-    if (this.#seeking === "sent" && this.#playhead.arrived) this.#seeking = undefined;
+    this.#steer(time);
     if (!this.#seeking) this.frame = this.#stream.frameAt(this.#onScreen(time)) ?? this.frame;
+    if (!this.hasFootage || this.failure) this.frame = undefined;
+    if (this.failure) [this.playing, this.#moved] = [false, true];
 
     video.muted = !settings.sound;
     video.playbackRate = settings.speed;
@@ -121,6 +114,31 @@ export class MoviePlayer {
     return this.time === this.store.outline.playable[1] ? this.time - 1 : this.time;
   }
 
+  get #seeking() {
+    return this.#moved || this.#target !== undefined;
+  }
+
+  /** Sends the element to the playhead, once the footage there has come. @param {number} time */
+  #steer(time) {
+    const stream = this.#stream;
+    if (this.failure || !stream.stretchAt(this.#target ?? time)) this.#target = undefined;
+    if (this.#target !== undefined && this.#playhead.arrived) {
+      this.frame = stream.frameAt(this.#target);
+      this.#target = undefined;
+    }
+    const needed = this.#target ?? time;
+    const playsOn = this.playing && needed === time;
+    stream.want(needed, playsOn ? AHEAD_MS.playing * Math.max(settings.speed, 1) : AHEAD_MS.paused);
+    if (this.#moved && this.#target === undefined && stream.frameAt(time)) {
+      this.#playhead.seconds = (time + INTO_FRAME_MS) / 1000;
+      [this.#moved, this.#target] = [false, time];
+    }
+    // Waiting for the network is no sign that the decoder has stuck.
+    const end = stream.stretchAt(needed)?.end ?? needed;
+    if (!stream.frameAt(Math.min(needed + AHEAD_MS.paused, end) - 1)) this.#playhead.rest();
+    this.#playhead.update(this.playing && !this.#seeking);
+  }
+
   #changed() {
     this.update();
     this.onChange();
@@ -130,22 +148,22 @@ export class MoviePlayer {
     if (this.#outline === this.store.outline) return;
     this.#outline = this.store.outline;
     if (!this.#stream.follow(this.#outline)) return;
-    this.frame = undefined;
-    this.#seeking = "asked";
+    this.frame = this.#target = undefined;
+    this.#moved = true;
   }
 
   #advance() {
     const time = Math.floor(this.#playhead.seconds * 1000);
     // Sound can outlast the last picture by a packet.
     this.time = Math.min(this.video.ended ? time + 1 : time, this.#stream.stretchAt(this.time)?.end ?? time);
-    if (this.video.ended) this.#seeking = "asked";
+    if (this.video.ended) this.#moved = true;
   }
 
   #passOver() {
     const onward = this.#onward(this.time);
     this.playing = onward !== undefined;
     this.time = onward ?? this.time;
-    this.#seeking = "asked";
+    this.#moved = true;
   }
 
   /** The first time from this one on that has footage. @param {number} time */

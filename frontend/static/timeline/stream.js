@@ -33,26 +33,36 @@ export class Stream {
   constructor(video, movie, onChange) {
     this.movie = movie;
     this.onChange = onChange;
-    this.#source.addEventListener("sourceopen", () => this.#work());
-    // Loading the element again, as the playhead does when the decoder sticks, empties it.
-    this.#source.addEventListener("sourceclose", () => {
-      this.#buffer = undefined;
-      this.#held = [];
-    });
+    this.video = video;
     video.addEventListener("error", () => this.#fail(UNPLAYABLE));
-    video.src = URL.createObjectURL(this.#source);
+    this.reload();
   }
 
-  /** @param {Outline} outline @returns {boolean} Whether what it holds may no longer be shown. */
+  /** Empties the element, and starts its decoder afresh. */
+  reload() {
+    this.#coming?.stop.abort("reloaded");
+    this.failure = "";
+    this.#source = new MediaSource();
+    this.#source.addEventListener("sourceopen", () => this.#work());
+    this.#buffer = undefined;
+    this.#held = [];
+    URL.revokeObjectURL(this.video.src);
+    this.video.src = URL.createObjectURL(this.#source);
+  }
+
+  /** @param {Outline} outline @returns {boolean} Whether it has reloaded, as some footage is now withheld. */
   follow({ playable: [from, to], withheld }) {
+    const before = JSON.stringify(this.stretches);
     this.#origin = from;
     const starts = [from, ...withheld.map(({ end }) => Math.max(end, from))];
     const ends = [...withheld.map(({ start }) => Math.min(start, to)), to];
     this.stretches = starts
       .map((start, index) => ({ start, end: ends[index] }))
       .filter((s) => s.start < s.end);
-    if (this.#held.every((piece) => same(piece, this.#pieceAt(piece.start)))) return false;
-    this.#held = [];
+    // Footage that was refused may turn out to have been flagged.
+    const explained = this.failure && before !== JSON.stringify(this.stretches);
+    if (!explained && this.#held.every((piece) => same(piece, this.#pieceAt(piece.start)))) return false;
+    this.reload();
     return true;
   }
 
@@ -75,7 +85,7 @@ export class Stream {
     const end = Math.min(this.stretchAt(time)?.end ?? time, time + ahead);
     for (let piece = this.#pieceAt(time); piece && piece.start < end; piece = this.#pieceAt(piece.end))
       wanted.push(piece);
-    if (!same(wanted[0], this.#wanted[0]) && this.#source.readyState !== "closed") this.failure = "";
+    if (this.failure && !same(wanted[0], this.#wanted[0])) this.reload();
     this.#wanted = wanted;
     if (!wanted.some((piece) => same(piece, this.#coming?.piece))) this.#coming?.stop.abort("passed");
     if (this.#missing) this.#work();
@@ -111,7 +121,7 @@ export class Stream {
         const bytes = await download(address, stop.signal, (response) => response.arrayBuffer());
         if (!stop.signal.aborted) await this.#append(piece, bytes);
       } catch (error) {
-        if (stop.signal.aborted || this.#source.readyState === "closed") continue;
+        if (stop.signal.aborted) continue;
         this.#fail(error instanceof Refusal ? "This footage is not available." : UNPLAYABLE);
       }
     }

@@ -48,9 +48,10 @@ export class Playhead {
   #last = { seconds: -1, since: 0 };
   #patience = FIRST_PATIENCE_MS;
 
-  /** @param {HTMLVideoElement} video */
-  constructor(video) {
+  /** @param {HTMLVideoElement} video @param {() => void} reload Starts its decoder afresh. */
+  constructor(video, reload = () => video.load()) {
     this.video = video;
+    this.reload = reload;
   }
 
   get seconds() {
@@ -79,7 +80,7 @@ export class Playhead {
       // The footage is in memory, so it is the decoder that has stopped, or else is very slow.
       this.#patience *= 2;
       this.#wanted = seconds;
-      video.load();
+      this.reload();
     }
   }
 
