@@ -37,8 +37,14 @@ def likely_matches(movie: Movie, person: int) -> list[dict[str, Any]]:
     looks = _sighting(first)
     boxes.sort(key=lambda box: (box.time_ms > first.time_ms, -likeness(looks, _sighting(box))))
     return [
-        {"person": b.person, "time": b.time_ms, "box": b.corners, "still": still_url(movie.pk, b.time_ms)}
-        for b in boxes
+        {
+            "person": box.person,
+            "time": box.time_ms,
+            "earlier": box.time_ms < first.time_ms,
+            "box": box.corners,
+            "still": still_url(movie.pk, box.time_ms),
+        }
+        for box in boxes
     ]
 
 

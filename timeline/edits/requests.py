@@ -138,6 +138,7 @@ class EditReceipt(serializers.Serializer):
 class Match(serializers.Serializer):
     person = serializers.IntegerField()
     time = serializers.IntegerField(help_text="Of their box that is nearest in time.")
+    earlier = serializers.BooleanField(help_text="Whether that is before this individual first appears.")
     box = serializers.ListField(child=serializers.FloatField())
     still = serializers.CharField()
 

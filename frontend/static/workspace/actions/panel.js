@@ -1,22 +1,17 @@
-/** @import {Group, Label} from "../types.js" */
 /** @import {Sheet} from "./sheet.js" */
 import { classes, h, patch } from "../dom.js";
 import { button, keyOf, keycap } from "../keys.js";
 import { wholeScene } from "../scene.js";
 import { vocabulary } from "../vocabulary.js";
-import { labelButton, voteTable } from "./labels.js";
+import { LabelGroups } from "./groups.js";
+import { voteTable } from "./labels.js";
 import { Search } from "./search.js";
-
-// A group with no more labels than this is always shown whole.
-const SHORT_GROUP = 8;
-const KEYBOARD = "1234567890qwertyasdfg";
 
 /** The side panel: questions, votes and labels for the current keyframe. */
 export class Panel {
   #choices = h("div", { class: "choices", tabindex: 0, role: "group", "aria-label": "Labels" });
   #foot = h("div", { class: "panel-foot" });
-  /** @type {Set<string>} */
-  #expanded = new Set();
+  groups = new LabelGroups();
 
   /** @param {Sheet} sheet @param {(id?: number) => void} onSearch Told of each change, and of the label picked. */
   constructor(sheet, onSearch) {
@@ -35,12 +30,13 @@ export class Panel {
 
   /** @param {string} name */
   expand(name) {
-    if (!this.#expanded.delete(name)) this.#expanded.add(name);
+    this.groups.expand(name);
   }
 
   /** @param {number | undefined} highlighted */
   render(highlighted) {
-    const { mark, task, assignment } = this.sheet;
+    const { mark, marks, task, assignment } = this.sheet;
+    const inUse = new Set([...marks.flatMap((each) => each.yes), ...(assignment.item.candidates ?? [])]);
     const searching = this.search.active;
     patch(
       this.#choices,
@@ -49,7 +45,7 @@ export class Panel {
         : [
             task.stage === "verify" && this.#questions(highlighted),
             task.stage === "review" && voteTable(assignment.item, mark.yes),
-            ...(this.mayAdd ? vocabulary.groups.map((group) => this.#group(group)) : []),
+            ...(this.mayAdd ? this.groups.sections(mark.yes, inUse) : []),
           ],
     );
     if (searching || task.stage === "verify")
@@ -116,49 +112,4 @@ export class Panel {
     const heading = this.mayAdd ? "Is this right? Add what is missing." : question;
     return h("section", h("h2", heading), h("ul", rows));
   }
-
-  /** @param {Group} group */
-  #group(group) {
-    const { marks, mark, assignment } = this.sheet;
-    const inUse = new Set([...marks.flatMap((each) => each.yes), ...(assignment.item.candidates ?? [])]);
-    const labels = group.labels
-      .filter((label) => !label.retired || inUse.has(label.id))
-      .sort((a, b) => keyboardPlace(a) - keyboardPlace(b));
-    const common =
-      labels.length <= SHORT_GROUP ? labels : labels.filter((label) => label.shortcut || inUse.has(label.id));
-    const expanded = this.#expanded.has(group.name);
-    const rule =
-      group.limit === 1
-        ? group.required
-          ? "one"
-          : "one or none"
-        : `${group.required ? "1" : "up"} to ${group.limit}`;
-    return (
-      labels.length > 0 &&
-      h(
-        "section",
-        h(
-          "div",
-          { class: "bar" },
-          h("h2", group.name, h("small", ` · ${rule}`)),
-          common.length < labels.length &&
-            button("expand", expanded ? "Fewer" : `${labels.length - common.length} more`, {
-              class: "more",
-              "aria-expanded": expanded,
-              "data-argument": group.name,
-            }),
-        ),
-        h(
-          "div",
-          { class: "labels" },
-          (expanded ? labels : common).map((label) => labelButton(label.id, mark.yes.includes(label.id))),
-        ),
-      )
-    );
-  }
-}
-
-/** @param {Label} label */
-function keyboardPlace({ shortcut }) {
-  return shortcut ? KEYBOARD.indexOf(shortcut) : KEYBOARD.length;
 }

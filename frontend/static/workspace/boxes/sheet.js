@@ -6,7 +6,7 @@ import { iou } from "../geometry.js";
 /** @typedef {{boxes: Drawn[], flag: Flag | null}} Frame */
 
 // Boxes on neighbouring keyframes that overlap this much are taken for the same person.
-const SAME_PERSON = 0.5;
+export const SAME_PERSON = 0.5;
 // Deleting takes more certainty: this is for a poster or a statue, which stays put.
 const SAME_PLACE = 0.7;
 

@@ -7,6 +7,11 @@ import { count } from "../words.js";
 
 const HANDLES = ["n", "e", "s", "w", "nw", "ne", "se", "sw"];
 
+/** For the selected box: what the pointer resizes it by. */
+export function handles() {
+  return HANDLES.map((sides) => h("div", { class: "handle", "data-sides": sides }));
+}
+
 /**
  * The current keyframe's boxes, to lay over its still.
  * @param {BoxSheet} sheet @param {Drawn | undefined} selection @param {{box: Box, isNew: boolean} | null} dragged
@@ -19,7 +24,7 @@ export function outlines(sheet, selection, dragged) {
       "div",
       { class: classes({ box: true, selected, disputed: drawn.disputed }), style },
       h("span", { class: "tag" }, `${index + 1}${drawn.disputed ? " !" : ""}`),
-      selected && HANDLES.map((sides) => h("div", { class: "handle", "data-sides": sides })),
+      selected && handles(),
     );
   });
   return [

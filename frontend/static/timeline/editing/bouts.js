@@ -1,0 +1,290 @@
+/** @import {Bout, Drag, Hit} from "../types.js" */
+/** @import {MoviePage} from "../page.js" */
+/** @import {Span} from "./changes.js" */
+/** @import {Edits} from "./edits.js" */
+/** @import {Stroke} from "./strokes.js" */
+import { h } from "../../workspace/dom.js";
+import { vocabulary } from "../../workspace/vocabulary.js";
+import { clock, count } from "../../workspace/words.js";
+import { stored } from "./changes.js";
+import { changesOf, isCrowdedOut, isExclusive, preview, rivals } from "./strokes.js";
+
+// A player that has run to the end stops on the last frame, a little short of it.
+const LAST_FRAMES = 2;
+
+/** Starts and ends bouts by their labels' keys, and reshapes, splits and deletes them. */
+export class BoutEditor {
+  /** @type {Bout[]} Started and not yet ended. `first` is where they were started. */
+  open = [];
+  /** @type {(Span & {label?: number}) | null} What the next label's key is for: marked, or part of a bout. */
+  stretch = null;
+  #band = h("div", { class: "stretch", hidden: true });
+  #wasPlaying = false;
+
+  /** @param {MoviePage} page @param {Edits} edits */
+  constructor(page, edits) {
+    this.page = page;
+    this.edits = edits;
+    page.lanes.area.append(this.#band);
+    page.addEventListener("draw", () => this.#follow());
+  }
+
+  /** What a label's key or button does. @param {number} label */
+  toggle(label) {
+    const { page, edits, stretch } = this;
+    const boxes = page.keyframe?.boxes ?? [];
+    const person = page.selection.person ?? (boxes.length === 1 ? boxes[0].person : null);
+    if (person === null) return page.say("First choose who is doing it: click them, or press ↓.");
+    if (stretch) {
+      const remove = rivals(label, stretch.label === undefined ? [] : [stretch.label]);
+      return this.#finishStretch(`“${vocabulary.name(label)}”`, { ...stretch, add: label, remove });
+    }
+    const own = this.open.filter((bout) => edits.id(bout.person) === person);
+    const same = own.find((bout) => bout.label === label);
+    if (same) return this.end([same]);
+    const seen = boxes.find((each) => each.person === person);
+    if (!seen) return page.say(`${page.store.name(person)} is not in view on this keyframe.`);
+    const { group, retired } = vocabulary.labels.get(label) ?? {};
+    const now = this.#now;
+    const replaced = own.filter((bout) => isExclusive(label) && rivals(label, [bout.label]).length);
+    // In a group that needs exactly one, a label ends only where another starts.
+    const ends = !replaced.length && !(group?.required && isExclusive(label));
+    if (ends && stored(seen).labels.includes(label)) return this.#endHere(person, label, now);
+    if (retired) return page.say(`“${vocabulary.name(label)}” has been retired.`);
+    if (isCrowdedOut(label, seen.labels))
+      return page.say(`${group?.name} takes at most ${count(group?.limit ?? 0, "label")}. End one first.`);
+    for (const bout of replaced) if (bout.first === now) this.cancel(bout);
+    this.end(replaced.filter((bout) => bout.first !== now));
+    const bout = { person, label, first: now, last: now };
+    this.open.push(bout);
+    this.#preview(bout, strokeOf(bout));
+    page.select(person);
+  }
+
+  /** Ends these bouts at the playhead. @param {Bout[]} bouts */
+  end(bouts) {
+    for (const bout of bouts) {
+      bout.last = this.#reach(bout);
+      this.#paint(`“${vocabulary.name(bout.label)}”`, strokeOf(bout));
+      this.cancel(bout);
+    }
+  }
+
+  /** @param {Bout} bout */
+  cancel(bout) {
+    this.open = this.open.filter((each) => each !== bout);
+    this.edits.preview(bout);
+  }
+
+  /** Selects the next of the bouts that the individual is in at the playhead. */
+  selectNext() {
+    const { keyframe, selection, store } = this.page;
+    const seen = keyframe?.boxes.find(({ person }) => person === selection.person);
+    const labels = vocabulary.ordered(seen?.labels ?? []);
+    if (!keyframe || !seen || !labels.length) return this.page.say("Choose someone who has a label here.");
+    const label = labels[(labels.indexOf(selection.bout?.label ?? NaN) + 1) % labels.length];
+    const { person } = seen;
+    this.stretch = null;
+    this.edits.inTurn(async () =>
+      this.page.select(person, { person, label, ...(await store.boutAround(person, label, keyframe.time)) }),
+    );
+  }
+
+  remove() {
+    if (this.stretch) {
+      const { label } = this.stretch;
+      const remove = label === undefined ? [...vocabulary.labels.keys()] : [label];
+      return this.#finishStretch("the deletion of labels", { ...this.stretch, remove });
+    }
+    this.#withSelected(({ label, ...span }) => {
+      this.page.select(span.person);
+      return this.#commit(`the deletion of “${vocabulary.name(label)}”`, { ...span, remove: [label] });
+    });
+  }
+
+  /** Two bouts of one label that touch are one, so a split lasts once its second part has been changed. */
+  split() {
+    const now = this.#now;
+    this.page.player.pause();
+    this.#withSelected((bout) => {
+      if (now <= bout.first || now > bout.last)
+        return this.page.say("Move the playhead to where, within the bout, its second part starts.");
+      this.stretch = { ...bout, first: now };
+      this.page.say(`Split at ${clock(now)}. Give the second part another label, or delete it.`);
+    });
+  }
+
+  /** Moves an edge of the selected bout to the playhead's keyframe. @param {"first" | "last"} edge */
+  trim(edge) {
+    const now = this.#now;
+    this.#withSelected((bout) => this.#moveEdge(bout, edge, now));
+  }
+
+  /** @param {Hit} hit @param {PointerEvent} event @returns {Drag | undefined} */
+  press({ time: from, person, bout, edge }, { shiftKey }) {
+    const { page, edits } = this;
+    this.stretch = null;
+    if (person === null || !(shiftKey || (bout && edge))) return;
+    const { interval } = page.movie;
+    page.player.pause();
+    page.select(person, shiftKey ? null : bout);
+    if (shiftKey || !bout || !edge) {
+      const mark = (/** @type {number} */ time) => {
+        const [first, last] = [from, time].map((each) => this.#snap(each)).sort((a, b) => a - b);
+        this.stretch = { person, first, last };
+        page.redraw();
+      };
+      return { move: mark, drop: mark, cancel: () => (this.stretch = null) };
+    }
+    const target = (/** @type {number} */ time) =>
+      bout[edge] + Math.round((time - from) / interval) * interval;
+    const cancel = () => edits.preview(bout);
+    return {
+      move: (time) => {
+        this.#preview(bout, this.#edgeStroke(bout, edge, target(time)));
+        page.player.seek(time);
+      },
+      drop: (time) => {
+        edits.inTurn(async () => this.#moveEdge(bout, edge, target(time)));
+        edits.inTurn(cancel);
+      },
+      cancel,
+    };
+  }
+
+  /** The time of the playhead's keyframe. */
+  get #now() {
+    return this.#snap(this.page.player.time);
+  }
+
+  get #atEnd() {
+    const { player, store, movie } = this.page;
+    return player.time >= store.outline.end - (LAST_FRAMES * 1000) / (movie.fps || 25);
+  }
+
+  /** @param {number} time */
+  #snap(time) {
+    const { store, movie } = this.page;
+    return store.at(time)?.time ?? Math.round(time / movie.interval) * movie.interval;
+  }
+
+  /** An open bout runs to just before the playhead's keyframe, where the next may start. @param {Bout} bout */
+  #reach({ first }) {
+    const now = this.#now;
+    return now <= first || this.#atEnd ? now : now - this.page.movie.interval;
+  }
+
+  #follow() {
+    const { player, lanes, movie, selection } = this.page;
+    if (this.#wasPlaying && !player.playing && this.#atEnd) this.end(this.open);
+    this.#wasPlaying = player.playing;
+    for (const bout of this.open) {
+      const last = Math.max(this.#reach(bout), this.#now);
+      if (bout.last !== last) this.#preview(bout, strokeOf(Object.assign(bout, { last })));
+    }
+    if (this.stretch && this.edits.id(this.stretch.person) !== selection.person) this.stretch = null;
+    this.#band.hidden = !this.stretch;
+    if (!this.stretch) return;
+    const ends = [this.stretch.first - movie.interval / 2, this.stretch.last + movie.interval / 2];
+    const [left, right] = ends.map((time) => lanes.view.share(time) * 100);
+    this.#band.style.cssText = `left:${left}%;width:${right - left}%`;
+  }
+
+  /** @param {number} person @param {number} label @param {number} first */
+  #endHere(person, label, first) {
+    this.edits.inTurn(async () => {
+      const { last } = await this.page.store.boutAround(person, label, first);
+      this.page.say(`“${vocabulary.name(label)}” now ends here, and not at ${clock(last)}.`);
+      await this.#commit(`the end of “${vocabulary.name(label)}”`, { person, first, last, remove: [label] });
+    });
+  }
+
+  /** @param {string} what @param {Stroke} stroke */
+  #finishStretch(what, stroke) {
+    this.stretch = null;
+    this.page.select(this.edits.id(stroke.person));
+    this.#paint(what, stroke);
+  }
+
+  /** With the selected bout as it now is, or else the only one at the playhead. @param {(bout: Bout) => unknown} work */
+  #withSelected(work) {
+    const { page, edits } = this;
+    edits.inTurn(async () => {
+      const { person, bout } = page.selection;
+      const { first, last } = bout ?? { first: this.#now, last: this.#now };
+      for (const { time, boxes } of await edits.read(first, last)) {
+        const labels = boxes.filter((each) => each.person === person).flatMap((each) => stored(each).labels);
+        const label = bout ? bout.label : labels.length === 1 ? labels[0] : NaN;
+        if (person !== null && labels.includes(label))
+          return work({ person, label, ...(await page.store.boutAround(person, label, time)) });
+      }
+      page.say("First choose a bout: click it, or press B.");
+    });
+  }
+
+  /** @param {Bout} bout @param {"first" | "last"} edge @param {number} time */
+  async #moveEdge(bout, edge, time) {
+    const { interval } = this.page.movie;
+    await this.edits.read(Math.max(bout[edge] - interval, 0), bout[edge] + interval);
+    const stroke = this.#edgeStroke(bout, edge, time);
+    this.page.select(bout.person, { ...bout, [edge]: withinBout(bout, edge, time) });
+    await this.#commit(`the edge of “${vocabulary.name(bout.label)}”`, stroke);
+  }
+
+  /** Where two bouts of an exclusive group meet, they share the edge. @param {Bout} bout @param {"first" | "last"} edge @param {number} time @returns {Stroke} */
+  #edgeStroke(bout, edge, time) {
+    const { person, label } = bout;
+    const outward = (edge === "last" ? 1 : -1) * this.page.movie.interval;
+    const [old, wanted] = [bout[edge], withinBout(bout, edge, time)];
+    const grows = (wanted - old) * outward > 0;
+    const [first, last] = (grows ? [old + outward, wanted] : [wanted + outward, old]).sort((a, b) => a - b);
+    if (wanted === old) return { person, first: old, last: old };
+    if (grows) return { person, first, last, add: label };
+    const beside = this.page.store.between(old + outward, old + outward)[0]?.boxes ?? [];
+    const labels = beside.filter((each) => each.person === person).flatMap((each) => stored(each).labels);
+    return {
+      person,
+      first,
+      last,
+      remove: [label],
+      add: isExclusive(label) ? rivals(label, labels)[0] : undefined,
+    };
+  }
+
+  /** @param {object} owner @param {Stroke} stroke */
+  #preview(owner, stroke) {
+    this.edits.preview(owner, (keyframe) => preview(stroke, keyframe, this.edits.id));
+  }
+
+  /** @param {string} what @param {Stroke} stroke */
+  #paint(what, stroke) {
+    this.#preview(stroke, stroke);
+    this.edits.inTurn(() => this.#commit(what, stroke));
+  }
+
+  /** @param {string} what @param {Stroke} stroke */
+  async #commit(what, stroke) {
+    const { page, edits } = this;
+    this.#preview(stroke, stroke);
+    const keyframes = await edits
+      .read(Math.max(stroke.first, 0), stroke.last)
+      .finally(() => edits.preview(stroke));
+    const { add } = stroke;
+    const person = edits.id(stroke.person);
+    const full = keyframes.find(({ boxes }) =>
+      boxes.some((each) => each.person === person && add !== undefined && isCrowdedOut(add, each.labels)),
+    );
+    if (full) page.say(`It was left out where its group is full, as at ${clock(full.time)}.`);
+    edits.make(what, changesOf({ ...stroke, person }, keyframes, page.movie.interval));
+  }
+}
+
+/** It may have been ended before where it was started. @param {Bout} bout @returns {Stroke} */
+function strokeOf({ person, label, first, last }) {
+  return { person, add: label, first: Math.min(first, last), last: Math.max(first, last) };
+}
+
+/** An edge stops at the other one. @param {Bout} bout @param {"first" | "last"} edge @param {number} time */
+function withinBout({ first, last }, edge, time) {
+  return edge === "last" ? Math.max(time, first) : Math.min(time, last);
+}

@@ -1,0 +1,109 @@
+/** @import {Binding} from "../types.js" */
+/** @import {MoviePage} from "../page.js" */
+import { showGuide } from "../../workspace/actions/dialogs.js";
+import { keymap } from "../../workspace/keys.js";
+import { vocabulary } from "../../workspace/vocabulary.js";
+import { BoutEditor } from "./bouts.js";
+import { BoxEditor } from "./boxes.js";
+import { Edits } from "./edits.js";
+import { IndividualEditor } from "./individuals.js";
+import { EditPanel } from "./panel.js";
+
+/** Lets an admin or a reviewer edit on the movie's page. @param {MoviePage} page */
+export function edit(page) {
+  const edits = new Edits(page);
+  const bouts = new BoutEditor(page, edits);
+  const boxes = page.movie.wholeScene ? undefined : new BoxEditor(page, edits);
+  const individuals = boxes && new IndividualEditor(page, edits);
+  const { search } = new EditPanel(page, edits, { bouts, boxes, individuals });
+
+  const undo = () => {
+    const started = bouts.open.at(-1);
+    if (started) bouts.cancel(started);
+    else edits.reverse("done");
+  };
+  const find = () => {
+    page.player.pause();
+    search.focus();
+  };
+  const remove = () => (boxes?.inHand ? boxes.remove(false) : bouts.remove());
+  const deselect = () => {
+    boxes?.release();
+    bouts.stretch = null;
+    page.select(page.selection.person);
+  };
+  page.bind({
+    ...under("Editing", {
+      undo: [keymap.undo.keys, "Undo", undo],
+      redo: [["Control+y", "Control+Shift+z"], "Redo", () => edits.reverse("undone")],
+      remove: [keymap.remove.keys, "Delete the selected box or bout", remove],
+      deselect: [keymap.deselect.keys, "Let go of the box or bout", deselect],
+    }),
+    ...under("Bouts", {
+      search: [keymap.search.keys, keymap.search.does, find],
+      guide: [keymap.guide.keys, keymap.guide.does, () => showGuide(page.selection.bout?.label)],
+      endBouts: [keymap.go.keys, "End every bout that you have started", () => bouts.end(bouts.open)],
+      nextBout: [
+        ["b"],
+        "Select a bout at the playhead, or the next",
+        () => (deselectBox(), bouts.selectNext()),
+      ],
+      boutStart: [["["], "Start the bout on this keyframe", () => bouts.trim("first")],
+      boutEnd: [["]"], "End the bout on this keyframe", () => bouts.trim("last")],
+      splitBout: [
+        ["h"],
+        "Split the bout here, to change its second part",
+        () => (deselectBox(), bouts.split()),
+      ],
+    }),
+  });
+  if (boxes && individuals) bindPeople(page, boxes, individuals);
+
+  function deselectBox() {
+    boxes?.release();
+  }
+
+  page.onKey = (key, { repeat }) => {
+    const label = vocabulary.offered.find(({ shortcut }) => shortcut === key);
+    if (label && !repeat) bouts.toggle(label.id);
+    return Boolean(label);
+  };
+  page.lanes.onPress = (hit, event) => {
+    deselectBox();
+    return bouts.press(hit, event);
+  };
+  // The outbox keeps them, but sends nothing until a movie's page is opened again.
+  addEventListener("beforeunload", (event) => {
+    bouts.end(bouts.open);
+    if (!edits.saved) event.preventDefault();
+  });
+  edits.start();
+}
+
+/** @param {MoviePage} page @param {BoxEditor} boxes @param {IndividualEditor} individuals */
+function bindPeople(page, boxes, individuals) {
+  /** @param {string} name @param {Binding["run"]} run @param {string} [does] Where it differs from the workspace. */
+  const shared = (name, run, does = keymap[name].does) => ({ [name]: { ...keymap[name], does, run } });
+  page.bind({
+    ...shared("nextBox", () => boxes.cycle(1)),
+    ...shared("previousBox", () => boxes.cycle(-1)),
+    ...shared("newBox", () => boxes.add()),
+    ...shared("move", (key) => boxes.nudge(key)),
+    ...shared("resize", (key) => boxes.nudge(key)),
+    ...shared("removeOnward", () => boxes.remove(true), "Delete it from the next 30 keyframes too"),
+    ...shared("carry", () => boxes.carry(false), "Carry the box and its labels to the next keyframe"),
+    ...shared("carryOnward", () => boxes.carry(true), "Copy them to the next 30 keyframes"),
+    ...under("Individuals", {
+      joinIndividual: [["Shift+j"], "Join them to someone seen at another time", () => individuals.join()],
+      splitIndividual: [["Shift+k"], "Split: from here on, it is someone else", () => individuals.split()],
+      nameIndividual: [["Shift+n"], "Name or rename them", () => individuals.name()],
+    }),
+  });
+}
+
+/** @param {string} topic @param {Record<string, [string[], string, Binding["run"]]>} rows Keys, words and action. */
+function under(topic, rows) {
+  return Object.fromEntries(
+    Object.entries(rows).map(([name, [keys, does, run]]) => [name, { keys, does, topic, run }]),
+  );
+}
