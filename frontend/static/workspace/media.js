@@ -1,5 +1,5 @@
 /** @import {Task} from "./types.js" */
-import { Refusal, persist } from "./api.js";
+import { download } from "./api.js";
 import { h } from "./dom.js";
 
 // The next task is often about someone else on the same keyframes.
@@ -54,7 +54,9 @@ export class Media {
   /** @param {string} url @param {number} start */
   async #loadClip(url, start) {
     try {
-      this.video.src = this.#address(await this.#download(url, (response) => response.blob()));
+      this.video.src = this.#address(
+        await download(url, this.#closing.signal, (response) => response.blob()),
+      );
       if (start > 0) this.video.currentTime = start;
     } catch {
       this.#fail("The clip is no longer available. Step through the stills, or skip.");
@@ -69,7 +71,9 @@ export class Media {
     const missing = [...stills].filter(([url]) => !kept.has(url)).map(([, time]) => time);
     if (missing.length > 1) {
       const url = `/media/movies/${movie}/stills/${Math.min(...missing)}-${Math.max(...missing) + 1}`;
-      const files = await this.#download(url, (response) => response.formData()).catch(() => new FormData());
+      const files = await download(url, this.#closing.signal, (response) => response.formData()).catch(
+        () => new FormData(),
+      );
       files.forEach((file, address) => kept.set(address, /** @type {Blob} */ (file)));
     }
     for (const url of stills.keys()) this.#loadStill(url, kept.get(url));
@@ -83,7 +87,9 @@ export class Media {
       const loaded = new Promise((resolve, reject) =>
         Object.assign(image, { onload: resolve, onerror: reject }),
       );
-      image.src = this.#address(blob ?? (await this.#download(url, (response) => response.blob())));
+      image.src = this.#address(
+        blob ?? (await download(url, this.#closing.signal, (response) => response.blob())),
+      );
       // Decoding ahead saves time on the first still, but would take too much memory for all of them.
       await Promise.all([loaded, this.stills.size || image.decode().catch(() => {})]);
       this.stills.set(url, image);
@@ -92,18 +98,6 @@ export class Media {
       this.stills.set(url, h("img", { alt: "This keyframe is no longer available. Go on without it." }));
     }
     this.onChange();
-  }
-
-  /** @template T @param {string} url @param {(response: Response) => Promise<T>} read */
-  #download(url, read) {
-    const { signal } = this.#closing;
-    return persist(async () => {
-      if (signal.aborted) throw new Refusal();
-      const response = await fetch(url, { signal });
-      if (response.status === 404) throw new Refusal();
-      if (!response.ok || response.headers.get("Content-Type")?.startsWith("text/html")) throw new Error();
-      return read(response);
-    });
   }
 
   /** @param {Blob} blob */
