@@ -6,8 +6,8 @@ from movies.models import Movie
 from movies.storage.cleanup import goes_with
 from projects.models import Project
 
-# The job that fits the model is in `training`, a layer above.
-JOB = "run_assistant"
+# The jobs that fit the model and describe footage are in `training`, a layer above.
+JOB, DESCRIBE = "run_assistant", "describe_movie"
 
 
 def new_seed() -> int:

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from assistant import api
+
+urlpatterns = [
+    path("assistant", api.Assistant.as_view()),
+    path("assistant/acceptance", api.Acceptance.as_view()),
+]

@@ -17,7 +17,7 @@ UPLOADS = "uploads"
 # Sent with a `movie` in which people await labels, and no model has looked at them.
 people_queued = Signal()
 # Sent with an assisted `project`, a `user_id` and a `movie` or None, before their next task is chosen.
-# The receiver says whether the assistant has more to ask.
+# The receiver says whether there is work for them now.
 work_wanted = Signal()
 # Sent with a `movie` that has been given to the assistant, or taken from it.
 movie_requeued = Signal()

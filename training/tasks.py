@@ -10,6 +10,7 @@ from detection.models import Device, record_device
 from jobs.attempts import Attempt
 from jobs.kinds import cancel, job_kind, retry
 from releases.exports.downloads import attachment
+from training.assistant.planning import run_assistant as run_assistant
 from training.models import Run
 from training.prediction.tasks import predict_movie as predict_movie
 from training.runs.journal import Journal

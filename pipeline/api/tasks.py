@@ -22,6 +22,8 @@ from jobs.models import Job
 from movies.models import Movie
 from pipeline.api import replies, requests
 from pipeline.ingest.preparation import cut_movie, link_people, propose_boxes
+from pipeline.models import work_wanted
+from pipeline.recount import requeue_movie
 from pipeline.submit import submit
 from projects.access import Right, project_for
 from projects.models import Project
@@ -49,6 +51,7 @@ def next_task(request: Request, slug: str) -> Response:
     movie = None if asked["movie"] is None else _movie(project, asked["movie"])
     leases.release_all_but(project, user_id, asked["holding"])
     lease_next = lease_review if asked["review"] else lease_work
+    assistant_asks = project.assisted and not asked["review"] and _call_assistant(project, user_id, movie)
     if task := lease_next(project, user_id, movie):
         return Response({"task": describe(task, user_id)})
     skipped = leases.skipped(project, user_id, asked["review"])
@@ -60,7 +63,14 @@ def next_task(request: Request, slug: str) -> Response:
         return _nothing("Only work that you skipped is left for you.", skipped=True)
     if asked["review"]:
         return _nothing("Nothing in this movie needs a reviewer." if movie else "Nothing needs a reviewer.")
+    if assistant_asks:  # someone else has just taken what it chose
+        return _nothing("The assistant is choosing what to ask next.", soon=True)
     return _why_no_work(project, movie)
+
+
+def _call_assistant(project: Project, user_id: int, movie: Movie | None) -> bool:
+    answers = work_wanted.send(Project, project=project, user_id=user_id, movie=movie)
+    return any(asks for _, asks in answers)
 
 
 def _movie(project: Project, movie_id: int) -> Movie:
@@ -74,7 +84,7 @@ def _nothing(reason: str, soon: bool = False, skipped: bool = False) -> Response
 
 
 def _why_no_work(project: Project, movie: Movie | None) -> Response:
-    kinds = [kind.name for kind in (cut_movie, propose_boxes, link_people)]
+    kinds = [kind.name for kind in (cut_movie, propose_boxes, link_people, requeue_movie)]
     jobs = Job.objects.filter(
         kind__in=kinds, subject__in=[movie.pk] if movie else project.movies.values("pk")
     )
@@ -92,6 +102,8 @@ def _why_no_work(project: Project, movie: Movie | None) -> Response:
         return _nothing("Nothing more for you here. Some work is waiting for a reviewer or for more people.")
     if rounds.filter(rank__lte=Rank.BOXES).exists():
         return _nothing("Nothing more for you for now. The rest is with other people.")
+    if project.assisted and not movie:
+        return _nothing("The assistant has nothing more to ask. An admin can see why on its page.")
     return _nothing("This movie has nothing more to label." if movie else "Everything has been labelled.")
 
 

@@ -1,0 +1,105 @@
+"""What an admin decides: to turn the assistant on or off, its target, and to accept the rest or withdraw."""
+
+from collections.abc import Collection
+from dataclasses import asdict
+
+from django.db import transaction
+
+from annotation.movie_lock import lock_for_change
+from assistant import agreement
+from assistant.checks import asked_checks, results, store_scores
+from assistant.models import DESCRIBE, Acceptance, Assistant, Question
+from assistant.questions import call_worker, free_keyframes, steering, take_back
+from core.errors import BadInput
+from jobs.kinds import kind_named
+from movies.models import Keyframe, Split
+from pipeline.recount import requeue_movie
+from projects.models import Project, lock_project
+
+LOWEST_TARGET, HIGHEST_TARGET = 0.5, 0.99
+
+
+@transaction.atomic
+def turn(project: Project, on: bool) -> None:
+    """Turning it off withdraws the model's labels. Answers and checks stay."""
+    lock_project(project.pk)
+    with steering(project) as assistant:
+        project.assisted = on
+        if not Project.objects.filter(pk=project.pk, assisted=not on).update(assisted=on):
+            return
+        movies = lock_for_change(project.movies.filter(split=Split.TRAIN))
+        _start_afresh(assistant)
+        requeue_movie.restart_all(movies)
+        if on:
+            kind_named(DESCRIBE).restart_all(movies)
+
+
+def set_target(project: Project, target: float) -> None:
+    if not LOWEST_TARGET <= target <= HIGHEST_TARGET:
+        raise BadInput(f"The target must be from {LOWEST_TARGET:.0%} to {HIGHEST_TARGET:.0%}.")
+    with steering(project):
+        Assistant.objects.filter(project=project).update(target=target)
+
+
+def accept(project: Project, labels: Collection[int] | None, by: str) -> None:
+    """Stops the questions, and has the model label what is left: with these labels, or with all."""
+    offered = set(project.labels.filter(retired=None).values_list("number", flat=True))
+    chosen = sorted(offered if labels is None else set(labels))
+    if unknown := [label for label in chosen if label not in offered]:
+        raise BadInput(f"The project offers no label numbered {unknown[0]}.")
+    if not chosen:
+        raise BadInput("Choose at least one label to accept.")
+    store_scores(project)
+    with steering(project):
+        if earlier := Acceptance.objects.filter(project=project).first():
+            if earlier.labels == chosen:
+                return
+            raise BadInput("The rest has already been accepted, for other labels. Withdraw that first.")
+        if reason := why_not_accept(project):
+            raise BadInput(reason)
+        checks = results(asked_checks(project))
+        used = agreement.recent(checks)
+        scores, bounds = [check.score for check in used], agreement.whenever_stopped
+        figures = {"overall": agreement.overall(scores, bounds), "people": agreement.between_people(scores)}
+        figures |= {str(label): agreement.for_label(scores, label, bounds) for label in chosen}
+        Acceptance.objects.create(
+            project=project,
+            by=by,
+            labels=chosen,
+            checks=[check.id for check in used],
+            figures={name: figure and asdict(figure) for name, figure in figures.items()},
+        )
+        # A check that was passed over stays in the queue, and counts against the model until it is answered.
+        kept = project.questions.filter(pk__in=[check.id for check in checks])
+        take_back(Keyframe.objects.filter(movie__project=project).exclude(turn__in=kept.values("turn")))
+        project.questions.exclude(pk__in=kept).delete()
+        call_worker(project)
+
+
+def why_not_accept(project: Project) -> str:
+    if not Project.objects.filter(pk=project.pk, assisted=True).exists():
+        return "The assistant is off, so there is nothing to accept."
+    newest = project.fits.order_by("pk").last()
+    if not (newest and newest.answered and any(newest.seconds.values())):
+        return "The model has nothing to go on yet. Label some more stretches first."
+    if not free_keyframes(project).exists():
+        return "Nothing is left for the model to label."
+    return ""
+
+
+def withdraw(project: Project) -> None:
+    """Deletes the model's labels, and the questions go on."""
+    with steering(project) as assistant:
+        if Acceptance.objects.filter(project=project).exists():
+            _start_afresh(assistant)
+            call_worker(project)
+
+
+def _start_afresh(assistant: Assistant) -> None:
+    project = assistant.project
+    own_checks = Question.objects.filter(project=project, batch__isnull=False)
+    take_back(Keyframe.objects.filter(movie__project=project, turn__in=own_checks.values("turn")))
+    Acceptance.objects.filter(project=project).delete()
+    project.questions.filter(turn=None).delete()
+    assistant.refit_at = 0
+    assistant.save(update_fields=["refit_at"])

@@ -1,0 +1,203 @@
+"""From turning the assistant on to withdrawing its labels, through the queue and the API."""
+
+import numpy as np
+
+from annotation.keyframe_stages import EXPORTED
+from assistant.budgets import Budgets
+from assistant.models import JOB, Acceptance, Fit, ModelLabels, Question
+from consensus.models import Truth
+from jobs.models import Job
+from movies.models import Keyframe
+from pipeline.ingest.intake import delete_movie
+from pipeline.recount import assign_splits
+from tests.support.scenes import Person, drain, relink, seeing
+
+
+def places(tasks):
+    return {(task["movie"]["id"], item["time"]) for task in tasks for item in task["items"]}
+
+
+def is_check(task):
+    checks = Question.objects.filter(purpose="check", turn__isnull=False, movie=task["movie"]["id"])
+    return any(task["items"][0]["time"] in check.times for check in checks)
+
+
+def test_people_label_a_little_and_the_model_labels_the_rest(new_lab):
+    lab = new_lab()
+    first, second = lab.add(300), lab.add(300)
+    lab.turn()
+    assert "nothing to go on" in lab.accept(status=400).content.decode()
+    tasks = lab.work(45)
+    assert max(len(task["items"]) for task in tasks) == 4
+    assert {movie for movie, _ in places(tasks[:10])} == {first.pk, second.pk}
+    checks = [task for task in tasks if is_check(task)]
+    assert 8 <= len(checks) <= 15
+    assert {(*task, *task["items"][0]) for task in checks} == {(*tasks[0], *tasks[0]["items"][0])}
+    assert all(0 < check.chance < 0.02 for check in Question.objects.filter(purpose="check"))
+    before = lab.report()
+    assert before["footage"]["labelled"] == len(places(tasks))
+    assert before["agreement"]["checks"] == len(checks) and before["between_people"] is None
+    assert not lab.model_labels()
+
+    lab.admin.next()  # fetched ahead, and never answered
+    lab.accept()
+    labels, after = lab.model_labels(), lab.report()
+    assert len(labels) == 600 - len(places(tasks)) and places(tasks).isdisjoint(labels)
+    right = np.mean([[lab.true_label(*place)] == given for place, given in labels.items()])
+    assert right > 0.85 and after["agreement"]["low"] < right
+    assert after["agreement"]["low"] < before["agreement"]["low"]  # it allows for having stopped here
+    assert Truth.objects.count() == Keyframe.objects.filter(EXPORTED).count() == len(places(tasks))
+    assert lab.admin.next() is None and not after["later"]
+    budgets = Budgets(Acceptance.objects.get())
+    for label, seconds in budgets.seconds().items():
+        assert seconds.holds((lab.labels[:2, :300] == label).sum()) and seconds.high - seconds.low < 300
+    assert set(budgets.seconds([first.pk]).values()) == {None}  # too few checks fell in it
+
+    # A person's answer takes the model's place, and keeps it.
+    task = lab.admin.next(movie=first.pk)
+    lab.admin.send(task, seeing(task, [3]))
+    lab.accept()
+    lab.accept(labels=[1], status=400)
+    lab.send("DELETE", "/acceptance", 204)
+    assert not lab.model_labels() and not ModelLabels.objects.exists()
+    assert lab.work(1)
+    lab.accept(labels=[1])
+    assert places([task]).isdisjoint(lab.model_labels())
+    assert {tuple(given) for given in lab.model_labels().values()} == {(), (1,)}
+    times = [item["time"] for item in task["items"]]
+    corrected = Truth.objects.filter(box__movie=first, box__time_ms__in=times)
+    assert list(corrected.values_list("label__number", flat=True)) == [3] * len(times)
+
+    # A new camera, on which everything looks like something else.
+    lab.features[2] = -lab.features[2]
+    third = lab.add(200)
+    drain("labels")
+    assert sum(movie == third.pk for movie, _ in lab.model_labels()) == 160
+    assert {movie for movie, _ in places(lab.work(20))} == {third.pk}
+    (later,) = lab.report()["later"]
+    assert (later["movies"], later["answered"], later["worse"]) == ([third.name], 10, True)
+
+    delete_movie(third.pk)
+    assert not lab.report()["later"]
+    lab.turn(False)
+    assert not lab.model_labels()
+    lab.work(200)
+    assert Keyframe.objects.filter(EXPORTED).count() == 600
+    lab.project.delete()
+    assert not Job.objects.filter(kind=JOB).exists()
+
+
+def test_nobody_waits_for_a_worker(new_lab):
+    lab = new_lab()
+    lab.undescribed.add(lab.add(60).pk)
+    lab.turn()
+    tasks = lab.work(100, workers=False)
+    assert len(places(tasks)) == 60 and not Fit.objects.exists()
+    assert [task["items"][0]["time"] for task in tasks[:4]] != [0, 4000, 8000, 12000]
+
+
+def test_boxes_and_links_are_checked_only_where_labels_are_asked_for(new_lab, monkeypatch):
+    lab = new_lab(boxes=True)
+    movie = lab.add(200)
+    lab.turn()
+    assert not movie.rounds.exclude(rank=None).exists()
+    tasks = lab.work(9)
+    assert [task["stage"] for task in tasks] == ["boxes", "links", "propose"] * 3
+    assert movie.keyframes.filter(checked=True).count() == movie.keyframes.filter(EXPORTED).count() == 12
+    page = lab.admin.client.get("/p/lab/quality/").context
+    assert page["keyframes"]["assistant"] == 188 and page["hours_left"] == 0
+
+    # The proposer's box is on nobody in the first check.
+    while not is_check(task := lab.admin.next()):
+        lab.answer(task)
+        drain("labels")
+    lab.admin.send(task, {"boxes": []})
+    relink(monkeypatch)
+    lab.work(21)
+    score = Question.objects.filter(purpose="check", turn__isnull=False).earliest("turn").score
+    assert (score["compared"], score["agreed"]) == (len(task["items"]), 0)
+
+    settled = set(movie.keyframes.filter(EXPORTED))
+    lab.turn(False)
+    assert settled == set(movie.keyframes.filter(EXPORTED))
+    assert movie.rounds.filter(stage="boxes").count() == movie.keyframes.filter(checked=False).count()
+
+
+def test_validation_movies_are_left_to_people_and_never_learned_from(new_lab):
+    lab = new_lab()
+    held_out, training = lab.add(20, split="val"), lab.add(100)
+    lab.turn()
+    assert {movie for movie, _ in places(lab.work(7))} == {training.pk}
+    lab.answer(lab.admin.next(movie=held_out.pk))
+    lab.accept()
+    assert Fit.objects.latest("pk").movies == [training.pk]
+    assert sum(Fit.objects.latest("pk").seconds.values()) == 100
+    # It was accepted before there were checks, so they are asked now.
+    assert lab.report()["later"][0]["checks"] == 10
+
+    assign_splits(Acceptance.objects.get().project, {training.pk: "test"})
+    drain("labels")
+    assert not lab.model_labels()
+    lab.work(100)
+    assert Keyframe.objects.filter(EXPORTED).count() == 120
+
+
+def test_a_movie_that_moves_to_training_or_is_described_late_is_checked_afresh(new_lab):
+    lab = new_lab()
+    lab.add(400)
+    moved, slow = lab.add(60, split="val"), lab.add(60)
+    lab.undescribed.add(slow.pk)
+    lab.turn()
+    lab.work(40)
+    lab.undescribed.clear()
+    lab.project.refresh_from_db()
+    assign_splits(lab.project, {moved.pk: "train"})
+    lab.accept()
+    assert {name for later in lab.report()["later"] for name in later["movies"]} == {moved.name, slow.name}
+    assert len(places(lab.work(100))) <= 80
+
+
+def test_skipped_and_flagged_checks_count_against_the_model(new_lab):
+    lab = new_lab(noise=0.1)
+    lab.add(400)
+    lab.turn()
+    avoided = 0
+    while lab.report()["agreement"] is None:
+        task = lab.admin.next()
+        if is_check(task) and avoided < 2:
+            if avoided:
+                lab.admin.send(task, {"flag": "content"})
+            else:
+                lab.admin.post("tasks/skip", tasks=[task["id"]])
+            avoided += 1
+        else:
+            lab.answer(task)
+        drain("labels")
+    report = lab.report()
+    assert report["passed_over"] == 2
+    assert report["agreement"]["value"] < 0.87 and report["agreement"]["high"] > 0.97
+
+
+def test_a_team_answers_through_its_preset_and_is_compared_with_itself(new_lab):
+    lab = new_lab(preset="lean")
+    lab.add(400)
+    lab.turn()
+    team = [Person(lab.project, name, "annotator") for name in ("first", "second")]
+    for _ in range(42):
+        stages = [lab.work(1, person)[0]["stage"] for person in team]
+        assert stages == ["propose", "verify"]
+    assert lab.report()["between_people"]["value"] == 1
+    assert team[0].client.get(f"{lab.admin.api}/assistant").status_code == 403
+
+
+def test_label_this_movie_gives_all_of_it_and_what_is_left_over_goes_back(new_lab):
+    lab = new_lab()
+    lab.add(100)
+    movie = lab.add(100)
+    lab.turn()
+    task = lab.admin.next(movie=movie.pk)
+    assert [item["time"] for item in task["items"]] == list(range(0, 30_000, 1000))
+    lab.answer(task)
+    assert lab.admin.next(movie=movie.pk)["items"][0]["time"] == 30_000
+    assert len(lab.admin.next()["items"]) <= 4
+    assert Keyframe.objects.exclude(turn=None).count() <= 34

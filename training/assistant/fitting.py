@@ -1,0 +1,173 @@
+"""Fits the model to a project as it now is, and puts its opinion in the terms of the assistant's tables."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from django.db.models import Q
+
+from annotation.keyframe_stages import DECIDED_ROUND, EXPORTED, OPEN
+from annotation.labels import vocabulary_of
+from annotation.late_labels import never_asked
+from annotation.models import Round
+from assistant.models import Fit, ModelLabels, Question
+from assistant.questions import free_keyframes
+from assistant.scoring import Seen
+from consensus.models import Truth
+from db.dataframes import long_table_of
+from detection.models import Box
+from movies.models import Keyframe, Movie
+from projects.models import Project
+from training.assistant import descriptions
+from training.assistant.chooser import stretch_keyframes
+from training.assistant.learner import UNKNOWN, Group, Opinion, learn
+from training.assistant.rows import Rows
+
+
+@dataclass(frozen=True)
+class Fitted:
+    project: Project
+    rows: Rows
+    # The label number of each column.
+    numbers: np.ndarray
+    answers: np.ndarray
+    opinion: Opinion
+    # The keyframes left to the model, by `movie`, `time_ms`, `interval_ms` and `stretch_ms`, and their rows.
+    keyframes: pl.DataFrame
+    free: np.ndarray
+
+    def keyframes_in(self, movies: Collection[int]) -> pl.DataFrame:
+        return self.keyframes.filter(pl.col("movie").is_in(list(movies)))
+
+    def answered_keyframes(self) -> int:
+        return len(np.unique(_keys(self.rows.movie, self.rows.time_ms)[(self.answers != UNKNOWN).any(1)]))
+
+    def record(self, movies: Collection[int]) -> Fit:
+        """Unsaved, and about these movies only."""
+        shown = Keyframe.objects.filter(movie__in=movies, status=OPEN, has_still=True)
+        footage = long_table_of(shown, interval_ms=("movie__interval_ms", pl.Int64))["interval_ms"].sum()
+        left = self.keyframes_in(movies)["interval_ms"].sum()
+        return Fit(
+            project=self.project,
+            movies=sorted(movies),
+            answered=(footage - left) / 1000,
+            left=left / 1000,
+            seconds=self._seconds(np.isin(self.rows.movie, list(movies))),
+        )
+
+    def with_predictions(self, checks: Sequence[Question]) -> list[Question]:
+        """A keyframe is left out of its check if someone on it is, for the moment, not described."""
+        places = {(check.movie_id, time): check for check in checks for time in check.times}
+        near = Box.objects.present().filter(
+            keyframe__movie__in={movie for movie, _ in places}, keyframe__time_ms__in={t for _, t in places}
+        )
+        boxes = [box for box in near.order_by("pk") if (box.movie_id, box.time_ms) in places]
+        predicted: dict[tuple[int, int], list[Seen]] = defaultdict(list)
+        for box, row in zip(boxes, _rows_of(self.rows, [box.pk for box in boxes]), strict=True):
+            if row >= 0:
+                labels = self.numbers[self.opinion.labels[row]].tolist()
+                predicted[box.movie_id, box.time_ms].append(
+                    Seen(box.time_ms, box.pk, box.person, box.corners, labels)
+                )
+            else:
+                places.pop((box.movie_id, box.time_ms), None)
+        for check in checks:
+            check.times = [time for time in check.times if (check.movie_id, time) in places]
+            check.predicted = [seen for time in check.times for seen in predicted[check.movie_id, time]]
+        return [check for check in checks if check.times]
+
+    def model_labels(self, movie: int, accepted: Collection[int]) -> ModelLabels:
+        """Unsaved, and in no batch."""
+        own = slice(*np.searchsorted(self.rows.movie, [movie, movie + 1]))
+        left = own.start + np.flatnonzero(self.free[own] & (self.answers[own] == UNKNOWN).all(1))
+        given = self.opinion.labels[left] & np.isin(self.numbers, list(accepted))
+        sets, which = np.unique(given, axis=0, return_inverse=True)
+        lists = [self.numbers[labels].tolist() for labels in sets]
+        doubts = self.opinion.doubt[left].astype(float).round(3)
+        columns = (self.rows.box[left].tolist(), which.ravel().tolist(), doubts.tolist())
+        return ModelLabels(
+            movie_id=movie,
+            boxes=[[box, lists[index], doubt] for box, index, doubt in zip(*columns, strict=True)],
+            left=self.keyframes_in([movie])["interval_ms"].sum() / 1000,
+            room=float(self.rows.interval_ms[left].sum() / 1000),
+            seconds=self._seconds(own),
+        )
+
+    def _seconds(self, kept: Any) -> dict[str, float]:
+        lengths = self.rows.interval_ms[kept] / 1000
+        return {
+            str(number): float(lengths[self.opinion.labels[kept, column]].sum())
+            for column, number in enumerate(self.numbers)
+        }
+
+
+def fit(project: Project, movies: Sequence[Movie]) -> Fitted:
+    """Give only training movies. It learns from ground truth, which never holds the model's own labels."""
+    rows = descriptions.described_rows(project, movies)
+    vocabulary = vocabulary_of(project.pk)
+    numbers = sorted(vocabulary.ids.keys() - vocabulary.retired.keys())
+    column = {number: index for index, number in enumerate(numbers)}
+    groups = [
+        Group([column[label] for label in sorted(offered)], group.required, group.limit)
+        for group in vocabulary.groups
+        if (offered := group.labels - group.retired)
+    ]
+    answers = _answers(project, [movie.pk for movie in movies], rows, column)
+    # After the answers, so that nothing that the model has learned from is taken for free.
+    keyframes = _free_keyframes(project, movies)
+    free = np.isin(_keys(rows.movie, rows.time_ms), _keys(keyframes["movie"], keyframes["time_ms"]))
+    return Fitted(
+        project, rows, np.array(numbers, int), answers, learn(rows, answers, groups), keyframes, free
+    )
+
+
+def _answers(project: Project, movies: list[int], rows: Rows, column: dict[int, int]) -> np.ndarray:
+    answers = np.full((len(rows), len(column)), UNKNOWN, np.int8)
+    decided = Round.objects.filter(DECIDED_ROUND, movie__in=movies).values("box")
+    exported = Keyframe.objects.filter(EXPORTED, movie__in=movies)
+    boxes = Box.objects.filter(Q(pk__in=decided) | Q(keyframe__in=exported), movie__in=movies)
+    settled = np.isin(rows.box, long_table_of(boxes, box=("pk", pl.Int64))["box"].to_numpy())
+    answers[settled] = 0
+    truth = Truth.objects.filter(box__movie__in=movies, label__number__in=column)
+    labels = long_table_of(truth, box=("box", pl.Int64), number=("label__number", pl.Int64))
+    found, columns = _rows_of(rows, labels["box"]), np.array([column[n] for n in labels["number"]], int)
+
+    # "Not asked" is not "no".
+    unasked = defaultdict(list)
+    for one in never_asked(project, movies):
+        unasked[one.label].append((one.movie, one.time_ms))
+    for label in unasked.keys() & column.keys():
+        there = np.isin(_keys(rows.movie, rows.time_ms), _keys(*np.transpose(unasked[label])))
+        answers[there, column[label]] = UNKNOWN
+    known = found >= 0
+    known[known] = settled[found[known]]
+    answers[found[known], columns[known]] = 1
+    return answers
+
+
+def _free_keyframes(project: Project, movies: Sequence[Movie]) -> pl.DataFrame:
+    lengths = pl.DataFrame(
+        [
+            (m.pk, m.interval_ms, m.interval_ms * stretch_keyframes(m.interval_ms, m.segment_ms))
+            for m in movies
+        ],
+        dict.fromkeys(["movie", "interval_ms", "stretch_ms"], pl.Int64),
+        orient="row",
+    )
+    free = long_table_of(free_keyframes(project), movie=("movie", pl.Int64), time_ms=("time_ms", pl.Int64))
+    return free.join(lengths, on="movie")
+
+
+def _rows_of(rows: Rows, boxes: Any) -> np.ndarray:
+    """The row of each of these box ids, or -1."""
+    index = pl.DataFrame({"box": rows.box.astype(np.int64)}).with_row_index("row")
+    wanted = pl.DataFrame({"box": np.asarray(boxes, np.int64)})
+    found = wanted.join(index, on="box", how="left", maintain_order="left")
+    return found["row"].cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def _keys(movie: Any, time_ms: Any) -> np.ndarray:
+    return np.asarray(movie, np.int64) << 32 | np.asarray(time_ms, np.int64)
