@@ -126,7 +126,7 @@ class AssistedProject:
             if not fits or len(answered) == len(self.truth):
                 continue
             given = _labels_of(fits[-1])
-            # The page's figures are held to the newest model on what is now left, as a reader would take them.
+            # Its figures are held to the newest model on what is now left, as a reader would take them.
             run.held["page"] += self._held({place: given[place] for place in given.keys() - answered})
             if _agreement(given, self.truth, self.truth) >= GOAL:
                 run.share = len(answered) / len(self.truth)
