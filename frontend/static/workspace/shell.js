@@ -4,9 +4,9 @@
 /** @import {Assignment} from "./assignment.js" */
 /** @import {Outbox} from "./outbox.js" */
 /** @import {Supply} from "./supply.js" */
-import { connection } from "./api.js";
 import { byId, h, patch } from "./dom.js";
 import { button } from "./keys.js";
+import { showSaving } from "./saving.js";
 import { count, place } from "./words.js";
 
 const page = document.body.dataset;
@@ -16,11 +16,6 @@ const TITLES = {
   propose: "Propose",
   verify: "Verify",
   review: "Review",
-};
-const TROUBLES = {
-  offline: "The server cannot be reached. Trying again.",
-  signedOut: "You have been signed out.",
-  otherUser: "This browser is no longer signed in as you, or you have left the project.",
 };
 let fading = 0;
 
@@ -97,30 +92,9 @@ export function showHeading(draft, done) {
 
 /** @param {Outbox} outbox */
 export function showOutbox({ unsent, refused }) {
-  const { trouble } = connection;
-  const waiting = count(
+  showSaving(
     unsent.reduce((sum, { answers }) => sum + answers.length, 0),
     "answer",
-  );
-  const state = refused.length ? "refused" : !unsent.length ? "saved" : trouble ? "unsent" : "sending";
-  const words = {
-    refused: "! Not saved",
-    saved: "✓ All saved",
-    unsent: `! ${waiting} unsent`,
-    sending: "Saving…",
-  };
-  byId("saving").dataset.state = state;
-  patch(byId("saving"), words[state]);
-  const signIn = `${page.login}?${new URLSearchParams({ next: location.pathname + location.search })}`;
-  patch(
-    byId("troubles"),
-    trouble &&
-      h(
-        "p",
-        `${TROUBLES[trouble]} `,
-        unsent.length > 0 && `${waiting} kept in this browser will be sent as soon as possible. `,
-        trouble !== "offline" && h("a", { href: signIn }, "Sign in"),
-      ),
     refused.map(({ draft, refusal }) =>
       h(
         "p",
