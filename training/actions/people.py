@@ -36,7 +36,6 @@ def example_of(time_ms: int, people: ArrayLike, ids: Iterable[int]) -> Example:
     return Example(time_ms, rows[:, :4], np.fromiter(ids, np.int64), rows[:, 4])
 
 
-def scene_example(time_ms: int, individuals: Sequence[str]) -> Example:
-    """A whole scene's keyframe, on which there is nobody to find. With no names it has one individual."""
-    count = len(individuals) or 1
-    return example_of(time_ms, [(*WHOLE_PICTURE, 1)] * count, range(count))
+def scene_example(time_ms: int, individuals: Sequence[int]) -> Example:
+    """A whole scene's keyframe, on which there is nobody to find."""
+    return example_of(time_ms, [(*WHOLE_PICTURE, 1)] * len(individuals), individuals)

@@ -62,3 +62,8 @@ class Spec:
     subject: str
     whole_scene: bool = False
     individuals: list[str] = field(default_factory=list)  # those that a whole scene names, by person id
+
+    @property
+    def people(self) -> range:
+        """The ids of a whole scene's individuals."""
+        return range(len(self.individuals) or 1)

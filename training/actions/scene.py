@@ -23,8 +23,7 @@ class SceneModel(ActionModel):
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
-        self._count = len(spec.individuals) or 1
-        people = range(self._count)
+        self._count, people = len(spec.people), spec.people
         classes = [replace(one, group=f"{person} {one.group}") for person in people for one in spec.classes]
         exclusive = {
             f"{person} {name}": needed for person in people for name, needed in spec.exclusive.items()
@@ -42,7 +41,7 @@ class SceneModel(ActionModel):
 
     def _as_one(self, example: Example) -> Example:
         """With everyone's labels side by side in one row."""
-        picture = scene_example(example.time_ms, [])
+        picture = scene_example(example.time_ms, [0])
         if example.labels is None:
             return picture
         labels = np.zeros((self._count, len(self.spec.classes)), bool)

@@ -13,6 +13,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import Storage, default_storage, storages
 
 from detection.proposals import proposer_name, proposer_of
+from detection.scene_boxes import people_in
 from formats.annotations import BOX, KEYFRAME
 from linking.stored_links import stored_linker
 from linking.tracker import PROPOSER_BATCH, Sighting
@@ -116,7 +117,8 @@ def proposed_footage(
     with_stills = movie.keyframes.filter(has_still=True).order_by("time_ms")
     keyframes = [keyframe for keyframe in with_stills if wanted is None or keyframe.time_ms in wanted]
     if project.whole_scene:
-        return footage_of(movie, [scene_example(one.time_ms, project.individuals or []) for one in keyframes])
+        people = people_in(movie)
+        return footage_of(movie, [scene_example(keyframe.time_ms, people) for keyframe in keyframes])
     unpeopled = footage_of(movie, [])
     source = unpeopled.source
 

@@ -65,7 +65,8 @@ def predict_movie(attempt: Attempt, prediction_id: int) -> None:
         lambda share: attempt.report(begun + share * (1 - begun)),
     )
     with scratch_folder() as folder:
-        summary = write_prediction(folder, footage, model.spec.classes, moments, threshold, True, withheld_ms)
+        classes, names = model.spec.classes, movie.project.individuals or ()
+        summary = write_prediction(folder, footage, classes, moments, threshold, True, withheld_ms, names)
         sizes = {name: store(prediction, folder / name, partial(attempt.report, 1)) for name in CONTENT_TYPES}
     with attempt.writing():
         waiting.update(finished=timezone.now(), summary=asdict(summary), sizes=sizes, withheld_ms=withheld_ms)

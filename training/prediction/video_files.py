@@ -37,7 +37,7 @@ def predict_file(
         for still in stills(video, CutPlan(interval_ms)):
             report("Reading the video", still.time_ms / length_ms if length_ms else 0)
             if not still.damaged:
-                scene = scene_example(still.time_ms, model.spec.individuals)
+                scene = scene_example(still.time_ms, model.spec.people)
                 examples.append(scene if model.spec.whole_scene else example_of(still.time_ms, [], []))
             shot_cuts_ms |= {still.time_ms} if still.shot_cut else set()
         if not examples:
@@ -58,4 +58,5 @@ def predict_file(
     name = video.stem.encode(errors="replace").decode()
     footage = Footage(name, source, 0, last_frame.end_ms, interval_ms, examples)
     moments = watch(model, footage, linker, shot_cuts_ms, threshold, lambda share: report(RECOGNISING, share))
-    return write_prediction(folder, footage, model.spec.classes, moments, threshold, with_video)
+    classes, names = model.spec.classes, model.spec.individuals
+    return write_prediction(folder, footage, classes, moments, threshold, with_video, names=names)
