@@ -1,6 +1,8 @@
 """Reads the model's accepted labels. They are never ground truth, and never hide a person's answer."""
 
 from collections.abc import Collection
+from datetime import datetime
+from functools import lru_cache
 
 import polars as pl
 from django.db.models import Exists, OuterRef, QuerySet
@@ -15,6 +17,7 @@ from movies.models import Keyframe, Movie
 from projects.models import Project
 
 SOURCE = "model"
+KEPT_MOVIES = 4  # in each web process, for the timeline
 STORED = pl.Schema({"box": pl.Int64, "labels": pl.List(pl.Int64), "doubt": pl.Float64})
 
 
@@ -30,11 +33,7 @@ def model_labels(movies: Collection[int] | QuerySet[Movie]) -> pl.DataFrame:
     """
     rows = ModelLabels.objects.filter(movie__in=movies).values_list("boxes", flat=True)
     stored = [pl.DataFrame(boxes, STORED, orient="row") for boxes in rows.iterator(chunk_size=10)]
-    keyframes = Keyframe.objects.filter(HELD, ~SETTLED, status=OPEN, movie__in=rows.values("movie"))
-    decided = Round.objects.filter(DECIDED_ROUND, box=OuterRef("pk"))
-    unanswered = Box.objects.present().filter(
-        ~Exists(decided), ~Exists(Truth.objects.filter(box=OuterRef("pk"))), keyframe__in=keyframes
-    )
+    unanswered = _unanswered(Keyframe.objects.filter(movie__in=rows.values("movie")))
     boxes = long_table_of(
         unanswered if stored else unanswered.none(),
         box=("pk", pl.Int64),
@@ -44,6 +43,31 @@ def model_labels(movies: Collection[int] | QuerySet[Movie]) -> pl.DataFrame:
     )
     labelled = pl.concat([pl.DataFrame(schema=STORED), *stored])
     return boxes.join(labelled, on="box").sort("movie", "person", "time_ms")
+
+
+def model_labels_on(movie: Movie, keyframes: QuerySet[Keyframe]) -> dict[int, tuple[list[int], float]]:
+    """The labels and the doubt by box, on a few of one movie's keyframes."""
+    row = ModelLabels.objects.filter(movie=movie).values_list("pk", "batch__created").first()
+    if row is None:
+        return {}
+    wanted = pl.col("box").is_in(list(_unanswered(keyframes).values_list("pk", flat=True)))
+    return {box: (labels, doubt) for box, labels, doubt in _stored(*row).filter(wanted).iter_rows()}
+
+
+@lru_cache(KEPT_MOVIES)
+def _stored(row_id: int, created: datetime) -> pl.DataFrame:
+    """A row is written once. `created` tells apart those that have had the same id."""
+    boxes = ModelLabels.objects.filter(pk=row_id).values_list("boxes", flat=True).first()
+    return pl.DataFrame(boxes or [], STORED, orient="row")
+
+
+def _unanswered(keyframes: QuerySet[Keyframe]) -> QuerySet[Box]:
+    decided = Round.objects.filter(DECIDED_ROUND, box=OuterRef("pk"))
+    return Box.objects.present().filter(
+        ~Exists(decided),
+        ~Exists(Truth.objects.filter(box=OuterRef("pk"))),
+        keyframe__in=keyframes.filter(HELD, ~SETTLED, status=OPEN),
+    )
 
 
 def accepted_labels(project: Project) -> list[int]:
