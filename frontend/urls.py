@@ -4,6 +4,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from frontend.views import (
     accounts,
     api_docs,
+    assistant,
     exports,
     imports,
     individuals,
@@ -60,6 +61,12 @@ project_pages: list[URLPattern | URLResolver] = [
     path("export/releases/", releases.releases, name="releases"),
     path("export/releases/<str:name>/", releases.release, name="release"),
     path("export/releases/<str:name>/changes/", releases.comparison, name="comparison"),
+    path("assistant/", assistant.page, name="assistant"),
+    path("assistant/curve.svg", assistant.chart, name="assistant-curve"),
+    *(
+        path(f"assistant/{name}/", assistant.decide, {"decision": name}, f"assistant-{name}")
+        for name in assistant.DECISIONS
+    ),
     path("browse/", truth.browser, name="browse"),
     path("quality/", dashboard.progress, name="quality"),
     path("quality/annotators/", dashboard.annotators, name="quality-annotators"),

@@ -21,6 +21,7 @@ TABS: list[tuple[str, str, set[Right]]] = [
     ("Overview", "", {Right.VIEW}),
     ("Label", "label/", {Right.LABEL}),
     ("Review", "review/", {Right.REVIEW}),
+    ("Assistant", "assistant/", {Right.REVIEW, Right.RESEARCH}),
     ("Quality", "quality/", {Right.REVIEW}),
     ("Browse", "browse/", {Right.REVIEW, Right.RESEARCH}),
     ("Results", "statistics/", {Right.REVIEW, Right.RESEARCH}),

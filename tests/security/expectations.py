@@ -103,6 +103,12 @@ PAGES = {
     "scores/{score}/classes/{action}/": page(RESEARCHERS),
     "scores/{score}/classes/{action}.svg": page(RESEARCHERS),
     "scores/mistakes/{mistake}/send/": {"POST": RESEARCHERS},
+    "assistant/": page(REVIEWERS | RESEARCHERS),
+    "assistant/curve.svg": page(REVIEWERS | RESEARCHERS),
+    **{
+        f"assistant/{name}/": {"POST": ADMINS}
+        for name in ("on", "off", "target", "accept", "withdraw", "retry")
+    },
     "statistics/": page(REVIEWERS | RESEARCHERS),
     "statistics/classes.csv": page(REVIEWERS | RESEARCHERS),
     "statistics/classes.svg": page(REVIEWERS | RESEARCHERS),
@@ -150,6 +156,8 @@ API = {
     "releases/{release}/changes": {"GET": RESEARCHERS},
     "scores": {"GET": RESEARCHERS, "POST": RESEARCHERS},
     "scores/{score}": {"GET": RESEARCHERS, "DELETE": RESEARCHERS},
+    "assistant": {"GET": REVIEWERS | RESEARCHERS, "PUT": ADMINS},
+    "assistant/acceptance": {"PUT": ADMINS, "DELETE": ADMINS},
     "statistics": {"GET": RESEARCHERS},
     "recipes": {"GET": RESEARCHERS},
     "runs": {"GET": RESEARCHERS, "POST": ADMINS},
