@@ -52,7 +52,8 @@ class ResultsTable:
     def notes(self) -> list[str]:
         dataset, split = self._dataset, self._split
         notes = contents(
-            [counts for name, counts in dataset.manifest.counts.items() if split in (None, name)]
+            [counts for name, counts in dataset.manifest.counts.items() if split in (None, name)],
+            dataset.manifest.whole_scene,
         )
         if settled := sum(rows["box_id"].n_unique() for rows in dataset.tables(PARTLY_SETTLED, split)):
             notes.append(f"From those, this table does take what is settled: {counted(settled, 'box')}.")

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from formats.annotations import BOX
-from formats.ava import write_detections
+from formats.ava import INDIVIDUALS_HEADER, write_detections, write_individuals_detections
 from movies.overlay.encoder import encode
 from movies.overlay.painter import painted
 from training.actions.footage import Footage
@@ -83,7 +83,7 @@ def write_prediction(
         (folder / DETECTIONS).open("wb") as detections,
         (folder / TUBES).open("w", encoding="utf-8") as tubes,
     ):
-        tables = _Tables(footage.name, classes, threshold, detections, tubes)
+        tables = _Tables(footage.name, classes, threshold, detections, tubes, len(names) > 1)
         written = map(tables.add, moments)
         if with_video:
             captions, span_ms = Captions(classes, threshold, names), (footage.start_ms, footage.end_ms)
@@ -100,13 +100,22 @@ def write_prediction(
 
 class _Tables:
     def __init__(
-        self, name: str, classes: Sequence[ActionClass], threshold: float, detections: BinaryIO, tubes: TextIO
+        self,
+        name: str,
+        classes: Sequence[ActionClass],
+        threshold: float,
+        detections: BinaryIO,
+        tubes: TextIO,
+        by_individual: bool,
     ) -> None:
         self.summary = Summary()
         self._name, self._ids = name, [entry.id for entry in classes]
         self._detections, self._tube_file = detections, tubes
         self._tubes = Tubes(classes, threshold)
         self._totals: dict[int, dict[str, Any]] = {}
+        self._by_individual = by_individual
+        if by_individual:
+            detections.write(INDIVIDUALS_HEADER)
 
     def add(self, moment: Moment) -> Moment:
         self.summary.keyframes += 1
@@ -118,7 +127,11 @@ class _Tables:
                 action_id=np.tile(self._ids, len(moment.people)),
                 score=moment.scores.astype(np.float32).ravel(),
             )
-            self._detections.writelines(write_detections([rows]))
+            if self._by_individual:
+                rows = rows.with_columns(person_id=np.repeat(moment.people, len(self._ids)))
+                self._detections.write(write_individuals_detections(rows))
+            else:
+                self._detections.writelines(write_detections([rows]))
         self._write(self._tubes.add(moment))
         return moment
 

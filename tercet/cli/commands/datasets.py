@@ -45,7 +45,8 @@ def freeze(name: str, slug: str, notes: str, min_examples: int | None) -> None:
 
     release = freeze_now(project, name, notes, MIN_EXAMPLES if min_examples is None else min_examples)
     with open_dataset(project, release) as dataset:
-        say(f"Froze {release}: " + "\n".join(contents(list(dataset.manifest.counts.values()))))
+        held = contents(list(dataset.manifest.counts.values()), dataset.manifest.whole_scene)
+        say(f"Froze {release}: " + "\n".join(held))
     say(*(f"Warning: {warning}" for warning in release.summary["warnings"]))
     click.echo(release.sha256)
 
