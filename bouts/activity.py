@@ -107,8 +107,8 @@ def transitions(bouts: pl.DataFrame, groups: Mapping[int, int]) -> pl.DataFrame:
 
     `groups` numbers each label's group. If several labels begin together, each of them follows.
     """
-    within = ["movie", "visit", "group"]
-    bouts = bouts.with_columns(group=pl.col("label").replace_strict(groups, return_dtype=pl.Int64))
+    within = ["movie", "visit", "label_group"]
+    bouts = bouts.with_columns(label_group=pl.col("label").replace_strict(groups, return_dtype=pl.Int64))
     starts = bouts.select(*within, next_ms="start_ms", then="label")
     following = bouts.sort("end_ms").join_asof(
         starts.drop("then").sort("next_ms"),
@@ -118,4 +118,4 @@ def transitions(bouts: pl.DataFrame, groups: Mapping[int, int]) -> pl.DataFrame:
         strategy="forward",
         check_sortedness=False,
     )
-    return following.join(starts, [*within, "next_ms"]).drop("group", "next_ms")
+    return following.join(starts, [*within, "next_ms"]).drop("label_group", "next_ms")

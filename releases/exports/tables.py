@@ -65,7 +65,9 @@ class ResultsTable:
         return notes
 
     def file(self, suffix: str) -> File:
-        chunks = _parquet(self._tables(str)) if suffix == "parquet" else _csv(self._tables(_for_spreadsheets))
+        chunks = (
+            _parquet(self._tables(str)) if suffix == "parquet" else write_csv(self._tables(for_spreadsheets))
+        )
         return File(f"{self._name}.{suffix}", chunks)
 
     def _tables(self, worded: Wording) -> Iterator[pl.DataFrame]:
@@ -120,12 +122,12 @@ def _movie_columns(movies: Sequence[MovieEntry], taken: Sequence[str], worded: W
     return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
 
 
-def _for_spreadsheets(text: str) -> object:
+def for_spreadsheets(text: str) -> object:
     """A dose of -5 is no formula, and must stay a number."""
     return text if NUMBER.fullmatch(text) else as_text(text)
 
 
-def _csv(tables: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+def write_csv(tables: Iterable[pl.DataFrame]) -> Iterator[bytes]:
     # All text is quoted, or a spreadsheet that splits at semicolons could start a cell inside ours.
     for number, table in enumerate(tables):
         yield table.write_csv(

@@ -232,7 +232,7 @@ def test_a_large_change_is_left_to_a_worker_and_the_page_says_so(project, cast, 
 
     assert "the oldest count is from" in text_of(cast.admin, "quality/")
     assert "lab-time-behind.csv" in cast.admin.client.get("/p/lab/quality/time.csv")["Content-Disposition"]
-    assert len(cast.admin.client.get("/p/lab/browse/").context["people"]) == 3
+    assert len(cast.admin.client.get("/p/lab/browse/").context["people"]) == 1
     drain("labels")
     assert "Keyframes settled100%" in text_of(cast.admin, "quality/")
 

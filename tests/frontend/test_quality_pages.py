@@ -84,10 +84,7 @@ def test_ground_truth_is_filtered_by_movie_label_and_annotator(cast, labelled, m
     def found(**query):
         return stills(cast.admin.client.get("/p/lab/browse/", query))
 
-    in_a, in_b = (
-        [f"a at 0:0{second}" for second in (0, 0, 1, 1)],
-        [f"b at 0:0{second}" for second in range(3)],
-    )
+    in_a, in_b = ["a at 0:01"] * 2, ["b at 0:01"]
     assert found() == in_a + in_b
     assert found(movie=labelled.pk) == found(annotator=cast.annotators[0].user.pk) == in_b
     assert found(label=TALK) == in_a
@@ -95,7 +92,7 @@ def test_ground_truth_is_filtered_by_movie_label_and_annotator(cast, labelled, m
 
 
 def test_paging_forwards_and_back_shows_everyone_once(cast, labelled, monkeypatch):
-    monkeypatch.setattr("frontend.views.quality.truth.PAGE", 3)
+    monkeypatch.setattr("frontend.views.quality.truth.PAGE", 1)
 
     def walk(query, words):
         while query is not None:
@@ -105,15 +102,15 @@ def test_paging_forwards_and_back_shows_everyone_once(cast, labelled, monkeypatc
 
     queries, pages = zip(*walk("", "Next"), strict=True)
 
-    in_order = list(Box.objects.order_by("movie__name", "time_ms", "pk").values_list("pk", flat=True))
-    assert pages == (in_order[:3], in_order[3:6], in_order[6:])
+    middles = Box.objects.filter(time_ms=1000).order_by("movie__name", "pk")
+    assert pages == tuple([box.pk] for box in middles)
     assert tuple(page for _, page in walk(queries[-1], "Previous")) == pages[::-1]
 
 
 def test_a_researcher_learns_nothing_of_who_answered(cast, labelled):
     response = cast.researcher.client.get("/p/lab/browse/", {"annotator": cast.annotators[0].user.pk})
 
-    assert len(stills(response)) == 7
+    assert len(stills(response)) == 3
     assert not any(word in response.text for word in ("annotator1", "annotator2", "Answered by", "Correct"))
     assert "annotator1" in text_of(cast.admin, "browse/")
 
@@ -229,7 +226,7 @@ def test_every_page_is_accessible_and_its_pictures_load(
 
 def test_a_still_plays_with_its_box_and_correcting_it_leads_back(project, cast, film, page, visit):
     use_preset(project, "solo")
-    film(2, lambda time_ms: {0: RIGHT if time_ms else LEFT})
+    film(4, lambda time_ms: {time_ms // 3000: RIGHT if time_ms > 1000 else LEFT})
     finish(cast.annotators, STAND)
     visit(f"browse/?label={STAND}")
     browsing = page.url
@@ -239,12 +236,12 @@ def test_a_still_plays_with_its_box_and_correcting_it_leads_back(project, cast, 
     assert box["x"] - picture["x"] == pytest.approx(
         (picture["width"] - drawn_width) / 2 + 0.1 * drawn_width, abs=6
     )
-    page.get_by_role("button", name="Play movie0 at 0:00").click()
+    page.get_by_role("button", name="Play movie0 at 0:01").click()
     page.wait_for_function("() => document.querySelector('dialog rect').x.baseVal.value > 0.5 * 160")
     page.keyboard.press("ArrowRight")
-    expect(page.get_by_role("dialog", name="movie0 at 0:01")).to_be_visible()
+    expect(page.get_by_role("dialog", name="movie0 at 0:03")).to_be_visible()
     page.keyboard.press("Escape")
-    page.get_by_role("link", name="Correct this: movie0 at 0:01").click()
+    page.get_by_role("link", name="Correct this: movie0 at 0:03").click()
     expect(page.get_by_role("button", name="Submit")).to_be_enabled()
     page.keyboard.press("2")
     page.keyboard.press("Shift+Enter")

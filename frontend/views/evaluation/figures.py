@@ -33,7 +33,7 @@ class Figure:
 
 def class_sizes(figures: Figures) -> Figure:
     classes = figures["classes"]
-    columns = [Column("Class", ""), Column("Rank"), Column("Labels"), Column("Share", ".2%")]
+    columns = [Column("Class", ""), Column("Rank"), Column("Labels"), Column("Share of all labels", ".2%")]
     rows = [
         (row["name"], rank, row["labels"], row["labels"] / max(figures["labels"], 1))
         for rank, row in enumerate(classes, 1)
@@ -74,7 +74,7 @@ def histogram(figures: Figures, key: str) -> Figure:
     counted, owners = UNITS[key]
     counts = {row["value"]: row["count"] for row in figures[key]}
     rows = [(value, count, count / sum(counts.values())) for value, count in counts.items()]
-    columns = [Column(counted, ""), Column(owners), Column("Share", ".1%")]
+    columns = [Column(counted, ""), Column(owners), Column(f"Share of {owners.lower()}", ".1%")]
     sheet = Sheet(key, HISTOGRAMS[key], columns, rows)
     return Figure(sheet, _columns(counts, counted, owners))
 

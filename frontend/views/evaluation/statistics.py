@@ -1,17 +1,24 @@
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
 from django import forms
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.http import urlencode
 
+from evaluation.models import Statistics
 from evaluation.plain_text import FEWEST_OCCURRENCES
-from evaluation.stored_statistics import statistics_of
+from evaluation.stored_statistics import has_changed, statistics_of
 from frontend.chart_pictures import chart_response
 from frontend.views.evaluation.figures import Figure, Figures, makers
 from frontend.views.releases import VersionForm
 from frontend.views.results.access import results_project
 from movies.models import Split
 from projects.models import Project
+
+if TYPE_CHECKING:
+    from frontend.views.results.choice import Choice
 
 
 class PartForm(VersionForm):
@@ -34,6 +41,7 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
         "job": job,
         "working": job and job.state in ("queued", "running"),
         "may_be_old": job or (not release and statistics.computed and statistics.computed < asked_at),
+        "changed": figures and has_changed(statistics),
         "figures": figures,
         "label": label,
         "fewest": FEWEST_OCCURRENCES,
@@ -43,12 +51,32 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
     }
     if figures:
         context["sheets"] = {name: make(figures).sheet for name, make in makers(label).items()}
+        context |= _results(request, statistics)
     return render(request, "evaluation/statistics.html", context)
 
 
-def download(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+def _results(request: HttpRequest, statistics: Statistics) -> dict[str, Any]:
+    from frontend.views.results.sections import sections
+
+    choice = _choice(request, statistics)
+    movies = [movie for movie in choice.results.manifest.movies if statistics.split in ("", movie.split)]
+    return {"choice": choice, "results": sections(choice), "movies": sorted(movies, key=attrgetter("name"))}
+
+
+def _choice(request: HttpRequest, statistics: Statistics) -> "Choice":
+    from evaluation.results import Results
+    from frontend.views.results.choice import Choice
+
+    return Choice(statistics.project, Results.unpacked(bytes(statistics.results or b"")), request.GET)
+
+
+def download(request: HttpRequest, slug: str, name: str) -> HttpResponseBase:
+    from frontend.views.results import tables
+
     project, form = _asked(request, slug)
     statistics, _ = statistics_of(project, form.cleaned_data["release"], form.cleaned_data["split"])
+    if name in tables.TABLES and statistics.figures:
+        return tables.download(_choice(request, statistics), name)
     figure = _figure(statistics.figures, name, form)
     return (figure.whole or figure.sheet).download(slug)
 
@@ -57,7 +85,8 @@ def chart(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     """Of what the page has just stored."""
     project, form = _asked(request, slug)
     part = {name: form.cleaned_data[name] for name in ("release", "split")}
-    return chart_response(_figure(get_object_or_404(project.statistics, **part).figures, name, form).chart)
+    stored = get_object_or_404(project.statistics.defer("results"), **part)
+    return chart_response(_figure(stored.figures, name, form).chart)
 
 
 def _asked(request: HttpRequest, slug: str) -> tuple[Project, PartForm]:

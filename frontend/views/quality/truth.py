@@ -1,5 +1,6 @@
 """The ground-truth browser, where reviewers also choose each label's examples."""
 
+import math
 from collections import defaultdict
 from typing import Any
 
@@ -18,17 +19,19 @@ from annotation.models import Example, Round
 from annotation.rounds import standing_answers
 from annotation.team import labellers
 from consensus.models import Truth
-from detection.models import Box
+from detection.models import Box, Individual
 from frontend.cards import cards_for
 from frontend.views.quality.selection import PAGE, posted_ids
 from movies.models import Keyframe, Movie
+from movies.windows import clock
 from projects.access import Right, project_for, rights_in
 from projects.models import Label, Project
-from quality.browser import Selection, browse
+from quality.browser import Bout, Selection, browse
 from quality.summaries import answerers, catch_up, total
 
 # Every annotator's browser is told of them all.
 MOST_EXAMPLES = 6
+MOST_SUGGESTED = 500  # names of individuals
 
 
 class LongSelect(forms.Select):
@@ -53,6 +56,9 @@ class Filters(forms.Form):
         empty_label="All labels",
         to_field_name="number",
         widget=LongSelect,
+    )
+    individual = forms.CharField(
+        required=False, widget=forms.TextInput({"list": "individuals", "placeholder": "Name or number"})
     )
     annotator = forms.ModelChoiceField(
         User.objects.none(), required=False, empty_label="Anyone", label="Answered by"
@@ -94,25 +100,49 @@ def browser(request: HttpRequest, slug: str) -> HttpResponse:
     chosen = filters.cleaned_data
     annotator, removed, backwards = chosen.get("annotator"), bool(chosen.get("show")), bool(chosen["before"])
     label = None if removed else chosen["label"]  # they have none
-    selection = Selection(chosen["movie"], label, annotator and annotator.pk, removed)
-    boxes, more, count = browse(project, selection, PAGE, chosen["before"] or chosen["after"], backwards)
+    selection = Selection(chosen["movie"], label, annotator and annotator.pk, chosen["individual"], removed)
+    bouts, more, count = browse(project, selection, PAGE, chosen["before"] or chosen["after"], backwards)
     viewable = Box.objects.filter(keyframe__status=Keyframe.Status.OPEN).select_related("movie", "keyframe")
+    shown = viewable.in_bulk([bout.shown for bout in bouts])
+    bouts = [bout for bout in bouts if bout.shown in shown]
+    people = _people([shown[bout.shown] for bout in bouts], reviews)
+    names = Individual.objects.filter(movie__project=project).values_list("name", flat=True)
     examples = list(viewable.filter(pk__in=label.examples.values("box"))) if label else []
     context |= {
-        "people": _people(boxes, reviews),
+        "people": people if removed else list(map(_in_bout, people, bouts)),
+        "individuals": names.order_by("name").distinct()[:MOST_SUGGESTED],
         "total": count,
         "label": label,
         "removed": removed,
         "examples": _people(examples, reviews) if examples else [],
         "filtered": selection != Selection(),
-        "previous": boxes and (more if backwards else chosen["after"]) and boxes[0].pk,
-        "next": boxes and (backwards or more) and boxes[-1].pk,
+        "previous": bouts and (more if backwards else chosen["after"]) and bouts[0].first[1],
+        "next": bouts and (backwards or more) and bouts[-1].first[1],
     }
     return render(request, "quality/browser.html", context)
 
 
+def _in_bout(person: dict[str, Any], bout: Bout) -> dict[str, Any]:
+    """Their other labels are those of the keyframe shown, and may begin and end elsewhere."""
+    start_ms, end_ms = math.ceil(bout.start_ms), math.floor(bout.end_ms)
+    return person | {
+        "labels": [label for label in person["labels"] if label.number in bout.labels],
+        "others": [label for label in person["labels"] if label.number not in bout.labels],
+        "time": bout.first[0] / 1000,
+        "bout": {
+            "start": clock(start_ms),
+            "end": clock(end_ms),
+            "seconds": (bout.end_ms - bout.start_ms) / 1000,
+        },
+    }
+
+
 def _people(boxes: list[Box], with_names: bool) -> list[dict[str, Any]]:
     examples = set(Example.objects.filter(box__in=boxes).values_list("box", "label"))
+    named = Individual.objects.filter(
+        movie__in={box.movie_id for box in boxes}, person__in={box.person for box in boxes}
+    )
+    individuals = {(one.movie_id, one.person): one.name for one in named}
     labels, names = defaultdict(list), defaultdict(set)
     truths = Truth.objects.filter(box__in=boxes).select_related("label")
     for truth in truths.order_by("label__group", "label"):
@@ -125,6 +155,8 @@ def _people(boxes: list[Box], with_names: bool) -> list[dict[str, Any]]:
         {
             "box": box,
             "card": card,
+            "time": box.time_ms / 1000,
+            "individual": individuals.get((box.movie_id, box.person)),
             "labels": [truth.label for truth in labels[box.pk]],
             "sources": sorted({truth.source for truth in labels[box.pk]}),
             "example_of": {label for box_id, label in examples if box_id == box.pk},
