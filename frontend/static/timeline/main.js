@@ -57,7 +57,8 @@ page.addEventListener("draw", () => {
 
 setTimeout(poll, POLL_MS);
 
-if (!given.edits)
+if (given.edits) (await import("./editing/main.js")).edit(page);
+else
   picture.element.addEventListener("click", (event) =>
     page.select(page.boxAt(picture.locate(event)) ?? null),
   );

@@ -2,7 +2,7 @@
 /** @import {Assignment} from "../assignment.js" */
 /** @import {Drawn} from "./sheet.js" */
 import { h, patch } from "../dom.js";
-import { area, centre, clamp, shifted, size } from "../geometry.js";
+import { area, size } from "../geometry.js";
 import { button, cluster } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Peek } from "../peek.js";
@@ -10,15 +10,10 @@ import { Picture } from "../picture.js";
 import { announce, say } from "../shell.js";
 import { RunChart } from "../run_chart.js";
 import { clock, count } from "../words.js";
+import { ArrowKeys, THINNEST, starterBox } from "./keyboard.js";
 import { attachPointer } from "./pointer.js";
 import { BoxSheet } from "./sheet.js";
 import { outlines, sidePanel } from "./view.js";
-
-/** @type {Record<string, number[]>} */
-const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-// Shares of the view: one press of an arrow key, and the most that a held key speeds up to.
-const [FINE_STEP, COARSE_STEP] = [0.003, 0.02];
-const THINNEST = 0.004;
 
 /** Checking the boxes on a run of keyframes. */
 export class BoxScreen {
@@ -26,7 +21,7 @@ export class BoxScreen {
   #selected;
   /** @type {{box: Box, isNew: boolean} | null} */
   #dragged = null;
-  #nudge = { key: "", time: 0, step: 0 };
+  #arrows = new ArrowKeys();
   #panel = h("div", { class: "panel-body padded" });
 
   /** @param {Assignment} assignment @param {() => void} submit */
@@ -63,23 +58,9 @@ export class BoxScreen {
     nextBox: () => this.#cycle(1),
     previousBox: () => this.#cycle(-1),
     deselect: () => void (this.#selected = undefined),
-    newBox: () => {
-      const { middle, span } = this.picture.view;
-      const [width, height] = [Math.min(span[0], 1) * 0.06, Math.min(span[1], 1) * 0.18];
-      this.#add(
-        [middle[0] - width, middle[1] - height, middle[0] + width, middle[1] + height].map((value) =>
-          clamp(value, 0, 1),
-        ),
-      );
-    },
-    move: (key) => this.#adjust(key, shifted),
-    resize: (key) =>
-      this.#adjust(key, ([x1, y1, x2, y2], [dx, dy]) => [
-        x1,
-        y1,
-        clamp(x2 + dx, x1 + THINNEST, 1),
-        clamp(y2 + dy, y1 + THINNEST, 1),
-      ]),
+    newBox: () => this.#add(starterBox(this.picture)),
+    move: (key) => this.#adjust(key),
+    resize: (key) => this.#adjust(key),
     remove: () => this.#remove(false),
     removeOnward: () => this.#remove(true),
     carry: () => this.#add(...this.sheet.offered),
@@ -184,20 +165,12 @@ export class BoxScreen {
     if (this.#selected && this.#zoomed) this.picture.zoomTo(this.#selected.box, 2.5);
   }
 
-  /** @param {string} key @param {(box: Box, offset: number[]) => Box} change */
-  #adjust(key, change) {
+  /** @param {string} key */
+  #adjust(key) {
     if (!this.#selected) return false;
-    const time = performance.now();
-    const held = key === this.#nudge.key && time - this.#nudge.time < 100;
-    const step = held ? Math.min(this.#nudge.step * 1.1, COARSE_STEP) : FINE_STEP;
-    this.#nudge = { key, time, step };
+    const { box, held } = this.#arrows.press(key, this.#selected.box, this.picture);
     if (!held) this.assignment.checkpoint();
-    const { span } = this.picture.view;
-    const offset = DIRECTIONS[key.replace("Shift+", "")].map(
-      (sign, axis) => sign * step * Math.min(span[axis], 1),
-    );
-    this.#selected.box = change(this.#selected.box, offset);
-    this.picture.look(centre(this.#selected.box), span);
+    this.#selected.box = box;
   }
 
   /** Selects the smallest box under the pointer; clicking again reaches those behind it. @param {number[]} point */
