@@ -1,5 +1,6 @@
 /** @import {Keyframe, Movie, Names, Outline} from "./types.js" */
 import { call, persist } from "../workspace/api.js";
+import { labelsOf } from "./overlay.js";
 import { Windows } from "./windows.js";
 
 // A summary costs more to read than keyframes do, so it follows other people's work less closely.
@@ -105,7 +106,9 @@ export class Store extends Windows {
       const keyframes = this.between(low, high);
       for (const keyframe of way > 0 ? keyframes : keyframes.reverse()) {
         if (keyframe.time === time) continue;
-        const goesOn = keyframe.boxes.some((each) => each.person === person && each.labels.includes(label));
+        const goesOn = keyframe.boxes.some(
+          (each) => each.person === person && labelsOf(each).labels.includes(label),
+        );
         if (!goesOn || Math.abs(keyframe.time - time) > this.interval) return time;
         time = keyframe.time;
       }
