@@ -9,6 +9,7 @@ from django.db.models.functions import Cast
 
 from annotation.keyframe_stages import DECIDED_ROUND, EXPORTED, OPEN
 from annotation.models import Round, Summary
+from assistant.model_labels import model_labels_on
 from consensus.models import labels_by_box
 from detection.models import Box
 from movies.models import Keyframe, Movie
@@ -54,7 +55,7 @@ def _withheld(movie: Movie) -> list[Described]:
 
 def keyframes_between(movie: Movie, start_ms: int, end_ms: int, blind: bool = False) -> list[Described]:
     """Those in [start_ms, end_ms) that are not withheld. For someone `blind`, nobody has a label."""
-    return _described(open_keyframes(movie, start_ms, end_ms), blind)
+    return _described(movie, open_keyframes(movie, start_ms, end_ms), blind)
 
 
 def open_keyframes(movie: Movie, start_ms: int, end_ms: int) -> QuerySet[Keyframe]:
@@ -69,7 +70,7 @@ def summary_between(movie: Movie, start_ms: int, end_ms: int, cell_ms: int, blin
     if every > 1:
         place = Cast(F("time_ms") / movie.interval_ms, BigIntegerField())
         keyframes = keyframes.alias(remainder=place % every).filter(remainder=0)
-    return {"keyframes": merged(_described(keyframes, blind), cell_ms), "sampled": every > 1}
+    return {"keyframes": merged(_described(movie, keyframes, blind), cell_ms), "sampled": every > 1}
 
 
 def merged(keyframes: Iterable[Described], cell_ms: int) -> list[Described]:
@@ -87,12 +88,14 @@ def merged(keyframes: Iterable[Described], cell_ms: int) -> list[Described]:
     return [{"time": t, "settled": settled[t], "boxes": list(people[t].values())} for t in settled]
 
 
-def _described(keyframes: QuerySet[Keyframe], blind: bool) -> list[Described]:
+def _described(movie: Movie, keyframes: QuerySet[Keyframe], blind: bool) -> list[Described]:
     in_order = keyframes.annotate(settled=EXPORTED).order_by("time_ms")
     rows = list(in_order.values("pk", "time_ms", "revision", "checked", "shot_cut", "settled"))
     boxes = Box.objects.present().filter(keyframe__in=keyframes)
     labels = defaultdict(list) if blind else labels_by_box(box__in=boxes)
     decided = set(Round.objects.filter(DECIDED_ROUND, box__in=boxes).values_list("box", flat=True))
+    settled = {row["pk"] for row in rows if row["settled"]}
+    by_model = {} if blind else model_labels_on(movie, keyframes)
 
     by_keyframe = defaultdict(list)
     fields = ("keyframe", "pk", "person", "revision", "x1", "y1", "x2", "y2")
@@ -104,8 +107,9 @@ def _described(keyframes: QuerySet[Keyframe], blind: bool) -> list[Described]:
                 "box": corners,
                 "revision": revision,
                 "labels": labels[pk],
-                "settled": pk in decided,
+                "settled": pk in decided or keyframe in settled,  # with no video, an import has no rounds
             }
+            | dict(zip(("model", "doubt"), by_model.get(pk, ()), strict=False))
         )
     return [
         {

@@ -1,5 +1,6 @@
 import pytest
 
+from assistant.models import Acceptance, Batch, Fit, ModelLabels
 from tests.support.scenes import LEFT, RIGHT, SIT, STAND, TALK, WALK, bare_movie, place_people
 from tests.support.settled import settle
 from tests.training.finished import finished_prediction, finished_run
@@ -55,6 +56,23 @@ def test_a_summary_keeps_a_short_bout_and_says_when_it_is_only_a_sample(cast, mo
 @pytest.mark.parametrize("query", [{"end": 120_001}, {"start": 5, "end": 5}, {"stride": 0}, {"start": "x"}])
 def test_a_stretch_that_is_too_long_or_is_none_is_refused(cast, movie, query):
     assert read(cast.admin, f"movies/{movie.pk}/timeline/keyframes", **query).status_code == 400
+
+
+def test_the_assistants_labels_are_marked_and_kept_from_annotators(project, cast):
+    project.assisted = True
+    project.save()
+    movie = place_people(bare_movie(project, 2))
+    fit = Fit.objects.create(project=project, movies=[], answered=0, left=0, seconds={})
+    acceptance = Acceptance.objects.create(project=project, labels=[WALK], checks=[], figures={})
+    batch = Batch.objects.create(acceptance=acceptance, fit=fit, afresh=False)
+    rows = [[box.pk, [WALK], 0.25] for box in movie.boxes.all()]
+    ModelLabels.objects.create(movie=movie, batch=batch, boxes=rows, left=2, room=2, seconds={})
+
+    route = f"movies/{movie.pk}/timeline/keyframes"
+    [box] = read(cast.researcher, route).json()["keyframes"][0]["boxes"]
+    assert (box["labels"], box["model"], box["doubt"], box["settled"]) == ([], [WALK], 0.25, False)
+    assert labels(read(cast.researcher, route, stride=2), "model") == {0: [[WALK]]}
+    assert "model" not in read(cast.annotators[0], route).text
 
 
 def test_a_prediction_is_read_as_a_models_labels_and_leaves_out_flagged_time(project, cast, movie):
