@@ -73,7 +73,8 @@ export function showNoWork(dry) {
   else if (dry.final) showMessage("Nothing to do here", dry.reason, "shut");
   else if (dry.skipped) showMessage("Nothing new to do", dry.reason, "skipped");
   else if (dry.soon) showMessage("More is on its way", dry.reason, "idle");
-  else showMessage(page.movie ? "Nothing more in this movie" : "Nothing to do right now", dry.reason, "idle");
+  else if (page.movie) showMessage("Nothing more for you in this movie", dry.reason, "idle");
+  else showMessage("Nothing to do right now", dry.reason, "idle");
 }
 
 /** @param {Draft | null} draft @param {number} done */
