@@ -51,6 +51,36 @@ def bare_insert_cpu_s(labels: Path, database: Path) -> float:
     return round(time.process_time() - start, 2)
 
 
+def plain_bouts(labels: Path) -> tuple[int, float]:
+    """How many there are, and the CPU seconds that a plain loop over the CSV file takes to write them."""
+    start = time.process_time()
+    bouts, going = [], dict[tuple[str, str, str], list[Any]]()
+    with labels.open() as file:
+        for movie, second, *_, label, person in csv.reader(file):
+            bout = going.get((movie, person, label))
+            if bout is None or bout[-1] != int(second) - 0.5:
+                bout = going[movie, person, label] = [movie, person, label, int(second) - 0.5, 0]
+                bouts.append(bout)
+            bout[-1] = int(second) + 0.5
+    with tempfile.TemporaryFile("w") as file:
+        csv.writer(file).writerows(bouts)
+    return len(bouts), round(time.process_time() - start, 2)
+
+
+def result_tables(folder: Path, slug: str) -> dict[str, Any]:
+    costs = {
+        name: measure(
+            folder, "-m", "tercet", "export", f"{folder / name}.csv", "--format", name, "--project", slug
+        )[1]
+        for name in ("bouts", "budget", "table")
+    }
+    count, floor = plain_bouts(folder / f"{slug}.csv")
+    with (folder / "bouts.csv").open() as file:
+        same = sum(1 for _ in file) - 1 == count
+    ratio = round(costs["bouts"]["cpu_s"] / floor, 1)
+    return costs | {"same_number_of_bouts": same, "plain_bouts_cpu_s": floor, "bouts_cpu_over_plain": ratio}
+
+
 @contextmanager
 def waiting_writer(database: Path) -> Iterator[list[float]]:
     """Takes SQLite's write lock now and then, as an annotator's save does, and notes each wait."""
@@ -98,7 +128,7 @@ def main(movies: int, database_url: str, as_json: bool) -> None:
         os.environ.update(TERCET_DATA=str(folder / "data"), DATABASE_URL=database_url, REDIS_URL="")
         measure(folder, "-m", "tercet", "status")  # makes the tables
         tenth = exchange(folder, "tenth", movies // 10)
-        results = exchange(folder, "whole", movies)
+        results = exchange(folder, "whole", movies) | result_tables(folder, "whole")
         floor = bare_insert_cpu_s(folder / "whole.csv", folder / "floor.sqlite3")
     results |= {
         "export_memory_over_a_tenth": round(results["export"]["peak_mb"] / tenth["export"]["peak_mb"], 2),

@@ -60,7 +60,7 @@ FORMATS = {
         Format(
             "table",
             "Every label",
-            "A row for each label of each individual on each keyframe, with names and boxes.",
+            "A row for each label of each individual on each keyframe, by name.",
             is_ava_style=False,
             is_results=True,
         ),

@@ -56,7 +56,7 @@ class ResultsTable:
             dataset.manifest.whole_scene,
         )
         if settled := sum(rows["box_id"].n_unique() for rows in dataset.tables(PARTLY_SETTLED, split)):
-            notes.append(f"From those, this table does take what is settled: {counted(settled, 'box')}.")
+            notes.append(f"This table also has the people who are settled on those: {settled:,} in all.")
         if unlinked := dataset.unlinked(split).height:
             notes.append(
                 f"No person ids link the people on {counted(unlinked, 'keyframe')}, so they have no "

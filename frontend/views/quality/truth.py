@@ -79,7 +79,11 @@ class Filters(forms.Form):
             answered = answerers(total(project, "time")).union(labellers(project))
             fields["annotator"].queryset = User.objects.filter(pk__in=answered).order_by("username")
         else:
-            del fields["annotator"], fields["show"]
+            del fields["annotator"]
+        if project.whole_scene or not reviews:
+            del fields["show"]
+        if project.whole_scene and not project.individuals:
+            del fields["individual"]
 
 
 def browser(request: HttpRequest, slug: str) -> HttpResponse:
@@ -100,7 +104,9 @@ def browser(request: HttpRequest, slug: str) -> HttpResponse:
     chosen = filters.cleaned_data
     annotator, removed, backwards = chosen.get("annotator"), bool(chosen.get("show")), bool(chosen["before"])
     label = None if removed else chosen["label"]  # they have none
-    selection = Selection(chosen["movie"], label, annotator and annotator.pk, chosen["individual"], removed)
+    selection = Selection(
+        chosen["movie"], label, annotator and annotator.pk, chosen.get("individual", ""), removed
+    )
     bouts, more, count = browse(project, selection, PAGE, chosen["before"] or chosen["after"], backwards)
     viewable = Box.objects.filter(keyframe__status=Keyframe.Status.OPEN).select_related("movie", "keyframe")
     shown = viewable.in_bulk([bout.shown for bout in bouts])

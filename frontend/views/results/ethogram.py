@@ -12,6 +12,7 @@ from movies.windows import clock
 FINEST = 1 / 400
 TICK_STEPS_S = (0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 28800)
 MOST_TICKS = 8
+MOST_LANES = 16
 
 
 def ethograms(
@@ -57,14 +58,16 @@ def _ethogram(
             for _, left, right, first, count in merged.iter_rows()
         ]
 
-    lanes = [{**label, "bouts": drawn(bouts.filter(label=label["id"]))} for label in labels]
+    by_label = bouts.partition_by("label", as_dict=True)
+    had = [label for label in labels if (label["id"],) in by_label]
     return {
         "movie": who["movie_name"],
         "name": who["individual"] or ("" if choice.results.manifest.whole_scene else f"#{who['person']}"),
         "group": who["title"],
         "link": choice.player(who["movie"], who["person"], start),
         "visits": drawn(visits.with_columns(first_ms="start_ms")),
-        "lanes": [lane for lane in lanes if lane["bouts"]],
+        "lanes": [label | {"bouts": drawn(by_label[label["id"],])} for label in had[:MOST_LANES]],
+        "more": len(had[MOST_LANES:]),
         "ticks": _ticks(start, end),
     }
 

@@ -73,7 +73,7 @@ def sections(choice: Choice) -> Row:
         "page": page,
         "shares": compared(tables.budgets(choice, shown, ["group"]), labels, ["label"], _share),
         "lanes_page": lanes_page,
-        "ethograms": ethograms(choice, drawn, labels),
+        "ethograms": ethograms(choice, drawn, labels if picked else budget),
         "lengths": _lengths(choice, tables.lengths(choice, everyone, ["group"]), budget),
         "medians": compared(tables.lengths(choice, shown, ["group"]), labels, ["label"], _median),
         "pairs": pairs,
