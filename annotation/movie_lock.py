@@ -20,9 +20,9 @@ class MovieGone(Superseded, BadInput):
 
 
 @contextmanager
-def locked(movie_id: int) -> Iterator[Movie]:
+def locked(movie_id: int, durable: bool = True) -> Iterator[Movie]:
     """A transaction in which nobody changes the movie: enough to lease its rounds."""
-    with in_turn():
+    with in_turn(durable):
         movie = _lock(Movie.objects.filter(pk=movie_id)).first()
         if movie is None:
             raise MovieGone

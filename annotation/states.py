@@ -1,10 +1,8 @@
-"""What an answer would replace, as a number, so that nobody overwrites what they have not seen.
+"""What an answer would replace, as a fingerprint, so that nobody overwrites what they have not seen.
 
 A ticket holds each round's state as it was shown, and a submission the state that it left behind.
 """
 
-import json
-import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -13,11 +11,12 @@ from annotation.models import Answer, Round
 from consensus.ballots import Flag, Stage
 from consensus.models import labels_by_box
 from movies.models import Movie
+from projects.fingerprints import fingerprint
 
 VOTING = (Stage.PROPOSE, Stage.VERIFY)
 
 
-def states_of(movie: Movie, stage: str, rounds: Sequence[Round]) -> dict[int, int]:
+def states_of(movie: Movie, stage: str, rounds: Sequence[Round]) -> dict[int, str]:
     """By round. Proposals and votes replace nothing, and so have none."""
     if stage in VOTING:
         return {}
@@ -40,10 +39,6 @@ def states_of(movie: Movie, stage: str, rounds: Sequence[Round]) -> dict[int, in
         round.pk: fingerprint([last_answers.get(round.pk), round.reason, fact])
         for round, fact in zip(rounds, facts, strict=True)
     }
-
-
-def fingerprint(value: Any) -> int:
-    return zlib.crc32(json.dumps(value, sort_keys=True).encode())
 
 
 def revisions(movie: Movie, rounds: Sequence[Round]) -> list[int]:

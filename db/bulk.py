@@ -1,7 +1,9 @@
 """Inserts, updates and deletes many rows, where the ORM would spend longer on each than the database."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
@@ -26,11 +28,15 @@ def update_rows(rows: Sequence[Model], names: Iterable[str]) -> None:
     table, database = rows[0]._meta, connections[DEFAULT_DB_ALIAS]
     fields: list[Any] = [table.get_field(name) for name in names]
     columns = ", ".join(f"{database.ops.quote_name(field.column)} = %s" for field in fields)
-    values = [
-        [*(f.get_db_prep_save(getattr(row, f.attname), database) for f in fields), row.pk] for row in rows
-    ]
+    # Neighbours often get the same values, and PostgreSQL plans each statement anew.
+    statements: list[list[Any]] = []
+    for same, alike in groupby(rows, lambda row: [getattr(row, field.attname) for field in fields]):
+        values = [field.get_db_prep_save(value, database) for field, value in zip(fields, same, strict=True)]
+        ids = [row.pk for row in alike]
+        statements.append([*values, ids if database.vendor == "postgresql" else json.dumps(ids)])
+    among = "= ANY(%s)" if database.vendor == "postgresql" else "IN (SELECT value FROM json_each(%s))"
     with database.cursor() as cursor:
-        cursor.executemany(f"UPDATE {table.db_table} SET {columns} WHERE id = %s", values)
+        cursor.executemany(f"UPDATE {table.db_table} SET {columns} WHERE id {among}", statements)
 
 
 def delete_rows(rows: QuerySet) -> None:

@@ -1,12 +1,11 @@
 """Decides whether an answer counts, given all that has happened since its task was given out."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import Enum
 from functools import cached_property
 from typing import Any
-
-from django.db.models import QuerySet
+from uuid import UUID
 
 from annotation.answers.content_flags import flagged_only_by, is_content_flag
 from annotation.models import Answer, Round, Submission
@@ -35,10 +34,15 @@ class Verdict(Enum):
 
 
 class Judge:
-    """For some rounds of one task. `corrects` is the key of the submission to replace, if any."""
+    """For some rounds of one task. `corrects` is the key of the submission to replace, if any.
 
-    def __init__(self, movie: Movie, ticket: Ticket, rounds: Sequence[Round], corrects: Any) -> None:
-        self.movie, self.ticket, self.rounds = movie, ticket, rounds
+    `held` are rounds whose slot the author held until their leases were ended just now.
+    """
+
+    def __init__(
+        self, movie: Movie, ticket: Ticket, rounds: Sequence[Round], corrects: Any, held: Collection[int] = ()
+    ) -> None:
+        self.movie, self.ticket, self.rounds, self.held = movie, ticket, rounds, held
         self.questions = {question.round: question for question in ticket.questions}
         # The author's standing answers to this task, by round.
         self.previous = self._own_answers(corrects) if corrects else {}
@@ -91,18 +95,15 @@ class Judge:
         if known := {question.state, (left or {}).get(str(round.pk))} - {None}:
             return self._states[round.pk] in known
         # Tickets from 0.1.0 hold no state.
-        others = self._since_issued(round).exclude(submission__task=self.ticket.task)
+        others = [task for _, _, task in self._since_issued[round.pk] if str(task) != self.ticket.task]
         same_boxes = round.box or previous or revisions(self.movie, [round]) == [question.revision]
-        return bool(same_boxes) and not others.exists()
+        return bool(same_boxes) and not others
 
     def _too_late(self, round: Round) -> Verdict:
-        authors = set(self._since_issued(round).values_list("user", "stage"))
+        authors = {(user, stage) for user, stage, _ in self._since_issued[round.pk]}
         if (self.ticket.user, self.ticket.stage) in authors:
             return Verdict.REPEAT
         return Verdict.LATE if authors or self._ahead(round) else Verdict.NOT_NEEDED
-
-    def _since_issued(self, round: Round) -> QuerySet[Answer]:
-        return round.answers.filter(counted=True, submission__received__gt=self.ticket.issued_at)
 
     def _withheld(self, round: Round) -> bool:
         closed = {round.time_ms} if round.keyframe.status != Keyframe.Status.OPEN else set()
@@ -112,8 +113,9 @@ class Judge:
 
     def _ahead(self, round: Round) -> int:
         """How many others hold a slot. Where the author holds one, it does not matter."""
-        holders = self._holders[round.pk]
-        return 0 if self.ticket.user in holders else len(holders)
+        if round.pk in self.held or self.ticket.user in self._holders[round.pk]:
+            return 0
+        return len(self._holders[round.pk])
 
     def _own_answers(self, key: Any) -> dict[int, Answer]:
         if not Submission.objects.filter(user=self.ticket.user, key=key, task=self.ticket.task).exists():
@@ -122,13 +124,24 @@ class Judge:
         return {answer.round_id: answer for answer in own.select_related("submission").order_by("pk")}
 
     @cached_property
-    def _states(self) -> dict[int, int]:
+    def _states(self) -> dict[int, str]:
         return states_of(self.movie, self.ticket.stage, self.rounds)
+
+    @cached_property
+    def _since_issued(self) -> dict[int, list[tuple[int, str, UUID]]]:
+        """By round, the author, stage and task of each answer that has counted since, even if corrected."""
+        found = defaultdict(list)
+        answers = Answer.objects.filter(
+            round__in=self.rounds, counted=True, submission__received__gt=self.ticket.issued_at
+        )
+        for round_id, user, stage, task in answers.values_list("round", "user", "stage", "submission__task"):
+            found[round_id].append((user, stage, task))
+        return found
 
     @cached_property
     def _holders(self) -> dict[int, list[int]]:
         holders = defaultdict(list)
-        live = live_leases().filter(round__in=self.rounds, stage=self.ticket.stage)
+        live = live_leases().filter(round__in=self.questions, stage=self.ticket.stage)
         for round_id, user_id in live.values_list("round", "user"):
             holders[round_id].append(user_id)
         return holders

@@ -93,9 +93,15 @@ def release_for_lost_rights(user: User) -> None:
         leases.exclude(round__project__in=user.memberships.filter(role__in=roles).values("project")).delete()
 
 
-def end_leases(ticket: Ticket) -> None:
+def end_leases(ticket: Ticket) -> set[int]:
+    """Returns the rounds in which they still held a slot, which saves asking under the movie's lock."""
     rounds = [question.round for question in ticket.questions]
-    Lease.objects.filter(user=ticket.user, task=ticket.task, round__in=rounds).delete()
+    ended = f"""DELETE FROM annotation_lease
+        WHERE user_id = %s AND task = %s AND round_id IN ({", ".join(["%s"] * len(rounds))})
+        RETURNING round_id, {LIVE}"""
+    with connection.cursor() as cursor:
+        cursor.execute(ended, [ticket.user, UUID(ticket.task).hex, *rounds, *live_span()])
+        return {round_id for round_id, live in cursor.fetchall() if live}
 
 
 def skip(user_id: int, tasks: Sequence[UUID]) -> None:

@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from annotation.labels import retired_labels
-from annotation.models import Answer, Round
+from annotation.models import Round
 from annotation.protocols import protocol_of
 from annotation.queue.leases import Task
 from annotation.queue.selection import may_add
 from annotation.queue.tickets import Question, Ticket
 from annotation.rounds import labels_if_a_person, standing_answers
-from annotation.states import disputed_boxes, fingerprint, gold_boxes, revisions, states_of, truth_of
+from annotation.states import disputed_boxes, gold_boxes, revisions, states_of, truth_of
 from consensus.ballots import Stage
 from detection.models import Box
 from linking.tracklets import pairs_at
 from movies.addresses import Clip, clip_over, still_url, withheld_times
+from projects.fingerprints import fingerprint
 from projects.individuals import name_of
 from projects.models import Label
 
@@ -131,7 +132,7 @@ def _carried(task: Task, user_id: int, before: Box | None) -> dict[str, list[int
     if before is None or task.stage == Stage.REVIEW:
         return None
     # Filtering by user here would have SQLite read all of their answers.
-    answers = Answer.objects.filter(round__box=before, stage=task.stage, counted=True).order_by("-pk")
+    answers = standing_answers().filter(round__box=before, stage=task.stage).order_by("-pk")
     body = next((body for user, body in answers.values_list("user", "body") if user == user_id), None)
     return None if body is None or "flag" in body else {"yes": body["yes"], "no": body.get("no", [])}
 

@@ -1,9 +1,10 @@
 """Chooses someone's next task: the first round that is open to them, and those that follow it."""
 
 import random
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
+from threading import Lock
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
@@ -21,6 +22,9 @@ from projects.models import Project
 
 # How long verification is kept for someone who did not propose, on a team that has such a person.
 HEAD_START = timedelta(minutes=10)
+PATIENCE_S = 0.25
+
+_looking = Lock()
 
 
 def lease_work(project: Project, user_id: int, movie: Movie | None = None) -> Task | None:
@@ -70,6 +74,19 @@ def _first_work(project: Project, queue: QuerySet[Round], user_id: int) -> Round
     return queue.exclude(own & Exists(newcomers)).first() or first
 
 
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    """Threads that look at once all find the same round, and all but a few must look again under the lock.
+
+    It only saves work, so nobody waits long for a thread that is stuck behind a busy movie.
+    """
+    with ExitStack() as stack:
+        if _looking.acquire(timeout=PATIENCE_S):
+            stack.callback(_looking.release)
+        yield
+
+
+@_one_at_a_time()
 def _lease_first(
     project: Project,
     available: QuerySet[Round],
@@ -79,7 +96,8 @@ def _lease_first(
 ) -> Task | None:
     first = find_first()
     while first:
-        with suppress(MovieGone), locked(first.movie_id) as movie:
+        # A lease that a crash undoes is only one that has lapsed early.
+        with suppress(MovieGone), locked(first.movie_id, durable=False) as movie:
             movie.project = project
             # Someone else may have got there during the wait for the lock. Once it is held, nobody can.
             while first and first.movie_id == movie.pk:
@@ -95,12 +113,11 @@ def _alike(movie: Movie, first: Round, available: QuerySet[Round]) -> QuerySet[R
     """Those at the same stage that a run from `first` could reach, about the same person if any."""
     single = first.box_id and first.rank != Rank.REVIEW and not protocol_of(movie).along_tracklets
     last_ms = first.time_ms + (0 if single else LONGEST_RUN - 1) * movie.interval_ms
-    alike = available.filter(
-        movie=movie, time_ms__range=(first.time_ms, last_ms), kind=first.kind, stage=first.stage
-    )
-    if first.box:
-        return alike.filter(box__person=first.box.person).select_related("box")
-    return alike.select_related("keyframe")
+    span, same = (first.time_ms, last_ms), {"kind": first.kind, "stage": first.stage}
+    if first.box:  # by the tracklet's index, or the database would try everyone on those keyframes
+        tracklet = {"box__movie": movie, "box__person": first.box.person, "box__time_ms__range": span}
+        return available.filter(**same, **tracklet).select_related("box")
+    return available.filter(**same, movie=movie, time_ms__range=span).select_related("keyframe")
 
 
 def run_from(movie: Movie, first: Round, alike: Iterable[Round], any_stage: bool = False) -> list[Round]:

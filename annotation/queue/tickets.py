@@ -15,7 +15,7 @@ class Question(NamedTuple):
     round: int
     revision: int
     candidates: list[int]
-    state: int | None = None  # see states.py
+    state: str | None = None  # see states.py
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Ticket:
     # A reviewer asked for this person, rather than taking them from the queue.
     chosen: bool = False
     # A fingerprint of the items, and the flagged or excluded times that the clip keeps away from.
-    shown: int | None = None
+    shown: str | None = None
     withheld: list[int] = field(default_factory=list)
 
     @property

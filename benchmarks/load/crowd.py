@@ -200,14 +200,10 @@ class WorkspaceAnnotator(Annotator):
         super().close()
 
     def _download_stills(self, task: dict[str, Any]) -> None:
-        """As media.js does: the first alone, and then the others together."""
-        first, *others = task["items"]
-        self._download("still", first["still"])
-        if len(others) == 1:
-            self._download("still", others[0]["still"])
-        elif others:
-            span = f"{others[0]['time']}-{others[-1]['time'] + 1}"
-            self._download("stills", f"/media/movies/{task['movie']['id']}/stills/{span}")
+        """As media.js does for a task that is fetched ahead."""
+        first, last = task["items"][0], task["items"][-1]
+        together = f"/media/movies/{task['movie']['id']}/stills/{first['time']}-{last['time'] + 1}"
+        self._download("stills", first["still"] if first is last else together)
 
     def _download(self, kind: str, path: str) -> None:
         with self.crowd.noting_errors():

@@ -8,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from annotation.queue.selection import lease_work
 from movies.models import Keyframe
 from pipeline.reopen import set_status
 from quality.summaries import behind, refresh
@@ -103,3 +104,20 @@ def test_pages_count_the_same_from_summaries_as_from_rows(project, cast):
         assert {"slug": "lab", **shown} == project_counts(project)
         assert keyframe_counts(project) == from_rows
     assert from_rows[0]["left_out"] == {"flagged": 1, "excluded": 1, "boxes": 3, "links": 3, "labels": 3}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_leasing_leaves_later_commits_waiting_for_the_disk_as_before(project, cast):
+    def setting():
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "PRAGMA synchronous" if connection.vendor == "sqlite" else "SHOW synchronous_commit"
+            )
+            return cursor.fetchone()
+
+    place_people(bare_movie(project, 1))
+    before = setting()
+
+    assert lease_work(project, cast.annotators[0].user.pk)
+
+    assert setting() == before

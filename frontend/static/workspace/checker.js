@@ -3,7 +3,7 @@
 /** @import {Refreshed, Submission} from "./types.js" */
 import { Refusal, call, connection } from "./api.js";
 
-export const CHECK_MS = 5000;
+const CHECK_MS = 5000;
 
 /** @param {Submission} submission Whether other tasks may show, or ask about, what it changes. */
 function reachesOthers({ draft, answers }) {

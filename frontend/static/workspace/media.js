@@ -21,21 +21,28 @@ export class Media {
   #expected;
   #closing = new AbortController();
 
-  /** @param {Task} task @param {number} at The item that is shown first. */
-  constructor(task, at) {
+  /**
+   * @param {Task} task @param {number} at The item that is shown first.
+   * @param {boolean} ahead Nobody is waiting for it, so its first still can come with the others.
+   */
+  constructor(task, at, ahead = false) {
     const { time, still } = task.items[at];
     this.video.ariaLabel = "The clip";
     this.video.addEventListener("error", () =>
       this.#fail("This browser cannot play the clip. Step through the stills, or skip."),
     );
     this.#loadClip(task.clip.url, (time - task.segment / 2 - task.clip.start) / 1000);
-    /** Settles once there is something to show. */
-    this.ready = this.#loadStill(still);
     const shown = task.items.flatMap((item) => (item.before ? [item.before, item] : [item]));
-    const others = new Map(shown.map((keyframe) => [keyframe.still, keyframe.time]));
-    others.delete(still);
-    this.#expected = others.size + 1;
-    this.ready.then(() => this.#loadStills(task.movie.id, others));
+    const times = new Map(shown.map((keyframe) => [keyframe.still, keyframe.time]));
+    this.#expected = times.size;
+    const all = ahead ? this.#downloadStills(task.movie.id, times) : undefined;
+    /** Settles once there is something to show. */
+    this.ready = all ? all.then((blobs) => this.#loadStill(still, blobs.get(still))) : this.#loadStill(still);
+    this.ready.then(async () => {
+      times.delete(still);
+      const blobs = await (all ?? this.#downloadStills(task.movie.id, times));
+      for (const url of times.keys()) this.#loadStill(url, blobs.get(url));
+    });
   }
 
   get complete() {
@@ -64,10 +71,10 @@ export class Media {
   }
 
   /**
-   * In one request. Any that it does not bring are asked for alone.
+   * In one request. What it does not bring has to be asked for alone.
    * @param {number} movie @param {Map<string, number>} stills Their times, by address.
    */
-  async #loadStills(movie, stills) {
+  async #downloadStills(movie, stills) {
     const missing = [...stills].filter(([url]) => !kept.has(url)).map(([, time]) => time);
     if (missing.length > 1) {
       const url = `/media/movies/${movie}/stills/${Math.min(...missing)}-${Math.max(...missing) + 1}`;
@@ -76,8 +83,9 @@ export class Media {
       );
       files.forEach((file, address) => kept.set(address, /** @type {Blob} */ (file)));
     }
-    for (const url of stills.keys()) this.#loadStill(url, kept.get(url));
+    const blobs = new Map([...stills.keys()].map((url) => [url, kept.get(url)]));
     for (const url of [...kept.keys()].slice(0, -KEPT_STILLS)) kept.delete(url);
+    return blobs;
   }
 
   /** @param {string} url @param {Blob} [blob] It, if it is here already. */
