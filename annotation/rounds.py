@@ -65,6 +65,11 @@ def open_action_rounds(movie: LockedMovie, boxes: Sequence[Box]) -> list[Round]:
 
 def standing_answers() -> QuerySet[Any]:
     """Counted answers that no correction has replaced, marked `set_aside` where their author is."""
+    return _standing_answers().all()
+
+
+@cache  # every vote asks under the movie's lock, and copying a query is quicker than building it
+def _standing_answers() -> QuerySet[Any]:
     aside = SetAside.objects.filter(project=OuterRef("round__project"), user=OuterRef("user"))
     return Answer.objects.filter(counted=True, correction=None).annotate(set_aside=Exists(aside))
 
