@@ -213,3 +213,24 @@ def test_a_drawn_video_goes_with_its_movie_or_its_run(run, project, cast, django
     with django_capture_on_commit_callbacks(execute=True):
         cast.admin.client.delete(f"{cast.admin.api}/runs/{run.pk}")
     assert not movies_with_predictions() and not Job.objects.filter(kind="predict_movie").exists()
+
+
+def test_predicting_on_many_movies_starts_only_what_is_missing(run, project, cast):
+    first, second, held_out = project.movies.order_by("pk").values_list("pk", flat=True)
+    uncut = project.movies.create(name="uncut", interval_ms=1000, segment_ms=3000).pk
+
+    def many(**asked):
+        return cast.admin.post(f"runs/{run.pk}/predictions/many", **asked).json()
+
+    assert "no movie with the id 999999" in str(many(movies=[first, 999_999]))
+    assert many(split="val") == {"started": [held_out], "kept": [], "not_ready": []}
+    drain("training")
+    assert many(movies=[first, held_out]) == {"started": [first], "kept": [held_out], "not_ready": []}
+    Job.objects.filter(kind="predict_movie", state="queued").update(state="failed")
+
+    page = cast.admin.client.post(f"/p/lab/train/{run.pk}/predict/", {"movie": "all"}, follow=True)
+    drain("training")
+
+    assert "Queued: 2 movies. Done or under way already: 1 movie. Not cut yet: 1 movie." in page.text
+    assert run.predictions.exclude(finished=None).count() == 3
+    assert many(threshold=0.7) == {"started": [first, second, held_out], "kept": [], "not_ready": [uncut]}

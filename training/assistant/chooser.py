@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from movies.plans import MOST_KEYFRAMES
-from training.assistant.classifier import Surroundings, likeness
 from training.assistant.learner import UNKNOWN, Opinion
 from training.assistant.rows import Rows, runs_of
+from training.assistant.surroundings import Surroundings
 
 FEWEST_KEYFRAMES = 3
 # With fewer stretches answered than this, doubt says little, and only variety counts.
-START = 15
+START = 8
 RARITY = 0.25  # a label with a sixteenth of the answers is worth twice as much
 CANDIDATES = 3000
 BESIDE = 0.8  # of a stretch's worth, an answer in the same place would take this much away
@@ -62,7 +62,8 @@ def choose(
     answered = np.flatnonzero((answers != UNKNOWN).any(1))
     answered_keyframes = len(np.unique(_keyframe_keys(rows)[answered]))
     starting = answered_keyframes < START * stretch_keyframes(int(np.median(rows.interval_ms)), segment_ms)
-    worth = np.ones(len(rows)) if starting else opinion.doubt * _rarity(answers, opinion)
+    # The model is too sure of itself, and most of all where it is surest: hence the root.
+    worth = np.ones(len(rows)) if starting else np.sqrt(opinion.doubt) * _rarity(answers, opinion)
     found = _candidates(rows, worth, free, segment_ms, generator)
 
     seen = Surroundings(rows)
@@ -70,7 +71,7 @@ def choose(
     # How far each is from the nearest that will have been answered. Doubt allows for those that already are.
     novelty = np.ones(len(worth))
     if starting and len(answered):
-        novelty -= likeness(looks, seen[answered]).max(1)
+        novelty -= seen.likeness(looks, seen[answered]).max(1)
     variety = 1 if starting else VARIETY
     middles, lengths = (found.start_ms + found.end_ms) / 2, found.end_ms - found.start_ms
     chosen, left = [], np.ones(len(worth), bool)
@@ -81,7 +82,7 @@ def choose(
         apart = np.where(found.movie == found.movie[best], abs(middles - middles[best]), np.inf)
         left &= apart >= (lengths + lengths[best]) / 2
         worth *= 1 - BESIDE * np.exp(-np.square(apart / lengths[best]))
-        novelty = np.minimum(novelty, 1 - likeness(looks[best : best + 1], looks)[0])
+        novelty = np.minimum(novelty, 1 - seen.likeness(looks[best : best + 1], looks)[0])
     return chosen
 
 

@@ -14,10 +14,8 @@ BLOCKS = {
 }
 WIDTHS = [width for width, _ in BLOCKS.values()]
 SIZE = sum(WIDTHS)
-COMPONENTS = 64
+COMPONENTS = 96
 SAMPLE = 20_000
-# So much of a movie's mean appearance is taken away, since it says more of the room than of the action.
-CENTRING = 0.5
 
 
 def described(features: np.ndarray, boxes: np.ndarray) -> np.ndarray:
@@ -40,15 +38,11 @@ def components(descriptions: list[np.ndarray]) -> np.ndarray:
     count = sum(map(len, descriptions))
     if not count:
         return np.zeros((0, COMPONENTS), np.float32)
-    movies = [own for own in descriptions if len(own)]
-    appearance = np.arange(SIZE) < WIDTHS[0] + WIDTHS[1]
-    means = [own.mean(0, np.float32) * appearance * np.float32(CENTRING) for own in movies]
-    step = -(-count // SAMPLE)
-    sample = np.concatenate([own[::step] - mean for own, mean in zip(movies, means, strict=True)])
+    sample = np.concatenate([own[:: -(-count // SAMPLE)] for own in descriptions], dtype=np.float32)
     centre = sample.mean(0)
     variances = np.add.reduceat(sample.var(0, np.float64), np.cumsum([0, *WIDTHS[:-1]]))
     shares = np.array([share for _, share in BLOCKS.values()])
     scale = np.repeat(np.sqrt(shares / variances.clip(1e-6)) * (variances > 1e-6), WIDTHS).astype(np.float32)
     sample = (sample - centre) * scale
     axes = scale[:, None] * np.linalg.eigh(sample.T @ sample)[1][:, -COMPONENTS:]
-    return np.concatenate([(own - (mean + centre)) @ axes for own, mean in zip(movies, means, strict=True)])
+    return np.concatenate([(own - centre) @ axes for own in descriptions])

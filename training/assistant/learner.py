@@ -9,12 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from training.assistant.classifier import Surroundings, scores_of
+from training.assistant.classifier import scores_of
 from training.assistant.rows import Rows
-from training.assistant.smoothing import smoothed, transitions
+from training.assistant.smoothing import smoothed
+from training.assistant.surroundings import Surroundings
 
 UNKNOWN = -1
-STEEPNESS = 5.0  # turns a second's score into the logarithm of its evidence
+STEEPNESS = 4.0  # turns a second's score into the logarithm of its evidence
 # Scores and transitions both favour common states, so the evidence is divided by a root of their counts.
 FAIRNESS, FEW = 0.5, 5
 MOST_COMBINATIONS = 40  # states of several labels, in one group
@@ -60,10 +61,11 @@ def _learn(rows: Rows, answers: np.ndarray, groups: Sequence[Group]) -> Opinion:
     ]
     if groups := [group for group in narrowed if group.columns]:
         targets = [_with_none(answers[:, group.columns]) for group in groups]
-        scores = scores_of(rows, Surroundings(rows), np.hstack(targets))
+        seen = Surroundings(rows)
+        scores, changes = scores_of(rows, seen, np.hstack(targets)), seen.changes()
         ends = np.cumsum([own.shape[1] for own in targets])
         for group, own, scored in zip(groups, targets, np.split(scores, ends[:-1], 1), strict=True):
-            states, likelihoods = _state_chances(rows, group, own, scored)
+            states, likelihoods = _state_chances(rows, group, own, scored, changes)
             chances[:, group.columns] = likelihoods @ states[:, :-1]
             labels[:, group.columns] = states[likelihoods.argmax(1), :-1]
             sureness *= likelihoods.max(1)
@@ -79,7 +81,7 @@ def _with_none(answers: np.ndarray) -> np.ndarray:
 
 
 def _state_chances(
-    rows: Rows, group: Group, targets: np.ndarray, scores: np.ndarray
+    rows: Rows, group: Group, targets: np.ndarray, scores: np.ndarray, changes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The (states, labels + 1) states, and the (n, states) chance of each on each row."""
     answered = np.flatnonzero((targets != UNKNOWN).any(1))
@@ -88,22 +90,21 @@ def _state_chances(
     contradictions = yes @ (1 - states.T) + no @ states.T
     # An import can break the group's rules. Such an answer is held to the states nearest to it.
     possible = contradictions == contradictions.min(1, keepdims=True)
-    known = np.full(len(rows), UNKNOWN)
-    known[answered] = possible.argmax(1)  # the one with the fewest labels
-    counts = np.bincount(known[answered], minlength=len(states)).astype(np.float32)
-
-    logits = STEEPNESS * (scores @ states.T - states.sum(1) / 2) - FAIRNESS * np.log(counts + FEW)
-    logits *= np.minimum(rows.interval_ms / 1000, 1)[:, None]  # keyframes within a second say the same
+    logits = STEEPNESS * (scores @ states.T - states.sum(1) / 2)
     logits[answered] = np.where(possible, logits[answered], -np.inf)
-    evidence, follows = np.exp(logits - logits.max(1, keepdims=True)), rows.follows()
-    return states, smoothed(evidence, transitions(known, follows, len(states)), follows)
+    known = np.full(len(rows), UNKNOWN)
+    known[answered] = logits[answered].argmax(1)  # there is a choice only where a label was not asked
+
+    logits -= FAIRNESS * np.log(np.bincount(known[answered], minlength=len(states)) + FEW)
+    logits *= np.minimum(rows.interval_ms / 1000, 1)[:, None]  # keyframes within a second say the same
+    evidence = np.exp(logits - logits.max(1, keepdims=True))
+    return states, smoothed(evidence, known, rows.follows(), changes)
 
 
 def _states(group: Group, given: np.ndarray) -> np.ndarray:
-    """No label if that is allowed, each label alone, and the commonest combinations, fewest labels first."""
+    """No label if that is allowed, each label alone, and the commonest combinations."""
     sizes, count = given.sum(1), given.shape[1]
     combinations, counts = np.unique(given[(sizes > 1) & (sizes <= group.limit)], axis=0, return_counts=True)
     combinations = combinations[np.argsort(-counts, kind="stable")[:MOST_COMBINATIONS]]
-    combinations = combinations[np.argsort(combinations.sum(1), kind="stable")]
     states = np.vstack([np.zeros((0 if group.required else 1, count)), np.eye(count), combinations])
     return np.column_stack([states, ~states.any(1)]).astype(np.float32)

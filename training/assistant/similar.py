@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from training.assistant.classifier import BATCH, Surroundings, likeness
 from training.assistant.rows import Rows
+from training.assistant.surroundings import Surroundings, batches
 
 APART_MS = 5000  # between two moments of one person, which would otherwise be the same moment again
 MOST_EXAMPLES = 200
@@ -21,8 +21,7 @@ def nearest(rows: Rows, examples: Sequence[int] | np.ndarray, among: np.ndarray,
         return []
     seen = Surroundings(rows)
     sought = seen[examples[:: -(-len(examples) // MOST_EXAMPLES)]]
-    batches = np.split(candidates, range(BATCH, len(candidates), BATCH))
-    scores = np.concatenate([likeness(seen[batch], sought).mean(1) for batch in batches])
+    scores = np.concatenate([seen.likeness(seen[batch], sought).mean(1) for batch in batches(candidates)])
 
     taken = np.zeros(len(rows), bool)
 

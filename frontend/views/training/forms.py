@@ -93,17 +93,6 @@ def receipt_for(findings: Findings) -> str:
     return fingerprint(grave) if grave else ""
 
 
-class PredictForm(forms.Form):
-    movie: forms.Field = forms.ModelChoiceField(None, empty_label=None)
-    threshold = forms.FloatField(min_value=0.01, max_value=1, initial=THRESHOLD, required=False)
-
-    def __init__(self, project: Project, **options: Any) -> None:
-        super().__init__(**options)
-        movies: Any = self.fields["movie"]
-        movies.queryset = project.movies.filter(fully_cut=True).order_by("name")
-        movies.label_from_instance = lambda movie: f"{movie} ({movie.get_split_display()})"
-
-
 class PredictionForm(forms.Form):
     """`movie` is one movie's id, a split, or ALL."""
 
