@@ -39,7 +39,7 @@ def smoothed(evidence: np.ndarray, known: np.ndarray, follows: np.ndarray, chang
 
 
 def _odds_of_turning(changes: np.ndarray, steps: np.ndarray, turned: np.ndarray) -> np.ndarray:
-    """(n,): how many times the usual odds there are of a new state on each row, going by the answered steps."""
+    """(n,): the odds of a new state on each row, over the usual odds, going by the answered steps."""
     if not len(steps):
         return np.ones(len(changes), np.float32)
     standard = (changes - changes[steps].mean(0)) / changes.std(0).clip(1e-3)

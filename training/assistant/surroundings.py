@@ -48,7 +48,7 @@ class Surroundings:
         return moments
 
     def changes(self) -> np.ndarray:
-        """(n, 4): how much the picture changes on the way to each row, just before, just after, and overall."""
+        """(n, 4): how much the picture changes on the way to each row, before, after, and overall."""
         across = [
             _change(self._mean(self._sums, batch, (0, 2)) - self._mean(self._sums, batch, (-3, -1)))
             for batch in batches(np.arange(len(self._pace)))
