@@ -49,7 +49,7 @@ def record(movie: LockedMovie, ticket: Ticket, sent: dict[str, Any], vocabulary:
 
     answers = _checked_answers(ticket, sent["answers"], vocabulary)
     rounds = [answer.round for answer in answers]
-    judge = Judge(movie, ticket, rounds, sent["corrects"])
+    judge = Judge(movie, ticket, rounds, sent["corrects"], held=end_leases(ticket))
     verdicts = {answer.round.pk: judge.verdict(answer.round, answer.body) for answer in answers}
     counted = [answer for answer in answers if verdicts[answer.round.pk] == Verdict.COUNTS]
     for answer in counted:
@@ -70,7 +70,6 @@ def record(movie: LockedMovie, ticket: Ticket, sent: dict[str, Any], vocabulary:
     for answer in answers:
         answer.submission = submission
     Answer.objects.bulk_create(answers)
-    end_leases(ticket)
     cleared = {answer.round.time_ms for answer in counted if not is_content_flag(answer.body)}
     return Recorded(receipt, counted, sorted(cleared & judge.own_flags), informed)
 
