@@ -6,7 +6,7 @@
 import { h } from "../../workspace/dom.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { clock, count } from "../../workspace/words.js";
-import { stored } from "./changes.js";
+import { labelsIn } from "./changes.js";
 import { changesOf, isCrowdedOut, isExclusive, preview, rivals } from "./strokes.js";
 
 // A player that has run to the end stops on the last frame, a little short of it.
@@ -49,7 +49,7 @@ export class BoutEditor {
     const replaced = own.filter((bout) => isExclusive(label) && rivals(label, [bout.label]).length);
     // In a group that needs exactly one, a label ends only where another starts.
     const ends = !replaced.length && !(group?.required && isExclusive(label));
-    if (ends && stored(seen).labels.includes(label)) return this.#endHere(person, label, now);
+    if (ends && labelsIn(boxes, person).includes(label)) return this.#endHere(person, label, now);
     if (retired) return page.say(`“${vocabulary.name(label)}” has been retired.`);
     if (isCrowdedOut(label, seen.labels))
       return page.say(`${group?.name} takes at most ${count(group?.limit ?? 0, "label")}. End one first.`);
@@ -80,7 +80,7 @@ export class BoutEditor {
   selectNext() {
     const { keyframe, selection, store } = this.page;
     const seen = keyframe?.boxes.find(({ person }) => person === selection.person);
-    const labels = vocabulary.ordered(seen?.labels ?? []);
+    const labels = vocabulary.ordered(labelsIn(keyframe?.boxes ?? [], selection.person));
     if (!keyframe || !seen || !labels.length) return this.page.say("Choose someone who has a label here.");
     const label = labels[(labels.indexOf(selection.bout?.label ?? NaN) + 1) % labels.length];
     const { person } = seen;
@@ -213,7 +213,7 @@ export class BoutEditor {
       const { person, bout } = page.selection;
       const { first, last } = bout ?? { first: this.#now, last: this.#now };
       for (const { time, boxes } of await edits.read(first, last)) {
-        const labels = boxes.filter((each) => each.person === person).flatMap((each) => stored(each).labels);
+        const labels = labelsIn(boxes, person);
         const label = bout ? bout.label : labels.length === 1 ? labels[0] : NaN;
         if (person !== null && labels.includes(label))
           return work({ person, label, ...(await page.store.boutAround(person, label, time)) });
@@ -241,7 +241,7 @@ export class BoutEditor {
     if (wanted === old) return { person, first: old, last: old };
     if (grows) return { person, first, last, add: label };
     const beside = this.page.store.between(old + outward, old + outward)[0]?.boxes ?? [];
-    const labels = beside.filter((each) => each.person === person).flatMap((each) => stored(each).labels);
+    const labels = labelsIn(beside, person);
     return {
       person,
       first,

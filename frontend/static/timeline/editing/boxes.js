@@ -122,14 +122,14 @@ export class BoxEditor {
       const source = near.find(({ boxes }) => boxes.some(isOwn));
       const own = source?.boxes.find(isOwn);
       if (!source || !own) return page.say("Choose someone who has a box here, or on the keyframe before.");
-      const { box, labels, model } = stored(own);
+      const { box, labels } = stored(own);
       const lacks = (/** @type {Keyframe} */ { boxes }) =>
         !boxes.some((each) => isOwn(each) || iou(each.box, box) >= SAME_PERSON);
       const times = await this.#following(source.time, onward ? ONWARD : 1, lacks);
       if (!times.length)
         return page.say("There is no room on the next keyframe. If they have a box there, join the two.");
       const span = { person: edits.id(own.person), first: times[0], last: times[times.length - 1] };
-      const add = model ? [] : labels.filter((label) => !vocabulary.labels.get(label)?.retired);
+      const add = labels.filter((label) => !vocabulary.labels.get(label)?.retired);
       /** @type {Change[]} */
       const changes = [{ do: "box", ...span, was: null, box }];
       if (add.length) changes.push({ do: "label", ...span, add, remove: [], model_in_view: false });

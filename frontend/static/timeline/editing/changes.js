@@ -3,6 +3,7 @@
 /** @import {Box} from "../../workspace/types.js" */
 /** @import {Keyframe, Names, Sighting} from "../types.js" */
 import { vocabulary } from "../../workspace/vocabulary.js";
+import { labelsOf } from "../overlay.js";
 
 /**
  * @typedef {{person: number, first: number, last: number}} Span One individual, from one keyframe to another.
@@ -34,13 +35,13 @@ export function show(change, keyframe, id) {
     else if (own) own.box = change.box;
     else boxes.push({ id: -1, person, box: change.box, revision: 0, labels: [], settled: false });
   } else if (own && change.do === "label") {
-    const kept = own.model ? [] : own.labels.filter((label) => !change.remove.includes(label));
+    const kept = own.labels.filter((label) => !change.remove.includes(label));
     own.labels = [...new Set([...kept, ...change.add])];
     const touched = [...change.add, ...change.remove];
     own.settled = lacking(own.labels).every(
       (group) => own.settled && !group.labels.some(({ id }) => touched.includes(id)),
     );
-    own.model = false;
+    own.model = own.doubt = undefined;
     keyframe.checked = true;
   } else if (own && change.do !== "label") own.person = id(change.to);
   keyframe.settled = keyframe.checked && keyframe.boxes.every(({ settled }) => settled);
@@ -80,6 +81,11 @@ export function lacking(labels) {
 /** Without any preview. @param {Sighting & {beneath?: Sighting}} sighting */
 export function stored(sighting) {
   return sighting.beneath ?? sighting;
+}
+
+/** The labels that they are shown with, which may be a model's. @param {Sighting[]} boxes @param {number | null} person */
+export function labelsIn(boxes, person) {
+  return boxes.filter((each) => each.person === person).flatMap((each) => labelsOf(stored(each)).labels);
 }
 
 /** An id for a new individual, until the server has chosen one. */

@@ -3,6 +3,7 @@
 /** @import {Keyframe, Sighting} from "../types.js" */
 /** @import {LabelChange, Resolve, Span} from "./changes.js" */
 import { vocabulary } from "../../workspace/vocabulary.js";
+import { labelsOf } from "../overlay.js";
 import { show, stored } from "./changes.js";
 
 /** @typedef {Span & {add?: number, remove?: number[]}} Stroke */
@@ -52,14 +53,15 @@ export function preview(stroke, keyframe, id) {
 }
 
 /** @param {Stroke} stroke @param {Sighting} sighting @param {number} time @returns {LabelChange | undefined} */
-function changeAt({ person, add, remove = [] }, { labels, settled, model = false }, time) {
+function changeAt({ person, add, remove = [] }, sighting, time) {
+  const { labels, model } = labelsOf(sighting);
   let wanted = labels.filter((label) => !remove.includes(label));
   if (add !== undefined) {
     if (isCrowdedOut(add, wanted)) return;
     const replaced = isExclusive(add) ? rivals(add, wanted) : [];
     wanted = [...wanted.filter((label) => label !== add && !replaced.includes(label)), add];
   }
-  const confirms = add !== undefined && (model || !settled);
+  const confirms = add !== undefined && !sighting.settled;
   if (!confirms && wanted.length === labels.length && wanted.every((label) => labels.includes(label))) return;
   // To correct a model's labels is to accept the rest of them, which nobody had given yet.
   const given = model ? [] : labels;
