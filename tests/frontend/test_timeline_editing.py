@@ -69,9 +69,8 @@ class Editor(Watcher):
 
     def table(self, project, format, *figures):
         rows = csv.DictReader(self.download(project, format).read_text("utf-8-sig").splitlines())
-        return sorted(
-            (row["individual"], row["label"], *(float(row[name]) for name in figures)) for row in rows
-        )
+        found = [(row["individual"], row["label"], *(float(row[name]) for name in figures)) for row in rows]
+        return sorted(row for row in found if any(row[2:]))  # a budget lists the other labels as zero
 
 
 @pytest.fixture
@@ -96,7 +95,7 @@ def test_someone_alone_adds_a_missed_person_joins_them_moves_an_edge_and_takes_t
     editor.go_to("0:07")
     editor.drag_in_picture(*RIGHT)
     editor.press("3", "3", "c", "c")  # walking, and carried on to 0:09
-    expect(page.get_by_role("button", name="Is it 1, last seen at 0:03?")).to_be_visible()
+    expect(page.get_by_role("button", name="Is it Individual 1, last seen at 0:03?")).to_be_visible()
     page.screenshot(path="/tmp/edits-1.png")
     assert not accessibility_faults(page)
     editor.press("Shift+J")
@@ -106,11 +105,8 @@ def test_someone_alone_adds_a_missed_person_joins_them_moves_an_edge_and_takes_t
     editor.press("Enter", "Shift+N")
     page.keyboard.type("Ada")
     editor.press("Enter")
-    editor.drag_edge(7, "last", 1)  # she has no box at 0:10, so there is nothing to gain
     editor.go_to("4")
-    editor.press(
-        "ArrowUp" if page.locator(".lane").first.get_attribute("data-person") == "0" else "ArrowDown", "2"
-    )
+    editor.press("j", "Escape", "2")
     editor.go_to("6")
     editor.press("2")  # the other sits on 0:04 and 0:05
     editor.drag_edge(4, "last", 3)
@@ -148,7 +144,7 @@ def test_a_whole_scene_from_real_spans_is_corrected_and_taken_out(
     name, folder = "20200628_144536", test_data / "room"
     header, *rows = (folder / "segments.csv").read_text().splitlines()
     spans = written(tmp_path, "spans.csv", [header, *(row for row in rows if row.startswith(name))])
-    imported(spans, "--project", "room", "--interval", 1)
+    imported(spans, "--project", "room", "--setting", "interval=1")
     room = Project.objects.get(slug="room")
     movie = cut_movie(room, folder / f"{name}.mp4")
     editor = Editor(page, live_server, Person(room, "admin"), movie)
@@ -157,6 +153,7 @@ def test_a_whole_scene_from_real_spans_is_corrected_and_taken_out(
     page.get_by_role("button", name="walk").click()
     editor.go_to("0:08")
     editor.press("/", *"walk", "Enter")
+    editor.press("Shift+B", "ArrowRight", "Enter")  # nothing happens on 0:08 and 0:09
     editor.drag_edge(14, "last", -2)  # lying ends earlier, and sleeping starts earlier with it
     page.screenshot(path="/tmp/edits-3.png")
     assert not page.get_by_role("button", name="Add box").count()
@@ -179,7 +176,7 @@ def test_a_whole_scene_from_real_spans_is_corrected_and_taken_out(
     assert [row[1:] for row in editor.table(room, "bouts", "start", "end")] == sorted(bouts)
     budget = [("falled", 9, 1), ("lying", 15, 2), ("sleeping", 4, 1), ("standup", 8, 2), ("walk", 12, 4)]
     assert [row[1:] for row in editor.table(room, "budget", "seconds", "share", "bouts")] == [
-        (label, seconds, pytest.approx(seconds / 48, abs=1e-3), count) for label, seconds, count in budget
+        (label, seconds, pytest.approx(seconds / 50, abs=1e-3), count) for label, seconds, count in budget
     ]
     names = dict(room.labels.values_list("number", "name"))
     ava = csv.reader(ZipFile(editor.download(room, "ava")).read("train.csv").decode().splitlines())

@@ -57,6 +57,8 @@ def transfer(editor: Editor, step: Step) -> Step:
         raise Outdated(f"Both are in view at {clock(min(together))}, so they cannot be one individual.")
     moving.update(person=to)
     left = set(boxes_of(movie, person).values_list("time_ms", flat=True))
+    if not left and (named := movie.individuals.filter(person=person).first()):
+        raise Outdated(f"That individual has since been named “{named.name}”.")
     interval, others = movie.interval_ms, left | theirs
     borders = [time for time in times if time - interval in others]
     borders += [time + interval for time in times if time + interval in others]

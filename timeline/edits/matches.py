@@ -32,7 +32,10 @@ def likely_matches(movie: Movie, person: int) -> list[dict[str, Any]]:
     )
     later = apart.annotate(time=Min("time_ms")).filter(time__gt=first.time_ms).order_by("time", "person")
     nearest = list(earlier[:MOST_MATCHES])
-    nearest += later[: MOST_MATCHES - len(nearest)]
+    # Someone with a name is likely to come back, however long ago they left.
+    nearest += earlier.filter(person__in=movie.individuals.values("person"))[:MOST_MATCHES]
+    nearest = list(dict.fromkeys(nearest))
+    nearest += later[: max(MOST_MATCHES - len(nearest), 0)]
     boxes = [boxes_of(movie, other).filter(time_ms=time)[0] for other, time in nearest]
     looks = _sighting(first)
     boxes.sort(key=lambda box: (box.time_ms > first.time_ms, -likeness(looks, _sighting(box))))

@@ -7,6 +7,7 @@ import { h } from "../../workspace/dom.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { clock, count } from "../../workspace/words.js";
 import { labelsIn } from "./changes.js";
+import { NOBODY, called } from "./individuals.js";
 import { changesOf, isCrowdedOut, isExclusive, preview, rivals } from "./strokes.js";
 
 // A player that has run to the end stops on the last frame, a little short of it.
@@ -16,7 +17,8 @@ const LAST_FRAMES = 2;
 export class BoutEditor {
   /** @type {Bout[]} Started and not yet ended. `first` is where they were started. */
   open = [];
-  /** @type {(Span & {label?: number}) | null} What the next label's key is for: marked, or part of a bout. */
+  /** @type {(Span & {label?: number, anchor?: number}) | null} What the next label's key is for: part of a bout,
+   *   or what has been marked. With an `anchor`, it runs from there to the playhead. */
   stretch = null;
   #band = h("div", { class: "stretch", hidden: true });
   #wasPlaying = false;
@@ -34,7 +36,7 @@ export class BoutEditor {
     const { page, edits, stretch } = this;
     const boxes = page.keyframe?.boxes ?? [];
     const person = page.selection.person ?? (boxes.length === 1 ? boxes[0].person : null);
-    if (person === null) return page.say("First choose who is doing it: click them, or press ↓.");
+    if (person === null) return page.say(NOBODY);
     if (stretch) {
       const remove = rivals(label, stretch.label === undefined ? [] : [stretch.label]);
       return this.#finishStretch(`“${vocabulary.name(label)}”`, { ...stretch, add: label, remove });
@@ -43,7 +45,7 @@ export class BoutEditor {
     const same = own.find((bout) => bout.label === label);
     if (same) return this.end([same]);
     const seen = boxes.find((each) => each.person === person);
-    if (!seen) return page.say(`${page.store.name(person)} is not in view on this keyframe.`);
+    if (!seen) return page.say(`${called(page, person)} is not in view on this keyframe.`);
     const { group, retired } = vocabulary.labels.get(label) ?? {};
     const now = this.#now;
     const replaced = own.filter((bout) => isExclusive(label) && rivals(label, [bout.label]).length);
@@ -90,6 +92,20 @@ export class BoutEditor {
     );
   }
 
+  /** Starts to mark a stretch, which follows the playhead. */
+  mark() {
+    const { person } = this.page.selection;
+    const now = this.#now;
+    if (person === null) return this.page.say(NOBODY);
+    this.stretch = { person, first: now, last: now, anchor: now };
+  }
+
+  /** Ends the open bouts, or else settles the marked stretch with the labels that it shows, even none. */
+  accept() {
+    if (this.open.length || !this.stretch) return this.end(this.open);
+    this.#finishStretch("the accepted stretch", { ...this.stretch, accept: true });
+  }
+
   remove() {
     if (this.stretch) {
       const { label } = this.stretch;
@@ -97,6 +113,7 @@ export class BoutEditor {
       return this.#finishStretch("the deletion of labels", { ...this.stretch, remove });
     }
     this.#withSelected(({ label, ...span }) => {
+      this.page.say(`Deleted “${vocabulary.name(label)}” from ${clock(span.first)} to ${clock(span.last)}.`);
       this.page.select(span.person);
       return this.#commit(`the deletion of “${vocabulary.name(label)}”`, { ...span, remove: [label] });
     });
@@ -130,8 +147,7 @@ export class BoutEditor {
     page.select(person, shiftKey ? null : bout);
     if (shiftKey || !bout || !edge) {
       const mark = (/** @type {number} */ time) => {
-        const [first, last] = [from, time].map((each) => this.#snap(each)).sort((a, b) => a - b);
-        this.stretch = { person, first, last };
+        this.stretch = { person, ...ordered(this.#snap(from), this.#snap(time)) };
         page.redraw();
       };
       return { move: mark, drop: mark, cancel: () => (this.stretch = null) };
@@ -185,6 +201,8 @@ export class BoutEditor {
     if (this.stretch && this.edits.id(this.stretch.person) !== selection.person) this.stretch = null;
     this.#band.hidden = !this.stretch;
     if (!this.stretch) return;
+    const { anchor } = this.stretch;
+    if (anchor !== undefined) Object.assign(this.stretch, ordered(anchor, this.#now));
     const ends = [this.stretch.first - movie.interval / 2, this.stretch.last + movie.interval / 2];
     const [left, right] = ends.map((time) => lanes.view.share(time) * 100);
     this.#band.style.cssText = `left:${left}%;width:${right - left}%`;
@@ -237,7 +255,7 @@ export class BoutEditor {
     const outward = (edge === "last" ? 1 : -1) * this.page.movie.interval;
     const [old, wanted] = [bout[edge], withinBout(bout, edge, time)];
     const grows = (wanted - old) * outward > 0;
-    const [first, last] = (grows ? [old + outward, wanted] : [wanted + outward, old]).sort((a, b) => a - b);
+    const { first, last } = grows ? ordered(old + outward, wanted) : ordered(wanted + outward, old);
     if (wanted === old) return { person, first: old, last: old };
     if (grows) return { person, first, last, add: label };
     const beside = this.page.store.between(old + outward, old + outward)[0]?.boxes ?? [];
@@ -281,7 +299,12 @@ export class BoutEditor {
 
 /** It may have been ended before where it was started. @param {Bout} bout @returns {Stroke} */
 function strokeOf({ person, label, first, last }) {
-  return { person, add: label, first: Math.min(first, last), last: Math.max(first, last) };
+  return { person, add: label, ...ordered(first, last) };
+}
+
+/** @param {number} one @param {number} other */
+function ordered(one, other) {
+  return { first: Math.min(one, other), last: Math.max(one, other) };
 }
 
 /** An edge stops at the other one. @param {Bout} bout @param {"first" | "last"} edge @param {number} time */

@@ -13,6 +13,7 @@ import { placed } from "../../workspace/picture.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { clock, count } from "../../workspace/words.js";
 import { newPerson, stored } from "./changes.js";
+import { called } from "./individuals.js";
 
 // In keyframes: how far one press copies a box, or deletes it.
 const ONWARD = 30;
@@ -34,6 +35,7 @@ export class BoxEditor {
     this.page = page;
     this.edits = edits;
     page.picture.overlay.append(this.#layer);
+    page.picture.element.classList.add("drawable");
     attachPointer(page.picture, {
       selected: () => this.inHand?.box,
       click: (point) => this.#click(point),
@@ -207,7 +209,7 @@ export class BoxEditor {
   /** @param {Keyframe} keyframe @param {Box} box @param {number} [person] */
   #hasRoom({ boxes }, box, person) {
     const twin = boxes.find((each) => each.person !== person && iou(each.box, box) >= SAME_BOX);
-    if (twin) this.page.say(`${this.page.store.name(twin.person)} has a box just there.`);
+    if (twin) this.page.say(`${called(this.page, twin.person)} has a box just there.`);
     return !twin;
   }
 

@@ -50,9 +50,13 @@ export class Edits extends EventTarget {
     connection.addEventListener("change", () => this.dispatchEvent(new Event("change")));
   }
 
-  /** Whether the server has all of it, and the page shows what the server has. */
+  get sent() {
+    return !this.#inLine && !this.outbox.unsent.length;
+  }
+
+  /** Whether the page also shows what the server has made of them. */
   get saved() {
-    return !this.#pending.length && !this.#inLine;
+    return !this.#inLine && !this.#pending.length;
   }
 
   start() {

@@ -9,6 +9,7 @@ import { Picture, placed } from "../../workspace/picture.js";
 import { clock } from "../../workspace/words.js";
 import { newPerson } from "./changes.js";
 
+export const NOBODY = "First choose someone: click them, or press ↓.";
 const LONGEST_NAME = 100;
 const NEEDS_SERVER = "That needs the server. Try again once your edits are saved.";
 // In keyframes: for how long after someone appears the page asks who they might be.
@@ -36,7 +37,7 @@ export class IndividualEditor {
     const found = await this.#matches(chosen).catch(() => page.say(NEEDS_SERVER));
     if (!found || document.querySelector("dialog[open]")) return;
     const person = edits.id(chosen);
-    const name = page.store.name(person);
+    const name = called(page, person);
     if (!found.matches.length)
       return page.say(`Everyone else is in view together with ${name} at some time.`);
     const choices = found.matches.map((match, index) => this.#choice(match, index));
@@ -94,7 +95,7 @@ export class IndividualEditor {
       h("button", { class: "primary" }, "Save ", keyOf("go")),
     );
     form.addEventListener("submit", () => this.#rename(edits.id(chosen), was, tidy(input.value)));
-    openDialog(`Name ${page.store.name(chosen)}`, [form]);
+    openDialog(`Name ${called(page, chosen)}`, [form]);
     input.select();
     const offer = (/** @type {string[]} */ elsewhere) => {
       const names = new Set([...Object.values(page.store.names), ...elsewhere].filter(Boolean));
@@ -118,7 +119,7 @@ export class IndividualEditor {
     }
     const yes = h("button", { class: "primary", autofocus: true }, "Join them ", keyOf("go"));
     const dialog = openDialog(`This movie already has ${namesake[1]}`, [
-      h("p", `Is ${page.store.name(person)} the same individual? If not, choose another name.`),
+      h("p", `Is ${called(page, person)} the same individual? If not, choose another name.`),
       yes,
     ]);
     yes.addEventListener("click", () => {
@@ -135,7 +136,7 @@ export class IndividualEditor {
       .find(({ boxes }) => boxes.filter((each) => [person, to].includes(each.person)).length > 1);
     if (together)
       return page.say(`Both are in view at ${clock(together.time)}, so they are two individuals.`);
-    page.say(`Joined ${page.store.name(person)} to ${page.store.name(to)}.`);
+    page.say(`Joined ${called(page, person)} to ${called(page, to)}.`);
     edits.make("the join", [{ do: "join", person, to }]);
     page.select(to);
   }
@@ -150,7 +151,7 @@ export class IndividualEditor {
       "button",
       { "data-person": person },
       picture.element,
-      h("strong", index < 9 && keycap(String(index + 1)), " ", this.page.store.name(person)),
+      h("strong", index < 9 && keycap(String(index + 1)), " ", called(this.page, person)),
       `${earlier ? "last" : "first"} seen at ${clock(time)}`,
     );
   }
@@ -158,7 +159,7 @@ export class IndividualEditor {
   #chosen() {
     const { player, selection } = this.page;
     player.pause();
-    if (selection.person === null) this.page.say("First choose someone: click them, or press ↓.");
+    if (selection.person === null) this.page.say(NOBODY);
     return selection.person;
   }
 
@@ -191,4 +192,10 @@ export class IndividualEditor {
 /** @param {string} name */
 function tidy(name) {
   return name.trim().replace(/\s+/g, " ");
+}
+
+/** For a sentence, in which a bare number would not read as someone. @param {MoviePage} page @param {number} person */
+export function called({ store }, person) {
+  const name = store.name(person);
+  return name === String(person) ? `Individual ${name}` : name;
 }

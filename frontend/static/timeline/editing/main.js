@@ -32,6 +32,11 @@ export function edit(page) {
     bouts.stretch = null;
     page.select(page.selection.person);
   };
+  /** Delete is then for the bout, and no longer for the box. @param {() => unknown} run */
+  const forBouts = (run) => () => {
+    boxes?.release();
+    run();
+  };
   page.bind({
     ...under("Editing", {
       undo: [keymap.undo.keys, "Undo", undo],
@@ -42,26 +47,15 @@ export function edit(page) {
     ...under("Bouts", {
       search: [keymap.search.keys, keymap.search.does, find],
       guide: [keymap.guide.keys, keymap.guide.does, () => showGuide(page.selection.bout?.label)],
-      endBouts: [keymap.go.keys, "End every bout that you have started", () => bouts.end(bouts.open)],
-      nextBout: [
-        ["b"],
-        "Select a bout at the playhead, or the next",
-        () => (deselectBox(), bouts.selectNext()),
-      ],
+      accept: [keymap.go.keys, "End the bouts begun, or settle the marked stretch", () => bouts.accept()],
+      mark: [["Shift+b"], "Mark a stretch from here; or Shift-drag in a lane", forBouts(() => bouts.mark())],
+      nextBout: [["b"], "Select a bout at the playhead, or the next", forBouts(() => bouts.selectNext())],
       boutStart: [["["], "Start the bout on this keyframe", () => bouts.trim("first")],
       boutEnd: [["]"], "End the bout on this keyframe", () => bouts.trim("last")],
-      splitBout: [
-        ["h"],
-        "Split the bout here, to change its second part",
-        () => (deselectBox(), bouts.split()),
-      ],
+      splitBout: [["h"], "Split the bout here, to change its second part", forBouts(() => bouts.split())],
     }),
   });
   if (boxes && individuals) bindPeople(page, boxes, individuals);
-
-  function deselectBox() {
-    boxes?.release();
-  }
 
   page.onKey = (key, { repeat }) => {
     const label = vocabulary.offered.find(({ shortcut }) => shortcut === key);
@@ -69,13 +63,13 @@ export function edit(page) {
     return Boolean(label);
   };
   page.lanes.onPress = (hit, event) => {
-    deselectBox();
+    boxes?.release();
     return bouts.press(hit, event);
   };
   // The outbox keeps them, but sends nothing until a movie's page is opened again.
   addEventListener("beforeunload", (event) => {
     bouts.end(bouts.open);
-    if (!edits.saved) event.preventDefault();
+    if (!edits.sent) event.preventDefault();
   });
   edits.start();
 }

@@ -11,14 +11,14 @@ import { showSaving } from "../../workspace/saving.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { clock } from "../../workspace/words.js";
 import { lacking } from "./changes.js";
+import { called } from "./individuals.js";
 
 /** Beside the picture: who is selected, what can be done to them, the labels, and whether all is saved. */
 export class EditPanel {
   #groups = new LabelGroups();
   #head = h("div", { class: "who" });
   #choices = h("div", { class: "choices", tabindex: 0, role: "group", "aria-label": "Labels" });
-  #foot = h("div", { class: "panel-foot" });
-  #history = h("span", { class: "cluster" });
+  #tools = h("div", { class: "edit-tools", role: "group", "aria-label": "Editing" });
   #drawn = "";
 
   /**
@@ -40,8 +40,8 @@ export class EditPanel {
       h("div", { id: "news" }),
     );
     page.picture.element.after(notices);
-    page.panel.append(this.#head, this.search.element, this.#choices, this.#foot);
-    page.tools.append(this.#history, h("span", { id: "saving" }));
+    page.panel.append(this.#head, this.search.element, this.#choices);
+    page.tools.append(this.#tools, h("span", { id: "saving" }));
     for (const element of [page.panel, notices])
       element.addEventListener("click", (event) => this.#click(event));
     page.addEventListener("draw", () => this.#renderIfChanged());
@@ -83,7 +83,7 @@ export class EditPanel {
 
   get #name() {
     const { person } = this.page.selection;
-    return person === null ? "" : this.page.store.name(person);
+    return person === null ? "" : called(this.page, person);
   }
 
   get #advice() {
@@ -95,7 +95,7 @@ export class EditPanel {
     const [needed] = sighting && !sighting.settled ? lacking(sighting.labels) : [];
     if (started.length) return `● ${started.join(", ")}. Its key again ends it.`;
     if (bouts.stretch)
-      return `Choose a label for ${clock(bouts.stretch.first)} to ${clock(bouts.stretch.last)}.`;
+      return `${clock(bouts.stretch.first)} to ${clock(bouts.stretch.last)}: choose a label, delete, or accept.`;
     if (!this.#name) return `Click someone or their lane.${boxes ? " Drag to draw a missing box." : ""}`;
     if (!sighting) return "Not in view on this keyframe.";
     if (needed) return `Unsettled: choose a label from ${needed.name}.`;
@@ -109,27 +109,20 @@ export class EditPanel {
     const chosen = this.#sighting?.labels ?? [];
     const offer = individuals?.offer;
     const unlessChosen = { disabled: !this.#name };
+    const accepts = bouts.open.length ? "End" : bouts.stretch && "Accept";
     patch(
       this.#head,
       h(
         "div",
         { class: "bar" },
-        h(
-          "h2",
-          this.#name ? `${/^\d+$/.test(this.#name) ? "Individual " : ""}${this.#name}` : "Nobody is chosen",
-        ),
-        bouts.open.length > 0 && button("endBouts", "End"),
-        individuals && !bouts.open.length && button("nameIndividual", "Name", unlessChosen),
+        h("h2", this.#name || "Nobody is chosen"),
+        accepts ? button("accept", accepts) : individuals && button("nameIndividual", "Name", unlessChosen),
       ),
-      h("p", { class: bouts.open.length ? "started" : undefined }, this.#advice),
+      h("p", { class: accepts ? "started" : undefined }, this.#advice),
       offer &&
-        button(
-          "joinIndividual",
-          `Is it ${page.store.name(offer.person)}, last seen at ${clock(offer.time)}?`,
-          {
-            class: "offer",
-          },
-        ),
+        button("joinIndividual", `Is it ${called(page, offer.person)}, last seen at ${clock(offer.time)}?`, {
+          class: "offer",
+        }),
     );
     patch(
       this.#choices,
@@ -137,27 +130,28 @@ export class EditPanel {
     );
     if (search.active) this.#choices.querySelector(".highlighted")?.scrollIntoView({ block: "nearest" });
     patch(
-      this.#foot,
+      this.#tools,
       h(
-        "div",
+        "span",
+        button("undo", "Undo", { disabled: !edits.history.done.length && !bouts.open.length }),
+        button("redo", "Redo", { disabled: !edits.history.undone.length }),
+        button("remove", "Delete", unlessChosen),
+      ),
+      h(
+        "span",
         button("nextBout", "Bout", unlessChosen),
         cluster("Edge", "boutStart", "boutEnd"),
         button("splitBout", "Split", unlessChosen),
-        button("remove", boxes?.inHand ? "Delete box" : "Delete", unlessChosen),
+        button("mark", "Mark", unlessChosen),
       ),
       boxes &&
         h(
-          "div",
+          "span",
           button("newBox", "Add box"),
           button("carry", "Carry", unlessChosen),
           button("joinIndividual", "Join", unlessChosen),
           button("splitIndividual", "Unjoin", unlessChosen),
         ),
-    );
-    patch(
-      this.#history,
-      button("undo", "Undo", { disabled: !edits.history.done.length && !bouts.open.length }),
-      button("redo", "Redo", { disabled: !edits.history.undone.length }),
     );
   }
 

@@ -4,9 +4,12 @@
 /** @import {LabelChange, Resolve, Span} from "./changes.js" */
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { labelsOf } from "../overlay.js";
-import { show, stored } from "./changes.js";
+import { lacking, show, stored } from "./changes.js";
 
-/** @typedef {Span & {add?: number, remove?: number[]}} Stroke */
+/**
+ * @typedef {Span & {add?: number, remove?: number[], accept?: boolean}} Stroke
+ *   To add a label, or to `accept`, also settles what is unsettled there, where no required group is empty.
+ */
 
 /** The others of its group. @param {number} label @param {number[]} labels */
 export function rivals(label, labels) {
@@ -53,7 +56,7 @@ export function preview(stroke, keyframe, id) {
 }
 
 /** @param {Stroke} stroke @param {Sighting} sighting @param {number} time @returns {LabelChange | undefined} */
-function changeAt({ person, add, remove = [] }, sighting, time) {
+function changeAt({ person, add, remove = [], accept = add !== undefined }, sighting, time) {
   const { labels, model } = labelsOf(sighting);
   let wanted = labels.filter((label) => !remove.includes(label));
   if (add !== undefined) {
@@ -61,7 +64,7 @@ function changeAt({ person, add, remove = [] }, sighting, time) {
     const replaced = isExclusive(add) ? rivals(add, wanted) : [];
     wanted = [...wanted.filter((label) => label !== add && !replaced.includes(label)), add];
   }
-  const confirms = add !== undefined && !sighting.settled;
+  const confirms = accept && !sighting.settled && !lacking(wanted).length;
   if (!confirms && wanted.length === labels.length && wanted.every((label) => labels.includes(label))) return;
   // To correct a model's labels is to accept the rest of them, which nobody had given yet.
   const given = model ? [] : labels;
