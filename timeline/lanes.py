@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import BigIntegerField, F, Max, QuerySet
+from django.db.models import BigIntegerField, Exists, F, Max, OuterRef, QuerySet
 from django.db.models.functions import Cast
 
 from annotation.keyframe_stages import DECIDED_ROUND, EXPORTED, OPEN
@@ -30,6 +30,7 @@ def outline(movie: Movie) -> Described:
         end = movie.cut_to_ms
     if last is not None and last >= end:  # imported labels can outlast the video, or have none
         end = last + movie.interval_ms // 2
+    in_view = Box.objects.present().filter(movie=movie, person=OuterRef("person"))
     return {
         "seen": seen,
         "changes": changes,
@@ -37,7 +38,7 @@ def outline(movie: Movie) -> Described:
         "end": max(end, movie.cut_to_ms, start + 1),
         "playable": [movie.cut_from_ms, movie.cut_to_ms],
         "withheld": _withheld(movie),
-        "names": dict(movie.individuals.values_list("person", "name")),
+        "names": dict(movie.individuals.filter(Exists(in_view)).values_list("person", "name")),
     }
 
 
