@@ -33,6 +33,7 @@ window.painted = async (holds) => {
 };
 window.shown = () => document.querySelector(".picture[aria-busy=false]:has(video:not([hidden])) .box");
 window.drawn = () => document.querySelector(".timeline[aria-busy=false] .bout");
+window.editable = () => document.querySelector(".edge");
 window.afterKey = (key, holds) => (window.measured = new Promise((resolve) => {
     const watch = async (event) => {
         if (event.key !== key) return;
@@ -43,7 +44,7 @@ window.afterKey = (key, holds) => (window.measured = new Promise((resolve) => {
     };
     addEventListener("keydown", watch);
 }), null);
-if (location.pathname.includes("/movies/")) window.usable = painted(() => shown() && drawn());
+if (location.pathname.includes("/movies/")) window.usable = painted(() => shown() && drawn() && editable());
 """
 # A browser's own way to show a moment, from the clip of the part that holds it.
 BARE_SEEK = """async ([url, seconds]) => {
@@ -131,6 +132,8 @@ def measure(video: Path, hours: float, long_hours: float, seeks: int, edits: int
                 seek(page, time_ms)
                 page.wait_for_function("() => drawn()")
                 shown.append(timed_key(page, "1", WATCH_EDIT))
+                page.keyboard.press("1")  # which ends the bout, and sends it
+                page.locator("#saving[data-state=saved]").wait_for()
             for unit in ("ms", "frames") if shown else ():
                 figures |= spread(f"edit_{unit}", [each[unit] for each in shown])
 

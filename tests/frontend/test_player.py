@@ -65,6 +65,10 @@ def test_a_researcher_seeks_steps_and_plays_with_boxes_on_the_right_frame(
     expect(page.locator(".edge")).to_have_count(0)
     assert not accessibility_faults(page)
 
+    page.locator(f".bout[data-label='{TALK}']").click()
+    expect(page.locator("#movie-downloads [name=start]")).to_have_value("0:01.5")
+    expect(page.locator("#movie-downloads [name=end]")).to_have_value("0:04.5")
+
     watcher.go_to("0:20.5")
     assert (watcher.frame(), watcher.left_of(0)) == (614, pytest.approx(614 * 1.001 / 30 / 40, abs=1e-4))
     page.wait_for_url(re.compile(r"t=20\.5&"))

@@ -67,7 +67,7 @@ function hitOn(target, time, exact) {
   const owner = dataOf("[data-of]")?.of ?? dataOf("[data-person]")?.person;
   if (owner === undefined) return { time, person: null };
   const person = Number(owner);
-  const data = dataOf(".bout:not(.model)");
+  const data = dataOf(".bout");
   if (!data || !exact) return { time, person };
   const bout = { person, label: Number(data.label), first: Number(data.first), last: Number(data.last) };
   return { time, person, bout, edge: /** @type {Hit["edge"]} */ (target.dataset.edge) };

@@ -234,7 +234,7 @@ export class Lanes {
     const times = `${exact ? "" : "about "}${clock(Math.round(start))} to ${clock(Math.round(end))}`;
     const doubted = doubt === undefined ? "" : `, with up to ${Math.round(doubt * 100)}% doubt`;
     const description = `${vocabulary.name(label)}, ${times}${model ? ", by a model" : ""}${doubted}`;
-    const edges = exact && !model && this.onPress ? ["first", "last"] : [];
+    const edges = exact && !predicted && this.onPress ? ["first", "last"] : [];
     return h(
       "div",
       {

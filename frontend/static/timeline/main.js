@@ -1,9 +1,10 @@
-/** @import {Movie, Outline} from "./types.js" */
+/** @import {Bout, Movie, Outline} from "./types.js" */
 import { Refusal, hasLostAccess } from "../workspace/api.js";
 import { byId, h } from "../workspace/dom.js";
+import { clamp } from "../workspace/geometry.js";
 import { settings } from "../workspace/player.js";
 import { vocabulary } from "../workspace/vocabulary.js";
-import { timeIn } from "../workspace/words.js";
+import { clock, timeIn } from "../workspace/words.js";
 import { Controls } from "./controls.js";
 import { MoviePage } from "./page.js";
 
@@ -15,7 +16,10 @@ const ADDRESS_MS = { paused: 400, playing: 1500 };
 const given = JSON.parse(byId("player-data").textContent ?? "");
 const query = new URLSearchParams(location.search);
 const root = byId("player");
+const editing = given.edits && import("./editing/main.js");
 let addressTimer = 0;
+/** @type {Bout | null} */
+let offered = null;
 
 settings.sound = true;
 const page = new MoviePage(given.movie, given.outline, given.prediction);
@@ -30,7 +34,6 @@ root.replaceChildren(
   page.lanes.element,
   controls.footer,
 );
-page.redraw();
 if (/^\d+$/.test(query.get("individual") ?? "")) page.select(Number(query.get("individual")));
 
 addEventListener("keydown", (event) => {
@@ -52,16 +55,33 @@ addEventListener("click", (event) => {
 
 page.addEventListener("draw", () => {
   addressTimer ||= setTimeout(writeAddress, player.playing ? ADDRESS_MS.playing : ADDRESS_MS.paused);
+  offerClip();
   root.dataset.playing = String(player.playing);
 });
 
 setTimeout(poll, POLL_MS);
 
-if (given.edits) (await import("./editing/main.js")).edit(page);
+if (editing) (await editing).edit(page);
 else
   picture.element.addEventListener("click", (event) =>
     page.select(page.boxAt(picture.locate(event)) ?? null),
   );
+page.redraw();
+
+/** Puts the selected bout's times in the form that downloads a clip. */
+async function offerClip() {
+  const { bout } = page.selection;
+  if (!bout || bout === offered) return;
+  offered = bout;
+  const { first, last } = await store.boutAround(bout.person, bout.label, bout.first);
+  const { start, end } = store.outline;
+  const times = { start: first - store.interval / 2, end: last + store.interval / 2 };
+  for (const [name, time] of Object.entries(times)) {
+    const input = document.querySelector(`#movie-downloads [name=${name}]`);
+    if (input instanceof HTMLInputElement && bout === offered)
+      input.value = clock(Math.round(clamp(time, start, end)));
+  }
+}
 
 function writeAddress() {
   addressTimer = 0;
