@@ -71,6 +71,8 @@ def make_project(video: Path, lengths: list[float]) -> tuple[str, list[int]]:
     if footage.end_ms < PART_MS:
         raise click.ClickException("The footage must last at least ten seconds.")
     project = create_project("lab", preset="solo", gold_share=0)
+    project.labels.filter(shortcut="1").update(shortcut="")
+    project.labels.filter(name="answer phone").update(shortcut="1")  # nobody has it yet
     movies = [long_movie(project, hours, INDIVIDUALS, footage).pk for hours in lengths]
     with opened(video) as container:
         stream = picture_stream(container)
