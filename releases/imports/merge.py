@@ -45,7 +45,13 @@ GIVE_WAY = [
     f"{CLOSE_ROUNDS} WHERE keyframe_id IN {FILLED}",
     f"{CLOSE_ROUNDS} WHERE keyframe_id IN {SUCCESSORS} AND kind = 'links'",
     f"UPDATE annotation_round SET rank = NULL WHERE keyframe_id IN {BARRED}",
-    # The file's person ids stay, so other tracklets with those ids take new ones.
+    # The file's person ids stay, so other tracklets with those ids take new ones, with their names.
+    """UPDATE detection_individual AS i SET person = i.person + j.free_person FROM joining j
+    WHERE i.movie_id = j.movie
+    AND EXISTS (SELECT 1 FROM detection_box s WHERE s.movie_id = j.staged AND s.person = i.person)
+    AND 1 = (SELECT MIN(
+            CASE WHEN b.origin = 'scene' OR b.origin = 'import' AND b.link_verified THEN 0 ELSE 1 END)
+        FROM detection_box b WHERE b.movie_id = j.movie AND b.person = i.person AND b.removed = '')""",
     """UPDATE detection_box AS b SET person = b.person + j.free_person FROM joining j
     WHERE b.movie_id = j.movie AND b.removed = '' AND NOT (b.origin = 'import' AND b.link_verified)
     AND b.origin <> 'scene'
