@@ -11,7 +11,7 @@ from core.errors import BadInput
 from core.names import first_few
 from formats.meanings import NOTHING, Kind, Meanings
 from formats.spans import Observation, Span, Spans, Term, moment
-from formats.text import bad_line, read_text, shown
+from formats.text import bad_line, not_text, read_text, shown
 
 MAX_MEGABYTES = 200
 NOBODY = "No focal subject"
@@ -126,6 +126,9 @@ def _parts(session: Session) -> list[tuple[int, int, Observation]]:
 def read_boris_project(path: Path, meanings: Meanings) -> Spans:
     try:
         project = json.loads(read_text(path, MAX_MEGABYTES))
+        # JSON's escapes can spell what is no text, and no database takes.
+        if b"\\u0000" in json.dumps(project, ensure_ascii=False).encode():
+            raise not_text(path)
         ethogram = list(project["behaviors_conf"].values())
         points = {entry["code"] for entry in ethogram if "point" in entry["type"].lower()}
         terms, observations = _terms(ethogram), project["observations"]

@@ -39,6 +39,12 @@ COLUMNS = [
     ),
 ]
 NO_VALUE = ("NA", "LIVE", "Not found", "Not defined")
+MODIFIER = re.compile(r"modifiers?\d*")
+# BORIS's other headings, as `plain_name` spells them. Any beyond these are independent variables.
+NO_VARIABLE = re.compile(
+    rf"|{MODIFIER.pattern}|observation(date|duration.*)|description|codingduration|durations?|behaviortype"
+    r"|comment(start|stop)?|image(index|filepath).*|frameindex|mediafile(name|path)?"
+)
 PLAYER = re.compile(r"(?i)player #(\d+):? *")
 # The length of a video that the project has, by the name that a file gives it.
 LengthOf = Callable[[str], int | None]
@@ -61,12 +67,10 @@ def read_boris_export(path: Path, meanings: Meanings, length_of: LengthOf) -> Sp
     layout = find_boris_layout(head)
     assert layout
     named = layout.positions
-    # The independent variables stand between the frame rate and the subject.
-    between = range(named.get("FPS", layout.width) + 1, named.get("Subject", 0))
-    modifiers = [
-        at for at, cell in enumerate(layout.header) if re.fullmatch(r"modifiers?\d*", plain_name(cell))
-    ]
-    others = {str(at): at for at in (*between, *modifiers)}
+    headings = {at: plain_name(cell) for at, cell in enumerate(layout.header) if at not in named.values()}
+    modifiers = [at for at, heading in headings.items() if MODIFIER.fullmatch(heading)]
+    own_places = [at for at, heading in headings.items() if not NO_VARIABLE.fullmatch(heading)]
+    others = {str(at): at for at in (*own_places, *modifiers)}
     named.update(others)
     rows = read_table(path, [*COLUMNS, *(Column(name, required=False) for name in others)], layout=layout)
     if rows["Observation type"].str.contains("(?i)pictures|images").any():
@@ -93,7 +97,8 @@ def read_boris_export(path: Path, meanings: Meanings, length_of: LengthOf) -> Sp
             events = list(map(Event._make, own.select(*key, "start", stop.alias("stop")).iter_rows()))
         else:
             events = paired(own.select(*key, "Time", "Status").iter_rows())
-        variables = {layout.header[at]: first[str(at)] for at in between if first[str(at)]}
+        steady = [at for at in own_places if first[str(at)] and own[str(at)].n_unique() == 1]
+        variables = {layout.header[at]: first[str(at)] for at in steady}
         offset = about.offset_ms if first["offset"] is None else first["offset"]
         session = Session(name or about.name, events, _playlist(first), offset, about.variables | variables)
         if not session.media:

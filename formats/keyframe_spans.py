@@ -16,14 +16,16 @@ SERIES = ["video_id", "person", "label"]
 
 _start, _end, _step = pl.col("start_ms"), pl.col("end_ms"), pl.col("step")
 IS_POINT = _start == _end
+IN_ORDER = [*SERIES, "start_ms", "end_ms"]
+# Of spans in that order: it touches or overlaps an earlier one of its individual and label.
+CONTINUES = (_start <= _end.cum_max().shift().over(SERIES)).fill_null(False)
 
 
 def joined(spans: pl.DataFrame) -> pl.DataFrame:
     """Bouts: one individual's spans of one label are one where they touch or overlap."""
-    begins = (_start > _end.cum_max().shift().over(SERIES)).fill_null(True)
     return (
-        spans.sort(*SERIES, "start_ms", "end_ms")
-        .group_by(*SERIES, begins.cum_sum().alias("bout"), maintain_order=True)
+        spans.sort(IN_ORDER)
+        .group_by(*SERIES, (~CONTINUES).cum_sum().alias("bout"), maintain_order=True)
         .agg(_start.min(), _end.max(), pl.col("limit_ms").max())
         .drop("bout")
     )

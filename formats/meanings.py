@@ -100,6 +100,8 @@ class Meanings:
                 meanings.sort(
                     key=lambda m: (m.taken != UNSURE, not m.near, not m.is_new, m.taken == m.default)
                 )
+            elif kind == Kind.SETTING:
+                meanings.sort(key=lambda m: " of " in m.name)  # those of single movies may be many
             listed += [asdict(meaning) for meaning in meanings[:MOST_LISTED]]
         return listed
 

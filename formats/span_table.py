@@ -10,7 +10,7 @@ import polars as pl
 from core.errors import BadInput
 from formats.layout import MAX_COLUMNS, NUMBER, SEPARATORS, Column, Layout, head_of, split_rows
 from formats.meanings import NOTHING, UNSURE, Kind, Meanings, how_to_correct
-from formats.spans import Observation, Span, Spans, milliseconds
+from formats.spans import MOST_SPANS, Observation, Span, Spans, milliseconds
 from formats.table import read_table, refuse
 from formats.text import bad_line, plain_name, shown
 
@@ -19,7 +19,11 @@ _UNIT = (
 )
 # Each role's headings as `plain_name` spells them, the likeliest first.
 HEADINGS = {
-    "video": ["(movie|video)(id|name|file(name)?|path)?", "(media|file|clip|recording)(id|name|file|path)?"],
+    "video": [
+        "(movie|video)(id|name|file(name)?|path)?",
+        "(media|file|clip|recording)(id|name|file|path)?",
+        "(observation|session|trial)(id|name)?",
+    ],
     "start": [rf"(time|t|frame|bout|event)?(start|begin|beginning|onset|from)(time(stamp)?)?{_UNIT}"],
     "end": [rf"(time|t|frame|bout|event)?(end|stop|finish|offset|to|until)(time(stamp)?)?{_UNIT}"],
     "duration": [rf"(duration|length|dur){_UNIT}"],
@@ -51,7 +55,7 @@ def find_span_layout(head: str) -> Layout | None:
     for separator, rows in readings.items():
         for row in rows:
             roles = _roles(row.cells)
-            if "start" in roles and roles.keys() & {"end", "duration"}:
+            if len(row.cells) > 2 and "start" in roles and roles.keys() & {"end", "duration"}:
                 return Layout(separator, row.last_line, roles, len(row.cells), row.cells)
     for separator, rows in readings.items():
         filled = [row for row in rows if any(row.cells)]
@@ -73,21 +77,24 @@ def _roles(cells: Sequence[str]) -> dict[str, int]:
     return roles
 
 
-def read_span_table(path: Path, meanings: Meanings, with_model: bool = False) -> Spans:
-    """A model's rows are left out unless `with_model`. Without a column of movies, the file names it."""
+def read_span_table(path: Path, meanings: Meanings) -> Spans:
+    """A model's rows are left out. Without a column of movies, the file names it."""
     layout = _with_corrections(path, meanings)
     rows = _rows(path, layout, meanings)
     extras = [name for name in layout.positions if name not in HEADINGS]
+    raters = dict(rows.group_by("video").agg(pl.col("rater").n_unique()).iter_rows())
     varies = rows.group_by("video", "rater").agg(pl.col(extras).drop_nulls().n_unique() > 1)
     constant = [name for name in extras if not varies[name].any()]
     spans = Spans([], from_keyframes=layout.positions.keys() >= OWN_HEADINGS)
-    is_model = pl.col("source").str.contains(MODEL).fill_null(False) & (not with_model)
+    is_model = pl.col("source").str.contains(MODEL).fill_null(False)
     rows = rows.with_columns(is_model=is_model)
     for (video, rater), own in rows.group_by("video", "rater", maintain_order=True):
         people = own.filter(~pl.col("is_model"))
         if people.is_empty():
             continue
         cells = {layout.header[int(name)]: own[name].drop_nulls().first() for name in constant}
+        if rater and raters[video] == 1 and layout.header:
+            cells[layout.header[layout.positions["rater"]]] = rater
         spans.observations.append(
             Observation(
                 video or path.stem,
@@ -122,7 +129,7 @@ def _with_corrections(path: Path, meanings: Meanings) -> Layout:
         if heading and headings.count(heading) > 1 and place in found:
             raise bad_line(path, layout.lines_before, f"two columns are named {shown(heading)}.")
         is_own = heading and not re.fullmatch(
-            r"unnamed\d+|index|cutshort|comments?|notes?", plain_name(heading)
+            r"unnamed\d+|index|cutshort|comments?|notes?|remarks?", plain_name(heading)
         )
         default = found.get(place, MOVIE_COLUMN if is_own else NOTHING)
         meaning = meanings.take(path, Kind.COLUMN, heading or str(place + 1), default, ROLES)
@@ -152,6 +159,8 @@ def _rows(path: Path, layout: Layout, meanings: Meanings) -> pl.DataFrame:
     rows = read_table(path, columns, layout=layout)
     if rows.is_empty():
         raise BadInput(f"{path.name} has a header, but no rows.")
+    if rows.height > MOST_SPANS:
+        raise BadInput(f"{path.name} has more than {MOST_SPANS:,} spans. Import it in parts.")
     times = [name for name in TIMES if name in layout.positions][:2]
     if not any(rows[name].str.contains(r"[^\d.,\s-]").any() for name in times):
         # As numbers, the table's reader judges what 1,038 means.

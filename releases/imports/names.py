@@ -96,7 +96,7 @@ class LabelNames:
         for name in dict.fromkeys([*terms, *sorted(used)]):
             known, term = self.find(name), terms.get(name, Term())
             meaning = self._meanings.take(
-                path, Kind.ACTION, name, name if known is None else self.names[known]
+                path, Kind.ACTION, name, " ".join(name.split()) if known is None else self.names[known]
             )
             if meaning.taken != NOTHING:
                 meaning.is_new |= self.find(meaning.taken) is None

@@ -187,12 +187,16 @@ class _Planner:
 
     def _bouts(self, cast: pl.DataFrame) -> pl.DataFrame:
         spans = self.contents.spans.drop_nulls("label").join(cast, on=["video_id", "individual"])
-        bouts = grid.joined(spans)
-        if joined := spans.height - bouts.height:
-            self.report.notes.append(
-                f"Joined {counted(joined, 'span')} to another of the same label that it touches or overlaps."
-            )
-        return bouts
+        joined = spans.sort(grid.IN_ORDER).filter(grid.CONTINUES)
+        if examples := self._list(joined, "touches or overlaps the one before"):
+            self.report.notes.append(f"Joined {counted(joined.height, 'span')} to another: {examples}.")
+        return grid.joined(spans)
+
+    def _list(self, bouts: pl.DataFrame, why: str) -> str:
+        """Names them in the report, and returns the first few."""
+        texts = [f"{self._bout_text(row)} {why}" for row in bouts.head(MOST_LISTED_BOUTS).to_dicts()]
+        self.report.altered_bouts += texts
+        return "; ".join(texts[:3]) + (f"; and {bouts.height - 3:,} more" if texts[3:] else "")
 
     def _interval(self, bouts: pl.DataFrame, individuals: int) -> int:
         """For the movies that are still free to take any."""
@@ -294,16 +298,13 @@ class _Planner:
         for condition, fate, why in fates:
             hit = listed.filter(condition)
             vars(report)[f"{fate}_bouts"] += hit.height
-            texts = [f"{self._bout_text(row)} {why}" for row in hit.head(MOST_LISTED_BOUTS).to_dicts()]
-            report.altered_bouts += texts
-            if texts:
+            if examples := self._list(hit, why):
                 steps = " or ".join(map(moment, hit["step"].unique().sort()))
                 is_fixed = hit["video_id"].is_in(list(self.fixed)).any()
-                more = f"; and {hit.height - 3:,} more" if texts[3:] else ""
                 report.notes.append(
                     f"At an interval of {steps}{', fixed for movies in use' * is_fixed}, "
                     f"{counted(hit.height, 'bout')} cannot be kept{' apart' * (fate == 'merged')}: "
-                    f"{'; '.join(texts[:3])}{more}."
+                    f"{examples}."
                 )
         report.bouts = bouts.height - report.lost_bouts - report.merged_bouts
         report.intervals_ms = bouts["step"].unique().sort().to_list()

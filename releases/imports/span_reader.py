@@ -108,7 +108,7 @@ class SpanReader:
             return read_boris_export(path, self._meanings, self._length_of)
         if kind == Format.ELAN:
             return read_elan(path, self._meanings)
-        return read_span_table(path, self._meanings, with_model=self._choices.proposals)
+        return read_span_table(path, self._meanings)
 
     def _length_of(self, file: str) -> int | None:
         name = self._meanings.corrections.get(Kind.VIDEO, {}).get(file, file)
@@ -123,13 +123,14 @@ class SpanReader:
             raise BadInput(f"{path.name} covers {len(ids):,} movies, so it cannot be given to one.")
         self._movies.expect({i: VIDEO_SUFFIX.sub("", without_folders(i)) for i in ids})
         names = self._movies.renaming(path, ids)
+        observations = [o for o in observations if names[o.video_id] != NOTHING]
         for observation in observations:
             if (end := observation.stretch()[1]) > MAX_DURATION_MS:
                 raise BadInput(
                     f"{path.name}: second {end // 1000:,} of {shown(observation.video_id)} is past 48 hours, "
                     "the longest that a movie can be. Times count from the video's start."
                 )
-        return [replace(o, video_id=names[o.video_id]) for o in observations if names[o.video_id] != NOTHING]
+        return [replace(o, video_id=names[o.video_id]) for o in observations]
 
     def _without_second_raters(
         self, by_movie: dict[str, list[tuple[Path, Observation]]]
@@ -181,5 +182,6 @@ def _clash(one: Observation, other: Observation) -> bool:
         return False
     if one.names_rater and other.names_rater:
         return one.rater != other.rater
+    said, repeated = ({(name_key(s.individual), name_key(s.label)) for s in o.spans} for o in (one, other))
     starts, ends = zip(one.stretch(), other.stretch(), strict=True)
-    return max(starts) < min(ends)
+    return max(starts) < min(ends) and not said.isdisjoint(repeated)

@@ -81,3 +81,26 @@ def test_an_admin_says_whether_x_and_y_are_a_corner_or_a_centre(live_server, pro
     page.get_by_label("Setting x-y").select_option("centre")
     press(page, "Preview again")
     expect(page.locator("figure rect")).to_have_attribute("x", "10.00%")
+
+
+def test_an_admin_chooses_a_rater_and_sees_what_a_longer_interval_would_lose(
+    live_server, cast, page, tmp_path
+):
+    rows = ["movie,rater,start,end,label", "cage,A,0,1,rear", "cage,A,1.2,1.6,groom", "cage,B,0,2,rear"]
+    open_imports(live_server, cast, page)
+    page.get_by_label("Files").set_input_files(written(tmp_path, "spans.csv", rows))
+    press(page, "Preview")
+    page.get_by_label("Setting rater").select_option("A")
+    press(page, "Preview again")
+    expect(page.get_by_text("7 keyframes, 0.25 s apart")).to_be_visible()
+
+    page.get_by_label("Setting interval").fill("1")
+    press(page, "Preview again")
+    page.get_by_text("Bouts that are lost or merged").click()
+    expect(
+        page.get_by_role("listitem").get_by_text("'groom' in cage at 1.2 s to 1.6 s falls")
+    ).to_be_visible()
+
+    press(page, "Import")
+    expect(page.get_by_role("heading", name="Imported")).to_be_visible()
+    assert truth() == {0: [2]}

@@ -92,7 +92,10 @@ def import_(
         lines += [f"  {change}" for change in changes]
     else:
         lines += [f"Nothing to import into {slug}."]
-    click.echo("\n".join(lines + report.remarks()))
+    lines += report.remarks()
+    if len(report.altered_bouts) > 3:
+        lines.append("--json lists the bouts that are lost or merged.")
+    click.echo("\n".join(lines))
 
 
 def _understood(meanings: "Meanings", most: int | None) -> list[str]:
