@@ -2,6 +2,7 @@
 /** @import {Draft, Task} from "./types.js" */
 import { call, notify, persist } from "./api.js";
 import { Assignment, forget, newDraft } from "./assignment.js";
+import { Media } from "./media.js";
 import * as store from "./store.js";
 
 const LEASE_MS = 20 * 60000;
@@ -73,7 +74,8 @@ export class Supply {
       return void this.fill();
     }
     if (reply.task) {
-      const assignment = new Assignment(newDraft(reply.task, this.queue));
+      const media = new Media(reply.task, 0, this.checker.inHand().length > 0);
+      const assignment = new Assignment(newDraft(reply.task, this.queue), media);
       this.waiting.push(Object.assign(assignment, { epoch, checkedAt: Date.now() }));
     } else if (this.#askAgain) return void this.fill();
     this.dry = reply.task ? null : reply;
