@@ -31,14 +31,14 @@ def rename_individuals(project: Project, names: Sequence[str]) -> None:
     _lock(project)
     if len(names) != (len(project.individuals or ()) or 1):
         raise BadInput("Give one name for each individual.")
-    _set_names(project, names)
+    names = _set_names(project, names)
     rows = Individual.objects.filter(movie__project=project)
     casts = list(rows.values_list("movie", "person"))
     unnamed = project.movies.filter(Exists(Box.objects.filter(movie=OuterRef("pk"))), individuals=None)
     casts += [(pk, 0) for pk in unnamed.values_list("pk", flat=True) if len(names) == 1]
     rows.delete()  # or two could not swap their names
     Individual.objects.bulk_create(
-        Individual(movie_id=movie, person=person, name=project.individuals[person]) for movie, person in casts
+        Individual(movie_id=movie, person=person, name=names[person]) for movie, person in casts
     )
 
 
@@ -48,14 +48,14 @@ def add_individual(project: Project, name: str, everywhere: bool = False) -> int
     movies = _lock(project)
     if not project.individuals and Box.objects.filter(movie__project=project).exists():
         raise BadInput("Name the individual who is already there before you add another.")
-    _set_names(project, [*(project.individuals or ()), name])
-    person = len(project.individuals) - 1
+    names = _set_names(project, [*(project.individuals or ()), name])
+    person = len(names) - 1
     # A movie with no names yet takes them all with its first boxes.
     joined = set(Individual.objects.filter(movie__project=project).values_list("movie", flat=True))
     if not everywhere:
         joined -= set(started_movies(project).values_list("pk", flat=True))
     Individual.objects.bulk_create(
-        Individual(movie_id=movie, person=person, name=project.individuals[person]) for movie in joined
+        Individual(movie_id=movie, person=person, name=names[person]) for movie in joined
     )
     for movie in movies:
         if movie.pk in joined:
@@ -80,8 +80,8 @@ def remove_last_individual(project: Project) -> None:
         raise BadInput(
             "Only the last of several individuals can be removed, and only until they are labelled."
         )
-    _set_names(project, project.individuals[:-1])
-    theirs = {"movie__project": project, "person": len(project.individuals)}
+    names = _set_names(project, (project.individuals or [])[:-1])
+    theirs = {"movie__project": project, "person": len(names)}
     delete_with_dependants(Box.objects.filter(**theirs))
     Individual.objects.filter(**theirs).delete()
 
@@ -126,6 +126,7 @@ def _lock(project: Project, whole_scene: bool = True) -> list[LockedMovie]:
     return lock_for_change(project.movies.all())
 
 
-def _set_names(project: Project, names: Sequence[str]) -> None:
+def _set_names(project: Project, names: Sequence[str]) -> list[str]:
     project.individuals = checked_names(names)
     project.save(update_fields=["individuals"])
+    return project.individuals or []

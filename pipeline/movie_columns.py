@@ -43,7 +43,7 @@ def rename_column(project: Project, old: str, new: str | None) -> None:
     if new is not None and has_namesake(stored_name(new), others):
         raise BadInput(f"There is already a column {shown(new)}.")
     values = {
-        pk: cells[old] for pk, cells in project.movies.values_list("pk", "columns") if old in (cells or ())
+        pk: cells[old] for pk, cells in project.movies.values_list("pk", "columns") if cells and old in cells
     }
     set_columns(project, {pk: {old: ""} for pk in values})
     if new is not None:

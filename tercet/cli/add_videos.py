@@ -27,7 +27,7 @@ def add_videos(slug: str, videos: Sequence[Found], others: Sequence[Row] = ()) -
         earlier = cells_by_movie(
             project, others, "none of the videos given, and no movie of the project, match"
         )
-        headings = [name for row in (*videos[:1], *others[:1]) for name in row.cells]
+        headings = list(videos[0].cells if videos else others[0].cells if others else ())
         stored_names(headings, column_names(project))
     splits: dict[str, str] = {}
     for video in videos:

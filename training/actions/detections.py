@@ -62,7 +62,7 @@ def truth_in(spec: Spec, movies: Sequence[Footage]) -> Annotations:
         for example in movie.examples:
             for person, labels in enumerate(() if example.labels is None else example.labels):
                 where = (movie.name, example.time_ms, *example.boxes[person].tolist())
-                ids = [spec.classes[column].id for column in np.flatnonzero(labels)]
+                ids: list[int | None] = [spec.classes[column].id for column in np.flatnonzero(labels)]
                 if spec.whole_scene:  # an individual with no label can still have a false alarm
                     rows += [(*where, label, example.people.item(person), None) for label in ids or [None]]
                 else:

@@ -52,8 +52,8 @@ class ScoreForm(VersionForm):
         usual = next((split for split in (Split.VAL, Split.TEST) if split in splits), Split.TRAIN)
         latest = project.releases.frozen().values_list("name", flat=True).first()
         super().__init__(project, "Ground truth", initial={"split": usual, "release": latest}, **options)
-        if len(project.individuals or ()) > 1:
-            ids = first_few([f"{person} for {name}" for person, name in enumerate(project.individuals)], 5)
+        if len(names := project.individuals or []) > 1:
+            ids = first_few([f"{person} for {name}" for person, name in enumerate(names)], 5)
             self.fields[
                 "file"
             ].help_text += f" To tell individuals apart, add a header and a column person_id: {ids}."

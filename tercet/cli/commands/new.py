@@ -66,6 +66,7 @@ def new(
         ) from None
     if Project.objects.filter(slug=slug).exists():
         raise BadInput(f"There is already a project called “{slug}”.")
-    create_project(slug, labels and labels_in(labels), individuals, whole_scene=whole_scene, **settings)
+    vocabulary = labels_in(labels) if labels else None
+    create_project(slug, vocabulary, individuals, whole_scene=whole_scene, **settings)
     context.meta["project"] = slug  # for the audit trail
     shared.say(f"Made the project {slug}. Add videos with: tercet add PATH --project {slug}")
