@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from typing import Self
 
 import polars as pl
 
@@ -31,11 +32,11 @@ class Activity:
     def tables(self) -> dict[str, pl.DataFrame]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def each(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Activity":
-        return Activity(*map(change, self.tables().values()))
+    def each(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> Self:
+        return type(self)(*map(change, self.tables().values()))
 
     @classmethod
-    def joined(cls, parts: Sequence["Activity"]) -> "Activity":
+    def joined(cls, parts: Sequence[Self]) -> Self:
         """Of different movies."""
         return cls(*map(pl.concat, zip(*(part.tables().values() for part in parts), strict=True)))
 

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 import polars as pl
 
-from bouts.activity import INDIVIDUAL, Activity, activity_of
+from bouts.activity import INDIVIDUAL, Activity, activity_of, transitions
 from bouts.budgets import LENGTH_MS
 from releases.dataset import Dataset
 from releases.exports.tables import column_names
@@ -20,22 +20,39 @@ NO_VALUE = "(empty)"
 
 
 @dataclass(frozen=True)
+class Behaviour(Activity):
+    """Its transitions are found once, since they take longer than all the rest of a page."""
+
+    transitions: pl.DataFrame  # movie, person, label, then
+
+    @classmethod
+    def of(cls, activity: Activity, manifest: Manifest) -> "Behaviour":
+        numbers = {group.name: number for number, group in enumerate(manifest.groups)}
+        found = transitions(activity.bouts, {label.id: numbers[label.group] for label in manifest.labels})
+        runs = activity.runs.drop("visit", "last_ms", "before", "after")
+        return cls(runs, activity.visits, activity.not_asked, found.select(*INDIVIDUAL, "label", "then"))
+
+
+@dataclass(frozen=True)
 class Results:
     """A movie goes by its place in the manifest."""
 
     manifest: Manifest  # with only the labels that a budget lists
-    activity: Activity
+    activity: Behaviour
     names: pl.DataFrame  # movie, person, individual
 
     @classmethod
     def of(cls, dataset: Dataset, split: str | None) -> "Results":
-        parts = [(activity_of(piece.observed), piece.names) for piece in pieces_of(dataset, split)]
+        parts = [
+            (Behaviour.of(activity_of(piece.observed), dataset.manifest), piece.names)
+            for piece in pieces_of(dataset, split)
+        ]
         listed = set(labels_of(dataset))
         manifest = replace(
             dataset.manifest, labels=[one for one in dataset.manifest.labels if one.id in listed]
         )
         activities, names = zip(*parts, strict=True)
-        return cls(manifest, Activity.joined(activities), pl.concat(names))
+        return cls(manifest, Behaviour.joined(activities), pl.concat(names))
 
     def packed(self) -> bytes:
         with ZipFile(packed := io.BytesIO(), "w") as archive:
@@ -52,7 +69,7 @@ class Results:
         manifest = Manifest.from_json(files.pop(MANIFEST))
         tables = {name: pl.read_parquet(content) for name, content in files.items()}
         names = tables.pop(NAMES)
-        return cls(manifest, Activity(**tables), names)
+        return cls(manifest, Behaviour(**tables), names)
 
     @cached_property
     def labels(self) -> dict[int, LabelEntry]:
@@ -90,7 +107,7 @@ class Results:
         groups = ordered.select("title").unique(maintain_order=True).with_row_index("group")
         return ordered.join(groups, "title", maintain_order="left").sort("group", maintain_order=True)
 
-    def activity_among(self, individuals: pl.DataFrame) -> Activity:
+    def activity_among(self, individuals: pl.DataFrame) -> Behaviour:
         """Only theirs, with their `group`."""
         groups = individuals.select(*INDIVIDUAL, "group")
         return self.activity.each(

@@ -64,7 +64,8 @@ def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
             _count(counts.setdefault(split, Counts()), len(piece), rows, excluded)
             tables = {ROWS: rows.select(ROW_COLUMNS), EXCLUDED: excluded.select(KEYFRAME)}
             # Even if empty, to tell it from an older snapshot.
-            tables[UNLINKED] = _unlinked(pl.concat([rows, unfinished]), names)
+            linkable = rows.clear() if project.whole_scene else pl.concat([rows, unfinished])
+            tables[UNLINKED] = _unlinked(linkable, names)
             tables |= _people(project, names, unfinished, absent)
             unasked = never_asked(project, names)
             presumed.update(one.label for one in unasked if one.label in absent and not one.going_round)

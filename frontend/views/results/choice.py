@@ -7,8 +7,7 @@ import polars as pl
 from django.http import QueryDict
 from django.urls import reverse
 
-from bouts.activity import Activity
-from evaluation.results import BY_COLUMN, BY_INDIVIDUAL, Results
+from evaluation.results import BY_COLUMN, BY_INDIVIDUAL, Behaviour, Results
 from projects.models import Project
 
 
@@ -48,10 +47,10 @@ class Choice:
         return self.individuals.group_by("group", "title", maintain_order=True).agg(pl.sum("ms"))
 
     @cached_property
-    def activity(self) -> Activity:
+    def activity(self) -> Behaviour:
         return self.results.activity_among(self.individuals)
 
-    def activity_in(self, groups: pl.DataFrame) -> Activity:
+    def activity_in(self, groups: pl.DataFrame) -> Behaviour:
         return self.activity.each(
             lambda table: table.filter(pl.col("group").is_in(groups["group"].implode()))
         )

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 from django.http import StreamingHttpResponse
 
-from bouts.activity import INDIVIDUAL, Activity, transitions
+from bouts.activity import INDIVIDUAL
 from bouts.budgets import LENGTH_MS, budget, seconds
+from evaluation.results import Behaviour
 from frontend.views.results.choice import Choice
 from releases.exports.downloads import CONTENT_TYPES, attachment
 from releases.exports.tables import for_spreadsheets, write_csv
@@ -14,11 +15,11 @@ from releases.exports.tables import for_spreadsheets, write_csv
 GROUPS_AT_ONCE = 5000
 
 
-def budgets(choice: Choice, activity: Activity, by: Sequence[str]) -> pl.DataFrame:
+def budgets(choice: Choice, activity: Behaviour, by: Sequence[str]) -> pl.DataFrame:
     return budget(activity, list(choice.results.labels), by).with_columns(pl.col("share").round(6))
 
 
-def lengths(choice: Choice, activity: Activity, by: Sequence[str]) -> pl.DataFrame:
+def lengths(choice: Choice, activity: Behaviour, by: Sequence[str]) -> pl.DataFrame:
     spread = {"shortest": 0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "longest": 1}
     return (
         activity.bouts.group_by(*by, "label")
@@ -32,17 +33,14 @@ def lengths(choice: Choice, activity: Activity, by: Sequence[str]) -> pl.DataFra
     )
 
 
-def changes(choice: Choice, activity: Activity, by: Sequence[str]) -> pl.DataFrame:
+def changes(choice: Choice, activity: Behaviour, by: Sequence[str]) -> pl.DataFrame:
     """`share` is of all that follows the first label."""
-    numbers = {group.name: number for number, group in enumerate(choice.results.manifest.groups)}
-    groups = {label.id: numbers[label.group] for label in choice.results.labels.values()}
-    bouts = activity.bouts.select("movie", "visit", "label", "start_ms", "end_ms", *by)
-    counted = transitions(bouts, groups).group_by(*by, "label", "then").agg(times=pl.len())
+    counted = activity.transitions.group_by(*by, "label", "then").agg(times=pl.len())
     share = pl.col("times") / pl.sum("times").over(*by, "label")
     return counted.with_columns(share=share.round(6)).sort(*by, "label", "then")
 
 
-def bout_rows(choice: Choice, activity: Activity, by: Sequence[str]) -> pl.DataFrame:
+def bout_rows(choice: Choice, activity: Behaviour, by: Sequence[str]) -> pl.DataFrame:
     names = choice.individuals.select(*INDIVIDUAL, "movie_name", "individual")
     return activity.bouts.join(names, INDIVIDUAL, maintain_order="left").select(
         *by,
