@@ -12,6 +12,7 @@ from projects.models import Project
 from releases.dataset import NO_ROWS, Dataset, open_dataset
 from releases.manifest import GroupEntry, Manifest, MovieEntry
 from releases.models import Release
+from releases.snapshot import NAMES
 
 PLACE = ["movie", "time_ms"]  # by the movie's id, so that renaming it changes no label
 LABEL = ["box_id", "action_id"]
@@ -23,6 +24,7 @@ def compare(project: Project, earlier: Release, later: Release | None) -> dict[s
         (old_keyframes, old_boxes, old_labels), (new_keyframes, new_boxes, new_labels) = map(
             _tables, (old, new)
         )
+        old_names, new_names = map(_names, (old, new))
     pairs = _same_boxes(old_boxes, new_boxes, ["person_id"] if new.manifest.whole_scene else BOX)
     # An old box goes by its new id and person, where it has them.
     identity = ("box_id", "person_id")
@@ -55,6 +57,11 @@ def compare(project: Project, earlier: Release, later: Release | None) -> dict[s
         "places": _places(changed.join(in_both, on=PLACE), movies, classes),
         "changes": [
             *_movie_changes(old.manifest, new.manifest),
+            *(
+                f"The names of individuals in movie {name} changed."
+                for pk, name in names.items()
+                if pk in old_names and pk in new_names and old_names[pk] != new_names[pk]
+            ),
             *_group_changes(old.manifest, new.manifest),
             *_setting_changes(old, new),
         ],
@@ -114,6 +121,14 @@ def _tables(dataset: Dataset) -> list[pl.DataFrame]:
     return [pl.concat(parts) for parts in (keyframes, boxes, labels)]
 
 
+def _names(dataset: Dataset) -> dict[int, dict[int, str]]:
+    """By movie and person id."""
+    names: dict[str, dict[int, str]] = {movie.name: {} for movie in dataset.movies}
+    for movie, person, name in chain.from_iterable(table.rows() for table in dataset.tables(NAMES)):
+        names[movie][person] = name
+    return {movie.id: names[movie.name] for movie in dataset.movies}
+
+
 def _same_boxes(old: pl.DataFrame, new: pl.DataFrame, marks: list[str]) -> pl.DataFrame:
     """Pairs them by id, and the rest by the columns `marks`: a box may be deleted and then imported again."""
     by_id = old.join(new, on="box_id", suffix="_new", coalesce=False)
@@ -137,6 +152,8 @@ def _movie_changes(old: Manifest, new: Manifest) -> Iterator[str]:
             yield f"Movie {movie.name} moved from {was.split} to {movie.split}."
         if was.sha256 != movie.sha256:
             yield f"Movie {movie.name} got {'another' if was.sha256 else 'its'} video."
+        if (was.columns or {}) != (movie.columns or {}):
+            yield f"The columns of movie {movie.name} changed."
     for movie in before.values():
         yield f"Movie {movie.name} was removed from {movie.split}."
 
