@@ -54,9 +54,8 @@ class ScoreForm(VersionForm):
         super().__init__(project, "Ground truth", initial={"split": usual, "release": latest}, **options)
         if len(names := project.individuals or []) > 1:
             ids = first_few([f"{person} for {name}" for person, name in enumerate(names)], 5)
-            self.fields[
-                "file"
-            ].help_text += f" To tell individuals apart, add a header and a column person_id: {ids}."
+            advice = f"To tell individuals apart, add a header and a column person_id: {ids}."
+            self.fields["file"].help_text = f"{self.fields['file'].help_text} {advice}"
         self.order_fields(["file", "release", "split", "bundle"])
 
 
