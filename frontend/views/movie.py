@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.db.models.functions import Now
+from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -43,11 +44,7 @@ def movie_page(request: HttpRequest, slug: str, movie_id: int) -> HttpResponse:
         "prediction": prediction,
         "player": {
             "movie": {
-                "id": movie.pk,
-                "name": movie.name,
-                "width": movie.width,
-                "height": movie.height,
-                "fps": movie.fps,
+                **model_to_dict(movie, ["id", "name", "width", "height", "fps"]),
                 "interval": movie.interval_ms,
                 "segment": movie.segment_ms,
                 "part": PART_MS,

@@ -43,7 +43,6 @@ export class Controls {
         page.tools,
       ),
     );
-    this.fullScreen = button("fullScreen", "Full screen", { class: "full-screen" });
     this.footer = h("div", { class: "tools legend" }, legend(blind), this.#remark, this.#zoom);
 
     form.addEventListener("submit", (event) => {
@@ -77,6 +76,7 @@ export class Controls {
       cluster("Frame", "frameBack", "frameForward"),
       settingControls(),
       button("showBoxes", movie.wholeScene ? "Labels" : "Boxes", { "aria-pressed": boxesShown }),
+      button("fullScreen", "Full screen"),
     );
     patch(
       this.#remark,

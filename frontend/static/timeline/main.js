@@ -29,7 +29,7 @@ player.seek(timeIn(query.get("t") ?? "") ?? 0);
 await named.catch(() => {}); // the top of the page says why it was refused
 const controls = new Controls(page, given.blind);
 root.replaceChildren(
-  h("div", { class: "stage" }, picture.element, controls.fullScreen, page.panel, page.toast),
+  h("div", { class: "stage" }, picture.element, page.panel, page.toast),
   controls.element,
   page.lanes.element,
   controls.footer,
