@@ -52,7 +52,7 @@ def wilson(share: float, count: float) -> tuple[float, float]:
     """Wilson's interval. It is right for one look, at a time that the figure had no say in."""
     spread = Z * math.sqrt(max(share * (1 - share), 0) / count + (Z / count / 2) ** 2)
     centre, scale = share + Z**2 / count / 2, 1 + Z**2 / count
-    return max((centre - spread) / scale, 0), min((centre + spread) / scale, 1)
+    return round((centre - spread) / scale, 9), round((centre + spread) / scale, 9)
 
 
 def whenever_stopped(share: float, count: float) -> tuple[float, float]:

@@ -69,6 +69,7 @@ def results(checks: QuerySet[Question]) -> list[Check]:
     questions = list(checks.defer("predicted").order_by("turn"))
     stale = [q.pk for q in questions[:-RESCORED] if q.score is None] + [q.pk for q in questions[-RESCORED:]]
     scores = {q.pk: _read(q.score) for q in questions if q.score} | _score_all(stale)
+    questions = [question for question in questions if question.pk in scores]  # unless deleted meanwhile
     reached = max((q.turn or 0 for q in questions if not scores[q.pk].missing), default=0)
     avoided = _avoided([q for q in questions if (q.turn or 0) > reached])
     fits = Fit.objects.defer("movies").in_bulk({question.fit_id for question in questions})

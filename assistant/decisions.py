@@ -3,26 +3,23 @@
 from collections.abc import Collection
 from dataclasses import asdict
 
-from django.db import transaction
-
 from annotation.movie_lock import lock_for_change
 from assistant import agreement
 from assistant.checks import asked_checks, results, store_scores
 from assistant.models import DESCRIBE, Acceptance, Assistant, Question
 from assistant.questions import call_worker, free_keyframes, steering, take_back
+from consensus.models import Truth
 from core.errors import BadInput
 from jobs.kinds import kind_named
 from movies.models import Keyframe, Split
 from pipeline.recount import requeue_movie
-from projects.models import Project, lock_project
+from projects.models import Project
 
 LOWEST_TARGET, HIGHEST_TARGET = 0.5, 0.99
 
 
-@transaction.atomic
 def turn(project: Project, on: bool) -> None:
     """Turning it off withdraws the model's labels. Answers and checks stay."""
-    lock_project(project.pk)
     with steering(project) as assistant:
         project.assisted = on
         if not Project.objects.filter(pk=project.pk, assisted=not on).update(assisted=on):
@@ -79,9 +76,9 @@ def accept(project: Project, labels: Collection[int] | None, by: str) -> None:
 def why_not_accept(project: Project) -> str:
     if not Project.objects.filter(pk=project.pk, assisted=True).exists():
         return "The assistant is off, so there is nothing to accept."
-    newest = project.fits.order_by("pk").last()
-    if not (newest and newest.answered and any(newest.seconds.values())):
-        return "The model has nothing to go on yet. Label some more stretches first."
+    taught = Truth.objects.filter(label__project=project, box__movie__split=Split.TRAIN)
+    if not taught.filter(box__keyframe__has_still=True).exists():
+        return "The model has nothing to go on yet. Label some stretches first."
     if not free_keyframes(project).exists():
         return "Nothing is left for the model to label."
     return ""
@@ -99,6 +96,7 @@ def _start_afresh(assistant: Assistant) -> None:
     project = assistant.project
     own_checks = Question.objects.filter(project=project, batch__isnull=False)
     take_back(Keyframe.objects.filter(movie__project=project, turn__in=own_checks.values("turn")))
+    lock_for_change(project.movies.filter(model_labels__isnull=False))  # so that open timelines follow
     Acceptance.objects.filter(project=project).delete()
     project.questions.filter(turn=None).delete()
     assistant.refit_at = 0

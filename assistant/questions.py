@@ -19,11 +19,14 @@ from annotation.queue.selection import open_to
 from annotation.rounds import CHOSEN
 from assistant.models import JOB, Acceptance, Assistant, Question
 from consensus.ballots import Stage
+from core.errors import BadInput
 from db.transactions import in_turn
 from jobs.kinds import kind_named
+from jobs.models import Job
 from movies.models import Keyframe, Movie
+from pipeline.recount import requeue_movie
 from pipeline.stages import advance
-from projects.models import Project
+from projects.models import Project, lock_project
 
 # Keyframes in a stretch that is asked before any plan exists.
 UNPLANNED = 4
@@ -46,7 +49,9 @@ def is_asking(project: Project) -> bool:
 def steering(project: Project) -> Iterator[Assistant]:
     """A transaction in which nobody else plans, asks or accepts. Movies are locked after it."""
     with in_turn():
-        yield Assistant.objects.select_for_update().get_or_create(project=project)[0]
+        if not lock_project(project.pk):
+            raise BadInput(f"{project} has been deleted.")
+        yield Assistant.objects.get_or_create(project=project)[0]
 
 
 def call_worker(project: Project) -> None:
@@ -54,9 +59,12 @@ def call_worker(project: Project) -> None:
 
 
 def notice_movie(movie: Movie, **_: object) -> None:
-    """There is more or less footage to learn from and to label."""
-    if movie.project.assisted:
-        call_worker(movie.project)
+    """There is other footage to learn from and to label. Of many movies at once, only the last counts."""
+    project = movie.project
+    queued = requeue_movie.jobs().filter(state=Job.State.QUEUED, subject__in=project.movies.values("pk"))
+    if project.assisted and not queued.exists():
+        Assistant.objects.filter(project=project).update(refit_at=0)
+        call_worker(project)
 
 
 def provide_work(project: Project, user_id: int, movie: Movie | None, **_: object) -> bool:

@@ -17,8 +17,9 @@ from core.errors import BadInput
 from frontend.chart_pictures import chart_response
 from frontend.charts import Lines, Series, palette
 from jobs.kinds import retry
+from movies.models import Split
 from projects.access import Right, project_for, rights_in
-from projects.models import Project
+from projects.models import Preset, Project
 
 DECISIONS = ("on", "off", "target", "accept", "withdraw", "retry")
 
@@ -56,6 +57,10 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
         "good_enough": [
             label.number for label in made.labels if label.agreement and label.agreement.value >= made.target
         ],
+        "right_in_all": made.agreement
+        and 1 - (1 - made.agreement.value) * footage.left / (footage.total or 1),
+        "labels": sorted(made.labels, key=lambda label: -label.checks),
+        "second_sees_first": project.preset_for(Split.TRAIN) == Preset.LEAN,
         "worse": any(later.worse for later in made.later),
         "unchecked": sum(later.checks - later.answered for later in made.later),
     }
@@ -76,7 +81,7 @@ def chart(request: HttpRequest, slug: str) -> HttpResponse:
             ],
             f"{unit} of footage labelled by people",
             "Agreement, %",
-            limits=(0, 102),
+            limits=(0, 100),
             width=540,
             lows=tuple(100 * figure.low for _, figure in points),
             highs=tuple(100 * figure.high for _, figure in points),
@@ -141,6 +146,10 @@ def _verdict(made: Report) -> str:
             "More labelling has stopped helping: twice as much would gain only a point or two, "
             f"short of {target}. "
             "Accept the labels that are good enough, or look for labels that are hard to tell apart."
+        )
+    if ahead.least < made.footage.left <= ahead.likely:
+        return (
+            f"To reach {target}, you may well have to label all the rest, though it is too early to be sure."
         )
     if ahead.likely >= made.footage.left:
         return (

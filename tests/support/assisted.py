@@ -45,6 +45,8 @@ class Lab:
         else:
             movie = place_people(bare_movie(self.project, seconds, name, **fields), stage="boxes")
         self.places[movie.pk] = len(self.places)
+        drain("labels")
+        descriptions.describe_movie.jobs().delete()  # its descriptions are generated
         descriptions.movie_described.send(None, movie=movie)
         return movie
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from django.db.models import Q
+from django.db.models import Q, Sum
 
 from annotation.keyframe_stages import DECIDED_ROUND, EXPORTED, OPEN
 from annotation.labels import vocabulary_of
@@ -35,31 +35,36 @@ class Fitted:
     numbers: np.ndarray
     answers: np.ndarray
     opinion: Opinion
-    # The keyframes left to the model, by `movie`, `time_ms`, `interval_ms` and `stretch_ms`, and their rows.
+    # The keyframes left to the model, and their rows. The columns are `movie`, `time_ms`, `interval_ms`,
+    # `stretch_ms` and `has_rows`.
     keyframes: pl.DataFrame
     free: np.ndarray
 
     def keyframes_in(self, movies: Collection[int]) -> pl.DataFrame:
         return self.keyframes.filter(pl.col("movie").is_in(list(movies)))
 
+    def described(self, whole: Collection[int]) -> pl.DataFrame:
+        """Those that the model has an opinion on. Only in a `whole` movie does no row mean nobody there."""
+        return self.keyframes.filter(pl.col("has_rows") | pl.col("movie").is_in(list(whole)))
+
     def answered_keyframes(self) -> int:
         return len(np.unique(_keys(self.rows.movie, self.rows.time_ms)[(self.answers != UNKNOWN).any(1)]))
 
-    def record(self, movies: Collection[int]) -> Fit:
-        """Unsaved, and about these movies only."""
-        shown = Keyframe.objects.filter(movie__in=movies, status=OPEN, has_still=True)
-        footage = long_table_of(shown, interval_ms=("movie__interval_ms", pl.Int64))["interval_ms"].sum()
-        left = self.keyframes_in(movies)["interval_ms"].sum()
+    def record(self, movies: Collection[int], whole: Collection[int]) -> Fit:
+        """Unsaved, and about these movies only, of which those in `whole` are wholly described."""
+        shown = Keyframe.objects.filter(movie__in=movies, status=OPEN, has_still=True, proposed=True)
+        footage = shown.aggregate(ms=Sum("movie__interval_ms", default=0))["ms"]
+        left = self.described(whole).filter(pl.col("movie").is_in(list(movies)))
         return Fit(
             project=self.project,
-            movies=sorted(movies),
-            answered=(footage - left) / 1000,
-            left=left / 1000,
+            movies=sorted(whole),
+            answered=(footage - self.keyframes_in(movies)["interval_ms"].sum()) / 1000,
+            left=left["interval_ms"].sum() / 1000,
             seconds=self._seconds(np.isin(self.rows.movie, list(movies))),
         )
 
     def with_predictions(self, checks: Sequence[Question]) -> list[Question]:
-        """A keyframe is left out of its check if someone on it is, for the moment, not described."""
+        """A check leaves out any keyframe on which someone is already answered, or not yet described."""
         places = {(check.movie_id, time): check for check in checks for time in check.times}
         near = Box.objects.present().filter(
             keyframe__movie__in={movie for movie, _ in places}, keyframe__time_ms__in={t for _, t in places}
@@ -67,7 +72,7 @@ class Fitted:
         boxes = [box for box in near.order_by("pk") if (box.movie_id, box.time_ms) in places]
         predicted: dict[tuple[int, int], list[Seen]] = defaultdict(list)
         for box, row in zip(boxes, _rows_of(self.rows, [box.pk for box in boxes]), strict=True):
-            if row >= 0:
+            if row >= 0 and (self.answers[row] == UNKNOWN).all():
                 labels = self.numbers[self.opinion.labels[row]].tolist()
                 predicted[box.movie_id, box.time_ms].append(
                     Seen(box.time_ms, box.pk, box.person, box.corners, labels)
@@ -116,9 +121,11 @@ def fit(project: Project, movies: Sequence[Movie]) -> Fitted:
         if (offered := group.labels - group.retired)
     ]
     answers = _answers(project, [movie.pk for movie in movies], rows, column)
-    # After the answers, so that nothing that the model has learned from is taken for free.
+    # Read after the answers, so that no check falls on what the model has learned from.
     keyframes = _free_keyframes(project, movies)
-    free = np.isin(_keys(rows.movie, rows.time_ms), _keys(keyframes["movie"], keyframes["time_ms"]))
+    of_rows, of_keyframes = _keys(rows.movie, rows.time_ms), _keys(keyframes["movie"], keyframes["time_ms"])
+    free = np.isin(of_rows, of_keyframes)
+    keyframes = keyframes.with_columns(has_rows=pl.Series(np.isin(of_keyframes, of_rows)))
     return Fitted(
         project, rows, np.array(numbers, int), answers, learn(rows, answers, groups), keyframes, free
     )

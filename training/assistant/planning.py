@@ -6,11 +6,13 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from django.dispatch import receiver
 
+from annotation.movie_lock import lock_for_change
 from assistant import checks
 from assistant.models import Acceptance, Assistant, Batch, ModelLabels, Question
 from assistant.questions import ask, call_worker, free_keyframes, steering
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
+from jobs.models import Job
 from movies.models import Movie, Split
 from projects.models import Project
 from training.assistant import descriptions
@@ -50,17 +52,18 @@ def _plan(attempt: Attempt, assistant: Assistant, movies: Sequence[Movie]) -> No
     last = project.fits.order_by("pk").last()
     before = set(last.movies if last else ())
     # A movie that was whole once stays so, although each edit has a few of its boxes described again.
-    pending = descriptions.undescribed([movie for movie in movies if movie.pk not in before])
+    planned = project.questions.filter(turn=None)
+    due = assistant.turns >= assistant.refit_at or not planned.exists()
+    pending = _undescribed([movie for movie in movies if movie.pk not in before], exactly=due)
     whole = {movie.pk for movie in movies} - pending
     other_movies = whole != before and (not pending or len(whole) >= GROWTH * len(before))
-    planned = project.questions.filter(turn=None)
-    if assistant.turns < assistant.refit_at and planned.exists() and not other_movies:
+    if not (due or other_movies):
         return
     checks.store_scores(project)
     fitted, rng = fit(project, movies), _generator(assistant)
     if not len(fitted.rows):
         return
-    record = fitted.record(whole)
+    record = fitted.record([movie.pk for movie in movies], whole)
     questions = _mixed(_helpful(fitted, rng), _checks(fitted, whole, rng), _check_share(project), rng)
     with steering(project) as assistant, attempt.writing():
         if not _stands(project, None):
@@ -74,6 +77,15 @@ def _plan(attempt: Attempt, assistant: Assistant, movies: Sequence[Movie]) -> No
         Question.objects.bulk_create(question for question in questions if question.movie_id in remaining)
         assistant.refit_at = assistant.turns + max(REFIT_AFTER, round(REFIT_SHARE * assistant.turns))
         assistant.save(update_fields=["refit_at"])
+
+
+def _undescribed(movies: Sequence[Movie], exactly: bool) -> set[int]:
+    """Unless `exactly`, one that waits for a worker is not read, as that worker will call again."""
+    jobs = descriptions.describe_movie.jobs().filter(
+        state=Job.State.QUEUED, subject__in=[m.pk for m in movies]
+    )
+    queued = set() if exactly else set(jobs.values_list("subject", flat=True))
+    return queued | descriptions.undescribed([movie for movie in movies if movie.pk not in queued])
 
 
 def _helpful(fitted: Fitted, rng: np.random.Generator) -> list[Question]:
@@ -98,7 +110,7 @@ def _checks(fitted: Fitted, whole: Collection[int], rng: np.random.Generator) ->
     if fitted.answered_keyframes() < checks.LEARN_FIRST * length:
         return []
     return fitted.with_predictions(
-        checks.draw(fitted.keyframes_in(whole), round(PLANNED * checks.EARLY_SHARE), rng)
+        checks.draw(fitted.described(whole), round(PLANNED * checks.EARLY_SHARE), rng)
     )
 
 
@@ -123,8 +135,8 @@ def _label_the_rest(
     checks.store_scores(project)
     unlabelled = free_keyframes(project).filter(movie__model_labels__isnull=True)
     wanted = set(unlabelled.values_list("movie", flat=True).distinct())
-    pending = descriptions.undescribed([movie for movie in movies if movie.pk in wanted])
     first = not acceptance.batches.exists()
+    pending = _undescribed([movie for movie in movies if movie.pk in wanted], exactly=first)
     ready, covered = wanted - pending, _covered(acceptance) if first else set()
     # Movies that arrive together are checked together, in a few batches rather than one each.
     if not ready or pending & covered or (not first and len(ready) < len(pending)):
@@ -133,8 +145,10 @@ def _label_the_rest(
                 descriptions.describe_movie.enqueue(movie)
         return
     fitted, rng = fit(project, movies), _generator(assistant)
+    if not fitted.answered_keyframes():  # what people labelled is still to be described
+        return
     groups = [(ready & covered, False), (ready - covered, True)]
-    batches = [(fitted.record(ids), afresh) for ids, afresh in groups if ids]
+    batches = [(fitted.record(ids, ids), afresh) for ids, afresh in groups if ids]
     labels = {movie: fitted.model_labels(movie, acceptance.labels) for movie in ready}
     with steering(project) as assistant, attempt.writing():
         if not _stands(project, acceptance):
@@ -142,8 +156,8 @@ def _label_the_rest(
         for record, afresh in batches:
             record.save()
             batch = Batch.objects.create(acceptance=acceptance, fit=record, afresh=afresh)
-            for movie_id in project.movies.filter(pk__in=record.movies).values_list("pk", flat=True):
-                labels[movie_id].batch = batch
+            for movie in lock_for_change(project.movies.filter(pk__in=record.movies)):
+                labels[movie.pk].batch = batch
             ModelLabels.objects.bulk_create([row for row in labels.values() if row.batch_id == batch.pk], 10)
             for check in _checks_afresh(fitted, record.movies, rng) if afresh else ():
                 check.project, check.fit, check.batch = project, record, batch
