@@ -201,7 +201,7 @@ def test_the_last_answer_carries_into_a_run_that_was_fetched_before_it(alone, fi
     film(32)
     work = open_workspace(alone)
     work.page.wait_for_function(
-        "() => performance.getEntriesByType('resource').some((r) => /30000.jpg/.test(r.name))"
+        "() => performance.getEntriesByType('resource').some((r) => r.name.includes('stills/30000-'))"
     )
     work.press("3", "a", *["ArrowRight"] * 29)
 
@@ -209,6 +209,9 @@ def test_the_last_answer_carries_into_a_run_that_was_fetched_before_it(alone, fi
 
     expect(work.screen).to_have_attribute("data-items", "2")
     assert [name.split()[0] for name in work.chosen()] == ["walk", "talk"]
+    work.wait_for_stills()
+    fetched = work.page.evaluate("performance.getEntriesByType('resource').map(({ name }) => name)")
+    assert [name.rpartition("/")[2] for name in fetched if name.endswith(".jpg")] == ["0.jpg"]
 
 
 def test_verifying_stops_for_a_new_candidate_and_carries_the_rest(cast, film, open_workspace):
