@@ -136,7 +136,7 @@ def _bouts_in(movies: list[int], selection: Selection, backwards: bool) -> Itera
     bouts = activity_of(Observations(table_of(Movie.objects.filter(pk__in=movies), **bounds), labelled)).bouts
     candidates = boxes
     if selection.annotator:
-        answered = long_table_of(matching.filter(_answered_by(selection.annotator)), box=("pk", pl.Int64))
+        answered = table_of(matching.filter(_answered_by(selection.annotator)), box=("pk", pl.Int64))
         candidates = boxes.join(answered, "box", "semi")
     cards = (
         bouts.group_by(*INDIVIDUAL, "first_ms", "last_ms", "start_ms", "end_ms")

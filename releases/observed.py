@@ -62,7 +62,7 @@ def _only_source(dataset: Dataset, rows: pl.DataFrame) -> pl.Expr:
     """A release of 0.1.0 does not say what made each label, unless one thing made all of a split's."""
     sources = dataset.manifest.counts[dataset.movies[rows["movie"][0]].split].sources if rows.height else {}
     return pl.when(pl.col("label").is_not_null()).then(
-        pl.lit(min(sources) if len(sources) == 1 else None, str)
+        pl.lit(min(sources) if len(sources) == 1 else None, pl.String)
     )
 
 

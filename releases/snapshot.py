@@ -21,7 +21,7 @@ from consensus.models import Truth
 from core.errors import BadInput
 from db.dataframes import long_table_of, table_of
 from detection.models import Box, Individual
-from formats.annotations import BOX, KEYFRAME, KEYFRAME_CLASS_SCHEMA, KEYFRAME_SCHEMA, SCHEMA
+from formats.annotations import BOX, KEYFRAME, KEYFRAME_CLASS_SCHEMA, SCHEMA
 from movies.models import Keyframe, Split
 from pipeline.recount import finish_recounts, unfinished_recounts
 from projects.models import Project
@@ -37,7 +37,8 @@ UNLINKED = "unlinked"
 PARTLY_SETTLED, UNSETTLED = "partly_settled", "unsettled"  # who is settled on other keyframes, and who is not
 PEOPLE_NOT_ASKED, NAMES = "people_not_asked", "names"
 ROW_COLUMNS = [*SCHEMA, "box_id", "source"]  # 0.1.0 only counted the sources
-PERSON_SCHEMA = {**KEYFRAME_SCHEMA, "person_id": pl.Int64}
+PERSON_SCHEMA = pl.Schema({name: SCHEMA[name] for name in (*KEYFRAME, "person_id")})
+NOT_ASKED_SCHEMA = pl.Schema({name: SCHEMA[name] for name in (*PERSON_SCHEMA, "action_id")})
 NAME_SCHEMA = {"video_id": pl.String, "person_id": pl.Int64, "individual": pl.String}
 PIECE_KEYFRAMES = 12_000
 PIECE_MOVIES = 500
@@ -156,7 +157,7 @@ def _people(
     project: Project, names: dict[int, str], unfinished: pl.DataFrame, absent: set[int]
 ) -> dict[str, pl.DataFrame]:
     rounds = Round.objects.filter(UNSETTLED_ROUND, stands=False, movie__in=names)
-    waiting = long_table_of(rounds if unfinished.height else rounds.none(), box_id=("box", pl.Int64))
+    waiting = table_of(rounds if unfinished.height else rounds.none(), box_id=("box", pl.Int64))
     waits = pl.col("box_id").is_in(waiting["box_id"].implode())
     unasked = sorted(
         (names[one.movie], one.time_ms, person, one.label)
@@ -168,7 +169,7 @@ def _people(
     tables = {
         PARTLY_SETTLED: unfinished.filter(~waits).select(ROW_COLUMNS),
         UNSETTLED: unfinished.filter(waits).select(*PERSON_SCHEMA).unique(maintain_order=True),
-        PEOPLE_NOT_ASKED: pl.DataFrame(unasked, {**PERSON_SCHEMA, "action_id": pl.Int64}, orient="row"),
+        PEOPLE_NOT_ASKED: pl.DataFrame(unasked, NOT_ASKED_SCHEMA, orient="row"),
         NAMES: pl.DataFrame(named, NAME_SCHEMA, orient="row"),
     }
     return {kind: table for kind, table in tables.items() if table.height}

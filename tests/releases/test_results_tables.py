@@ -107,6 +107,8 @@ def test_a_release_freezes_names_and_columns_which_stay_text_in_a_spreadsheet(la
     yard.update(columns={"dose": "-5", "label": "=1+1", "^.*$": "a;b\nc"})
     Individual.objects.create(movie=yard.get(), person=0, name="@Al")
     assert tercet("release", "freeze", "v1").stdout != plain
+    changes = tercet("release", "compare", "plain", "v1").output
+    assert "columns of movie yard changed" in changes and "individuals in movie yard changed" in changes
     yard.update(columns=None)
     Individual.objects.all().delete()
 

@@ -24,7 +24,7 @@ def ethograms(
         lambda table: table.join(chosen, INDIVIDUAL, "semi", maintain_order="left")
     )
     return [
-        _ethogram(choice, who, *(_own(table, who) for table in (activity.visits, activity.bouts)), labels)
+        _ethogram(choice, who, _own(activity.visits, who), _own(activity.bouts, who), labels)
         for who in individuals.iter_rows(named=True)
     ]
 

@@ -26,7 +26,7 @@ PAIRS_SIDE_BY_SIDE = 6
 def sections(choice: Choice) -> Row:
     everyone = choice.activity.each(lambda table: table.with_columns(group=pl.lit(0)))
     whole = tables.budgets(choice, everyone, ["group"]).sort("seconds", descending=True, maintain_order=True)
-    budget = [
+    budget: list[Row] = [
         _label(choice, row["label"])
         | row
         | {"percent": f"{row['share']:.1%}", "time": duration(row["seconds"])}
