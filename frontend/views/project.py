@@ -16,6 +16,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.models import Rank
 from annotation.team import labellers, needs_reviewer, people_needed
+from assistant.questions import is_asking
 from core.errors import BadInput
 from formats.video_ids import VIDEO_SUFFIX
 from movies.models import Movie, Split
@@ -70,7 +71,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "stopped": stopped.distinct().count(),
         "preparing": bool(active - {recount_movie.name}),
         "recounting": recount_movie.name in active,
-        "work_waiting": project.rounds.filter(rank__lte=Rank.BOXES).exists(),
+        "work_waiting": project.rounds.filter(rank__lte=Rank.BOXES).exists() or is_asking(project),
         "to_review": Right.REVIEW in rights and project.rounds.filter(needs_reviewer(project)).count(),
         "team": labellers(project),
         "needed": people_needed(project),
