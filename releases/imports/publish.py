@@ -8,7 +8,7 @@ from annotation.movie_lock import lock_for_change
 from annotation.queue.leases import live_leases
 from core.errors import BadInput
 from movies.models import Keyframe, Movie
-from pipeline.recount import assign_splits
+from pipeline.recount import assign_splits, requeue_movie
 from projects.models import Label, Project, lock_project
 from releases.imports.merge import join_movies
 from releases.imports.plan import Plan
@@ -50,6 +50,8 @@ def publish(plan: Plan, hidden: Project) -> None:
         _join(plan, hidden, batch)
     assign_splits(project, plan.moves)
     hidden.movies.exclude(name__in=[movie.name for movie in joined]).update(project=project)
+    if project.assisted:  # the work was staged for the ordinary queue
+        requeue_movie.restart_all(project.movies.filter(name__in=[*staged, *plan.box_labels]))
     for name in plan.columns.keys() & plan.known_movies.keys():
         project.movies.filter(name=name).update(columns=plan.columns[name])
     if plan.scene:
