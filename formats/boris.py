@@ -182,7 +182,7 @@ def _session(name: str, observation: dict[str, Any], points: set[str]) -> Sessio
     )
     if files and observation.get("media_creation_date_as_offset"):
         session.starts_ms = [_ms(info["media_creation_time"][file]) for file in files]
-    elif any(window := observation.get("observation time interval") or ()):
+    elif any(window := observation.get("observation time interval") or [0, 0]):
         session.window_ms = _ms(window[0] or 0), _ms(window[1]) if window[1] else 2**62
     return session
 

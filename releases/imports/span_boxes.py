@@ -73,7 +73,9 @@ def new_labels(movie: Movie, people: pl.DataFrame, choices: Choices, report: Rep
         given, candidates = stored.get(box) or (truth.get(box), [])
         if answered:
             fate = "worked_on"
-        elif given == labels or (choices.proposals and given is None and set(labels) <= set(candidates)):
+        elif given == labels or (
+            choices.proposals and given is None and set(labels) <= set(candidates or ())
+        ):
             fate = "unchanged"
         elif given is not None and (choices.proposals or not choices.replace):
             fate = "conflicting"
