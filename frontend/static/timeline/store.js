@@ -102,7 +102,7 @@ export class Store extends Windows {
     for (let reach = this.interval; ; reach = Math.min(reach * 8, 120 * this.interval)) {
       const from = time;
       const [low, high] = way > 0 ? [from, from + reach] : [from - reach, from];
-      await this.load(low, high);
+      while (!this.need(low, high, 1, 0)) await this.load(low, high);
       const keyframes = this.between(low, high);
       for (const keyframe of way > 0 ? keyframes : keyframes.reverse()) {
         if (keyframe.time === time) continue;
