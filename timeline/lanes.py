@@ -4,7 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import BigIntegerField, Exists, F, Max, OuterRef, QuerySet
+from django.db.models import (
+    BigIntegerField,
+    BooleanField,
+    Exists,
+    ExpressionWrapper,
+    F,
+    Max,
+    OuterRef,
+    QuerySet,
+)
 from django.db.models.functions import Cast
 
 from annotation.keyframe_stages import DECIDED_ROUND, EXPORTED, OPEN
@@ -90,7 +99,7 @@ def merged(keyframes: Iterable[Described], cell_ms: int) -> list[Described]:
 
 
 def _described(movie: Movie, keyframes: QuerySet[Keyframe], blind: bool) -> list[Described]:
-    in_order = keyframes.annotate(settled=EXPORTED).order_by("time_ms")
+    in_order = keyframes.annotate(settled=ExpressionWrapper(EXPORTED, BooleanField())).order_by("time_ms")
     rows = list(in_order.values("pk", "time_ms", "revision", "checked", "shot_cut", "settled"))
     boxes = Box.objects.present().filter(keyframe__in=keyframes)
     labels = defaultdict(list) if blind else labels_by_box(box__in=boxes)
