@@ -26,7 +26,7 @@ from movies.models import Keyframe, Split
 from pipeline.recount import finish_recounts, unfinished_recounts
 from projects.models import Project
 from releases.held_back import declared_absent
-from releases.left_out import REASON, Reason
+from releases.left_out import REASON
 from releases.manifest import Counts, GroupEntry, LabelEntry, Manifest, MovieEntry
 from releases.votes import votes_in
 
@@ -127,6 +127,7 @@ def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.Da
         keyframe_id=("pk", pl.Int64),
         video_id=("movie", pl.Int64),
         time_ms=("time_ms", pl.Int64),
+        ready=("ready", pl.Boolean),
         left_out=(REASON, pl.String),
     ).with_columns(pl.col("video_id").replace_strict(names, return_dtype=pl.String))
     boxes = table_of(
@@ -144,7 +145,7 @@ def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.Da
     ).with_columns(pl.col("action_id").replace_strict(numbers, return_dtype=pl.Int64))
     settled = pl.col("left_out").is_null()
     rows = (
-        keyframes.filter(settled | (pl.col("left_out") == Reason.LABELS.value))
+        keyframes.filter("ready")
         .join(boxes, on="keyframe_id", how="left")
         .sort(*KEYFRAME, "person_id", *BOX, "box_id")
         .join(labels.sort("action_id"), on="box_id", how="left", maintain_order="left_right")

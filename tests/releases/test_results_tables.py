@@ -12,6 +12,7 @@ from django.utils import timezone
 from detection.models import Individual
 from movies.models import Keyframe, Movie
 from pipeline.reopen import set_status
+from projects.models import Project
 from tests.releases.helpers import exported, label, tercet
 from tests.support.scenes import LEFT, RIGHT, SIT, STAND, TALK, WALK, bare_movie, place_people, use_preset
 from tests.support.whole_scenes import make_whole_scene, scene_movie
@@ -66,6 +67,16 @@ def test_flagged_time_cuts_a_bout_short_and_an_unsettled_person_hides_nobody_els
         ("walk", "2.5", "4.5", "true"),
     ]
     assert table("budget", "seconds share bouts", label="walk") == [("3.5", "1", "2")]
+
+
+def test_a_settled_person_counts_where_the_rest_is_left_to_the_assistant(project, cast, table):
+    use_preset(project, "solo")
+    movie = place_people(bare_movie(project, 2), [LEFT, RIGHT])
+    cast.admin.do(WALK)
+    Project.objects.update(assisted=True)
+    movie.rounds.update(rank=None)
+
+    assert table("bouts", "label duration") == [("walk", "1.5")]
 
 
 def test_time_when_a_label_was_not_on_offer_is_in_no_share(labelled, cast, table):
