@@ -11,7 +11,7 @@ from annotation.models import Answer
 from projects.models import Project
 from tests.frontend.movie_page import Watcher
 from tests.releases.imports import imported, written
-from tests.support.edits import exported, people
+from tests.support.edits import exported, label_by_model, people
 from tests.support.scenes import (
     LEFT,
     RIGHT,
@@ -96,11 +96,9 @@ def test_someone_alone_adds_a_missed_person_joins_them_moves_an_edge_and_takes_t
     editor.drag_in_picture(*RIGHT)
     editor.press("3", "3", "c", "c")  # walking, and carried on to 0:09
     expect(page.get_by_role("button", name="Is it Individual 1, last seen at 0:03?")).to_be_visible()
-    page.screenshot(path="/tmp/edits-1.png")
     assert not accessibility_faults(page)
     editor.press("Shift+J")
     expect(page.get_by_role("dialog")).to_contain_text("last seen at 0:03")
-    page.screenshot(path="/tmp/edits-2.png")
     assert not accessibility_faults(page)
     editor.press("Enter", "Shift+N")
     page.keyboard.type("Ada")
@@ -155,7 +153,6 @@ def test_a_whole_scene_from_real_spans_is_corrected_and_taken_out(
     editor.press("/", *"walk", "Enter")
     editor.press("Shift+B", "ArrowRight", "Enter")  # nothing happens on 0:08 and 0:09
     editor.drag_edge(14, "last", -2)  # lying ends earlier, and sleeping starts earlier with it
-    page.screenshot(path="/tmp/edits-3.png")
     assert not page.get_by_role("button", name="Add box").count()
     editor.saved()
     editor.reload()
@@ -206,7 +203,6 @@ def test_two_reviewers_see_each_others_edits_and_overwrite_nothing_unseen(
         "Not saved: “walk” at 0:02. The labels at 0:02 have changed."
     )
     bob.saved()
-    bob.page.screenshot(path="/tmp/edits-4.png")
     expect(ann.page.locator(f".bout[data-label='{TALK}']")).to_have_count(1)
     assert ann.bouts() == bob.bouts()
     assert truth()[2] == truth()[3] == [SIT, STAND, TALK]
@@ -261,3 +257,31 @@ def test_edits_show_at_once_and_outlast_a_reload_and_signing_in_again(finished, 
     editor.press("u")
     editor.saved()
     assert people(movie) == {0: list(range(8))}
+
+    editor.go_to("6")
+    editor.press("Control+y")
+    editor.saved()
+    editor.press("ArrowLeft", "j", "Shift+N", *"Ada", "Enter", "Escape", "ArrowRight")
+    editor.saved()
+    editor.press("j", "Shift+N", *"ada", "Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("This movie already has Ada")
+    editor.press("Enter")
+    editor.saved()
+    assert (people(movie), movie.individuals.get().name) == ({0: list(range(8))}, "Ada")
+    editor.press("?")
+    expect(page.get_by_role("dialog")).to_contain_text("Join them to someone")
+
+
+def test_correcting_a_models_bout_adopts_its_other_labels_and_says_that_they_were_in_view(
+    project, film, page, live_server
+):
+    project.assisted = True
+    project.save()
+    movie = film(4, stage="boxes")
+    label_by_model(movie, [WALK, TALK])
+    editor = Editor(page, live_server, Person(project, "admin"), movie, "?t=2")
+    editor.press("2", "ArrowRight", "2")  # paused on the last keyframe, so that is included
+    editor.saved()
+    decision = {"yes": [SIT, TALK], "no": [], "model_in_view": True}
+    assert [answer.body for answer in Answer.objects.all()] == [decision] * 2
+    assert (exported(movie), sum("by a model" in bout for bout in editor.bouts())) == ([2, 3], 2)

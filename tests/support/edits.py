@@ -3,6 +3,7 @@
 import uuid
 
 from annotation.keyframe_stages import EXPORTED
+from assistant.models import Acceptance, Batch, Fit, ModelLabels
 
 
 class Reviewer:
@@ -57,3 +58,12 @@ def people(movie):
     for person, time_ms in sorted(movie.boxes.present().values_list("person", "time_ms")):
         seconds.setdefault(person, []).append(time_ms // 1000)
     return seconds
+
+
+def label_by_model(movie, labels):
+    """Puts accepted model labels on every box of a movie in an assisted project."""
+    fit = Fit.objects.create(project=movie.project, movies=[], answered=0, left=0, seconds={})
+    acceptance = Acceptance.objects.create(project=movie.project, labels=labels, checks=[], figures={})
+    batch = Batch.objects.create(acceptance=acceptance, fit=fit, afresh=False)
+    rows = [[box.pk, labels, 0.25] for box in movie.boxes.all()]
+    ModelLabels.objects.create(movie=movie, batch=batch, boxes=rows, left=2, room=2, seconds={})

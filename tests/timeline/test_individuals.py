@@ -10,8 +10,9 @@ from linking.individuals import boxes_of
 from linking.tracklets import pair_at, pairs_at, suggest_links, verify_links
 from movies.files import still_name
 from pipeline.reopen import after_edits
-from tests.support.edits import Reviewer, change, people
-from tests.support.scenes import LEFT, RIGHT, Person, bare_movie, place_people
+from tests.releases.imports import imported, written
+from tests.support.edits import Reviewer, change, label, people
+from tests.support.scenes import LEFT, RIGHT, STAND, Person, bare_movie, place_people
 
 MIDDLE = (0.42, 0.1, 0.58, 0.9)
 
@@ -112,3 +113,11 @@ def test_the_likeliest_earlier_tracklet_is_offered_first_with_other_movies_names
         Image.new("RGB", (64, 36), colour).save(still := io.BytesIO(), "JPEG")
         default_storage.save(still_name(ann.movie.pk, second * 1000), still)
     assert offered()[0] == [0, 1, 4]
+
+
+def test_a_name_stays_with_its_individual_when_an_import_brings_the_same_id(project, tmp_path):
+    ann = opened(project, 6, p0=(0, 1, LEFT))
+    ann.edit(change("name", 0, name="Ada"), label(0, 0, 1, add=[STAND]))
+    imported(written(tmp_path, "train.csv", [f"movie,4,0.6,0.1,0.9,0.9,{STAND},0"]))
+    ((person, name),) = names(ann.movie).items()
+    assert (name, people(ann.movie)) == ("Ada", {0: [4], person: [0, 1]})

@@ -1,7 +1,8 @@
 """Whom an individual could be joined to, and what they could be called."""
 
 import io
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from django.db.models import Count, Max, Min
 
@@ -11,13 +12,16 @@ from movies.addresses import still_url
 from movies.files import read_whole, still_name
 from movies.models import Keyframe, Movie
 
+if TYPE_CHECKING:
+    from linking.reappearance import Sighting
+
 # Each costs the reading of a still. They are the nearest in time, and anyone else can be joined by name.
-MOST_MATCHES = 12
+MOST_EARLIER, MOST_LATER = 9, 3
 MOST_NAMES = 500
 
 
 def likely_matches(movie: Movie, person: int) -> list[dict[str, Any]]:
-    """Those seen before come first, and then those who appear only later."""
+    """Those seen before, or who go on from the next keyframe, come ahead of those who appear later."""
     from linking.reappearance import likeness
 
     own = boxes_of(movie, person)
@@ -31,14 +35,17 @@ def likely_matches(movie: Movie, person: int) -> list[dict[str, Any]]:
         apart.filter(time_ms__lt=first.time_ms).annotate(time=Max("time_ms")).order_by("-time", "person")
     )
     later = apart.annotate(time=Min("time_ms")).filter(time__gt=first.time_ms).order_by("time", "person")
-    nearest = list(earlier[:MOST_MATCHES])
     # Someone with a name is likely to come back, however long ago they left.
-    nearest += earlier.filter(person__in=movie.individuals.values("person"))[:MOST_MATCHES]
-    nearest = list(dict.fromkeys(nearest))
-    nearest += later[: max(MOST_MATCHES - len(nearest), 0)]
-    boxes = [boxes_of(movie, other).filter(time_ms=time)[0] for other, time in nearest]
-    looks = _sighting(first)
-    boxes.sort(key=lambda box: (box.time_ms > first.time_ms, -likeness(looks, _sighting(box))))
+    named = earlier.filter(person__in=movie.individuals.values("person"))
+    nearest = dict([*earlier[:MOST_EARLIER], *named[:MOST_EARLIER], *later[:MOST_LATER]])
+    boxes = [boxes_of(movie, other).filter(time_ms=time)[0] for other, time in nearest.items()]
+    sighting = cache(_sighting)
+
+    def rank(box: Box) -> tuple[bool, float]:
+        closest = shown.filter(person=person, time_ms__lt=box.time_ms).order_by("time_ms").last() or first
+        return box.time_ms > closest.time_ms + movie.interval_ms, -likeness(sighting(closest), sighting(box))
+
+    boxes.sort(key=rank)
     return [
         {
             "person": box.person,
@@ -51,7 +58,7 @@ def likely_matches(movie: Movie, person: int) -> list[dict[str, Any]]:
     ]
 
 
-def _sighting(box: Box) -> Any:
+def _sighting(box: Box) -> "Sighting":
     import numpy as np
     from PIL import Image
 

@@ -12,6 +12,8 @@ import { changesOf, isCrowdedOut, isExclusive, preview, rivals } from "./strokes
 
 // A player that has run to the end stops on the last frame, a little short of it.
 const LAST_FRAMES = 2;
+// The most that the server takes in one edit.
+const MOST_KEYFRAMES = 20_000;
 
 /** Starts and ends bouts by their labels' keys, and reshapes, splits and deletes them. */
 export class BoutEditor {
@@ -39,11 +41,12 @@ export class BoutEditor {
     if (person === null) return page.say(NOBODY);
     if (stretch) {
       const remove = rivals(label, stretch.label === undefined ? [] : [stretch.label]);
-      return this.#finishStretch(`“${vocabulary.name(label)}”`, { ...stretch, add: label, remove });
+      this.#unmark();
+      return this.#paint(`“${vocabulary.name(label)}”`, { ...stretch, add: label, remove });
     }
     const own = this.open.filter((bout) => edits.id(bout.person) === person);
     const same = own.find((bout) => bout.label === label);
-    if (same) return this.end([same]);
+    if (same) return this.#end([same], this.#lastWithLabel(person));
     const seen = boxes.find((each) => each.person === person);
     if (!seen) return page.say(`${called(page, person)} is not in view on this keyframe.`);
     const { group, retired } = vocabulary.labels.get(label) ?? {};
@@ -56,17 +59,25 @@ export class BoutEditor {
     if (isCrowdedOut(label, seen.labels))
       return page.say(`${group?.name} takes at most ${count(group?.limit ?? 0, "label")}. End one first.`);
     for (const bout of replaced) if (bout.first === now) this.cancel(bout);
-    this.end(replaced.filter((bout) => bout.first !== now));
+    this.#end(
+      replaced.filter((bout) => bout.first !== now),
+      now - page.movie.interval,
+    );
     const bout = { person, label, first: now, last: now };
     this.open.push(bout);
     this.#preview(bout, strokeOf(bout));
     page.select(person);
   }
 
-  /** Ends these bouts at the playhead. @param {Bout[]} bouts */
-  end(bouts) {
+  /** Ends every open bout as it is shown, with the playhead's keyframe. */
+  endAll() {
+    this.#end(this.open, this.#now);
+  }
+
+  /** @param {Bout[]} bouts @param {number} last The last keyframe of those that began before the playhead's. */
+  #end(bouts, last) {
     for (const bout of bouts) {
-      bout.last = this.#reach(bout);
+      bout.last = bout.first < this.#now ? last : this.#now;
       this.#paint(`“${vocabulary.name(bout.label)}”`, strokeOf(bout));
       this.cancel(bout);
     }
@@ -80,16 +91,17 @@ export class BoutEditor {
 
   /** Selects the next of the bouts that the individual is in at the playhead. */
   selectNext() {
-    const { keyframe, selection, store } = this.page;
-    const seen = keyframe?.boxes.find(({ person }) => person === selection.person);
-    const labels = vocabulary.ordered(labelsIn(keyframe?.boxes ?? [], selection.person));
-    if (!keyframe || !seen || !labels.length) return this.page.say("Choose someone who has a label here.");
-    const label = labels[(labels.indexOf(selection.bout?.label ?? NaN) + 1) % labels.length];
-    const { person } = seen;
-    this.stretch = null;
-    this.edits.inTurn(async () =>
-      this.page.select(person, { person, label, ...(await store.boutAround(person, label, keyframe.time)) }),
-    );
+    const { page } = this;
+    const { keyframe } = page;
+    this.edits.inTurn(async () => {
+      const { person, bout } = page.selection;
+      const labels = vocabulary.ordered(labelsIn(keyframe?.boxes ?? [], person));
+      if (!keyframe || person === null || !labels.length)
+        return page.say("Choose someone who has a label here.");
+      const label = labels[(labels.indexOf(bout?.label ?? NaN) + 1) % labels.length];
+      this.stretch = null;
+      page.select(person, { person, label, ...(await page.store.boutAround(person, label, keyframe.time)) });
+    });
   }
 
   /** Starts to mark a stretch, which follows the playhead. */
@@ -102,20 +114,26 @@ export class BoutEditor {
 
   /** Ends the open bouts, or else settles the marked stretch with the labels that it shows, even none. */
   accept() {
-    if (this.open.length || !this.stretch) return this.end(this.open);
-    this.#finishStretch("the accepted stretch", { ...this.stretch, accept: true });
+    if (this.open.length || !this.stretch) return this.endAll();
+    this.#paint("the accepted stretch", { ...this.stretch, accept: true });
+    this.#unmark();
   }
 
   remove() {
-    if (this.stretch) {
-      const { label } = this.stretch;
-      const remove = label === undefined ? [...vocabulary.labels.keys()] : [label];
-      return this.#finishStretch("the deletion of labels", { ...this.stretch, remove });
-    }
-    this.#withSelected(({ label, ...span }) => {
-      this.page.say(`Deleted “${vocabulary.name(label)}” from ${clock(span.first)} to ${clock(span.last)}.`);
-      this.page.select(span.person);
-      return this.#commit(`the deletion of “${vocabulary.name(label)}”`, { ...span, remove: [label] });
+    const now = this.#now;
+    this.edits.inTurn(async () => {
+      const { stretch, page } = this;
+      if (stretch) {
+        const remove = stretch.label === undefined ? [...vocabulary.labels.keys()] : [stretch.label];
+        this.#unmark();
+        return this.#commit("the deletion of labels", { ...stretch, remove });
+      }
+      const bout = await this.#selected(now);
+      if (!bout) return;
+      const name = `“${vocabulary.name(bout.label)}”`;
+      page.say(`Deleted ${name} from ${clock(bout.first)} to ${clock(bout.last)}.`);
+      page.select(bout.person);
+      await this.#commit(`the deletion of ${name}`, { ...bout, remove: [bout.label] });
     });
   }
 
@@ -123,7 +141,9 @@ export class BoutEditor {
   split() {
     const now = this.#now;
     this.page.player.pause();
-    this.#withSelected((bout) => {
+    this.edits.inTurn(async () => {
+      const bout = await this.#selected(now);
+      if (!bout) return;
       if (now <= bout.first || now > bout.last)
         return this.page.say("Move the playhead to where, within the bout, its second part starts.");
       this.stretch = { ...bout, first: now };
@@ -134,7 +154,10 @@ export class BoutEditor {
   /** Moves an edge of the selected bout to the playhead's keyframe. @param {"first" | "last"} edge */
   trim(edge) {
     const now = this.#now;
-    this.#withSelected((bout) => this.#moveEdge(bout, edge, now));
+    this.edits.inTurn(async () => {
+      const bout = await this.#selected(now);
+      if (bout) await this.#moveEdge(bout, edge, now);
+    });
   }
 
   /** @param {Hit} hit @param {PointerEvent} event @returns {Drag | undefined} */
@@ -184,20 +207,22 @@ export class BoutEditor {
     return store.at(time)?.time ?? Math.round(time / movie.interval) * movie.interval;
   }
 
-  /** An open bout runs to just before the playhead's keyframe, where the next may start. @param {Bout} bout */
-  #reach({ first }) {
+  /** A label's key ends it before the playhead's keyframe, unless nothing follows that. @param {number} person */
+  #lastWithLabel(person) {
+    const { store, movie, player } = this.page;
     const now = this.#now;
-    return now <= first || this.#atEnd ? now : now - this.page.movie.interval;
+    const next = store.between(now + 1, now + movie.interval);
+    const goesOn = next.some(({ boxes }) => boxes.some((each) => each.person === person));
+    return player.playing || goesOn ? now - movie.interval : now;
   }
 
   #follow() {
     const { player, lanes, movie, selection } = this.page;
-    if (this.#wasPlaying && !player.playing && this.#atEnd) this.end(this.open);
+    if (this.#wasPlaying && !player.playing && this.#atEnd) this.endAll();
     this.#wasPlaying = player.playing;
-    for (const bout of this.open) {
-      const last = Math.max(this.#reach(bout), this.#now);
+    const last = this.#now;
+    for (const bout of this.open)
       if (bout.last !== last) this.#preview(bout, strokeOf(Object.assign(bout, { last })));
-    }
     if (this.stretch && this.edits.id(this.stretch.person) !== selection.person) this.stretch = null;
     this.#band.hidden = !this.stretch;
     if (!this.stretch) return;
@@ -217,27 +242,23 @@ export class BoutEditor {
     });
   }
 
-  /** @param {string} what @param {Stroke} stroke */
-  #finishStretch(what, stroke) {
+  #unmark() {
     this.stretch = null;
-    this.page.select(this.edits.id(stroke.person));
-    this.#paint(what, stroke);
+    this.page.select(this.page.selection.person);
   }
 
-  /** With the selected bout as it now is, or else the only one at the playhead. @param {(bout: Bout) => unknown} work */
-  #withSelected(work) {
+  /** The selected bout as it now is, or else the only one at this time. @param {number} now */
+  async #selected(now) {
     const { page, edits } = this;
-    edits.inTurn(async () => {
-      const { person, bout } = page.selection;
-      const { first, last } = bout ?? { first: this.#now, last: this.#now };
-      for (const { time, boxes } of await edits.read(first, last)) {
-        const labels = labelsIn(boxes, person);
-        const label = bout ? bout.label : labels.length === 1 ? labels[0] : NaN;
-        if (person !== null && labels.includes(label))
-          return work({ person, label, ...(await page.store.boutAround(person, label, time)) });
-      }
-      page.say("First choose a bout: click it, or press B.");
-    });
+    const { person, bout } = page.selection;
+    const { first, last } = bout ?? { first: now, last: now };
+    for (const { time, boxes } of await edits.read(first, last)) {
+      const labels = labelsIn(boxes, person);
+      const label = bout ? bout.label : labels.length === 1 ? labels[0] : NaN;
+      if (person !== null && labels.includes(label))
+        return { person, label, ...(await page.store.boutAround(person, label, time)) };
+    }
+    page.say("First choose a bout: click it, or press B.");
   }
 
   /** @param {Bout} bout @param {"first" | "last"} edge @param {number} time */
@@ -293,7 +314,10 @@ export class BoutEditor {
       boxes.some((each) => each.person === person && add !== undefined && isCrowdedOut(add, each.labels)),
     );
     if (full) page.say(`It was left out where its group is full, as at ${clock(full.time)}.`);
-    edits.make(what, changesOf({ ...stroke, person }, keyframes, page.movie.interval));
+    for (let start = 0; start < keyframes.length; start += MOST_KEYFRAMES) {
+      const some = keyframes.slice(start, start + MOST_KEYFRAMES);
+      edits.make(what, changesOf({ ...stroke, person }, some, page.movie.interval));
+    }
   }
 }
 

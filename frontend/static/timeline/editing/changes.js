@@ -33,7 +33,8 @@ export function show(change, keyframe, id) {
   if (change.do === "box") {
     if (!change.box) keyframe.boxes = boxes.filter((each) => each !== own);
     else if (own) own.box = change.box;
-    else boxes.push({ id: -1, person, box: change.box, revision: 0, labels: [], settled: false });
+    else if (!change.was)
+      boxes.push({ id: -1, person, box: change.box, revision: 0, labels: [], settled: false });
   } else if (own && change.do === "label") {
     const kept = own.labels.filter((label) => !change.remove.includes(label));
     own.labels = [...new Set([...kept, ...change.add])];
@@ -43,7 +44,11 @@ export function show(change, keyframe, id) {
     );
     own.model = own.doubt = undefined;
     keyframe.checked = true;
-  } else if (own && change.do !== "label") own.person = id(change.to);
+  } else if (own && change.do !== "label") {
+    if (boxes.some((each) => each.person === id(change.to)))
+      keyframe.boxes = boxes.filter((each) => each !== own);
+    else own.person = id(change.to);
+  }
   keyframe.settled = keyframe.checked && keyframe.boxes.every(({ settled }) => settled);
 }
 

@@ -67,8 +67,10 @@ export class IndividualEditor {
     if (!keyframe?.boxes.some((each) => each.person === person))
       return page.say("Go to the first keyframe on which it is someone else.");
     const to = newPerson();
-    edits.make("the split", [{ do: "split", person, first: keyframe.time, to }]);
-    page.select(to);
+    edits.inTurn(() => {
+      edits.make("the split", [{ do: "split", person, first: keyframe.time, to }]);
+      page.select(to);
+    });
   }
 
   name() {
@@ -137,12 +139,15 @@ export class IndividualEditor {
     if (together)
       return page.say(`Both are in view at ${clock(together.time)}, so they are two individuals.`);
     page.say(`Joined ${called(page, person)} to ${called(page, to)}.`);
-    edits.make("the join", [{ do: "join", person, to }]);
-    page.select(to);
+    edits.inTurn(() => {
+      edits.make("the join", [{ do: "join", person, to }]);
+      page.select(to);
+    });
   }
 
   /** @param {Match} match @param {number} index */
-  #choice({ person, time, earlier, box, still }, index) {
+  #choice(match, index) {
+    const { person, box, still } = match;
     const picture = new Picture(this.page.movie);
     picture.show(h("img", { src: still, alt: "" }));
     picture.overlay.append(h("div", { class: "box subject", style: placed(box) }));
@@ -152,7 +157,7 @@ export class IndividualEditor {
       { "data-person": person },
       picture.element,
       h("strong", index < 9 && keycap(String(index + 1)), " ", called(this.page, person)),
-      `${earlier ? "last" : "first"} seen at ${clock(time)}`,
+      whenSeen(match),
     );
   }
 
@@ -178,13 +183,17 @@ export class IndividualEditor {
     const recent = keyframe ? store.between(keyframe.time - NEWCOMER * movie.interval, keyframe.time) : [];
     const inView = recent.map(({ boxes }) => boxes.some((each) => each.person === person));
     const appeared = inView.at(-1) && inView.includes(false) && !player.playing;
-    const state = appeared && person !== null && !store.names[person] ? `${person} ${store.seen}` : "";
+    const state =
+      appeared && person !== null && !store.names[person]
+        ? `${person} ${this.edits.history.done.length}`
+        : "";
     if (state === this.#offeredFor) return;
     if (this.offer && !this.#offeredFor.startsWith(`${state.split(" ")[0]} `)) this.offer = undefined;
     this.#offeredFor = state;
     const found = person !== null && state && (await this.#matches(person).catch(() => {}));
     if (state !== this.#offeredFor) return;
-    this.offer = found ? found.matches.find(({ earlier }) => earlier) : undefined;
+    const [best] = found ? found.matches : [];
+    this.offer = best && best.time <= player.time + NEWCOMER * movie.interval ? best : undefined;
     this.page.redraw();
   }
 }
@@ -198,4 +207,9 @@ function tidy(name) {
 export function called({ store }, person) {
   const name = store.name(person);
   return name === String(person) ? `Individual ${name}` : name;
+}
+
+/** @param {Match} match */
+export function whenSeen({ earlier, time }) {
+  return `${earlier ? "last" : "first"} seen at ${clock(time)}`;
 }

@@ -47,15 +47,19 @@ export function edit(page) {
     ...under("Bouts", {
       search: [keymap.search.keys, keymap.search.does, find],
       guide: [keymap.guide.keys, keymap.guide.does, () => showGuide(page.selection.bout?.label)],
-      accept: [keymap.go.keys, "End the bouts begun, or settle the marked stretch", () => bouts.accept()],
-      mark: [["Shift+b"], "Mark a stretch from here; or Shift-drag in a lane", forBouts(() => bouts.mark())],
+      accept: [keymap.go.keys, "End all open bouts, or settle the stretch", () => bouts.accept()],
+      mark: [
+        ["Shift+b"],
+        "Mark a stretch from here, to label, clear or settle",
+        forBouts(() => bouts.mark()),
+      ],
       nextBout: [["b"], "Select a bout at the playhead, or the next", forBouts(() => bouts.selectNext())],
       boutStart: [["["], "Start the bout on this keyframe", () => bouts.trim("first")],
       boutEnd: [["]"], "End the bout on this keyframe", () => bouts.trim("last")],
       splitBout: [["h"], "Split the bout here, to change its second part", forBouts(() => bouts.split())],
     }),
   });
-  if (boxes && individuals) bindPeople(page, boxes, individuals);
+  if (boxes && individuals) bindPeople(page, bouts, boxes, individuals);
 
   page.onKey = (key, { repeat }) => {
     const label = vocabulary.offered.find(({ shortcut }) => shortcut === key);
@@ -68,14 +72,20 @@ export function edit(page) {
   };
   // The outbox keeps them, but sends nothing until a movie's page is opened again.
   addEventListener("beforeunload", (event) => {
-    bouts.end(bouts.open);
+    bouts.endAll();
     if (!edits.sent) event.preventDefault();
   });
   edits.start();
 }
 
-/** @param {MoviePage} page @param {BoxEditor} boxes @param {IndividualEditor} individuals */
-function bindPeople(page, boxes, individuals) {
+/** @param {MoviePage} page @param {BoutEditor} bouts @param {BoxEditor} boxes
+ * @param {IndividualEditor} individuals */
+function bindPeople(page, bouts, boxes, individuals) {
+  /** An open bout is for a person id, which is about to change. @param {() => unknown} run */
+  const afterBouts = (run) => () => {
+    bouts.endAll();
+    run();
+  };
   /** @param {string} name @param {Binding["run"]} run @param {string} [does] Where it differs from the workspace. */
   const shared = (name, run, does = keymap[name].does) => ({ [name]: { ...keymap[name], does, run } });
   page.bind({
@@ -88,9 +98,17 @@ function bindPeople(page, boxes, individuals) {
     ...shared("carry", () => boxes.carry(false), "Carry the box and its labels to the next keyframe"),
     ...shared("carryOnward", () => boxes.carry(true), "Copy them to the next 30 keyframes"),
     ...under("Individuals", {
-      joinIndividual: [["Shift+j"], "Join them to someone seen at another time", () => individuals.join()],
-      splitIndividual: [["Shift+k"], "Split: from here on, it is someone else", () => individuals.split()],
-      nameIndividual: [["Shift+n"], "Name or rename them", () => individuals.name()],
+      joinIndividual: [
+        ["Shift+j"],
+        "Join them to someone seen at another time",
+        afterBouts(() => individuals.join()),
+      ],
+      splitIndividual: [
+        ["Shift+k"],
+        "Split: from here on, it is someone else",
+        afterBouts(() => individuals.split()),
+      ],
+      nameIndividual: [["Shift+n"], "Name or rename them", afterBouts(() => individuals.name())],
     }),
   });
 }

@@ -11,7 +11,7 @@ import { showSaving } from "../../workspace/saving.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { clock } from "../../workspace/words.js";
 import { lacking } from "./changes.js";
-import { called } from "./individuals.js";
+import { called, whenSeen } from "./individuals.js";
 
 /** Beside the picture: who is selected, what can be done to them, the labels, and whether all is saved. */
 export class EditPanel {
@@ -120,7 +120,7 @@ export class EditPanel {
       ),
       h("p", { class: accepts ? "started" : undefined }, this.#advice),
       offer &&
-        button("joinIndividual", `Is it ${called(page, offer.person)}, last seen at ${clock(offer.time)}?`, {
+        button("joinIndividual", `Is it ${called(page, offer.person)}, ${whenSeen(offer)}?`, {
           class: "offer",
         }),
     );
