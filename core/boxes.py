@@ -1,5 +1,7 @@
 """Box arithmetic. A box is x1, y1, x2, y2, normalised to the upright picture."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -17,6 +19,11 @@ def paired_iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
     shared = width * height
     union = area(a) + area(b) - shared
     return np.divide(shared, union, out=np.zeros_like(shared), where=union > 0)
+
+
+def unmoved(before: Iterable[Sequence[float]], after: Iterable[Sequence[float]]) -> bool:
+    """The very same boxes in the same order, as the proposer gives where nothing has changed."""
+    return list(map(tuple, before)) == list(map(tuple, after))
 
 
 def iou_matrix(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:

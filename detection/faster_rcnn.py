@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -56,7 +57,10 @@ class FasterRcnnDetector:
         self.device = best_device()
         self.classes = dict(enumerate(checkpoint.classes))
         self.threshold = checkpoint.threshold
-        prepare(self.model, self.device, OUTPUT_LAYERS)
+        levels = range(len(self.model.backbone.fpn.layer_blocks))
+        pyramid = [f"backbone.fpn.{kind}_blocks.{level}" for kind in ("inner", "layer") for level in levels]
+        costly_parts = ["backbone.body", *pyramid, "rpn.head.conv"]
+        prepare(self.model, self.device, OUTPUT_LAYERS, costly_parts, partial(self.detect, floor=1))
 
     def detect(
         self, stills: Sequence[np.ndarray], size: tuple[int, int], floor: float

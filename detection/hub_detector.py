@@ -1,6 +1,7 @@
 """Any Hugging Face object detector, by id or from a folder."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from detection.hardware import best_device, fast_precision
 from detection.inference import prepare, to_pixels
 
 OUTPUT_LAYERS = ["class_labels_classifier", "bbox_predictor"]
+TRUNK = "model.backbone.model"
 
 
 class HubDetector:
@@ -25,7 +27,9 @@ class HubDetector:
         # DETR's softmax is far surer of itself than the sigmoids of later detectors.
         self.threshold = {"detr": 0.97, "yolos": 0.9}.get(self.model.config.model_type, 0.5)
         if self.resizable:
-            prepare(self.model, self.device, OUTPUT_LAYERS)
+            # Only timm's trunks, which DETR's own weights have, can be traced.
+            trunk = [TRUNK] if type(self.model.get_submodule(TRUNK)).__module__.startswith("timm") else []
+            prepare(self.model, self.device, OUTPUT_LAYERS, trunk, partial(self.detect, floor=1))
         else:
             self.model.to(self.device)
 

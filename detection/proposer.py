@@ -1,7 +1,8 @@
 """The proposer: boxes around the subjects in a movie's keyframes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import accumulate, compress
 from pathlib import Path
 from typing import Protocol
 
@@ -10,6 +11,7 @@ import torch
 
 from core.boxes import area, iou_matrix
 from core.errors import BadInput
+from detection.changes import ChangeWatch
 from detection.faster_rcnn import (
     FasterRcnnDetector,
     WeightsUnavailable,
@@ -58,6 +60,10 @@ class Proposer:
     name: str
     detector: Detector
     label: int
+    _watch: ChangeWatch = field(default_factory=ChangeWatch, init=False)
+    # What it found on the last still that it looked at, and over which threshold.
+    _found: np.ndarray = field(default_factory=lambda: np.empty((0, 5)), init=False)
+    _asked: float | None = field(default=None, init=False)
 
     @property
     def threshold(self) -> float:
@@ -66,9 +72,18 @@ class Proposer:
     def propose(self, stills: Sequence[np.ndarray], threshold: float | None = None) -> list[np.ndarray]:
         """For consecutive RGB stills of one movie, (n, 5) each: x1, y1, x2, y2 in 0..1 and score, best first.
 
-        The people on each still set the resolution for the next, and for a second look if it was far off.
+        A still on which nothing has changed gets the boxes of the last one looked at, in this call or before.
         """
         threshold = self.threshold if threshold is None else threshold
+        # Taken until the end, so that a look that fails is not remembered as made.
+        watch, self._watch = self._watch if threshold == self._asked else ChangeWatch(), ChangeWatch()
+        new = [watch.is_new(still, self._found) for still in stills]
+        looks = [self._found, *self._propose_afresh(list(compress(stills, new)), threshold)]
+        self._watch, self._found, self._asked = watch, looks[-1], threshold
+        return [looks[index].copy() for index in accumulate(new)]
+
+    def _propose_afresh(self, stills: Sequence[np.ndarray], threshold: float) -> list[np.ndarray]:
+        """The people on each still set the resolution for the next, and for a second look if need be."""
         floor = min(threshold, POSSIBLE * self.threshold)
         step = 1 if self.detector.device.type == "cpu" else GPU_BATCH
         proposals, side = [], first_side(stills[0].shape) if len(stills) else 0

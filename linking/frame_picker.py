@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -52,4 +51,4 @@ def seconds_spanned(between: int) -> float:
 def _small_and_grey(frame: Frame) -> NDArray[np.uint8]:
     scale = min(1, LONG_SIDE / max(frame.size))
     width, height = (max(1, round(side * scale)) for side in frame.size)
-    return np.asarray(cv2.cvtColor(replace(frame, size=(width, height)).rgb(), cv2.COLOR_RGB2GRAY))
+    return replace(frame, size=(width, height)).grey()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
+from core.boxes import unmoved
 from detection.models import Box
 from linking.tracklets import Links, Pair, pairs_at
 from movies.files import parts_over, read_frames, read_still
@@ -46,10 +47,12 @@ def find_links(movie: Movie, keyframes: Sequence[Keyframe]) -> Iterator[tuple[Pa
     linkable = []
     for keyframe, pair in zip(keyframes, pairs_at(movie, times), strict=True):
         continuous = not keyframe.shot_cut and {pair.time_ms, pair.time_ms - step} <= shown
-        if continuous and pair.earlier and pair.later:
-            linkable.append(pair)
-        else:
+        if not (continuous and pair.earlier and pair.later):
             yield pair, {}
+        elif unmoved((box.corners for box in pair.earlier), (box.corners for box in pair.later)):
+            yield pair, {new.pk: (old.pk, 1.0) for old, new in zip(pair.earlier, pair.later, strict=True)}
+        else:
+            linkable.append(pair)
     for pair, before, after, between in with_footage(movie, linkable):
         links = stored_linker(movie.project.linker_weights).link(before, after, between)
         yield pair, {pair.later[link.after].pk: (pair.earlier[link.before].pk, link.score) for link in links}

@@ -46,6 +46,10 @@ class Frame:
         """(H, W, 3) uint8."""
         return self.renderer.rgb(self.decoded, self.size)
 
+    def grey(self) -> np.ndarray:
+        """(H, W) uint8, for following motion."""
+        return self.renderer.grey(self.decoded, self.size)
+
 
 class Video:
     """A source whose first frame has been seen, which fixes time zero and the upright picture."""

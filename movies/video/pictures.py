@@ -72,6 +72,10 @@ class Renderer:
             return self._upright(tone_map(signal, frame.color_trc))
         return self._upright(self._scaled(frame, size, "rgb24", _FULL_QUALITY).to_ndarray())
 
+    def grey(self, frame: av.VideoFrame, size: Size) -> np.ndarray:
+        """(H, W) uint8, not tone-mapped, at a fraction of the cost of `rgb`."""
+        return self._upright(self._scaled(frame, size, "gray", Interpolation.AREA).to_ndarray())
+
     def yuv(self, frame: av.VideoFrame, size: Size) -> av.VideoFrame:
         """Limited-range 4:2:0 in the layout's matrix, for an encoder. Both sides must be even."""
         colours: dict[str, Any] = {

@@ -97,6 +97,7 @@ def test_an_unknown_subject_is_refused_with_the_classes_there_are(detr_at_hand):
 def test_a_checkpoint_finds_what_torchvision_finds_with_it(build, tmp_path, monkeypatch):
     for module in (hardware, inference):
         monkeypatch.setattr(module, "fast_dtype", lambda device: torch.float32)
+    monkeypatch.setattr(inference, "quantise", lambda *_: None)  # random weights rank boxes by a hair
     torch.manual_seed(0)
     options = {"min_size": 64, "rpn_post_nms_top_n_test": 10, "box_score_thresh": 0}
     stock = build(weights=None, weights_backbone=None, num_classes=2, **options)

@@ -77,7 +77,10 @@ class SeesHeights:
 
 
 def heights(*percents):
-    return [np.full((432, 768, 3), percent, np.uint8) for percent in percents]
+    stills = [np.full((432, 768, 3), percent, np.uint8) for percent in percents]
+    for place, still in enumerate(stills, 1):
+        still[:, 50 * place : 50 * place + 20] = 255  # or it would not be looked at again
+    return stills
 
 
 def test_a_small_picture_of_a_large_person_is_never_enlarged_far():
