@@ -83,6 +83,12 @@ def next_in(queue: str) -> Job | None:
     return Job.objects.filter(state=Job.State.QUEUED, queue=queue).order_by("-priority", "id").first()
 
 
+def subjects_in(queue: str) -> int:
+    """How many have work waiting or under way."""
+    unfinished = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING], queue=queue)
+    return unfinished.values("subject").distinct().count()
+
+
 def claim(queue: str) -> Attempt | None:
     while job := next_in(queue):
         if attempt := claim_job(job):

@@ -1,13 +1,16 @@
-"""A worker runs one job at a time from each queue, so that training never holds up ingest."""
+"""A lane runs one job at a time. Each queue has its own, so that training never holds up ingest."""
 
 import logging
+import os
+import shutil
 import time
 from collections.abc import Callable
 from threading import Event, Thread
 
 from django.db import connection
 
-from jobs.attempts import OUTAGES, Attempt, claim, recover_abandoned
+from formats.memory import usable_memory
+from jobs.attempts import OUTAGES, Attempt, claim, recover_abandoned, subjects_in
 from jobs.child import Child, Interrupted
 from jobs.messages import alarms
 
@@ -16,17 +19,30 @@ logger = logging.getLogger(__name__)
 SWEEP_SECONDS = 5
 HEARTBEAT_SECONDS = 3
 IDLE_SECONDS = 900  # how long a loaded model stays in memory without work
+MOST_LANES = 4
+BYTES_PER_LANE = 4 * 2**30  # its models take under half, and the rest is left to everything else
 
 # What all of this process's lanes are running.
 _watched: set[Attempt] = set()
 
 
+def lane_count(queue: str) -> int:
+    """Much of preparing a movie keeps one core busy, so several movies are prepared side by side."""
+    if queue not in ("media", "models") or (queue == "models" and shutil.which("nvidia-smi")):
+        return 1  # each lane would put its own models on the GPU
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    wanted = cores // 4 if queue == "media" else max(cores // 2, min(cores, 2))
+    return max(1, min(wanted, MOST_LANES, (usable_memory() or 0) // BYTES_PER_LANE))
+
+
 class Lane(Thread):
-    def __init__(self, queue: str, start_django: Callable[[], None]) -> None:
+    def __init__(self, queue: str, start_django: Callable[[], None], place: int = 0) -> None:
+        """`place` counts the queue's lanes before it. It works while more subjects than that have jobs."""
         super().__init__(name=queue, daemon=True)
-        self._queue = queue
+        self._queue, self._place = queue, place
         self._start_django = start_django
-        self._alarm = alarms[queue] = Event()
+        self._alarm = Event()
+        alarms[queue].append(self._alarm)
         self._stopping = False
         self._child: Child | None = None
         self._last_busy = time.monotonic()
@@ -60,7 +76,8 @@ class Lane(Thread):
         self._record_interruption()
         recover_abandoned(_watched)
         while not self._stopping:
-            attempt = claim(self._queue)
+            needed = not self._place or subjects_in(self._queue) > self._place
+            attempt = claim(self._queue) if needed else None
             self.last_contact = time.monotonic()
             if attempt is None:
                 return

@@ -1,6 +1,7 @@
 """The Celery side of jobs. A message only wakes a worker, so losing or repeating one does no harm."""
 
 import logging
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -11,8 +12,8 @@ from jobs.models import Job
 
 logger = logging.getLogger(__name__)
 
-# One per queue that this process serves.
-alarms: dict[str, Event] = {}
+# By queue, one for each of this process's lanes.
+alarms: dict[str, list[Event]] = defaultdict(list)
 
 # Messages leave from another thread, so that nobody's save waits for a broker that is down or hung.
 _sender = ThreadPoolExecutor(1, "announcer")
@@ -39,4 +40,5 @@ def _send(job_id: int, queue: str) -> None:
 
 @shared_task(name="wake", bind=True)
 def wake(task: Task, job_id: int) -> None:
-    alarms[task.request.delivery_info["routing_key"]].set()
+    for alarm in alarms[task.request.delivery_info["routing_key"]]:
+        alarm.set()

@@ -1,4 +1,4 @@
-"""Runs a worker: a lane for each queue, and the Celery consumer whose messages wake them."""
+"""Runs a worker: the lanes of each queue, and the Celery consumer whose messages wake them."""
 
 import itertools
 import logging
@@ -37,11 +37,11 @@ def work(queues: Sequence[str] = (), pulse: Path | None = None, dismissal: Conne
     start_django()
 
     from jobs.kinds import QUEUES
-    from jobs.lanes import Lane
+    from jobs.lanes import Lane, lane_count
     from movies.storage.scratch import clear_abandoned_scratch
 
     queues = queues or QUEUES
-    lanes = [Lane(queue, start_django) for queue in queues]
+    lanes = [Lane(queue, start_django, place) for queue in queues for place in range(lane_count(queue))]
     try:
         with until_stopped():
             for lane in lanes:

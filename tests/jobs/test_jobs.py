@@ -8,6 +8,7 @@ from django.utils import timezone
 from core.errors import BadInput
 from jobs.attempts import LEASE, Superseded, claim, recover_abandoned
 from jobs.kinds import cancel, job_kind, retry
+from jobs.lanes import Lane
 from jobs.messages import wake
 from jobs.models import Job
 from projects.models import Project
@@ -128,3 +129,18 @@ def test_queueing_never_waits_for_the_broker(project, monkeypatch, django_captur
     broker_answers.set()
 
     assert sent.wait(60)
+
+
+def test_a_second_lane_works_only_while_a_second_subject_has_jobs(project, monkeypatch):
+    watched = []
+    monkeypatch.setattr(Lane, "_watch", lambda _, attempt: watched.append(attempt.finish()))
+    monkeypatch.setattr("jobs.lanes.connection.close_if_unusable_or_obsolete", lambda: None)
+    second = Lane("labels", lambda: None, place=1)
+    rename_project.enqueue(project)
+    second._work_through_queue()
+    assert not watched
+
+    rename_project.enqueue(Project.objects.create(slug="other"))
+    second._work_through_queue()
+
+    assert len(watched) == Job.objects.filter(state=Job.State.QUEUED).count() == 1
