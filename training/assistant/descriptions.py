@@ -14,19 +14,20 @@ from django.core.files.base import ContentFile
 from django.db.models import Q
 from django.dispatch import Signal, receiver
 
+from annotation.keyframe_stages import is_assisted
 from detection.models import Box
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
 from movies.files import folder_name
-from movies.models import Keyframe, Movie, Split
+from movies.models import Keyframe, Movie
 from movies.storage.files import media, overlapped
 from pipeline.ingest.preparation import keyframes_prepared, movie_for
 from projects.models import Project
 from training.assistant import compact
 from training.assistant.rows import Rows
 
-BACKBONE = "timm/resnet18.a1_in1k"
-VERSION = 1  # raise it whenever the same footage would give other descriptions
+BACKBONE, SIDE = "timm/resnet18.a1_in1k", 160
+VERSION = 2  # raise it whenever the same footage would give other descriptions
 FILE_MS = 600_000  # of a movie, in each file
 TURN = 300  # boxes, after which other jobs may go first
 NEAR_MS = 2000  # no look reaches further from its keyframe
@@ -87,7 +88,7 @@ def undescribed(movies: Iterable[Movie]) -> set[int]:
 @job_kind("Describe keyframes", queue="training", priority=-1)
 def describe_movie(attempt: Attempt, movie_id: int) -> bool:
     movie = movie_for(movie_id)
-    if not _is_assisted(movie):
+    if not is_assisted(movie):
         return False
     boxes = _boxes_of(movie)
     waiting = np.sort(boxes.time_ms[boxes.waiting])
@@ -109,12 +110,8 @@ def describe_movie(attempt: Attempt, movie_id: int) -> bool:
 
 @receiver(keyframes_prepared)
 def _describe_as_prepared(movie: Movie, **signal: object) -> None:
-    if _is_assisted(movie):
+    if is_assisted(movie):
         describe_movie.enqueue(movie)
-
-
-def _is_assisted(movie: Movie) -> bool:
-    return movie.project.assisted and movie.split == Split.TRAIN
 
 
 def _describe(movie: Movie, boxes: _Boxes, among: np.ndarray, times_ms: np.ndarray) -> None:
@@ -124,9 +121,9 @@ def _describe(movie: Movie, boxes: _Boxes, among: np.ndarray, times_ms: np.ndarr
     from training.actions.frozen.features import Extractor
     from training.actions.frozen.looks import SCENE, chunks_of_looks
 
-    extractor = Extractor(BACKBONE, 1, choice_for_actions().device)
+    extractor = Extractor(BACKBONE, 1, choice_for_actions().device, SIDE)
     row_of = {(boxes.person[row], boxes.time_ms[row]): row for row in among}
-    for run in np.split(times_ms, np.flatnonzero(np.diff(times_ms) > max(NEAR_MS, movie.interval_ms)) + 1):
+    for run in np.split(times_ms, np.flatnonzero(np.diff(times_ms) > NEAR_MS) + 1):
         footage = current_footage(movie, int(run[0]), int(run[-1]) + 1)
         for chunk in chunks_of_looks(footage):
             looks = [look for look in chunk if look.person is not SCENE]

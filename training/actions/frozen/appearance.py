@@ -22,11 +22,13 @@ FRAMES_AT_ONCE = 32
 Crop = tuple[np.ndarray, np.ndarray]  # pixels, and the box within them in 0..1
 
 
-def appearance_of(footage: Footage, looks: Sequence[Look], backbone: "Backbone", frames: int) -> np.ndarray:
+def appearance_of(
+    footage: Footage, looks: Sequence[Look], backbone: "Backbone", frames: int, side: int | None = None
+) -> np.ndarray:
     """(looks, APPEARANCE). A video model with a clip length of its own gets that many frames instead."""
     frames = backbone.clip_frames or frames
     described = np.empty((len(looks), APPEARANCE), np.float32)
-    cropped = _cropped(footage, looks, frames, backbone.size)
+    cropped = _cropped(footage, looks, frames, min(side or backbone.size, backbone.size))
     while batch := dict(islice(cropped, max(1, FRAMES_AT_ONCE // frames))):
         pixels, boxes = (np.array([[crop[i] for crop in crops] for crops in batch.values()]) for i in (0, 1))
         described[list(batch)] = backbone.describe(pixels, boxes)

@@ -33,8 +33,9 @@ SAMPLES, SAMPLE_BYTES = 256, 4096
 class Extractor:
     """Loads the backbone only if something is missing from the cache."""
 
-    def __init__(self, name: str, frames: int, device: torch.device) -> None:
-        self._name, self._frames, self._device = name, frames, device
+    def __init__(self, name: str, frames: int, device: torch.device, side: int | None = None) -> None:
+        """A convolutional backbone is quicker on crops with a smaller `side` than its own."""
+        self._name, self._frames, self._device, self._side = name, frames, device, side
         self._folder = folder_of(name)
         self.fingerprint = _weights_digest(self._folder)
 
@@ -47,10 +48,10 @@ class Extractor:
         """(looks, layout.SIZE), for the looks at people in one chunk."""
         appearance = cached_looks(
             footage,
-            ("people", self.fingerprint, self._frames),
+            ("people", self.fingerprint, self._frames, *([self._side] if self._side else [])),
             looks,
             layout.APPEARANCE,
-            lambda new: appearance_of(footage, new, self._backbone, self._frames),
+            lambda new: appearance_of(footage, new, self._backbone, self._frames, self._side),
         )
         moves = cached_looks(
             footage, ("motion",), looks, motion.SIZE, lambda new: motion.motion_of(footage, new, looks)
