@@ -1,10 +1,14 @@
 """The proposer's precision, recall and speed, beside the same weights run their library's stock way."""
 
 import json
+import os
 import time
 from collections.abc import Callable, Sequence
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
+import av
 import click
 import numpy as np
 import torch
@@ -99,6 +103,15 @@ def measure_faster_rcnn(looks: list[tuple[np.ndarray, tuple[int, int]]]) -> dict
     return {"tercet": float(np.mean(ours)) * len(looks) / keyframes, "stock": float(np.mean(theirs))}
 
 
+def measure_empty_room(proposer: Proposer) -> float:
+    """CPU seconds a keyframe, on ten minutes drawn from the real frames before anyone enters."""
+    with av.open(Path(os.environ["TERCET_TEST_DATA"], "videos", "one-by-one-person-detection.mp4")) as video:
+        frames = [frame.to_ndarray(format="rgb24") for frame in islice(video.decode(video=0), 40)]
+    stills = [frames[index] for index in np.random.default_rng(0).integers(len(frames), size=600)]
+    stretches = (stills[start : start + STRETCH] for start in range(0, len(stills), STRETCH))
+    return sum(timed(proposer.propose, stretch)[1] for stretch in stretches) / len(stills)
+
+
 def record_looks(proposer: Proposer) -> list[tuple[np.ndarray, tuple[int, int]]]:
     looks: list[tuple[np.ndarray, tuple[int, int]]] = []
     detect = proposer.detector.detect
@@ -113,7 +126,11 @@ def record_looks(proposer: Proposer) -> list[tuple[np.ndarray, tuple[int, int]]]
 
 @click.command(help=__doc__)
 @click.option("--json", "as_json", is_flag=True)
-def main(as_json: bool) -> None:
+@click.option("--float32", is_flag=True, help="As on a processor without bfloat16.")
+def main(as_json: bool, float32: bool) -> None:
+    if float32:
+        capabilities = {**torch.cpu.get_capabilities(), "avx512_bf16": False}
+        torch.cpu.get_capabilities = lambda: capabilities
     torch.set_num_threads(1)  # so that CPU seconds count work, and no waiting threads
     proposer = load_proposer(DETR)
     looks = record_looks(proposer)
@@ -124,11 +141,13 @@ def main(as_json: bool) -> None:
         "detr": pooled["stock"] / pooled["tercet"],
         "faster_rcnn": faster_rcnn["stock"] / faster_rcnn["tercet"],
     }
+    empty_share = measure_empty_room(proposer) / pooled["tercet"]
     hardware = f"{best_device()}, {fast_dtype(best_device())}"
     if as_json:
         click.echo(
             json.dumps(
                 {"hardware": hardware, "detr": detr, "faster_rcnn_seconds": faster_rcnn, "speedup": speedups}
+                | {"empty_share_of_busy": empty_share}
             )
         )
         return
@@ -137,6 +156,7 @@ def main(as_json: bool) -> None:
         for name, row in rows.items():
             click.echo("{:8}{:14}{:9.3f}{:16.3f}{:19.3f}{:8.3f}{:16.2f}".format(way, name, *row.values()))
     click.echo("Faster R-CNN: {tercet:.2f} CPU s/keyframe, stock {stock:.2f}".format(**faster_rcnn))
+    click.echo(f"A keyframe of an empty room costs {empty_share:.2f} of these")
     click.echo(
         "Speed-up on {}: DETR {detr:.1f}x, Faster R-CNN {faster_rcnn:.1f}x".format(hardware, **speedups)
     )

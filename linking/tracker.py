@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from core.boxes import unmoved
 from core.errors import BadInput
 from linking.frame_picker import FramePicker, adjacent
 from linking.linker import Linker, View
@@ -78,9 +79,12 @@ def identify(
             and adjacent(before_ms, after_ms, interval_ms)
             and not sighting.still.shot_cut
         ):
-            picker = picker or FramePicker(frames_from(before_ms))
-            links = linker.link(before, after, picker.between(before_ms, after_ms))
-            carried = {link.after: before_ids[link.before] for link in links}
+            if unmoved(before.boxes, after.boxes):
+                carried = dict(enumerate(before_ids))
+            else:
+                picker = picker or FramePicker(frames_from(before_ms))
+                links = linker.link(before, after, picker.between(before_ms, after_ms))
+                carried = {link.after: before_ids[link.before] for link in links}
         ids = [carried[index] if index in carried else next(new_ids) for index in range(len(after.boxes))]
         yield sighting, ids
         before, before_ms, before_ids = after if ids else None, after_ms, ids
