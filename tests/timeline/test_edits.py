@@ -231,7 +231,8 @@ def test_flagged_keyframes_cannot_be_edited(ann):
         assert "0:02 is flagged" in ann.attempt(edit)["message"]
 
 
-def test_bad_edits_are_refused_with_their_cause_and_store_nothing(ann):
+def test_bad_edits_are_refused_with_their_cause_and_store_nothing(ann, monkeypatch):
+    monkeypatch.setattr("timeline.edits.editor.MOST_KEYFRAMES", 5)
     submissions = ann.movie.submissions.count()
     for edit, cause in [
         (label(0, 1, add=[999]), "not in the vocabulary"),
@@ -240,6 +241,8 @@ def test_bad_edits_are_refused_with_their_cause_and_store_nothing(ann):
         (label(0, 1, 60, add=[TALK]), "no keyframe at 60000 ms"),
         (change("box", -1, 1, box=LEFT), "twice"),
         (change("box", -1, 1, box=(0.5, 0.5, 0.5, 0.9)), "no width"),
+        (change("box", 0, 1, was=["nan"] * 4), "are numbers"),
+        (label(0, 0, 5, add=[TALK]), "5 keyframes at most"),
         (change("join", 0, to=0), "themselves"),
         (change("name", 0, name="12"), "Add a letter"),
         (change("paint", 0), "must be one of"),

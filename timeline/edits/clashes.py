@@ -8,8 +8,6 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from django.db.models import F
-
 from annotation.models import Answer
 from consensus.ballots import Stage
 from timeline.edits.editor import Editor, Outdated, Step, clock
@@ -61,7 +59,7 @@ def refuse_clashes(editor: Editor, own: Sequence[Touch], seen: int) -> None:
     # A link that an annotator made, rather than accepted, has a score of 1. It renumbers what follows.
     verified = Answer.objects.filter(submission__in=since.filter(stage=Stage.LINKS), counted=True)
     relinked = verified.filter(round__keyframe__boxes__link_score=1).values_list(
-        F("round__keyframe__boxes__person"), "round__time_ms"
+        "round__keyframe__boxes__person", "round__time_ms"
     )
     for person, time in relinked:
         if any(mine.person == person and mine.last >= time for mine in own):

@@ -46,6 +46,8 @@ class Editor:
     # The negative id of the individual that this edit makes, if any, and the id that they get.
     alias: int | None = None
     made: int | None = None
+    # How many keyframes its changes have covered so far.
+    changed: int = 0
 
     def person(self, given: int, may_be_new: bool = False) -> int:
         """A negative id stands for a new individual, so that edits need not wait for each other."""
@@ -69,8 +71,11 @@ class Editor:
         first, last, step = change["first"], change["last"], self.movie.interval_ms
         if strangers := [time for time in (first, last) if time not in stored]:
             raise BadInput(f"The movie has no keyframe at {strangers[0]} ms.")
-        if (last - first) // step >= MOST_KEYFRAMES:
-            raise BadInput(f"One edit may change at most {MOST_KEYFRAMES:,} keyframes.")
+        self.changed += (last - first) // step + 1
+        if self.changed > MOST_KEYFRAMES:
+            raise BadInput(
+                f"One edit may change the labels or boxes of {MOST_KEYFRAMES:,} keyframes at most."
+            )
         return sorted({last, *(time for time in range(first, last, step) if time in stored)})
 
     def keyframes(self, times: Collection[int]) -> dict[int, Keyframe]:

@@ -17,7 +17,7 @@ from detection.models import Box
 from movies.models import Keyframe
 from pipeline.reopen import call_off_rechecks, count_votes
 from pipeline.stages import advance
-from timeline.edits.editor import MOST_KEYFRAMES, Change, Editor, Outdated, Step, clock
+from timeline.edits.editor import Change, Editor, Outdated, Step, clock
 
 # Takes a decision back with none in its place. It supersedes that answer, and is itself not counted.
 TAKEN_BACK = {"taken_back": True}
@@ -38,8 +38,6 @@ def plan(editor: Editor, changes: Sequence[Change]) -> Step:
             if box in rows:
                 raise BadInput(f"Two changes label the same box, at {clock(time)}.")
             rows[box] = {"box": box, **{name: change[name] for name in ("add", "remove", "model_in_view")}}
-        if len(rows) > MOST_KEYFRAMES:
-            raise BadInput(f"One edit may label at most {MOST_KEYFRAMES:,} boxes.")
     return {"do": "label", "rows": list(rows.values())}
 
 

@@ -1,23 +1,24 @@
 """The shape of an edit. What its values may be depends on the movie, and is checked as it is carried out."""
 
+import math
 from typing import Any
 
 from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema_field
 from rest_framework import serializers
 
-from pipeline.api.requests import DrawnBox, ShortList, ids
+from core.names import name_key
+from pipeline.api.requests import LARGEST_ID, DrawnBox, ShortList, ids
 from projects.individuals import LONGEST_NAME
 from projects.vocabulary import MOST_LABELS
 from timeline.edits.editor import MOST_KEYFRAMES
 
 LATEST_MS = 2**31 - 1
-LARGEST_PERSON = 2**63 - 1
 # Of other kinds than labels, each of which costs several queries.
 MOST_CHANGES = 100
 
 
-def person_id(**options: Any) -> serializers.IntegerField:
-    return serializers.IntegerField(**{"min_value": -LARGEST_PERSON, "max_value": LARGEST_PERSON} | options)
+def person_id(highest: int = LARGEST_ID, **options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=-LARGEST_ID, max_value=highest, **options)
 
 
 def time_ms(**options: Any) -> serializers.IntegerField:
@@ -25,7 +26,7 @@ def time_ms(**options: Any) -> serializers.IntegerField:
 
 
 def corners(help_text: str) -> ShortList:
-    options = {"min_length": 4, "max_length": 4, "allow_null": True, "default": None}
+    options: dict[str, Any] = {"min_length": 4, "max_length": 4, "allow_null": True, "default": None}
     return ShortList(child=serializers.FloatField(), help_text=help_text, **options)
 
 
@@ -60,6 +61,11 @@ class BoxChange(RangeChange):
     was = corners("The box at “first” as you saw it. Without it, boxes are added.")
     box = corners("Without it, boxes are removed.")
 
+    def validate_was(self, box: list[float] | None) -> list[float] | None:
+        if not all(map(math.isfinite, box or ())):
+            raise serializers.ValidationError("Corners are numbers.")
+        return box
+
     def validate_box(self, box: list[float] | None) -> list[float] | None:
         return box and DrawnBox().validate_box(box)
 
@@ -77,7 +83,7 @@ class JoinChange(AnyChange):
 class SplitChange(AnyChange):
     do = serializers.ChoiceField(["split"])
     first = time_ms(help_text="From this time on, the boxes are someone else's.")
-    to = person_id(max_value=-1, help_text="A negative id for that new individual.")
+    to = person_id(highest=-1, help_text="A negative id for that new individual.")
 
 
 class NameChange(AnyChange):
@@ -87,7 +93,7 @@ class NameChange(AnyChange):
     first = time_ms(default=0, help_text="Should the links change, the name stays with the box nearest this.")
 
     def validate_name(self, name: str) -> str:
-        if name.isdecimal():
+        if name_key(name).isdecimal() or (name and not name_key(name)):
             raise serializers.ValidationError("Individuals without a name go by a number. Add a letter.")
         return " ".join(name.split())
 

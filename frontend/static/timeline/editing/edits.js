@@ -142,7 +142,7 @@ export class Edits extends EventTarget {
   async #landed({ draft }, receipt) {
     const { store, selection } = this.page;
     if (receipt?.person != null) {
-      const [alias] = (draft.changes ?? []).flatMap(peopleOf).filter((person) => this.id(person) < 0);
+      const alias = Number(draft.changes?.flatMap(peopleOf).findLast((person) => person < 0));
       this.#made.set(alias, receipt.person);
       if (selection.person === alias) this.page.select(receipt.person);
     } else if (!receipt?.counted) {
