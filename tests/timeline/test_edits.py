@@ -241,7 +241,7 @@ def test_bad_edits_are_refused_with_their_cause_and_store_nothing(ann, monkeypat
         (label(0, 1, 60, add=[TALK]), "no keyframe at 60000 ms"),
         (change("box", -1, 1, box=LEFT), "twice"),
         (change("box", -1, 1, box=(0.5, 0.5, 0.5, 0.9)), "no width"),
-        (change("box", 0, 1, was=["nan"] * 4), "are numbers"),
+        (change("box", 0, 1, was=["nan"] * 4), "valid number"),
         (label(0, 0, 5, add=[TALK]), "5 keyframes at most"),
         (change("join", 0, to=0), "themselves"),
         (change("name", 0, name="12"), "Add a letter"),

@@ -1,6 +1,5 @@
 """The shape of an edit. What its values may be depends on the movie, and is checked as it is carried out."""
 
-import math
 from typing import Any
 
 from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema_field
@@ -60,11 +59,6 @@ class BoxChange(RangeChange):
     do = serializers.ChoiceField(["box"])
     was = corners("The box at “first” as you saw it. Without it, boxes are added.")
     box = corners("Without it, boxes are removed.")
-
-    def validate_was(self, box: list[float] | None) -> list[float] | None:
-        if not all(map(math.isfinite, box or ())):
-            raise serializers.ValidationError("Corners are numbers.")
-        return box
 
     def validate_box(self, box: list[float] | None) -> list[float] | None:
         return box and DrawnBox().validate_box(box)
