@@ -25,7 +25,8 @@ from projects.models import Project
 LEARN_FIRST = 8
 # The share of questions that are checks. It is higher until there are enough for a first figure.
 SHARE, EARLY_SHARE, EARLY = 1 / 5, 1 / 3, 8
-# For movies that no check could have fallen on: a `SHARE` of their stretches, within these limits.
+# For movies that no check could have fallen on: a `SHARE` of their stretches, within these limits,
+# but never more than half of them.
 FEWEST_AFRESH, MOST_AFRESH = 10, 30
 # A page scores the newest again for itself, as their answers may just have been corrected. Fits do them all.
 RESCORED = 10

@@ -37,12 +37,13 @@ def corrected(parts: Sequence[Part], label: int) -> Estimate | None:
     from scipy.special import stdtrit
 
     value = low = high = sum(part.total for part in parts)
-    variance, checks = 0.0, 0
+    variance, checks, floor = 0.0, 0, sum(part.by_people for part in parts)
+    ceiling = floor + sum(map(_most, parts))
     for part in parts:
         known = sum(not score.missing for score in part.scores)
         if known < FEWEST:  # so anything may be true of it
             low += part.by_people - part.total
-            high += part.by_people - part.total + max(part.room, part.left)
+            high += part.by_people - part.total + _most(part)
             continue
         lengths, errors = _errors(part.scores, label)
         rate, count = errors.sum() / lengths.sum(), len(lengths)
@@ -61,8 +62,13 @@ def corrected(parts: Sequence[Part], label: int) -> Estimate | None:
         checks += known
     if not checks and any(part.left for part in parts):
         return None
-    by_people, margin = sum(part.by_people for part in parts), math.sqrt(variance)
-    return Estimate(*(float(max(end, by_people)) for end in (value, low - margin, high + margin)), checks)
+    margin = math.sqrt(variance)
+    return Estimate(*np.clip([value, low - margin, high + margin], floor, ceiling).tolist(), checks)
+
+
+def _most(part: Part) -> float:
+    """The time that a label could have where the model labelled. Checks may show people whom it missed."""
+    return max(part.room, part.left, *(part.left * score.compared / score.footage for score in part.scores))
 
 
 def drift(

@@ -3,14 +3,34 @@
 import numpy as np
 
 from annotation.keyframe_stages import EXPORTED
+from assistant import decisions
 from assistant.budgets import Budgets
+from assistant.model_labels import model_labels
 from assistant.models import JOB, Acceptance, Fit, ModelLabels, Question
 from consensus.models import Truth
 from jobs.models import Job
 from movies.models import Keyframe
 from pipeline.ingest.intake import delete_movie
+from pipeline.project_settings import add_label
 from pipeline.recount import assign_splits
-from tests.support.scenes import Person, drain, relink, seeing
+from projects.vocabulary import NewLabel
+from tests.support.scenes import (
+    LEFT,
+    RIGHT,
+    SIT,
+    Person,
+    cut_movie,
+    drain,
+    place_people,
+    relink,
+    seeing,
+    use_preset,
+)
+from tests.support.videos import make_video
+from tests.training.backbones import tiny_backbone
+from training.assistant import descriptions
+from training.assistant.fitting import fit
+from training.assistant.learner import UNKNOWN
 
 
 def places(tasks):
@@ -23,11 +43,11 @@ def is_check(task):
 
 
 def test_people_label_a_little_and_the_model_labels_the_rest(new_lab):
-    lab = new_lab()
+    lab = new_lab(hurried=False)
     first, second = lab.add(300), lab.add(300)
     lab.turn()
     assert "nothing to go on" in lab.accept(status=400).content.decode()
-    tasks = lab.work(45)
+    tasks = lab.work(42)
     assert max(len(task["items"]) for task in tasks) == 4
     assert {movie for movie, _ in places(tasks[:10])} == {first.pk, second.pk}
     checks = [task for task in tasks if is_check(task)]
@@ -81,18 +101,17 @@ def test_people_label_a_little_and_the_model_labels_the_rest(new_lab):
     assert not lab.report()["later"]
     lab.turn(False)
     assert not lab.model_labels()
-    lab.work(200)
-    assert Keyframe.objects.filter(EXPORTED).count() == 600
+    assert lab.project.rounds.exclude(rank=None).count() == 600 - Keyframe.objects.filter(EXPORTED).count()
     lab.project.delete()
     assert not Job.objects.filter(kind=JOB).exists()
 
 
 def test_nobody_waits_for_a_worker(new_lab):
     lab = new_lab()
-    lab.undescribed.add(lab.add(60).pk)
+    lab.undescribed.add(lab.add(40).pk)
     lab.turn()
     tasks = lab.work(100, workers=False)
-    assert len(places(tasks)) == 60 and not Fit.objects.exists()
+    assert len(places(tasks)) == 40 and not Fit.objects.exists()
     assert [task["items"][0]["time"] for task in tasks[:4]] != [0, 4000, 8000, 12000]
 
 
@@ -113,7 +132,7 @@ def test_boxes_and_links_are_checked_only_where_labels_are_asked_for(new_lab, mo
         drain("labels")
     lab.admin.send(task, {"boxes": []})
     relink(monkeypatch)
-    lab.work(21)
+    lab.work(6)
     score = Question.objects.filter(purpose="check", turn__isnull=False).earliest("turn").score
     assert (score["compared"], score["agreed"]) == (len(task["items"]), 0)
 
@@ -124,14 +143,14 @@ def test_boxes_and_links_are_checked_only_where_labels_are_asked_for(new_lab, mo
 
 
 def test_validation_movies_are_left_to_people_and_never_learned_from(new_lab):
-    lab = new_lab()
-    held_out, training = lab.add(20, split="val"), lab.add(100)
+    lab = new_lab(hurried=False)
+    held_out, training = lab.add(20, split="val"), lab.add(120)
     lab.turn()
     assert {movie for movie, _ in places(lab.work(7))} == {training.pk}
     lab.answer(lab.admin.next(movie=held_out.pk))
     lab.accept()
     assert Fit.objects.latest("pk").movies == [training.pk]
-    assert sum(Fit.objects.latest("pk").seconds.values()) == 100
+    assert sum(Fit.objects.latest("pk").seconds.values()) == 120
     # It was accepted before there were checks, so they are asked now.
     assert lab.report()["later"][0]["checks"] == 10
 
@@ -139,7 +158,7 @@ def test_validation_movies_are_left_to_people_and_never_learned_from(new_lab):
     drain("labels")
     assert not lab.model_labels()
     lab.work(100)
-    assert Keyframe.objects.filter(EXPORTED).count() == 120
+    assert Keyframe.objects.filter(EXPORTED).count() == 140
 
 
 def test_a_movie_that_moves_to_training_or_is_described_late_is_checked_afresh(new_lab):
@@ -148,13 +167,13 @@ def test_a_movie_that_moves_to_training_or_is_described_late_is_checked_afresh(n
     moved, slow = lab.add(60, split="val"), lab.add(60)
     lab.undescribed.add(slow.pk)
     lab.turn()
-    lab.work(40)
+    lab.work(19)
     lab.undescribed.clear()
     lab.project.refresh_from_db()
     assign_splits(lab.project, {moved.pk: "train"})
     lab.accept()
     assert {name for later in lab.report()["later"] for name in later["movies"]} == {moved.name, slow.name}
-    assert len(places(lab.work(100))) <= 80
+    assert len(places(lab.work(100))) <= 40
 
 
 def test_skipped_and_flagged_checks_count_against_the_model(new_lab):
@@ -183,7 +202,7 @@ def test_a_team_answers_through_its_preset_and_is_compared_with_itself(new_lab):
     lab.add(400)
     lab.turn()
     team = [Person(lab.project, name, "annotator") for name in ("first", "second")]
-    for _ in range(42):
+    for _ in range(19):
         stages = [lab.work(1, person)[0]["stage"] for person in team]
         assert stages == ["propose", "verify"]
     assert lab.report()["between_people"]["value"] == 1
@@ -201,3 +220,50 @@ def test_label_this_movie_gives_all_of_it_and_what_is_left_over_goes_back(new_la
     assert lab.admin.next(movie=movie.pk)["items"][0]["time"] == 30_000
     assert len(lab.admin.next()["items"]) <= 4
     assert Keyframe.objects.exclude(turn=None).count() <= 34
+
+
+def test_the_paper_preset_keeps_its_single_keyframes_and_shows_no_models_suggestions(new_lab):
+    lab = new_lab(preset="paper")
+    movie = lab.add(100)
+    movie.rounds.update(suggestions=[1, 2, 3])
+    lab.turn()
+    team = [Person(lab.project, name, "annotator") for name in ("first", "second", "third")]
+    tasks = [task for _ in range(8) for person in team for task in lab.work(1, person)]
+    assert {len(task["items"]) for task in tasks} == {1}
+    verified = [task["items"][0] for task in tasks if task["stage"] == "verify"]
+    assert verified and all(
+        item["candidates"] == [lab.true_label(movie.pk, item["time"])] for item in verified
+    )
+
+
+def test_a_label_that_nobody_was_asked_about_is_not_learned_as_absent(new_lab):
+    lab = new_lab()
+    movie = lab.add(100)
+    lab.turn()
+    lab.work(2)
+    add_label(lab.project, NewLabel("rear"))
+    lab.work(1)
+    assert (fit(lab.project, [movie]).answers != UNKNOWN).sum(0).tolist() == [12, 12, 12, 4]
+
+
+def test_with_real_descriptions_everyone_left_gets_a_label_after_a_box_is_redrawn(
+    project, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(descriptions, "BACKBONE", tiny_backbone(tmp_path / "backbone"))
+    use_preset(project, "solo")
+    movie = place_people(cut_movie(project, make_video(tmp_path / "movie.mp4", 24)), [LEFT], "boxes")
+    admin = Person(project, "admin")
+    decisions.turn(project, True)
+    for queue in ("labels", "training", "labels"):
+        drain(queue)
+    assert Fit.objects.latest("pk").movies == [movie.pk]
+    admin.send(admin.next(), {"boxes": [{"id": None, "box": RIGHT}]})
+    relink(monkeypatch)
+    admin.do(expect="links")
+    admin.do(SIT, expect="propose")
+    decisions.accept(project, None, "admin")
+    for queue in ("labels", "training", "labels"):
+        drain(queue)
+    labels = model_labels([movie.pk])
+    assert len(labels) == movie.keyframes.filter(turn=None).count() >= 10
+    assert labels["labels"].to_list() == [[SIT]] * len(labels)

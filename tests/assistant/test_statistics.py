@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -58,9 +59,10 @@ def test_skipping_every_hard_check_flatters_nothing():
 
 
 def test_a_budget_is_the_models_total_plus_the_mean_error():
-    checked = Part(total=500, by_people=100, left=800, room=800, scores=[stretch(2)] * 10)
+    checked = Part(total=300, by_people=100, left=1200, room=1200, scores=[stretch(2)] * 10)
     budget = corrected([checked], 1)
     assert budget.value == 900 and budget.low < 800 and budget.high > 1000
+    assert corrected([replace(checked, total=700)], 1).high == 1300  # every second of it
     unchecked = Part(total=30, by_people=10, left=50, room=50, scores=[])
     both = corrected([checked, unchecked], 1)
     assert (both.low - budget.low, both.high - budget.high) == pytest.approx((10, 60))

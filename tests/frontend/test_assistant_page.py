@@ -13,9 +13,7 @@ def lab(transactional_db, settings, tmp_path, monkeypatch):
     return Lab(monkeypatch, noise=3)
 
 
-def test_an_admin_turns_it_on_reads_the_figures_accepts_and_withdraws(
-    lab, live_server, page, accessibility_faults
-):
+def test_an_admin_turns_it_on_accepts_and_withdraws(lab, live_server, page, accessibility_faults):
     def press(name):
         page.get_by_role("button", name=name, exact=True).click()
         page.get_by_role("status").wait_for()
@@ -33,7 +31,7 @@ def test_an_admin_turns_it_on_reads_the_figures_accepts_and_withdraws(
     press("Turn the assistant on")
     shows("There is no figure yet")
 
-    lab.work(48)
+    lab.work(26)
     page.get_by_label("Target agreement").fill("95")
     press("Set the target")
     shows("your target of 95%")
@@ -46,7 +44,7 @@ def test_an_admin_turns_it_on_reads_the_figures_accepts_and_withdraws(
     assert lab.report()["acceptance"]["labels"] == [1]
 
     lab.features[2] = -lab.features[2]
-    lab.add(60)
+    lab.add(80)
     drain("labels")
     shows("Answer 10 checks")
     lab.work(10)

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 
+from assistant import checks
 from assistant.model_labels import model_labels
 from assistant.models import Assistant
 from detection.models import Box
@@ -21,7 +22,10 @@ MOST_MOVIES = 6
 
 
 class Lab:
-    def __init__(self, monkeypatch, boxes=False, preset="solo", noise=1.0):
+    def __init__(self, monkeypatch, boxes=False, preset="solo", noise=1.0, hurried=True):
+        if hurried:  # the first figure comes after about 17 stretches
+            monkeypatch.setattr(checks, "LEARN_FIRST", 4)
+            monkeypatch.setattr(checks, "EARLY_SHARE", 0.8)
         labels = [NewLabel(name) for name in NAMES]
         self.project = create_project("lab", labels, whole_scene=not boxes, preset=preset, gold_share=0)
         self.project.groups.update(required=True, limit=1)

@@ -176,7 +176,11 @@ def _covered(acceptance: Acceptance) -> set[int]:
 def _checks_afresh(fitted: Fitted, movies: Collection[int], rng: np.random.Generator) -> list[Question]:
     keyframes = fitted.keyframes_in(movies)
     stretches = float((keyframes["interval_ms"] / keyframes["stretch_ms"]).sum())
-    count = min(max(math.ceil(checks.SHARE * stretches), checks.FEWEST_AFRESH), checks.MOST_AFRESH)
+    count = min(
+        max(math.ceil(checks.SHARE * stretches), checks.FEWEST_AFRESH),
+        checks.MOST_AFRESH,
+        round(stretches / 2),
+    )
     return fitted.with_predictions(checks.draw(keyframes, count, rng))
 
 
