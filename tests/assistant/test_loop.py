@@ -7,6 +7,7 @@ from assistant import decisions
 from assistant.budgets import Budgets
 from assistant.model_labels import model_labels
 from assistant.models import JOB, Acceptance, Fit, ModelLabels, Question
+from assistant.report import learning_checks
 from consensus.models import Truth
 from jobs.models import Job
 from movies.models import Keyframe
@@ -47,7 +48,7 @@ def test_people_label_a_little_and_the_model_labels_the_rest(new_lab):
     first, second = lab.add(300), lab.add(300)
     lab.turn()
     assert "nothing to go on" in lab.accept(status=400).content.decode()
-    tasks = lab.work(42)
+    tasks = lab.work(45)
     assert max(len(task["items"]) for task in tasks) == 4
     assert {movie for movie, _ in places(tasks[:10])} == {first.pk, second.pk}
     checks = [task for task in tasks if is_check(task)]
@@ -70,7 +71,9 @@ def test_people_label_a_little_and_the_model_labels_the_rest(new_lab):
     assert lab.admin.next() is None and not after["later"]
     budgets = Budgets(Acceptance.objects.get())
     for label, seconds in budgets.seconds().items():
-        assert seconds.holds((lab.labels[:2, :300] == label).sum()) and seconds.high - seconds.low < 300
+        assert seconds.holds((lab.labels[:2, :300] == label).sum()) and seconds.high - seconds.low < len(
+            labels
+        )
     assert set(budgets.seconds([first.pk]).values()) == {None}  # too few checks fell in it
 
     # A person's answer takes the model's place, and keeps it.
@@ -132,9 +135,8 @@ def test_boxes_and_links_are_checked_only_where_labels_are_asked_for(new_lab, mo
         drain("labels")
     lab.admin.send(task, {"boxes": []})
     relink(monkeypatch)
-    lab.work(6)
-    score = Question.objects.filter(purpose="check", turn__isnull=False).earliest("turn").score
-    assert (score["compared"], score["agreed"]) == (len(task["items"]), 0)
+    score = learning_checks(lab.project)[0].score
+    assert not score.missing and (score.compared, score.agreed) == (len(task["items"]), 0)
 
     settled = set(movie.keyframes.filter(EXPORTED))
     lab.turn(False)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from django.db.models import Q, Sum
+from django.db.models import Sum
 
 from annotation.keyframe_stages import DECIDED_ROUND, EXPORTED, OPEN
 from annotation.labels import vocabulary_of
@@ -133,10 +133,9 @@ def fit(project: Project, movies: Sequence[Movie]) -> Fitted:
 
 def _answers(project: Project, movies: list[int], rows: Rows, column: dict[int, int]) -> np.ndarray:
     answers = np.full((len(rows), len(column)), UNKNOWN, np.int8)
-    decided = Round.objects.filter(DECIDED_ROUND, movie__in=movies).values("box")
-    exported = Keyframe.objects.filter(EXPORTED, movie__in=movies)
-    boxes = Box.objects.filter(Q(pk__in=decided) | Q(keyframe__in=exported), movie__in=movies)
-    settled = np.isin(rows.box, long_table_of(boxes, box=("pk", pl.Int64))["box"].to_numpy())
+    decided = Round.objects.filter(DECIDED_ROUND, movie__in=movies).values_list("box", flat=True)
+    exported = Box.objects.filter(keyframe__in=Keyframe.objects.filter(EXPORTED, movie__in=movies))
+    settled = np.isin(rows.box, [*decided, *exported.values_list("pk", flat=True)])
     answers[settled] = 0
     truth = Truth.objects.filter(box__movie__in=movies, label__number__in=column)
     labels = long_table_of(truth, box=("box", pl.Int64), number=("label__number", pl.Int64))
