@@ -7,14 +7,21 @@ import pytest
 
 from movies.models import Keyframe, Split
 from movies.new_movie import Placement
-from tests.support.scenes import LEFT, RIGHT, cut_movie, drain, place_people
+from tests.support.scenes import LEFT, RIGHT, SIT, cut_movie, drain, place_people
 from tests.support.videos import make_video
 from tests.support.whole_scenes import make_whole_scene
 from tests.training.backbones import tiny_backbone
 from training.actions.footage import Footage
 from training.actions.frozen import features
+from training.actions.people import example_of
+from training.actions.recipe import ActionClass, Spec
+from training.actions.recipes import FROZEN
+from training.actions.stored import footage_of
+from training.actions.weights import build_model
 from training.assistant import descriptions
 from training.assistant.descriptions import describe_movie, described_rows, movie_described, undescribed
+from training.runs.settings import completed
+from training.suggestions import suggest_with
 
 SECONDS = 8
 
@@ -118,3 +125,21 @@ def test_nothing_that_the_model_keeps_has_seen_a_flagged_keyframe(project, video
     assert shown.times or interval_ms == 1000
     half = interval_ms // 2
     assert not [time for time in shown.times if time < half or 4000 - half <= time < 4000 + half]
+
+
+def test_suggestions_read_the_features_that_were_cached_for_training(
+    project, video, shown, backbone, monkeypatch
+):
+    project.assisted, project.interval_ms = False, 500
+    project.save()
+    movie = place_people(cut_movie(project, video, Placement(split=Split.TRAIN)))
+    settings = completed(FROZEN.settings, {"backbone": backbone})
+    model = build_model(Spec("frozen", settings, [ActionClass(SIT, "sit", "pose")], {}, 500, 3000, "person"))
+    model.reader(footage_of(movie, [example_of(time, [(*LEFT, 1)], [0]) for time in range(0, 8000, 500)]))
+    monkeypatch.setattr("training.actions.stored.stored_model", lambda name: model)
+    shown.times.clear()
+
+    suggest_with(project.runs.create(kind="actions", weights="model"))
+    drain("models")
+
+    assert movie.rounds.filter(suggestions__isnull=False).count() == 2 * SECONDS and not shown.times

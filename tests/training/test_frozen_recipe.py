@@ -1,5 +1,6 @@
 """The default recipe, on generated movies and tiny random backbones."""
 
+import hashlib
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -14,6 +15,7 @@ from training.actions.detections import found_in, frame_map
 from training.actions.epochs import train_on
 from training.actions.footage import Example, FileSource, Footage
 from training.actions.frozen import looks, motion
+from training.actions.frozen.cache import cached_looks
 from training.actions.frozen.head import starting_weights
 from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import FROZEN
@@ -161,16 +163,26 @@ def test_retraining_reads_no_video(backbone, lesson):
     assert lesson.source.decoded == []
 
 
-def test_an_edited_box_costs_only_its_own_stretch_and_new_ids_cost_nothing(backbone, lesson, monkeypatch):
-    monkeypatch.setattr(looks, "CHUNK_MS", 2000)
+def test_an_edited_box_costs_only_its_own_looks_and_new_ids_cost_nothing(backbone, lesson):
     model, movie = new_model(backbone), replace(lesson, examples=lesson.examples[:6])
     model.reader(movie)
     edited = [replace(example, people=example.people + 7) for example in movie.examples]
-    edited[5] = replace(edited[5], boxes=BOXES + np.float32(0.01))
+    edited[5] = replace(edited[5], boxes=BOXES + np.float32([[0.01], [0]]))
     movie.source.decoded.clear()
-    model.reader(replace(movie, examples=edited))
+    patched = model.reader(replace(movie, examples=edited))(5, None)["tracklets"]
 
     assert movie.source.decoded and all(start_ms >= 3500 for start_ms, _ in movie.source.decoded)
+    afresh = model.reader(replace(movie, examples=edited, source=FileSource(movie.source.path)))
+    assert torch.equal(patched[0, :, -motion.SIZE :], afresh(5, None)["tracklets"][0, :, -motion.SIZE :])
+
+
+def test_features_that_the_first_version_cached_are_still_read(lesson):
+    movie = replace(lesson, source=Remembering(lesson.source.path), examples=lesson.examples[:1])
+    shown = [([0, 100, 200, 300, 400, 500], np.tile(BOXES[0], (6, 1)).tobytes())]
+    digest = hashlib.sha256(repr((2, ("motion", shown))).encode()).hexdigest()[:32]
+    movie.source.kept[f"motion-{digest}.f16"] = np.array([1, 2], "<f2").tobytes()
+
+    assert cached_looks(movie, ("motion",), [looks.Look(0, (0,), 0, 500)], 2, None).tolist() == [[1, 2]]
 
 
 def test_another_backbone_under_the_same_name_is_noticed(tmp_path, lesson):
