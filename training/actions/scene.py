@@ -33,7 +33,8 @@ class SceneModel(ActionModel):
         self.reads_video = self.recipe.reads_video
 
     def reader(self, footage: Footage) -> Reader:
-        read = self.recipe.reader(replace(footage, examples=list(map(self._as_one, footage.examples))))
+        examples, around = (list(map(self._as_one, some)) for some in (footage.examples, footage.around))
+        read = self.recipe.reader(replace(footage, examples=examples, around=around))
         return lambda index, generator: {
             **read(index, generator),
             "individuals": torch.tensor(footage.examples[index].people),

@@ -38,21 +38,20 @@ class ProxySource:
 
     storage: Storage
     parts: list[Part]  # in order
-    cache_folder: str  # empty to keep nothing
+    cache_folder: str
 
     def frames(self, start_ms: int, end_ms: int, short_side: int | None) -> Iterator[Frame]:
         return read_frames(self.parts, start_ms, end_ms, short_side)
 
     def read_cache(self, name: str) -> bytes:
         name = f"{self.cache_folder}/{name}"
-        if not self.cache_folder or not self.storage.exists(name):
+        if not self.storage.exists(name):
             return b""
         with self.storage.open(name) as file:
             return file.read()
 
     def write_cache(self, name: str, content: bytes) -> None:
-        if self.cache_folder:
-            self.storage.save(f"{self.cache_folder}/{name}", ContentFile(content))
+        self.storage.save(f"{self.cache_folder}/{name}", ContentFile(content))
 
     def cached(self, name: str, make: Callable[[], bytes]) -> bytes:
         if not (content := self.read_cache(name)):  # an empty one is damaged
@@ -66,13 +65,13 @@ def stored_model(weights_name: str) -> ActionModel:
         return load_model(file.read())
 
 
-def source_of(movie: Movie, caching: bool = True) -> ProxySource:
+def source_of(movie: Movie) -> ProxySource:
     parts = list(movie.parts.order_by("index"))
-    return ProxySource(storages["default"], parts, f"{folder_name(movie.pk)}/cache" if caching else "")
+    return ProxySource(storages["default"], parts, f"{folder_name(movie.pk)}/cache")
 
 
-def footage_of(movie: Movie, examples: Sequence[Example], caching: bool = True) -> Footage:
-    source = source_of(movie, caching)
+def footage_of(movie: Movie, examples: Sequence[Example]) -> Footage:
+    source = source_of(movie)
     return Footage(movie.name, source, movie.cut_from_ms, movie.cut_to_ms, movie.interval_ms, examples)
 
 
