@@ -13,9 +13,9 @@ FEWEST_KEYFRAMES = 3
 # With fewer stretches answered than this, doubt says little, and only variety counts.
 START = 8
 RARITY = 0.25  # a label with a sixteenth of the answers is worth twice as much
-CANDIDATES = 3000
+CANDIDATES, COMPARED = 3000, 1000  # the stretches that are weighed, and the answers that they are held to
 BESIDE = 0.8  # of a stretch's worth, an answer in the same place would take this much away
-VARIETY = 0.5  # how much, after the start, it counts that a stretch looks like none before it
+VARIETY = 0.5  # how much, after the start, it counts that a stretch looks like none that is answered
 NEVER_MS = 2**32  # later than any movie ends
 
 
@@ -68,10 +68,9 @@ def choose(
 
     seen = Surroundings(rows)
     looks, worth = seen[found.row], found.worth.copy()
-    # How far each is from the nearest that will have been answered. Doubt allows for those that already are.
-    novelty = np.ones(len(worth))
-    if starting and len(answered):
-        novelty -= seen.likeness(looks, seen[answered]).max(1)
+    novelty = np.ones(len(worth))  # how far each is from the nearest that will have been answered
+    if len(answered):
+        novelty -= seen.likeness(looks, seen[generator.permutation(answered)[:COMPARED]]).max(1)
     variety = 1 if starting else VARIETY
     middles, lengths = (found.start_ms + found.end_ms) / 2, found.end_ms - found.start_ms
     chosen, left = [], np.ones(len(worth), bool)
