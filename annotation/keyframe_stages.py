@@ -30,7 +30,7 @@ _begun = Round.objects.filter(
     keyframe=OuterRef("pk"), rank__in=[Rank.REOPENED, Rank.VERIFY, Rank.PROPOSE_STARTED, Rank.REVIEW]
 )
 # What the assistant may ask about, or have its model label.
-LEFT_TO_ASSISTANT = HELD & Q(status=OPEN, has_still=True) & ~SETTLED & ~Exists(_begun)
+LEFT_TO_ASSISTANT = HELD & Q(status=OPEN, has_still=True) & ~SETTLED & Q(~Exists(_begun))
 # A keyframe is at the first stage whose condition it meets: the earliest that anyone on it is at.
 BEFORE_LABELS: dict[str, Q] = {
     **{status.value: Q(status=status) for status in Keyframe.Status if status != OPEN},

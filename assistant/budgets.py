@@ -1,6 +1,6 @@
 """Corrected budgets for the movies that the model has labelled."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from django.db.models import Sum
@@ -37,7 +37,7 @@ class Budgets:
         wanted = None if movies is None else set(movies)
         stored = [row for row in self._stored if wanted is None or row.movie_id in wanted]
         assisted = {row.movie_id for row in stored}
-        only_people: Counter[int] = Counter()
+        only_people: dict[int, float] = defaultdict(float)
         for (movie, label), seconds in self._by_people.items():
             if movie not in assisted and (wanted is None or movie in wanted):
                 only_people[label] += seconds

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -82,14 +82,16 @@ def results(checks: QuerySet[Question]) -> list[Check]:
 
 
 def store_scores(project: Project) -> None:
-    stored = dict(asked_checks(project).values_list("pk", "score"))
+    stored = {pk: row and _read(row) for pk, row in asked_checks(project).values_list("pk", "score")}
     for pk, fresh in _score_all(list(stored)).items():
-        if (None if fresh.missing else fresh) != (stored[pk] and _read(stored[pk])):
+        if (None if fresh.missing else fresh) != stored[pk]:
             Question.objects.filter(pk=pk).update(score=None if fresh.missing else asdict(fresh))
 
 
 def _read(stored: dict[str, Any]) -> Score:
-    return Score(**stored | {"labels": {int(label): Times(*row) for label, row in stored["labels"].items()}})
+    return replace(
+        Score(**stored), labels={int(label): Times(*row) for label, row in stored["labels"].items()}
+    )
 
 
 def _avoided(questions: Sequence[Question]) -> set[int | None]:
@@ -100,7 +102,7 @@ def _avoided(questions: Sequence[Question]) -> set[int | None]:
 
 
 def _score_all(ids: Sequence[int]) -> dict[int, Score]:
-    scores = {}
+    scores: dict[int, Score] = {}
     for start in range(0, len(ids), AT_ONCE):
         questions = Question.objects.filter(pk__in=ids[start : start + AT_ONCE])
         scores |= _score(list(questions.select_related("movie", "fit").defer("fit__movies")))
@@ -112,8 +114,8 @@ def _score(questions: Sequence[Question]) -> dict[int, Score]:
     unsettled = Round.objects.filter(UNSETTLED_ROUND, keyframe=OuterRef("pk"), stands=False)
     answered = defaultdict(list)
     done = keyframes.filter(~Exists(unsettled), status=OPEN, checked=True)
-    for turn, ready in done.values_list("turn", "ready"):
-        answered[turn].append(ready)
+    for turn, is_ready in done.values_list("turn", "ready"):
+        answered[turn].append(is_ready)
     boxes = Box.objects.present().filter(keyframe__in=keyframes)
     truth, opinions = labels_by_box(box__in=boxes), _opinions(boxes)
     by_turn = defaultdict(list)

@@ -63,7 +63,8 @@ def corrected(parts: Sequence[Part], label: int) -> Estimate | None:
     if not checks and any(part.left for part in parts):
         return None
     margin = math.sqrt(variance)
-    return Estimate(*np.clip([value, low - margin, high + margin], floor, ceiling).tolist(), checks)
+    value, low, high = np.clip([value, low - margin, high + margin], floor, ceiling).tolist()
+    return Estimate(value, low, high, checks)
 
 
 def _most(part: Part) -> float:

@@ -5,20 +5,20 @@ from datetime import datetime
 from functools import lru_cache
 
 import polars as pl
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.keyframe_stages import DECIDED_ROUND, HELD, OPEN, SETTLED
 from annotation.models import Round
-from assistant.models import Acceptance, ModelLabels
+from assistant.models import Acceptance, ModelLabels, Question
 from consensus.models import Truth
 from db.dataframes import long_table_of
 from detection.models import Box
-from movies.models import Keyframe, Movie
+from movies.models import Keyframe, Movie, Split
 from projects.models import Project
 
 SOURCE = "model"
 KEPT_MOVIES = 4  # in each web process, for the timeline
-STORED = pl.Schema({"box": pl.Int64, "labels": pl.List(pl.Int64), "doubt": pl.Float64})
+STORED = pl.Schema({"box": pl.Int64(), "labels": pl.List(pl.Int64), "doubt": pl.Float64()})
 
 
 def model_labels(movies: Collection[int] | QuerySet[Movie]) -> pl.DataFrame:
@@ -28,7 +28,7 @@ def model_labels(movies: Collection[int] | QuerySet[Movie]) -> pl.DataFrame:
     It may be empty, and says nothing about a label outside `accepted_labels`. `doubt` is the model's own
     guess, from 0 to 1, at the chance that they are wrong.
 
-    There is no row where people have settled a box, or are being asked about it, nor for flagged keyframes
+    There is no row where people have settled a box, or a check awaits its answer, nor for flagged keyframes
     and for validation and test movies.
     """
     rows = ModelLabels.objects.filter(movie__in=movies).values_list("boxes", flat=True)
@@ -62,11 +62,17 @@ def _stored(row_id: int, created: datetime) -> pl.DataFrame:
 
 
 def _unanswered(keyframes: QuerySet[Keyframe]) -> QuerySet[Box]:
+    # Someone who chose to label a movie may leave it at any time, and that must leave no hole.
+    requested = Question.objects.filter(
+        purpose=Question.Purpose.REQUEST, movie=OuterRef("movie"), turn=OuterRef("turn")
+    )
     decided = Round.objects.filter(DECIDED_ROUND, box=OuterRef("pk"))
     return Box.objects.present().filter(
         ~Exists(decided),
         ~Exists(Truth.objects.filter(box=OuterRef("pk"))),
-        keyframe__in=keyframes.filter(HELD, ~SETTLED, status=OPEN),
+        keyframe__in=keyframes.filter(
+            HELD | Q(Exists(requested), movie__split=Split.TRAIN), ~SETTLED, status=OPEN
+        ),
     )
 
 

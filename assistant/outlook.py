@@ -57,10 +57,8 @@ def outlook(labelled: Sequence[float], scores: Sequence[Score], now: float, targ
     with np.errstate(divide="ignore", over="ignore"):
         more = now * (excess ** (1 / _POWERS) - 1)
     gains_little = weights[_ERRORS * (1 - 2**-_POWERS) < SMALL_GAIN].sum()
-    return Outlook(
-        *_quantiles(more, weights, [0.5, 0.1, 0.9]),
-        stopped_helping=bool(len(seen) >= FEWEST_FOR_A_PLATEAU and gains_little >= PROBABLY),
-    )
+    likely, least, most = _quantiles(more, weights, [0.5, 0.1, 0.9])
+    return Outlook(likely, least, most, bool(len(seen) >= FEWEST_FOR_A_PLATEAU and gains_little >= PROBABLY))
 
 
 def _quantiles(values: NDArray, weights: NDArray, shares: Sequence[float]) -> list[float]:

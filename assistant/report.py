@@ -130,7 +130,7 @@ def learning_checks(project: Project) -> list[Check]:
 
 def curve(checks: Sequence[Check]) -> list[tuple[float, Estimate]]:
     """The overall figure as it stood from time to time, with the seconds that people had labelled by then."""
-    points = {}
+    points: dict[float, Estimate] = {}
     for count in range(len(checks), 0, -max(math.ceil(len(checks) / CURVE_POINTS), 1)):
         if figure := agreement.overall([check.score for check in agreement.recent(checks[:count])]):
             points.setdefault(checks[count - 1].fit.answered, figure)

@@ -72,7 +72,7 @@ def _keyframe_rounds(
         for kind, needs in ((Round.Kind.BOXES, stretch.needs_boxes), (Round.Kind.LINKS, stretch.needs_links)):
             round = existing.get((keyframe.time_ms, kind))
             fields: dict[str, Any] = {"stage": Stage.SETTLED, "wanted": 0, "rank": None, "reason": ""}
-            reopened = keyframe.time_ms in started or (round and round.reason)
+            reopened = keyframe.time_ms in started or bool(round and round.reason)
             if keyframe.time_ms in stretch.held:  # of all its work, only a box that was sent back is asked
                 reopened = reopened and kind == Round.Kind.BOXES
             if needs(keyframe.time_ms) and (reopened or keyframe.time_ms not in stretch.held):

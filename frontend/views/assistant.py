@@ -9,6 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from annotation.team import labellers, people_needed
 from assistant import agreement, decisions
 from assistant.api import project_to_read
 from assistant.models import Assistant
@@ -61,6 +62,8 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
         and 1 - (1 - made.agreement.value) * footage.left / (footage.total or 1),
         "labels": sorted(made.labels, key=lambda label: -label.checks),
         "second_sees_first": project.preset_for(Split.TRAIN) == Preset.LEAN,
+        "needed": people_needed(project),
+        "team": len(labellers(project)),
         "worse": any(later.worse for later in made.later),
         "unchecked": sum(later.checks - later.answered for later in made.later),
     }

@@ -85,9 +85,8 @@ def _nothing(reason: str, soon: bool = False, skipped: bool = False) -> Response
 
 def _why_no_work(project: Project, movie: Movie | None) -> Response:
     kinds = [kind.name for kind in (cut_movie, propose_boxes, link_people, requeue_movie)]
-    jobs = Job.objects.filter(
-        kind__in=kinds, subject__in=[movie.pk] if movie else project.movies.values("pk")
-    )
+    movies = project.movies.filter(pk=movie.pk) if movie else project.movies.all()
+    jobs = Job.objects.filter(kind__in=kinds, subject__in=movies.values("pk"))
     rounds = (movie or project).rounds
     if jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).exists():
         return _nothing("More keyframes are being prepared.", soon=True)

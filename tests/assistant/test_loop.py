@@ -78,6 +78,7 @@ def test_people_label_a_little_and_the_model_labels_the_rest(new_lab):
 
     # A person's answer takes the model's place, and keeps it.
     task = lab.admin.next(movie=first.pk)
+    assert lab.model_labels() == labels
     lab.admin.send(task, seeing(task, [3]))
     lab.accept()
     lab.accept(labels=[1], status=400)

@@ -58,8 +58,8 @@ class Fitted:
         return Fit(
             project=self.project,
             movies=sorted(whole),
-            answered=(footage - self.keyframes_in(movies)["interval_ms"].sum()) / 1000,
-            left=left["interval_ms"].sum() / 1000,
+            answered=footage / 1000 - _length(self.keyframes_in(movies)),
+            left=_length(left),
             seconds=self._seconds(np.isin(self.rows.movie, list(movies))),
         )
 
@@ -87,7 +87,7 @@ class Fitted:
     def model_labels(self, movie: int, accepted: Collection[int]) -> ModelLabels:
         """Unsaved, and in no batch."""
         own = slice(*np.searchsorted(self.rows.movie, [movie, movie + 1]))
-        left = own.start + np.flatnonzero(self.free[own] & (self.answers[own] == UNKNOWN).all(1))
+        left = own.start + np.flatnonzero((self.answers[own] == UNKNOWN).all(1))
         given = self.opinion.labels[left] & np.isin(self.numbers, list(accepted))
         sets, which = np.unique(given, axis=0, return_inverse=True)
         lists = [self.numbers[labels].tolist() for labels in sets]
@@ -96,7 +96,7 @@ class Fitted:
         return ModelLabels(
             movie_id=movie,
             boxes=[[box, lists[index], doubt] for box, index, doubt in zip(*columns, strict=True)],
-            left=self.keyframes_in([movie])["interval_ms"].sum() / 1000,
+            left=_length(self.keyframes_in([movie])),
             room=float(self.rows.interval_ms[left].sum() / 1000),
             seconds=self._seconds(own),
         )
@@ -165,6 +165,11 @@ def _free_keyframes(project: Project, movies: Sequence[Movie]) -> pl.DataFrame:
     )
     free = long_table_of(free_keyframes(project), movie=("movie", pl.Int64), time_ms=("time_ms", pl.Int64))
     return free.join(lengths, on="movie")
+
+
+def _length(keyframes: pl.DataFrame) -> float:
+    """In seconds."""
+    return float(keyframes["interval_ms"].sum()) / 1000
 
 
 def _rows_of(rows: Rows, boxes: Any) -> np.ndarray:
