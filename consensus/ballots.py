@@ -60,6 +60,8 @@ class Ballot:
     answered: bool = False
     # For a decision: it was made one label at a time, and leaves a required group empty.
     partial: bool = False
+    # For a verifier who follows one proposer: the labels whose start or end they moved by this keyframe.
+    edges: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ MOST_RECHECKS = 2
 class Tally:
     votes: dict[int, bool]
     set_aside: frozenset[int]
+    # Where two people differ only over a bout's edge, the verifier's vote, which needs no third.
+    edge: bool | None = None
 
     @property
     def yes(self) -> int:
@@ -26,9 +28,13 @@ class Tally:
         return len(self.votes) - self.yes
 
     def accepted(self, rule: Rule) -> bool:
+        if self.edge is not None:
+            return self.edge
         return self.yes >= rule.quorum and self.yes > self.no
 
     def still_needs(self, rule: Rule) -> int:
+        if self.edge is not None:
+            return 0
         to_decide = max(rule.quorum - max(self.yes, self.no), 0)
         if rule.stop_early:
             return to_decide
@@ -134,7 +140,16 @@ def _tally(rule: Rule, case: Case, proposals: Sequence[Ballot], label: int) -> T
         elif len(votes) < MOST_VOTES:
             vote = ballot.flag == Flag.NOT_PERSON if label == NOT_A_PERSON else label in ballot.yes
             votes.setdefault(ballot.user, vote)
-    return Tally(votes, frozenset(set_aside))
+    split = rule.proposals_vote and sorted(votes.values()) == [False, True]
+    return Tally(votes, frozenset(set_aside), _edge_vote(case, label) if split else None)
+
+
+def _edge_vote(case: Case, label: int) -> bool | None:
+    """It holds only against the proposal that the verifier saw, and so not once that has been corrected."""
+    since_proposal = takewhile(lambda ballot: ballot.stage != Stage.PROPOSE, reversed(case.ballots))
+    moved = next((b for b in since_proposal if label in b.edges and not b.set_aside), None)
+    proposed = any(not ballot.set_aside for ballot in _answers(case, Stage.PROPOSE))
+    return label in moved.yes if moved and proposed else None
 
 
 def _verify(
@@ -169,7 +184,7 @@ def _verify(
             promoted=promoted,
         )
 
-    if any(tally.yes == tally.no for tally in tallies.values()):
+    if any(tally.yes == tally.no and tally.edge is None for tally in tallies.values()):
         return Outcome(Stage.REVIEW, 1, promoted=promoted, reason="The votes are tied.")
     if given is None:
         held_to_limits = binding(groups, case.excused, labels.union(tallies))

@@ -11,6 +11,7 @@ from django.db import IntegrityError
 from rest_framework.exceptions import APIException
 
 from annotation.answers.content_flags import is_content_flag
+from annotation.answers.edges import note_moved_edges
 from annotation.answers.validation import checked_body
 from annotation.answers.verdicts import Judge, Verdict
 from annotation.labels import Vocabulary
@@ -54,6 +55,8 @@ def record(movie: LockedMovie, ticket: Ticket, sent: dict[str, Any], vocabulary:
     counted = [answer for answer in answers if verdicts[answer.round.pk] == Verdict.COUNTS]
     for answer in counted:
         answer.counted, answer.supersedes = True, judge.previous.get(answer.round.pk)
+    if ticket.may_add:
+        note_moved_edges(counted, vocabulary, movie.interval_ms)
     # A content flag counts even from a task that is out of date.
     informed = [
         answer
