@@ -83,7 +83,8 @@ def cases_of(rounds: Sequence[Round], vocabulary: Vocabulary) -> dict[int, Case]
         if (flag := body.get("flag", "")) != Flag.CONTENT:
             yes, no = frozenset(body.get("yes", ())), frozenset(body.get("no", ()))
             answered, partial = revision < revisions[round_id], body.get("partial", False)
-            ballots[round_id].append(Ballot(user, stage, yes, no, flag, set_aside, answered, partial))
+            edges = frozenset(body.get("edges", ()))
+            ballots[round_id].append(Ballot(user, stage, yes, no, flag, set_aside, answered, partial, edges))
             answer_ids[round_id].append(pk)
     excused = _excused(ballots, vocabulary)
     return {
