@@ -6,11 +6,11 @@ from dataclasses import asdict
 from annotation.movie_lock import lock_for_change
 from assistant import agreement
 from assistant.checks import asked_checks, results, store_scores
-from assistant.models import DESCRIBE, Acceptance, Assistant, Question
+from assistant.models import Acceptance, Assistant, Question
 from assistant.questions import call_worker, free_keyframes, steering, take_back
+from assistant.workers import job_to
 from consensus.models import Truth
 from core.errors import BadInput
-from jobs.kinds import kind_named
 from movies.models import Keyframe, Split
 from pipeline.recount import requeue_movie
 from projects.models import Project
@@ -28,7 +28,7 @@ def turn(project: Project, on: bool) -> None:
         _start_afresh(assistant)
         requeue_movie.restart_all(movies)
         if on:
-            kind_named(DESCRIBE).restart_all(movies)
+            job_to("describe").restart_all(movies)
 
 
 def set_target(project: Project, target: float) -> None:

@@ -3,11 +3,7 @@ import secrets
 from django.db import models
 
 from movies.models import Movie
-from movies.storage.cleanup import goes_with
 from projects.models import Project
-
-# The jobs that fit the model and describe footage are in `training`, a layer above.
-JOB, DESCRIBE = "run_assistant", "describe_movie"
 
 
 def new_seed() -> int:
@@ -91,6 +87,3 @@ class Question(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["project", "turn"], name="question_turn")]
-
-
-goes_with(Project, job=JOB)

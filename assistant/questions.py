@@ -17,11 +17,11 @@ from annotation.movie_lock import MovieGone, changing
 from annotation.protocols import LONGEST_RUN
 from annotation.queue.selection import open_to
 from annotation.rounds import CHOSEN
-from assistant.models import JOB, Acceptance, Assistant, Question
+from assistant.models import Acceptance, Assistant, Question
+from assistant.workers import job_to
 from consensus.ballots import Stage
 from core.errors import BadInput
 from db.transactions import in_turn
-from jobs.kinds import kind_named
 from jobs.models import Job
 from movies.models import Keyframe, Movie
 from pipeline.recount import requeue_movie
@@ -55,7 +55,7 @@ def steering(project: Project) -> Iterator[Assistant]:
 
 
 def call_worker(project: Project) -> None:
-    kind_named(JOB).enqueue(project)
+    job_to("fit").enqueue(project)
 
 
 def notice_movie(movie: Movie, **_: object) -> None:

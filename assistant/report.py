@@ -13,9 +13,10 @@ from assistant.agreement import Estimate
 from assistant.budgets import checks_of
 from assistant.checks import Check, asked_checks, results
 from assistant.decisions import why_not_accept
-from assistant.models import DESCRIBE, JOB, Acceptance, Assistant, Batch
+from assistant.models import Acceptance, Assistant, Batch
 from assistant.outlook import Outlook, outlook
 from assistant.questions import free_keyframes
+from assistant.workers import job_to
 from jobs.models import Job
 from movies.models import Keyframe, Split
 from projects.models import Project
@@ -155,13 +156,15 @@ def stopped_jobs(project: Project) -> list[Job]:
 
 def _own_jobs(project: Project) -> Q:
     movies = project.movies.filter(split=Split.TRAIN).values("pk")
-    return Q(kind=JOB, subject=project.pk) | Q(kind=DESCRIBE, subject__in=movies)
+    return Q(kind=job_to("fit").name, subject=project.pk) | Q(
+        kind=job_to("describe").name, subject__in=movies
+    )
 
 
 def _add_jobs(made: Report, project: Project) -> None:
     active = Job.objects.filter(_own_jobs(project), state__in=ACTIVE)
     counts = dict(active.values_list("kind").annotate(Count("pk")))
-    made.describing, made.working = counts.get(DESCRIBE, 0), JOB in counts
+    made.describing, made.working = counts.get(job_to("describe").name, 0), job_to("fit").name in counts
     made.error = next((f"{job}. {job.error or 'It was cancelled.'}" for job in stopped_jobs(project)), "")
 
 

@@ -6,7 +6,7 @@ from annotation.keyframe_stages import EXPORTED
 from assistant import decisions
 from assistant.budgets import Budgets
 from assistant.model_labels import model_labels
-from assistant.models import JOB, Acceptance, Fit, ModelLabels, Question
+from assistant.models import Acceptance, Fit, ModelLabels, Question
 from assistant.report import learning_checks
 from consensus.models import Truth
 from jobs.models import Job
@@ -107,7 +107,7 @@ def test_people_label_a_little_and_the_model_labels_the_rest(new_lab):
     assert not lab.model_labels()
     assert lab.project.rounds.exclude(rank=None).count() == 600 - Keyframe.objects.filter(EXPORTED).count()
     lab.project.delete()
-    assert not Job.objects.filter(kind=JOB).exists()
+    assert not Job.objects.filter(kind="run_assistant").exists()
 
 
 def test_nobody_waits_for_a_worker(new_lab):

@@ -7,7 +7,7 @@ import numpy as np
 from django.dispatch import receiver
 
 from annotation.movie_lock import lock_for_change
-from assistant import checks
+from assistant import checks, workers
 from assistant.models import Acceptance, Assistant, Batch, ModelLabels, Question
 from assistant.questions import ask, call_worker, free_keyframes, steering
 from jobs.attempts import Attempt
@@ -38,6 +38,9 @@ def run_assistant(attempt: Attempt, project_id: int) -> None:
         _label_the_rest(attempt, assistant, acceptance, movies)
     else:
         _plan(attempt, assistant, movies)
+
+
+workers.KINDS |= {"fit": run_assistant, "describe": descriptions.describe_movie}
 
 
 @receiver(descriptions.movie_described)
