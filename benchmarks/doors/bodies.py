@@ -47,6 +47,7 @@ def bodies(lab: Lab) -> dict[str, Any]:
         "statistics/": {},
         "protocol/": {"working": "team", "preset": "paper"},
         "vocabulary/": {"form-1-limit": 4},
+        "assistant/target/": {"target": 80},
         "invite/": {"role": "annotator"},
         "browse/": {"box": truth.box_id, "label": truth.label_id},
         "gold/": {"round": project.rounds.filter(rank=Rank.GOLD)[0].pk, "tracklet": 1},
