@@ -7,7 +7,7 @@ ARGS ?=
 
 # What `make bench` runs. Most read real videos and labels from TERCET_TEST_DATA.
 BENCH ?= start ingest proposer fine_tuning linker personnet effort workspace quality exchange evaluate scores \
-	timeline jhmdb motion full_size drawing load doors backup
+	timeline assist assist_intervals jhmdb motion full_size drawing load doors backup
 
 BIN = $(VENV)/bin
 CPU_INDEX = https://download.pytorch.org/whl/cpu
@@ -34,6 +34,7 @@ bench: $(BENCH:%=bench-%)
 
 bench-start: INPUT = "$(TERCET_TEST_DATA)/videos/at-home.mp4"
 bench-effort: INPUT = "$(TERCET_TEST_DATA)/ava/replay.csv" --boxes 1000
+bench-assist: INPUT = "$(TERCET_TEST_DATA)/room"
 bench-%: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.$* $(INPUT) $(ARGS)
 
