@@ -1,23 +1,37 @@
-"""Keys and seconds of video that each preset costs, by simulation: python -m benchmarks.effort FILE"""
+"""What each preset costs in keys and video, and how good its labels are: python -m benchmarks.effort FILE
+
+Simulated people label the tracklets of FILE, an AVA CSV, with the mistakes and timing of three real raters.
+"""
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from random import Random
 
 import click
 
-from benchmarks.annotators import Tracklet
+from benchmarks.annotators import INTERVAL_MS, OPEN_FIELD, Tracklet
+from benchmarks.raters import Raters
 from core.errors import BadInput
 from formats.ava import read_ava
 from tests.support.harness import scratch_site
 
 PRESETS = ("paper", "standard", "lean", "solo")
-INTERVAL_MS = 1000
+# By JSON key, a heading and a format.
+COSTS = {
+    "keystrokes_per_box": ("keys", ".2f"),
+    "video_seconds_per_box": ("video s", ".2f"),
+    "third_vote_share": ("third vote", ".1%"),
+    "reviewed_share": ("reviewed", ".1%"),
+}
+QUALITY = {"precision": ("precision", ".3f"), "recall": ("recall", ".3f"), "f1": ("F1", ".3f")}
 
 
-def read_tracklets(path: Path) -> list[Tracklet]:
+def read_tracklets(path: Path) -> tuple[list[Tracklet], int]:
+    """And how many people are usually in view, where anyone is."""
     rows = read_ava(path).rows.drop_nulls(["action_id", "person_id"])
     if rows.is_empty():
         raise BadInput(f"{path.name} has no rows with both a label and a person id.")
@@ -30,7 +44,7 @@ def read_tracklets(path: Path) -> list[Tracklet]:
             times = [time_ms for _, time_ms in unbroken]
             truth = tuple(frozenset(labels[time_ms]) for time_ms in times)
             tracklets.append(Tracklet(f"{video} {person} {times[0]}", truth))
-    return tracklets
+    return tracklets, round(sum(map(len, people.values())) / rows.n_unique(["video_id", "time_ms"]))
 
 
 def sample(tracklets: list[Tracklet], boxes: int, seed: int) -> list[Tracklet]:
@@ -38,41 +52,86 @@ def sample(tracklets: list[Tracklet], boxes: int, seed: int) -> list[Tracklet]:
     ordered = sorted(Random(seed).sample(tracklets, len(tracklets)), key=lambda tracklet: len(tracklet.truth))
     step = max(sum(len(tracklet.truth) for tracklet in tracklets) / boxes, 1)
     count = max(round(len(tracklets) / step), 1)
-    return [ordered[int((index + 0.5) * len(ordered) / count)] for index in range(count)]
+    chosen = [ordered[int((index + 0.5) * len(ordered) / count)] for index in range(count)]
+    return [replace(one, number=number) for number, one in enumerate(Random(seed).sample(chosen, count))]
 
 
-def measure(path: Path, boxes: int, seed: int) -> dict[str, dict[str, float]]:
-    tracklets = read_tracklets(path)
+def measure(
+    path: Path, boxes: int, seed: int, presets: Sequence[str], sway: float, raters_path: Path | None
+) -> dict[str, dict]:
+    tracklets, crowd = read_tracklets(path)
     frequencies = Counter(label for tracklet in tracklets for labels in tracklet.truth for label in labels)
     chosen = sample(tracklets, boxes, seed)
+    raters = Raters.read(raters_path) if raters_path else None
+    habits, agreement = (raters.habits(), raters.agreement(seed)) if raters else (OPEN_FIELD, {})
+    results = {}
     with scratch_site():
-        from benchmarks.replay import Replay
+        from benchmarks.presets import replay_raters, simulate
 
-        return {preset: Replay(preset, chosen, frequencies, seed).run() for preset in PRESETS}
+        for preset in presets:
+            results[preset] = simulate(preset, chosen, crowd, frequencies, habits, sway, seed)
+            if raters:
+                results[preset]["raters"] = replay_raters(preset, raters, boxes, seed) | agreement
+    return results
+
+
+def print_table(rows: dict[str, dict], columns: dict[str, tuple[str, str]]) -> None:
+    click.echo(f"{'':18}" + "".join(f"{heading:>13}" for heading, _ in columns.values()))
+    for name, figures in rows.items():
+        click.echo(f"{name:18}" + "".join(f"{figures[key]:13{form}}" for key, (_, form) in columns.items()))
+
+
+def print_results(results: dict[str, dict]) -> None:
+    first = next(iter(results.values()))
+    click.echo(f"Simulated people on {first['boxes']} boxes. Costs are for each box.")
+    print_table(results, COSTS | QUALITY)
+    stages = {
+        f"{preset} {stage}": cost
+        for preset, figures in results.items()
+        for stage, cost in figures["stages"].items()
+        if cost["tasks_per_box"]
+    }
+    print_table(stages, {key: COSTS[key] for key in ("keystrokes_per_box", "video_seconds_per_box")})
+    if raters := first.get("raters"):
+        click.echo(f"\nThe raters themselves, on {raters['boxes']} keyframes of whole scenes.")
+        rows = {preset: figures["raters"] for preset, figures in results.items()}
+        print_table(rows, COSTS | {"f1_with_majority": ("F1, majority", ".3f")})
+        low, high = raters["f1_of_majority_with_another_rater"]
+        click.echo(
+            f"Another rater agrees with one of them at F1 {raters['f1_between_raters']:.3f} "
+            f"({raters['f1_between_simulated']:.3f} between simulated people), "
+            f"and would with their majority at {low:.3f} to {high:.3f}."
+        )
+
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command(help=__doc__)
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @click.option("--boxes", default=200, type=click.IntRange(1), help="About how many to sample.")
 @click.option("--seed", default=0)
+@click.option("--preset", "presets", multiple=True, type=click.Choice(PRESETS), help="Only these.")
+@click.option("--sway", default=0.5, type=click.FloatRange(0, 1), help="How often a verifier goes along.")
+@click.option("--raters", type=FILE, help="Three raters' spans, to take mistakes from and to replay.")
 @click.option("--json", "as_json", is_flag=True)
-def main(file: Path, boxes: int, seed: int, as_json: bool) -> None:
+def main(
+    file: Path,
+    boxes: int,
+    seed: int,
+    presets: tuple[str, ...],
+    sway: float,
+    raters: Path | None,
+    as_json: bool,
+) -> None:
     try:
-        results = measure(file, boxes, seed)
+        results = measure(file, boxes, seed, [p for p in PRESETS if p in (presets or PRESETS)], sway, raters)
     except BadInput as error:
         raise click.ClickException(str(error)) from error
     if as_json:
-        return click.echo(json.dumps(results, indent=2))
-    paper = results["paper"]
-    click.echo(f"A simulation on {paper['boxes']} boxes. In brackets, the share of what paper costs.")
-    click.echo(f"{'preset':10}{'keys per box':>16}{'video s per box':>18}{'precision':>11}{'recall':>8}")
-    for preset, figures in results.items():
-        keys, video = (
-            f"{figures[name]:.2f} ({figures[name] / paper[name]:.2f})"
-            for name in ("keystrokes_per_box", "video_seconds_per_box")
-        )
-        click.echo(f"{preset:10}{keys:>16}{video:>18}{figures['precision']:11.3f}{figures['recall']:8.3f}")
-    return None
+        click.echo(json.dumps(results, indent=2))
+    else:
+        print_results(results)
 
 
 if __name__ == "__main__":

@@ -16,13 +16,13 @@ from typing import Any
 import click
 from django.contrib.auth.models import User
 
-from benchmarks.annotators import MISJUDGED, MISSED
 from benchmarks.load.browser import Browser, Failed, Reply
 from benchmarks.load.work import team_of
 from consensus.models import Truth
 from projects.models import Project
 
 ACTION_MS = 6000  # how long a person keeps doing the same
+MISSED, MISJUDGED = 0.15, 0.05  # of labels, when proposing and when verifying
 CHECK_S = 5  # as in the workspace's checker.js
 
 

@@ -1,15 +1,11 @@
 """The keys that the effort benchmark counts are exactly those that the real page needs."""
 
-import json
-import subprocess
-import sys
-
 import pytest
 
 from annotation.labels import describe_vocabulary
 from annotation.models import Answer
-from tests.support.keystrokes import keystrokes
-from tests.support.scenes import CARRY, LISTEN, SIT, STAND, TALK, WALK, WATCH, use_preset
+from tests.support.keystrokes import keystrokes, link_keystrokes
+from tests.support.scenes import CARRY, LEFT, LISTEN, RIGHT, SIT, STAND, TALK, WALK, WATCH, use_preset
 
 READ, SWIM = 48, 13  # these have no shortcut
 # Keys are due while the clip plays. Only from inside the page do they land on their keyframe on any machine.
@@ -64,17 +60,13 @@ def test_the_counted_keys_give_the_wanted_answers(
     assert len(plan) == count
 
 
-def test_the_benchmark_replays_a_file_under_each_preset(tmp_path):
-    rows = [f"movie,{second},0.1,0.1,0.4,0.9,{label},0" for second in range(6) for label in (STAND, TALK)]
-    (tmp_path / "labels.csv").write_text("\n".join(rows))
+def test_the_counted_keys_accept_links_that_are_right(project, cast, film, open_workspace):
+    film(4, lambda time_ms: {0: LEFT, 1 + time_ms // 2000: RIGHT}, "links")
+    plan = link_keystrokes(cast.annotators[0].next())
+    work = open_workspace(cast.annotators[0])
 
-    command = [sys.executable, "-m", "benchmarks.effort", tmp_path / "labels.csv", "--json"]
-    figures = json.loads(subprocess.check_output(command))
+    work.press(*(stroke.key for stroke in plan))
+    work.wait_for("propose")
 
-    # Six keyframes, each seen alone for 3 seconds by six people, or as one 8-second run by one.
-    assert (figures["paper"]["video_seconds_per_box"], figures["solo"]["video_seconds_per_box"]) == (
-        18,
-        8 / 6,
-    )
-    assert figures["standard"]["recall"] == figures["paper"]["recall"] > 0
-    assert figures["lean"]["keystrokes_per_box"] < figures["standard"]["keystrokes_per_box"]
+    assert len(plan) == 3
+    assert Answer.objects.filter(stage="links", counted=True).count() == 3

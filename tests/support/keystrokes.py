@@ -23,6 +23,13 @@ def keystrokes(task: dict, vocabulary: dict, wanted: list[set[int]]) -> list[Key
     return _Typist(task, vocabulary).enter(wanted)
 
 
+def link_keystrokes(task: dict) -> list[Keystroke]:
+    """For links that are all right: each strip of crops is accepted with one key."""
+    items = task["items"]
+    starts = len(items[0]["before"]["boxes"]) + sum(len(item["boxes"]) - len(item["links"]) for item in items)
+    return [Keystroke(KEYMAP["go"]["keys"][0], 0)] * max(starts, 1)
+
+
 class _Typist:
     def __init__(self, task: dict, vocabulary: dict) -> None:
         self.task, self.groups = task, vocabulary["groups"]
