@@ -58,6 +58,7 @@ class Run(models.Model):
 goes_with(Run, job="train_model", files=lambda run: [run.weights, f"{run.checkpoint_folder}/"])
 goes_with(Movie, job="suggest_labels")
 goes_with(Movie, job="describe_movie")
+goes_with(Project, job="run_assistant")
 
 
 @receiver(people_queued)
