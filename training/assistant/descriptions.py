@@ -122,14 +122,13 @@ def _describe(movie: Movie, boxes: _Boxes, among: np.ndarray, times_ms: np.ndarr
     from training.actions.frozen.looks import SCENE, chunks_of_looks
 
     extractor = Extractor(BACKBONE, 1, choice_for_actions().device, SIDE)
-    row_of = {(boxes.person[row], boxes.time_ms[row]): row for row in among}
+    person, time_ms = boxes.person[among], boxes.time_ms[among]
     for run in np.split(times_ms, np.flatnonzero(np.diff(times_ms) > NEAR_MS) + 1):
         footage = current_footage(movie, int(run[0]), int(run[-1]) + 1)
         for chunk in chunks_of_looks(footage):
             looks = [look for look in chunk if look.person is not SCENE]
             for look, features in zip(looks, extractor.people(footage, looks), strict=True):
-                keys = ((look.person, time_ms) for time_ms in look.keyframes_ms)
-                rows = [row_of[key] for key in keys if key in row_of]
+                rows = among[(person == look.person) & np.isin(time_ms, look.keyframes_ms)]
                 repeated = np.tile(features, (len(rows), 1))
                 boxes.descriptions[rows] = compact.described(repeated, boxes.corners[rows])
                 boxes.described[rows] = True
