@@ -110,6 +110,7 @@ class PredictionForm(forms.Form):
             (split.value, f"All {split.label} movies ({counts[split]})") for split in Split if counts[split]
         ]
         field: Any = self.fields["movie"]
+        field.initial = ready[0][0] if ready else self.ALL  # a stray click must not queue days of work
         field.choices = [
             ("Many", [(self.ALL, f"All movies ({len(ready)})"), *many]),
             ("One", [(pk, f"{name} ({Split(split).label})") for pk, name, split in ready]),
