@@ -14,7 +14,7 @@ from pipeline.api.requests import read
 from projects.access import Right, project_for, rights_in
 from timeline import lanes
 
-MOST_CELLS = 120
+MOST_KEYFRAMES = 120
 SEES_LABELS = {Right.REVIEW, Right.RESEARCH}
 
 
@@ -24,7 +24,10 @@ class LaneQuery(serializers.Serializer):
         min_value=0, max_value=10 * MAX_DURATION_MS, required=False, help_text="In ms, and not included."
     )
     stride = serializers.IntegerField(
-        min_value=1, max_value=MAX_DURATION_MS, default=1, help_text="Merges this many keyframes into one."
+        min_value=1,
+        max_value=MAX_DURATION_MS,
+        default=1,
+        help_text="Above 1, the stretch may be this many times as long, and is summarised without corners.",
     )
 
 
@@ -57,6 +60,7 @@ class LaneBox(serializers.Serializer):
 
 class LaneKeyframe(serializers.Serializer):
     time = serializers.IntegerField()
+    last = serializers.IntegerField(required=False, help_text="In a summary, all are alike up to this one.")
     revision = serializers.IntegerField(required=False)
     checked = serializers.BooleanField(required=False)
     cut = serializers.BooleanField(required=False, help_text="A new shot began since the keyframe before.")
@@ -69,14 +73,14 @@ class LaneKeyframes(serializers.Serializer):
     sampled = serializers.BooleanField(required=False, help_text="Not every keyframe was read.")
 
 
-def stretch_asked(request: Request, movie: Movie) -> tuple[int, int, int | None]:
-    """Its start and end, and the length of a cell if keyframes are to be merged."""
+def stretch_asked(request: Request, movie: Movie) -> tuple[int, int, bool]:
+    """Its start and end, and whether it is to be summarised."""
     asked = read(LaneQuery, request.query_params)
-    start, cell_ms = asked["start"], asked["stride"] * movie.interval_ms
-    end = asked.get("end", start + MOST_CELLS * cell_ms)
-    if not start < end <= start + MOST_CELLS * cell_ms:
-        raise BadInput(f"The end must come after the start, by at most {MOST_CELLS * cell_ms} ms.")
-    return start, end, cell_ms if asked["stride"] > 1 else None
+    start, longest = asked["start"], MOST_KEYFRAMES * asked["stride"] * movie.interval_ms
+    end = asked.get("end", start + longest)
+    if not start < end <= start + longest:
+        raise BadInput(f"The end must come after the start, by at most {longest} ms.")
+    return start, end, asked["stride"] > 1
 
 
 def _movie(request: Request, slug: str, movie_id: int) -> Movie:
@@ -96,7 +100,7 @@ def keyframes(request: Request, slug: str, movie_id: int) -> Response:
     """Up to 120 keyframes, with their boxes and ground truth. Annotators are given no labels."""
     movie = _movie(request, slug, movie_id)
     blind = not rights_in(request.user, movie.project) & SEES_LABELS
-    start, end, cell_ms = stretch_asked(request, movie)
-    if cell_ms:
-        return Response(lanes.summary_between(movie, start, end, cell_ms, blind))
+    start, end, summarised = stretch_asked(request, movie)
+    if summarised:
+        return Response(lanes.summary_between(movie, start, end, blind))
     return Response({"keyframes": lanes.keyframes_between(movie, start, end, blind)})

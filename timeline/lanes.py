@@ -1,7 +1,7 @@
 """What a movie's page reads: the movie's outline, and its keyframes a stretch at a time."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.db.models import (
@@ -25,8 +25,9 @@ from movies.models import Keyframe, Movie
 
 Described = dict[str, Any]
 
-# A summary reads about this many boxes and keyframes at most, however long its stretch.
-MOST_SUMMARISED = 6000
+# In boxes and keyframes, for one request. The page shows the time in view with seven to fifteen of them.
+MOST_READ = 40_000
+SAMPLE = 6000  # what is read of a stretch that has more
 
 
 def outline(movie: Movie) -> Described:
@@ -72,30 +73,46 @@ def open_keyframes(movie: Movie, start_ms: int, end_ms: int) -> QuerySet[Keyfram
     return movie.keyframes.filter(time_ms__gte=start_ms, time_ms__lt=end_ms, status=OPEN)
 
 
-def summary_between(movie: Movie, start_ms: int, end_ms: int, cell_ms: int, blind: bool) -> Described:
-    """Merges the keyframes of each cell. Where that would read too much, it reads an even sample of them."""
+def summary_between(movie: Movie, start_ms: int, end_ms: int, blind: bool) -> Described:
     keyframes = open_keyframes(movie, start_ms, end_ms)
     rows = keyframes.count() + Box.objects.filter(keyframe__in=keyframes).count()
-    every = min(-(-rows // MOST_SUMMARISED), cell_ms // movie.interval_ms)
+    return summary(movie, start_ms, end_ms, rows, lambda read: _described(movie, read, blind))
+
+
+def summary(
+    movie: Movie,
+    start_ms: int,
+    end_ms: int,
+    rows: int,
+    describe: Callable[[QuerySet[Keyframe]], Iterable[Described]],
+) -> Described:
+    """A stretch without its corners, and with keyframes that are alike given as one, from `time` to `last`.
+
+    It is exact unless there are too many `rows`. Each of an even sample then stands for those that follow it.
+    """
+    interval, keyframes = movie.interval_ms, open_keyframes(movie, start_ms, end_ms)
+    every = -(-rows // SAMPLE) if rows > MOST_READ else 1
     if every > 1:
-        place = Cast(F("time_ms") / movie.interval_ms, BigIntegerField())
+        place = Cast((F("time_ms") - start_ms) / interval, BigIntegerField())
         keyframes = keyframes.alias(remainder=place % every).filter(remainder=0)
-    return {"keyframes": merged(_described(movie, keyframes, blind), cell_ms), "sampled": every > 1}
+    runs: list[Described] = []
+    before = None
+    for keyframe in describe(keyframes):
+        time, boxes = keyframe["time"], keyframe["boxes"]
+        state = {name: keyframe[name] for name in ("checked", "settled") if name in keyframe}
+        likeness = state, [(box["person"], box["labels"], box.get("model"), box["settled"]) for box in boxes]
+        if likeness != before or time - runs[-1]["last"] > interval:
+            runs.append({"time": time, **state, "boxes": [_without_corners(box) for box in boxes]})
+        for kept, box in zip(runs[-1]["boxes"], boxes, strict=True):
+            if "doubt" in box:
+                kept["doubt"] = max(kept["doubt"], box["doubt"])
+        runs[-1]["last"] = time + min(every - 1, (end_ms - 1 - time) // interval) * interval
+        before = likeness
+    return {"keyframes": runs, "sampled": every > 1}
 
 
-def merged(keyframes: Iterable[Described], cell_ms: int) -> list[Described]:
-    """One keyframe for each cell, at its start. Everyone seen in it has every label that they had in it."""
-    settled: dict[int, bool] = {}
-    people: dict[int, dict[int, Described]] = defaultdict(dict)
-    for keyframe in keyframes:
-        time = keyframe["time"] // cell_ms * cell_ms
-        settled[time] = settled.get(time, True) and keyframe["settled"]
-        for box in keyframe["boxes"]:
-            seen = people[time].setdefault(box["person"], {"person": box["person"], "labels": []})
-            for kind in box.keys() & {"labels", "model"}:
-                seen[kind] = sorted({*seen.get(kind, ()), *box[kind]})
-            seen["settled"] = seen.get("settled", True) and box["settled"]
-    return [{"time": t, "settled": settled[t], "boxes": list(people[t].values())} for t in settled]
+def _without_corners(box: Described) -> Described:
+    return {name: value for name, value in box.items() if name not in ("id", "box", "revision")}
 
 
 def _described(movie: Movie, keyframes: QuerySet[Keyframe], blind: bool) -> list[Described]:

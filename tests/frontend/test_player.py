@@ -114,7 +114,7 @@ def test_footage_that_is_flagged_goes_from_an_open_page_and_playing_passes_over_
     assert not [time for time in page.evaluate("presented") if 4.5 <= time < 7.5]
 
 
-def test_a_long_movie_with_no_video_zooms_out_to_a_summary_and_shows_a_prediction(
+def test_a_long_movie_with_no_video_zooms_out_to_exact_bouts_and_shows_a_prediction(
     live_server, page, project, cast
 ):
     movie = place_people(bare_movie(project, 500), lambda time_ms: {time_ms // 5000: LEFT})
@@ -131,10 +131,9 @@ def test_a_long_movie_with_no_video_zooms_out_to_a_summary_and_shows_a_predictio
     assert page.locator(".lane[data-person='0']").count() == 1
 
     watcher.press("Shift+A")
-    expect(page.locator(".remark")).to_contain_text("A summary")
     expect(page.locator(".lane > span").last).to_have_text("Model: 3")
     assert page.locator(".lane").count() <= 3  # a hundred tracklets share them
-    assert watcher.bouts() == ["stand, about 0:00 to 0:01.5, by a model", "walk, about 7:29.5 to 7:31.5"]
+    assert watcher.bouts() == ["stand, 0:00 to 0:01.5, by a model", "walk, 7:30.5 to 7:31.5"]
     page.locator(".bout[data-of='90']").click()
     watcher.press("z", "z", "z", "z")
     assert watcher.bouts(".lane.chosen") == ["walk, 7:30.5 to 7:31.5"]

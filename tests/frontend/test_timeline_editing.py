@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.models import Answer
+from movies.models import Movie
 from projects.models import Project
 from tests.frontend.movie_page import Watcher
 from tests.releases.imports import imported, written
@@ -20,11 +21,14 @@ from tests.support.scenes import (
     TALK,
     WALK,
     Person,
+    bare_movie,
     cut_movie,
     finish,
+    place_people,
     truth,
     use_preset,
 )
+from tests.support.settled import settle
 
 
 class Editor(Watcher):
@@ -270,6 +274,26 @@ def test_edits_show_at_once_and_outlast_a_reload_and_signing_in_again(finished, 
     assert (people(movie), movie.individuals.get().name) == ({0: list(range(8))}, "Ada")
     editor.press("?")
     expect(page.get_by_role("dialog")).to_contain_text("Join them to someone")
+
+
+def test_a_long_movie_is_edited_with_all_of_it_in_view(project, page, live_server):
+    movie = place_people(bare_movie(project, 450), [LEFT])
+    settle(movie, lambda person, time_ms: [SIT if 100_000 <= time_ms < 200_000 else STAND])
+    Movie.objects.filter(pk=movie.pk).update(cut_to_ms=0, fully_cut=False)
+    editor = Editor(page, live_server, Person(project, "admin"), movie)
+    held = []
+    page.route("**/edits", lambda route: held.append(route))
+    editor.press("Shift+A")
+    editor.drag_edge(100, "last", -40)
+    expect(page.locator("#saving")).not_to_have_attribute("data-state", "saved")
+    bouts = ["sit, 1:39.5 to 2:39.5", "stand, 0:00 to 1:39.5", "stand, 2:39.5 to 7:29.5"]
+    assert editor.bouts() == bouts
+    while not held:
+        editor.wait()
+    held[0].continue_()
+    editor.saved()
+    assert editor.bouts() == bouts
+    assert [second for second, labels in truth().items() if SIT in labels] == list(range(100, 160))
 
 
 def test_correcting_a_models_bout_adopts_its_other_labels_and_says_that_they_were_in_view(

@@ -42,15 +42,19 @@ def test_annotators_are_given_no_labels(cast, movie, stride):
     assert {tuple(each) for boxes in labels(reply).values() for each in boxes} == {()}
 
 
-def test_a_summary_keeps_a_short_bout_and_says_when_it_is_only_a_sample(cast, movie, monkeypatch):
+def test_a_summary_is_exact_or_says_that_it_is_a_sample(cast, movie, monkeypatch):
+    def runs(reply):
+        return [(each["time"], each["last"], each["settled"]) for each in reply.json()["keyframes"]]
+
     route = f"movies/{movie.pk}/timeline/keyframes"
     whole = read(cast.researcher, route, stride=4)
-    assert labels(whole)[4000] == [[SIT, WALK]] * 2 and not whole.json()["sampled"]
-    assert [each["settled"] for each in whole.json()["keyframes"]] == [False, True, True]
+    assert runs(whole) == [(0, 0, True), (1000, 1000, False), (5000, 5000, True), (6000, 11_000, True)]
+    assert labels(whole)[5000] == [[WALK]] * 2 and not whole.json()["sampled"]
 
-    monkeypatch.setattr("timeline.lanes.MOST_SUMMARISED", 15)
+    monkeypatch.setattr("timeline.lanes.MOST_READ", 20)
+    monkeypatch.setattr("timeline.lanes.SAMPLE", 15)
     sample = read(cast.researcher, route, stride=4)
-    assert labels(sample)[4000] == [[SIT]] * 2 and sample.json()["sampled"]
+    assert runs(sample) == [(0, 1000, True), (6000, 11_000, True)] and sample.json()["sampled"]
 
 
 @pytest.mark.parametrize("query", [{"end": 120_001}, {"start": 5, "end": 5}, {"stride": 0}, {"start": "x"}])
@@ -84,4 +88,4 @@ def test_a_prediction_is_read_as_a_models_labels_and_leaves_out_flagged_time(pro
     reply = read(cast.researcher, route)
     assert labels(reply, "model") == {0: [[STAND]], 1000: [[STAND, TALK]], 5000: [[STAND]]}
     assert labels(reply) == {0: [[]], 1000: [[]], 5000: [[]]}
-    assert labels(read(cast.researcher, route, stride=4), "model") == {0: [[STAND, TALK]], 4000: [[STAND]]}
+    assert labels(read(cast.researcher, route, stride=4), "model") == labels(reply, "model")

@@ -5,15 +5,17 @@ from datetime import datetime
 from functools import lru_cache
 
 import numpy as np
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from movies.models import Keyframe
 from projects.access import Right, project_for
 from timeline.lane_views import LaneKeyframes, LaneQuery, stretch_asked
-from timeline.lanes import Described, merged, open_keyframes
+from timeline.lanes import Described, open_keyframes, summary
 from training.models import Prediction
 from training.prediction.names import TUBES
 from training.prediction.stored import content_of
@@ -28,16 +30,17 @@ def keyframes(request: Request, slug: str, prediction_id: int) -> Response:
     """What the model saw on up to 120 keyframes: the boxes and labels of its tubes."""
     finished = predictions_of(project_for(request.user, slug, Right.RESEARCH)).exclude(finished=None)
     prediction = get_object_or_404(finished, pk=prediction_id)
-    start, end, cell_ms = stretch_asked(request, prediction.movie)
+    movie = prediction.movie
+    start, end, summarised = stretch_asked(request, movie)
     rows = _rows(prediction, prediction.finished)
     rows = rows[slice(*np.searchsorted(rows[:, 0], [start, end]))]
-    shown = open_keyframes(prediction.movie, start, end).values_list("time_ms", flat=True)
-    rows = rows[np.isin(rows[:, 0], list(shown))]
-    if not cell_ms:
-        return Response({"keyframes": _described(rows)})
-    cells = np.column_stack([rows[:, 0] // cell_ms, rows[:, 1:3]])
-    firsts = np.unique(cells, axis=0, return_index=True)[1]
-    return Response({"keyframes": merged(_described(rows[np.sort(firsts)]), cell_ms)})
+
+    def describe(shown: QuerySet[Keyframe]) -> list[Described]:
+        return _described(rows[np.isin(rows[:, 0], list(shown.values_list("time_ms", flat=True)))])
+
+    if summarised:
+        return Response(summary(movie, start, end, len(rows), describe))
+    return Response({"keyframes": describe(open_keyframes(movie, start, end))})
 
 
 @lru_cache(KEPT_PREDICTIONS)

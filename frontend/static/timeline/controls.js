@@ -78,11 +78,7 @@ export class Controls {
       button("showBoxes", movie.wholeScene ? "Labels" : "Boxes", { "aria-pressed": boxesShown }),
       button("fullScreen", "Full screen"),
     );
-    patch(
-      this.#remark,
-      lanes.stride > 1 &&
-        `${lanes.sampled ? "A sample" : "A summary"} of where labels occur. Zoom in for bouts.`,
-    );
+    patch(this.#remark, lanes.sampled && "Only a sample, which misses short bouts. Zoom in for all.");
     patch(
       this.#zoom,
       button("zoomIn", "Zoom in"),

@@ -22,8 +22,8 @@ export function attachLanePointer(page, lanes) {
   element.addEventListener("pointerdown", (event) => {
     const share = shareAt(event);
     if (event.button !== 0 || share > 1) return; // the scroll bar is beyond it
-    const hit = hitOn(/** @type {HTMLElement} */ (event.target), timeAt(event), lanes.stride === 1);
-    if (share >= 0 && hit.person !== null && lanes.stride === 1) drag = lanes.onPress?.(hit, event);
+    const hit = hitOn(/** @type {HTMLElement} */ (event.target), timeAt(event));
+    if (share >= 0 && hit.person !== null) drag = lanes.onPress?.(hit, event);
     if (!drag && hit.person !== null) page.select(hit.person, hit.bout);
     if (share < 0) return;
     if (!drag) (drag = scrub).move(hit.time);
@@ -60,15 +60,15 @@ export function attachLanePointer(page, lanes) {
   );
 }
 
-/** @param {HTMLElement} target @param {number} time @param {boolean} exact A summary's bouts are not. @returns {Hit} */
-function hitOn(target, time, exact) {
+/** @param {HTMLElement} target @param {number} time @returns {Hit} */
+function hitOn(target, time) {
   const dataOf = (/** @type {string} */ selector) =>
     /** @type {HTMLElement | null} */ (target.closest(selector))?.dataset;
   const owner = dataOf("[data-of]")?.of ?? dataOf("[data-person]")?.person;
   if (owner === undefined) return { time, person: null };
   const person = Number(owner);
   const data = dataOf(".bout");
-  if (!data || !exact) return { time, person };
+  if (data?.first === undefined) return { time, person };
   const bout = { person, label: Number(data.label), first: Number(data.first), last: Number(data.last) };
   return { time, person, bout, edge: /** @type {Hit["edge"]} */ (target.dataset.edge) };
 }

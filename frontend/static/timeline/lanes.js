@@ -7,7 +7,7 @@ import { vocabulary } from "../workspace/vocabulary.js";
 import { clock, count } from "../workspace/words.js";
 import { attachLanePointer } from "./lane_pointer.js";
 import { coloured } from "./overlay.js";
-import { Rows, extend, lanesOf, tracksOf } from "./runs.js";
+import { Rows, clustered, extend, lanesOf, tracksOf } from "./runs.js";
 import { View } from "./view.js";
 
 // In pixels. Lanes further than the margin from those in sight are not drawn.
@@ -16,6 +16,7 @@ const GAP = 5;
 const MARGIN = 120;
 const TICK_ROOM = 90;
 const NARROWEST_NAME = 14;
+const NARROWEST_BOUT = 3;
 const WITHHELD_NAMES = { flagged: "⚑ Flagged", excluded: "✕ Excluded" };
 
 /** @typedef {{tracks: Track[], model: boolean, top: number, height: number}} Lane */
@@ -36,13 +37,13 @@ export class Lanes {
     this.#content,
   );
   element = h("div", { class: "timeline" }, this.ruler, this.scroller, this.area);
-  /** How many keyframes are merged into one, as drawn. */
+  /** That of the windows that are drawn. */
   stride = 1;
+  /** Whether they have skipped keyframes, so that their bouts are not exact. */
   sampled = false;
   /** @type {Lane[]} */
   #lanes = [];
-  /** @type {Map<string, Rows>} */
-  #rows = new Map();
+  #rows = { people: new Rows(), model: new Rows() };
   #size = { width: 1000, height: 200, scrolled: 0 };
 
   /** @param {MoviePage} page */
@@ -99,11 +100,10 @@ export class Lanes {
   /** @param {boolean} loaded */
   render(loaded) {
     const { store, sources } = this.page;
+    const { interval } = this.page.movie;
     const { start, end } = this.view;
-    const keyframes = sources.map((source) =>
-      source.around(start - this.#step, end + this.#step, this.stride),
-    );
-    this.sampled = store.sampled(start, end, this.stride);
+    const keyframes = sources.map((source) => source.around(start - interval, end + interval, this.stride));
+    this.sampled = sources.some((source) => source.sampled(start, end, this.stride));
     this.#lanes = sources.flatMap((source, index) => this.#lanesFor(source, keyframes[index]));
     let top = 0;
     for (const lane of this.#lanes) top = (lane.top = top) + lane.height;
@@ -129,17 +129,11 @@ export class Lanes {
     );
   }
 
-  get #step() {
-    return this.stride * this.page.movie.interval;
-  }
-
   /** @param {Windows} source @param {Keyframe[]} keyframes @returns {Lane[]} */
   #lanesFor({ model }, keyframes) {
-    const key = `${model} ${this.stride}`;
-    const rows = this.#rows.get(key) ?? new Rows();
-    this.#rows.set(key, rows);
+    const rows = this.#rows[model ? "model" : "people"];
     /** @type {Track[]} */
-    const tracks = tracksOf(keyframes, this.#step, rows)
+    const tracks = tracksOf(keyframes, this.page.movie.interval, rows)
       .map(({ person, seen, bouts }) => ({ person, seen: this.#inView(seen), bouts: this.#inView(bouts) }))
       .filter(({ seen }) => seen.length);
     return lanesOf(tracks, model ? {} : this.page.store.names).map((tracks) => {
@@ -158,7 +152,7 @@ export class Lanes {
   #extent({ first, last }) {
     const half = this.page.movie.interval / 2;
     const { start, end } = this.page.store.outline;
-    return [Math.max(first - half, start), Math.min(last + this.#step - half, end)];
+    return [Math.max(first - half, start), Math.min(last + half, end)];
   }
 
   /** @param {number} start @param {number} end */
@@ -172,7 +166,8 @@ export class Lanes {
   #renderRuler(keyframes) {
     /** @type {Run[]} */
     const runs = [];
-    for (const { time, settled } of keyframes) extend(runs, time, settled, this.#step);
+    for (const { time, last = time, settled } of keyframes)
+      extend(runs, { first: time, last, settled }, this.page.movie.interval);
     const ticks = this.view.ticks(this.#size.width / TICK_ROOM);
     patch(
       this.ruler,
@@ -191,6 +186,7 @@ export class Lanes {
     const name = alone
       ? this.page.nameOf(person, model)
       : `${model ? "Model: " : ""}${count(tracks.length, "tracklet")}`;
+    const least = (NARROWEST_BOUT * this.view.length) / this.#size.width;
     const chosen = model ? null : this.page.selection.person;
     return h(
       "div",
@@ -208,7 +204,7 @@ export class Lanes {
           ...track.seen.map((run) =>
             model ? this.#run({ ...run, settled: true }) : this.#run(run, track.person),
           ),
-          ...track.bouts.map((bout) => this.#bout(bout, model)),
+          ...clustered(track.bouts, least).map((bout) => this.#bout(bout, model)),
         ]),
       ),
     );
@@ -229,23 +225,25 @@ export class Lanes {
   #bout(bout, predicted) {
     const { person, label, first, last, row, model, doubt } = bout;
     const [start, end] = this.#extent(bout);
-    const exact = this.stride === 1;
+    const exact = !this.sampled && !bout.count;
     const width = ((end - start) / this.view.length) * this.#size.width;
-    const times = `${exact ? "" : "about "}${clock(Math.round(start))} to ${clock(Math.round(end))}`;
+    const times = `${bout.count ? `${bout.count} bouts in ` : exact ? "" : "about "}${clock(Math.round(start))} to ${clock(Math.round(end))}`;
     const doubted = doubt === undefined ? "" : `, with up to ${Math.round(doubt * 100)}% doubt`;
     const description = `${vocabulary.name(label)}, ${times}${model ? ", by a model" : ""}${doubted}`;
-    const edges = exact && !predicted && this.onPress ? ["first", "last"] : [];
+    const thin = width < NARROWEST_BOUT;
+    const chosen = !predicted && overlap(bout, this.page.selection.bout);
+    const edges = exact && !thin && !predicted && this.onPress ? ["first", "last"] : [];
     return h(
       "div",
       {
-        class: classes({ bout: true, model, chosen: !predicted && overlap(bout, this.page.selection.bout) }),
+        class: classes({ bout: true, model, thin, chosen }),
         style: `${this.#across(start, end)};top:${row * ROW + 3}px;${coloured(label)}`,
         role: "img",
         title: description,
         "data-of": !predicted && person,
         "data-label": label,
-        "data-first": first,
-        "data-last": last,
+        "data-first": exact && first,
+        "data-last": exact && last,
       },
       width > NARROWEST_NAME && vocabulary.shortName(label),
       edges.map((edge) => h("div", { class: "edge", "data-edge": edge })),

@@ -5,7 +5,8 @@ import { labelsOf } from "./overlay.js";
 
 /**
  * @typedef {{first: number, last: number, settled: boolean}} Run
- * @typedef {Bout & {row: number, model: boolean, doubt?: number}} PlacedBout `doubt` is its highest.
+ * @typedef {Bout & {row: number, model: boolean, doubt?: number, count?: number}} PlacedBout
+ *   `doubt` is its highest. With a `count`, it stands for that many that are too close to draw apart.
  * @typedef {{person: number, seen: Run[], bouts: PlacedBout[]}} Track
  */
 
@@ -39,34 +40,34 @@ export class Rows {
   }
 }
 
-/** @param {Run[]} runs @param {number} time @param {boolean} settled @param {number} step */
-export function extend(runs, time, settled, step) {
+/** @param {Run[]} runs @param {Run} next @param {number} step */
+export function extend(runs, next, step) {
   const run = runs.at(-1);
-  if (run && run.settled === settled && time - run.last <= step) run.last = time;
-  else runs.push({ first: time, last: time, settled });
+  if (run && run.settled === next.settled && next.first - run.last <= step) run.last = next.last;
+  else runs.push(next);
 }
 
 /** @param {Keyframe[]} keyframes In order. @param {number} step From one to the next. @param {Rows} rows */
 export function tracksOf(keyframes, step, rows) {
   /** @type {Map<number, Track & {open: Map<number, PlacedBout>}>} */
   const tracks = new Map();
-  for (const { time, boxes } of keyframes) {
+  for (const { time, last = time, boxes } of keyframes) {
     for (const sighting of boxes) {
       const { person, settled } = sighting;
       const { labels, model, doubt } = labelsOf(sighting);
       let track = tracks.get(person);
       if (!track) tracks.set(person, (track = { person, seen: [], bouts: [], open: new Map() }));
       const before = track.seen.at(-1)?.last;
-      extend(track.seen, time, settled, step);
+      extend(track.seen, { first: time, last, settled }, step);
       let begun = false;
       for (const label of labels) {
         const bout = track.open.get(label);
         if (bout && bout.model === model && bout.last === before && time - before <= step) {
-          bout.last = time;
+          bout.last = last;
           if (doubt !== undefined) bout.doubt = Math.max(bout.doubt ?? 0, doubt);
           continue;
         }
-        const fresh = { person, label, first: time, last: time, row: 0, model, doubt };
+        const fresh = { person, label, first: time, last, row: 0, model, doubt };
         track.open.set(label, fresh);
         track.bouts.push(fresh);
         begun = true;
@@ -77,6 +78,24 @@ export function tracksOf(keyframes, step, rows) {
   for (const { bouts } of tracks.values())
     for (const bout of bouts) bout.row = rows.of(bout.person, bout.label);
   return [...tracks.values()];
+}
+
+/** Takes together the bouts of a label that could not be seen apart, so that the screen limits how many are drawn.
+ * @param {PlacedBout[]} bouts In order. @param {number} least The time that two or three pixels stand for. */
+export function clustered(bouts, least) {
+  /** @type {Map<string, PlacedBout>} */
+  const latest = new Map();
+  return bouts.flatMap((bout) => {
+    const key = `${bout.label} ${bout.model}`;
+    const cluster = latest.get(key);
+    if (cluster && bout.last - cluster.first < least) {
+      Object.assign(cluster, { last: bout.last, count: (cluster.count ?? 1) + 1, doubt: undefined });
+      return [];
+    }
+    const drawn = { ...bout };
+    latest.set(key, drawn);
+    return [drawn];
+  });
 }
 
 /** Named individuals come first, and those whom an editor has yet to save last.

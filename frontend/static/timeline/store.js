@@ -1,16 +1,17 @@
-/** @import {Keyframe, Movie, Names, Outline} from "./types.js" */
+/** @import {Keyframe, Movie, Names, Outline, Reach} from "./types.js" */
 import { call, persist } from "../workspace/api.js";
 import { labelsOf } from "./overlay.js";
 import { Windows } from "./windows.js";
 
-// A summary costs more to read than keyframes do, so it follows other people's work less closely.
-const SUMMARY_LIFE_MS = 20_000;
+// A long summary is slow to read, so other people's work is followed less closely: this many readings apart.
+const REST = 8;
+const LONGEST_REST_MS = 20_000;
 
 /** What the page knows of its movie: the outline, and the keyframes near what is in view. */
 export class Store extends Windows {
   /** @type {Set<(names: Names) => void>} */
   #renames = new Set();
-  #summaries = { readAt: 0, outdated: false };
+  #caughtUp = { outdated: false, restUntil: 0 };
   #outlines = { asked: 0, kept: 0 };
 
   /** @param {Movie} movie @param {Outline} outline */
@@ -46,10 +47,11 @@ export class Store extends Windows {
     return super.at(time) ?? (inTail ? super.at(time, this.interval + 1) : undefined);
   }
 
-  /** @param {(keyframe: Keyframe) => void} change @param {(names: Names) => void} [rename] */
-  overlay(change, rename) {
+  /** @param {(keyframe: Keyframe) => void} change @param {Reach[]} reaches
+   * @param {(names: Names) => void} [rename] */
+  overlay(change, reaches, rename) {
     if (rename) this.#renames.add(rename);
-    const drop = super.overlay(change);
+    const drop = super.overlay(change, reaches);
     return () => {
       if (rename) this.#renames.delete(rename);
       drop();
@@ -65,7 +67,7 @@ export class Store extends Windows {
   /** Settles once what is in use has been read again. */
   async refresh() {
     await persist(() => this.#readOutline());
-    await this.#catchUp(true);
+    await this.#catchUp();
     this.changed();
   }
 
@@ -73,20 +75,20 @@ export class Store extends Windows {
   async poll() {
     const before = this.outline.changes;
     await this.#readOutline();
-    const moved = before === null || before !== this.outline.changes;
-    const summaries = this.#summaries;
-    summaries.outdated ||= moved;
-    const due = summaries.outdated && performance.now() - summaries.readAt > SUMMARY_LIFE_MS;
-    if (due) Object.assign(summaries, { readAt: performance.now(), outdated: false });
+    const caughtUp = this.#caughtUp;
+    caughtUp.outdated ||= before === null || before !== this.outline.changes;
     this.changed();
-    if (moved || due) await this.#catchUp(due);
+    if (caughtUp.outdated && performance.now() >= caughtUp.restUntil) await this.#catchUp();
   }
 
-  /** @param {boolean} summaries */
-  async #catchUp(summaries) {
+  async #catchUp() {
     const { seen } = this.outline;
-    await this.reread(summaries);
+    const began = performance.now();
+    this.#caughtUp.outdated = false;
+    await this.reread();
     this.seen = Math.max(this.seen, seen);
+    const ended = performance.now();
+    this.#caughtUp.restUntil = ended + Math.min(REST * (ended - began), LONGEST_REST_MS);
   }
 
   async #readOutline() {

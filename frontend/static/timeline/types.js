@@ -27,6 +27,7 @@
  */
 
 /**
- * @typedef {{time: number, revision: number, checked: boolean, cut: boolean, settled: boolean,
- *   boxes: Sighting[]}} Keyframe
+ * @typedef {{time: number, last?: number, revision: number, checked: boolean, cut: boolean, settled: boolean,
+ *   boxes: Sighting[]}} Keyframe In a summary it stands for all up to `last`, which are alike.
+ * @typedef {{first: number, last: number}} Reach From one keyframe to another.
  */

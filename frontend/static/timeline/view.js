@@ -1,10 +1,10 @@
 /** @import {Store} from "./store.js" */
 import { clamp } from "../workspace/geometry.js";
 
-// In keyframes. Past the most that are drawn one by one, the timeline shows a summary.
+// In keyframes. Past the most that are read one by one, the timeline reads summaries.
 const FEWEST = 4;
 const AT_FIRST = 90;
-const MOST_DRAWN = 400;
+const MOST_READ = 400;
 const AT_FIRST_MS = 30_000;
 const TICKS_MS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600]
   .concat([7200, 14400, 28800, 86400])
@@ -18,7 +18,7 @@ export class View {
   /** @param {Store} store */
   constructor(store) {
     this.store = store;
-    this.#length = clamp(AT_FIRST_MS, AT_FIRST * store.interval, MOST_DRAWN * store.interval);
+    this.#length = clamp(AT_FIRST_MS, AT_FIRST * store.interval, MOST_READ * store.interval);
   }
 
   get length() {
@@ -35,9 +35,9 @@ export class View {
     return this.start + this.length;
   }
 
-  /** How many keyframes to merge into one. */
+  /** How many times longer than usual the windows are that it is read in. */
   get stride() {
-    return 2 ** Math.max(Math.ceil(Math.log2(this.length / this.store.interval / MOST_DRAWN)), 0);
+    return 2 ** Math.max(Math.ceil(Math.log2(this.length / this.store.interval / MOST_READ)), 0);
   }
 
   /** @param {number} time How far across it is, from 0 to 1 if it is in view. */

@@ -1,11 +1,11 @@
-/** @import {Keyframe} from "./types.js" */
+/** @import {Keyframe, Reach} from "./types.js" */
 import { call, persist } from "../workspace/api.js";
 
 const KEYFRAMES_PER_WINDOW = 30;
 const MOST_WINDOWS = 120;
 
 /**
- * @typedef {object} Window Thirty keyframes, or in a summary thirty cells of `stride` keyframes each.
+ * @typedef {object} Window Thirty keyframes, or a summary of `stride` times as many.
  * @property {number} stride
  * @property {number} start
  * @property {number} end
@@ -21,10 +21,10 @@ const MOST_WINDOWS = 120;
 export class Windows extends EventTarget {
   /** @type {Map<string, Window>} */
   #windows = new Map();
-  /** @type {Set<(keyframe: Keyframe) => void>} */
-  #overlays = new Set();
+  /** @type {Map<(keyframe: Keyframe) => void, Reach[]>} */
+  #overlays = new Map();
   // A window that was asked for at a lower age is out of date.
-  #ages = { detail: 0, summary: 0 };
+  #age = 0;
   #turn = 0;
   #underWay = 0;
 
@@ -79,20 +79,23 @@ export class Windows extends EventTarget {
     if (this.#windows.size > MOST_WINDOWS) this.#forget((window) => window.used < this.#turn - 1);
   }
 
-  /** Reads the keyframes in use again, and forgets the others. @param {boolean} summaries Those too. */
-  async reread(summaries) {
-    this.#ages.detail++;
-    if (summaries) this.#ages.summary++;
-    this.#forget((window) => window.used < this.#turn && (summaries || window.stride === 1));
-    await Promise.all([...this.#windows.values()].map((window) => window.stride === 1 && this.#read(window)));
+  /** Reads the keyframes in use again, and forgets the others. */
+  async reread() {
+    this.#age++;
+    this.#forget((window) => window.used < this.#turn);
+    // One summary at a time, so that edits and footage need not wait for the server.
+    const inUse = [...this.#windows.values()];
+    await Promise.all(inUse.map((window) => window.stride === 1 && this.#read(window)));
+    for (const window of inUse) await this.#read(window);
   }
 
   /**
    * Shows a change before the server has it, until the function that this returns is called.
    * @param {(keyframe: Keyframe) => void} change Given a copy of each keyframe, again after every reading.
+   * @param {Reach[]} reaches It changes nothing outside these, and treats alike those between their ends.
    */
-  overlay(change) {
-    this.#overlays.add(change);
+  overlay(change, reaches) {
+    this.#overlays.set(change, reaches);
     this.#overlaysChanged();
     return () => {
       if (this.#overlays.delete(change)) this.#overlaysChanged();
@@ -109,13 +112,14 @@ export class Windows extends EventTarget {
   }
 
   /** @param {Window} window */
-  #overlaid({ read = [], stride }) {
-    if (stride > 1 || !this.#overlays.size) return read;
-    const copies = read.map((keyframe) => ({
-      ...keyframe,
-      boxes: keyframe.boxes.map((each) => ({ ...each, box: [...each.box], labels: [...each.labels] })),
-    }));
-    for (const change of this.#overlays) for (const copy of copies) change(copy);
+  #overlaid({ read = [], start, end }) {
+    const reaches = [...this.#overlays.values()].flat().filter((r) => r.first < end && start <= r.last);
+    if (!reaches.length) return read;
+    const cuts = reaches.flatMap(({ first, last }) => [first, last + this.interval]).sort((a, b) => a - b);
+    const copies = read
+      .flatMap((keyframe) => parted(keyframe, cuts, this.interval))
+      .map((keyframe) => ({ ...keyframe, boxes: keyframe.boxes.map((each) => ({ ...each })) }));
+    for (const change of this.#overlays.keys()) for (const copy of copies) change(copy);
     return copies;
   }
 
@@ -147,7 +151,7 @@ export class Windows extends EventTarget {
 
   /** @param {Window} window */
   #read(window) {
-    const age = this.#ages[window.stride > 1 ? "summary" : "detail"];
+    const age = this.#age;
     if (window.age < age || !window.arrival) {
       window.age = age;
       window.arrival = this.#fetch(window, age);
@@ -170,4 +174,17 @@ export class Windows extends EventTarget {
     Object.assign(window, { read: keyframes, shown: undefined, sampled });
     this.changed();
   }
+}
+
+/** Parts a summary's run of keyframes, so that one begins at each cut. @param {Keyframe} keyframe
+ * @param {number[]} cuts In order. @param {number} interval @returns {Keyframe[]} */
+function parted(keyframe, cuts, interval) {
+  const { time, last = time } = keyframe;
+  if (last === time) return [keyframe];
+  const starts = [time, ...new Set(cuts.filter((cut) => time < cut && cut <= last))];
+  return starts.map((start, index) => ({
+    ...keyframe,
+    time: start,
+    last: Math.max(start, (starts[index + 1] ?? last + interval) - interval),
+  }));
 }

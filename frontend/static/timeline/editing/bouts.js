@@ -292,7 +292,12 @@ export class BoutEditor {
 
   /** @param {object} owner @param {Stroke} stroke */
   #preview(owner, stroke) {
-    this.edits.preview(owner, (keyframe) => preview(stroke, keyframe, this.edits.id));
+    const { first, last } = stroke;
+    this.edits.preview(owner, {
+      first,
+      last,
+      change: (keyframe) => preview(stroke, keyframe, this.edits.id),
+    });
   }
 
   /** @param {string} what @param {Stroke} stroke */

@@ -1,7 +1,7 @@
 // The changes that an edit is made of, as docs/api.md describes them, and how each is shown before it is saved.
 
 /** @import {Box} from "../../workspace/types.js" */
-/** @import {Keyframe, Names, Sighting} from "../types.js" */
+/** @import {Keyframe, Names, Reach, Sighting} from "../types.js" */
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { labelsOf } from "../overlay.js";
 
@@ -74,6 +74,13 @@ export function snapshot(changes, keyframes, names) {
 /** @param {Change} change */
 export function peopleOf(change) {
   return "to" in change ? [change.person, change.to] : [change.person];
+}
+
+/** @param {Change | Snapshot} change @returns {Reach[]} */
+export function reachesOf(change) {
+  if (change.do === "name") return [];
+  if (change.do !== "restore") return [{ first: 0, last: Infinity, ...change }];
+  return Object.keys(change.sightings).map((time) => ({ first: Number(time), last: Number(time) }));
 }
 
 /** The required groups that have none of these labels. @param {number[]} labels */

@@ -1,11 +1,11 @@
-/** @import {Keyframe} from "../types.js" */
+/** @import {Keyframe, Reach} from "../types.js" */
 /** @import {MoviePage} from "../page.js" */
 /** @import {Change, Snapshot} from "./changes.js" */
 import { connection } from "../../workspace/api.js";
 import { BaseOutbox } from "../../workspace/outbox.js";
 import { newKey } from "../../workspace/store.js";
 import { clock } from "../../workspace/words.js";
-import { peopleOf, show, showName, snapshot } from "./changes.js";
+import { peopleOf, reachesOf, show, showName, snapshot } from "./changes.js";
 
 const MOST_UNDOS = 200;
 // In keyframes: how much is read at once for a long edit, and how far from the playhead an undo shows at once.
@@ -18,6 +18,7 @@ const STRETCH = 300;
  * @typedef {{counted: boolean, message: string, person: number | null}} Receipt
  * @typedef {{key: string, what: string, time: number, changes?: Change[], before?: Snapshot}} Done
  *   `key` is that of the latest request to do or to undo it.
+ * @typedef {Reach & {change: (keyframe: Keyframe) => void}} Preview
  */
 
 /** This page's edits: shown at once, kept in the outbox until they are saved, undone and redone. */
@@ -30,7 +31,7 @@ export class Edits extends EventTarget {
   history;
   /** @type {Draft[]} Shown on top of what the server has given. */
   #pending;
-  /** @type {Map<object, (keyframe: Keyframe) => void>} Not yet edits, such as a drag. */
+  /** @type {Map<object, Preview>} Not yet edits, such as a drag. */
   #previews = new Map();
   /** @type {Map<number, number>} */
   #made = new Map();
@@ -115,9 +116,9 @@ export class Edits extends EventTarget {
     return keyframes;
   }
 
-  /** @param {object} owner @param {(keyframe: Keyframe) => void} [change] Without it, the preview ends. */
-  preview(owner, change) {
-    if (change) this.#previews.set(owner, change);
+  /** @param {object} owner @param {Preview} [preview] Without it, the owner's ends. */
+  preview(owner, preview) {
+    if (preview) this.#previews.set(owner, preview);
     else this.#previews.delete(owner);
     this.#show();
   }
@@ -177,8 +178,9 @@ export class Edits extends EventTarget {
     this.#hide = this.page.store.overlay(
       (keyframe) => {
         for (const change of changes) show(change, keyframe, this.id);
-        for (const preview of this.#previews.values()) preview(keyframe);
+        for (const preview of this.#previews.values()) preview.change(keyframe);
       },
+      [...changes.flatMap(reachesOf), ...this.#previews.values()],
       (names) => {
         for (const change of changes) showName(change, names, this.id);
         const people = changes.flatMap((change) => (change.do === "restore" ? [] : peopleOf(change)));
