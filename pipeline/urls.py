@@ -13,7 +13,6 @@ urlpatterns = [
     path("projects/<slug:slug>/tasks/renew", tasks.change_leases, {"change": leases.renew}),
     path("projects/<slug:slug>/tasks/release", tasks.change_leases, {"change": leases.release}),
     path("projects/<slug:slug>/tasks/skip", tasks.change_leases, {"change": leases.skip}),
-    path("projects", movies.Projects.as_view()),
     path("projects/<slug:slug>/movies", movies.Movies.as_view()),
     path("projects/<slug:slug>/movies/<int:movie_id>", movies.OneMovie.as_view()),
     path("projects/<slug:slug>/uploads", movies.Uploads.as_view()),
