@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from inspect import signature
 
 from django.db import models, transaction
 from django.db.models import Case, OuterRef, Q, Subquery, Value, When
@@ -26,6 +27,11 @@ class JobKind:
     queue: str
     priority: int
     work: Work
+
+    @property
+    def subject(self) -> str:
+        """What it works on, such as "movie", from its function's `movie_id`."""
+        return list(signature(self.work).parameters)[1].removesuffix("_id")
 
     def enqueue(self, subject: models.Model) -> Job:
         """Makes sure that the work runs once more from now, unless someone cancelled it."""

@@ -43,7 +43,8 @@ def add_labels(project: Project, labels: Sequence[NewLabel]) -> list[Label]:
     names = {name_key(label.name) for label in existing}
     numbers = {label.number for label in existing}
     highest = max([0, *numbers, *(label.number or 0 for label in labels)])
-    taken = {label.shortcut for label in existing} | {label.shortcut for label in labels}
+    held = {label.shortcut for label in existing}
+    taken = held | {label.shortcut for label in labels}
     free_keys = (key for key in SHORTCUTS if key not in taken)
     # By key, and by exact name, since version 0.1.0 could store two groups with one key.
     stored = list(project.groups.all())
@@ -61,6 +62,9 @@ def add_labels(project: Project, labels: Sequence[NewLabel]) -> list[Label]:
         number = highest if label.number is None else label.number
         if number in numbers or not 0 <= number < 2**31:
             raise BadInput(f"“{label.name}” cannot have the id {number}: it is taken or out of range.")
+        if label.shortcut and label.shortcut in held:
+            raise BadInput(f"“{label.name}” cannot have the shortcut {label.shortcut}: another label has it.")
+        held.add(label.shortcut)
         names.add(name_key(label.name))
         numbers.add(number)
         if name_key(label.group) not in groups:

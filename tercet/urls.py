@@ -12,6 +12,7 @@ urlpatterns = [
     path("healthz", healthz),
     path("admin/login/", admin_login),
     path("admin/", admin.site.urls),
+    path("api/", include("frontend.api.urls")),
     path("api/", include("pipeline.urls")),
     path("api/projects/<slug:slug>/", include("assistant.urls")),
     path("api/projects/<slug:slug>/", include("timeline.urls")),

@@ -67,6 +67,8 @@ def ask(client, method, url):
 
 def refusals_for(who, url, method_exists):
     """Someone else's project must look like one that does not exist."""
+    if url == "/api/projects" and who in SIGNED_IN:
+        return {403, 405}
     if not method_exists or not url.startswith(("/p/", "/api/", "/media/")):
         return REFUSALS
     return {403} if who in MEMBERS else {404} if who in SIGNED_IN else {SIGN_IN, 401}

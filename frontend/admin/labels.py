@@ -5,24 +5,18 @@ from django.contrib import admin
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.html import format_html
 
 from annotation.late_labels import late_labels
 from core.names import has_namesake
 from frontend.admin.base import CarefulAdmin, ProjectItemField
 from frontend.forms.concurrent_edits import MergingForm
+from pipeline.label_changes import clashes, save_label
 from pipeline.project_settings import add_label, save_settings
 from projects.models import Label, LabelGroup, Project
 from projects.vocabulary import NewLabel
 
 NEW_LIMIT = "Anyone already labelled who breaks a new limit goes to a reviewer."
-
-
-def _takes_name_of(form: forms.ModelForm, others: QuerySet) -> bool:
-    """A name that is stored already may stay."""
-    names = others.values_list("name", flat=True)
-    return "name" in form.changed_data and has_namesake(form.cleaned_data["name"], names)
 
 
 class LabelForm(MergingForm):
@@ -54,11 +48,10 @@ class LabelForm(MergingForm):
         """The project is not on the form, so Django skips the constraints that name it."""
         if self.errors:
             return
-        others = self.cleaned_data["group"].project.labels.exclude(pk=self.instance.pk)
-        if _takes_name_of(self, others):
-            self.add_error("name", "The project already has a label with this name.")
-        if holder := others.exclude(shortcut="").filter(shortcut=self.cleaned_data["shortcut"]).first():
-            self.add_error("shortcut", f"“{holder}” has this shortcut. Clear it there first.")
+        sent = self.cleaned_data
+        name = sent["name"] if "name" in self.changed_data else None
+        for field, clash in clashes(sent["group"].project, self.instance, name, sent["shortcut"]).items():
+            self.add_error(field, clash)
 
 
 class LabelAdmin(CarefulAdmin):
@@ -84,15 +77,7 @@ class LabelAdmin(CarefulAdmin):
         if not change:
             self._add(request, obj)
             return
-        fields = ["retired" if name == "is_retired" else name for name in form.changed_data]
-        now, retire = timezone.now(), form.cleaned_data["is_retired"]
-        if obj.retired and not retire:
-            obj.past_retirements = [*(obj.past_retirements or ()), [obj.retired.timestamp(), now.timestamp()]]
-        obj.retired = (obj.retired or now) if retire else None
-        if {"group", "retired"} & set(fields):
-            obj.rejoined = now
-            fields += ["rejoined", "past_retirements"]
-        save_settings(obj.project, {obj: fields})
+        save_label(obj, set(form.changed_data) - {"is_retired"}, form.cleaned_data["is_retired"])
 
     def _add(self, request: HttpRequest, label: Label) -> None:
         project = label.group.project
@@ -112,7 +97,8 @@ class LabelGroupForm(MergingForm):
         if self.errors:
             return
         project = self.cleaned_data.get("project") or self.instance.project
-        if _takes_name_of(self, project.groups.exclude(pk=self.instance.pk)):
+        others = project.groups.exclude(pk=self.instance.pk).values_list("name", flat=True)
+        if "name" in self.changed_data and has_namesake(self.cleaned_data["name"], others):
             self.add_error("name", "The project already has a group with this name.")
 
 

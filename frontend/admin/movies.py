@@ -8,17 +8,15 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from core.errors import BadInput
-from core.names import has_namesake
-from formats.text import standard_text
-from formats.video_ids import safe_name
 from frontend.admin.base import is_confirmed, reply_to_question
 from frontend.admin.deletion import FootageAdmin
 from frontend.forms.concurrent_edits import MergingForm
 from frontend.templatetags.project import running_time
 from movies.models import Movie, Split
-from movies.splits import seeded_splits, split_for, stored_group, with_their_groups
+from movies.splits import seeded_splits, with_their_groups
+from pipeline.movie_changes import checked_name, save_movie
 from pipeline.recount import ask_again, assign_splits
-from projects.models import Project, lock_project
+from projects.models import Project
 
 
 class MovieForm(MergingForm):
@@ -34,13 +32,10 @@ class MovieForm(MergingForm):
         name = self.cleaned_data["name"]
         if "name" not in self.changed_data:
             return name
-        name = standard_text(name)
-        if name != safe_name(name):
-            raise forms.ValidationError("Use up to 150 letters, digits, hyphens, underscores and inner dots.")
-        others = self.instance.project.movies.exclude(pk=self.instance.pk)
-        if has_namesake(name, others.values_list("name", flat=True)):
-            raise forms.ValidationError("Another movie in the project has this name.")
-        return name
+        try:
+            return checked_name(self.instance, name)
+        except BadInput as error:
+            raise forms.ValidationError(str(error)) from error
 
 
 class SeedForm(forms.Form):
@@ -78,18 +73,15 @@ class MovieAdmin(FootageAdmin):
         return running_time(movie.duration_ms) if movie.duration_ms else None
 
     def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
-        lock_project(obj.project_id)
-        split = Split(obj.split)
-        joined = stored_group(obj.project, obj.group) if "group" in form.changed_data else ""
-        if joined and obj.project.movies.filter(group=joined).exists():
-            split = split_for(obj.project, joined, split if "split" in form.changed_data else None)
-        obj.save(update_fields={"name", "group"} & set(form.changed_data))
+        moved = save_movie(obj, form.changed_data)
         if {"group", "split"} & set(form.changed_data):
-            self.assign(request, obj.project, {obj.pk: split})
+            self._say_moved(request, moved, {obj.pk})
 
     def assign(self, request: HttpRequest, project: Project, splits: dict[int, Split]) -> None:
-        moved = assign_splits(project, splits)
-        along = len(moved - splits.keys())
+        self._say_moved(request, assign_splits(project, splits), set(splits))
+
+    def _say_moved(self, request: HttpRequest, moved: set[int], chosen: set[int]) -> None:
+        along = len(moved - chosen)
         also = f", {along} of them to stay with their group" if along else ""
         self.message_user(request, f"Movies moved to another split: {len(moved)}{also}.")
 

@@ -1,9 +1,10 @@
-"""Projects, their movies, and the uploads that become movies."""
+"""A project's movies, and the uploads that become movies."""
 
 from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
@@ -13,31 +14,21 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotation.models import Submission
+from consensus.models import Truth
 from core.errors import BadInput
-from movies.models import Movie
+from movies.models import Movie, Split
 from movies.new_movie import AlreadyAdded
+from pipeline.api.changes import Strict, changed_fields
 from pipeline.api.requests import read
 from pipeline.ingest import uploads
+from pipeline.ingest.intake import delete_movie
 from pipeline.ingest.progress import Progress, progress_of
 from pipeline.models import Upload
+from pipeline.movie_changes import save_movie
 from pipeline.movie_columns import set_columns
-from projects.access import Right, project_for, rights_in, visible_projects
+from projects.access import Right, project_for, rights_in
 from projects.models import Project
-
-
-class ProjectSerializer(serializers.ModelSerializer):
-    class Meta:
-        model = Project
-        fields = [
-            "slug",
-            "name",
-            "preset",
-            "interval_ms",
-            "segment_ms",
-            "subject",
-            "whole_scene",
-            "individuals",
-        ]
 
 
 class MovieSerializer(serializers.Serializer):
@@ -62,8 +53,16 @@ class MovieSerializer(serializers.Serializer):
         return progress.movie.columns or {} if Right.RESEARCH in self.context["rights"] else None
 
 
-class ColumnsSerializer(serializers.Serializer):
+class Sure(serializers.Serializer):
+    sure = serializers.BooleanField(default=False, help_text="Needed where labels or answers would be lost.")
+
+
+class MovieChanges(Strict):
+    name = serializers.CharField(max_length=200, required=False)
+    split = serializers.ChoiceField(Split.values, required=False, help_text="Its group moves with it.")
+    group = serializers.CharField(max_length=100, allow_blank=True, required=False)
     columns = serializers.DictField(
+        required=False,
         child=serializers.CharField(allow_blank=True, allow_null=True),
         help_text="Those to change. Null or empty text takes a value away.",
     )
@@ -82,15 +81,6 @@ class NewMovieSerializer(serializers.Serializer):
 
 class PieceSerializer(serializers.Serializer):
     offset = serializers.IntegerField(min_value=0, default=0)
-
-
-class Projects(generics.ListAPIView):
-    """The projects that the caller may see."""
-
-    serializer_class = ProjectSerializer
-
-    def get_queryset(self) -> QuerySet[Project]:
-        return visible_projects(self.request.user)
 
 
 class Movies(generics.GenericAPIView):
@@ -121,14 +111,34 @@ class OneMovie(APIView):
         project = project_for(request.user, slug, Right.VIEW)
         return Response(_described(request, project, [get_object_or_404(project.movies, pk=movie_id)])[0])
 
-    @extend_schema(request=ColumnsSerializer, responses=MovieSerializer)
+    @extend_schema(request=MovieChanges, responses=MovieSerializer)
     def patch(self, request: Request, slug: str, movie_id: int) -> Response:
-        """Changes the movie's own columns. Those that are not named stay as they are."""
+        """Changes what is named, of the movie and of its own columns. The rest stays as it is."""
         project = project_for(request.user, slug, Right.MANAGE)
-        movie = get_object_or_404(project.movies, pk=movie_id)
-        cells = read(ColumnsSerializer, request.data)["columns"]
-        set_columns(project, {movie.pk: {name: value or "" for name, value in cells.items()}})
+        movie, asked = get_object_or_404(project.movies, pk=movie_id), read(MovieChanges, request.data)
+        cells = asked.pop("columns", {})
+        with transaction.atomic():
+            save_movie(movie, changed_fields(movie, asked))
+            set_columns(project, {movie.pk: {name: value or "" for name, value in cells.items()}})
         return self.get(request, slug, movie_id)
+
+    @extend_schema(parameters=[Sure], responses={204: None})
+    def delete(self, request: Request, slug: str, movie_id: int) -> Response:
+        """Deletes the movie for good, with its footage, boxes, answers and labels."""
+        movies = project_for(request.user, slug, Right.MANAGE).movies.filter(pk=movie_id)
+        require_sure(request, get_object_or_404(movies), movies)
+        delete_movie(movie_id)
+        return Response(status=204)
+
+
+def require_sure(request: Request, doomed: object, movies: QuerySet[Movie], also: bool = False) -> None:
+    """Deleting people's work takes a second word. `also` says that there is some outside the movies."""
+    if not read(Sure, request.query_params)["sure"] and (
+        also
+        or Submission.objects.filter(movie__in=movies).exists()
+        or Truth.objects.filter(box__movie__in=movies).exists()
+    ):
+        raise BadInput(f"“{doomed}” holds work that cannot be brought back. To delete it, add sure=true.")
 
 
 class Uploads(APIView):

@@ -47,7 +47,8 @@ ACCOUNTS = {
     "/account/tokens/{token}/revoke/": {"POST": ADMINS},  # the admin's own token
     "/api/docs/": {"GET": SIGNED_IN},
     "/api/schema": {"GET": SIGNED_IN},
-    "/api/projects": {"GET": SIGNED_IN},
+    "/api/projects": {"GET": SIGNED_IN, "POST": ADMINS},
+    "/api/projects/{slug}": {"GET": MEMBERS, "PATCH": ADMINS, "DELETE": ADMINS},
 }
 
 MEDIA = {
@@ -137,7 +138,17 @@ API = {
     "tasks/skip": {"POST": LABELLERS},
     "answers": {"POST": LABELLERS},
     "movies": {"GET": MEMBERS, "POST": ADMINS},
-    "movies/{movie}": {"GET": MEMBERS, "PATCH": ADMINS},
+    "movies/{movie}": {"GET": MEMBERS, "PATCH": ADMINS, "DELETE": ADMINS},
+    "splits": {"PUT": ADMINS},
+    "labels": {"POST": ADMINS, "PUT": ADMINS},
+    "labels/1": {"PATCH": ADMINS},
+    "labels/1/ask": {"POST": ADMINS},
+    "groups": {"PUT": ADMINS},
+    "members": {"GET": ADMINS, "PUT": ADMINS},
+    "members/{author}": {"DELETE": ADMINS},
+    "ground-truth": {"GET": RESEARCHERS},
+    "work": {"GET": RESEARCHERS},
+    "work/retry": {"POST": ADMINS},
     "movies/{movie}/timeline": {"GET": MEMBERS},
     "movies/{movie}/timeline/keyframes": {"GET": MEMBERS},
     "movies/{movie}/edits": {"POST": REVIEWERS},
