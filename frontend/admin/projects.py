@@ -7,8 +7,6 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from core.errors import BadInput
-from detection.proposals import TRAINED
-from detection.sources import check_proposer
 from frontend.admin.deletion import FootageAdmin
 from frontend.forms.concurrent_edits import MergingForm
 from movies.models import Movie
@@ -16,6 +14,7 @@ from pipeline.project_settings import save_settings
 from projects.models import PRESETS, Label, Project
 from releases.models import Release
 from training.models import Run
+from training.proposer.names import check_chosen_proposer
 
 NEW_PRESET = "Changing a preset recounts the answers already given, and loses none."
 
@@ -28,12 +27,8 @@ class ProposerForm(MergingForm):
         name = self.cleaned_data["proposer"]
         if not name or "proposer" not in self.changed_data:
             return name
-        if name.startswith(TRAINED):
-            if not Run.objects.filter(kind=Run.Kind.PROPOSER, weights=name).exists():
-                raise forms.ValidationError(f"No finished run has fine-tuned a proposer called “{name}”.")
-            return name
         try:
-            check_proposer(name)
+            check_chosen_proposer(name)
         except BadInput as error:
             raise forms.ValidationError(str(error)) from error
         return name
