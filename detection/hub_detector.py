@@ -1,4 +1,4 @@
-"""Any Hugging Face object detector, by id or from a folder."""
+"""Any Hugging Face object detector, by id or from a folder: with classes of its own, or prompted by text."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,20 +6,28 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoImageProcessor, AutoModelForObjectDetection
+from transformers import (
+    AutoConfig,
+    AutoImageProcessor,
+    AutoModelForObjectDetection,
+    AutoModelForZeroShotObjectDetection,
+    AutoProcessor,
+)
 from transformers.utils import logging
 
 from core.errors import BadInput, explained
+from core.subjects import noun_for
 from detection.hardware import best_device, fast_precision
 from detection.inference import prepare, to_pixels
+from detection.known_subjects import PROMPTED
 
 OUTPUT_LAYERS = ["class_labels_classifier", "bbox_predictor"]
 TRUNK = "model.backbone.model"
 
 
 class HubDetector:
-    def __init__(self, source: str) -> None:
-        self.model, self.processor = load(source)
+    def __init__(self, model: Any, processor: Any) -> None:
+        self.model, self.processor = model, processor
         self.device = best_device()
         self.classes: dict[int, str] = self.model.config.id2label
         # Any other detector runs as its own preprocessing says: some were trained at a single size.
@@ -49,6 +57,58 @@ class HubDetector:
         return self.processor.post_process_object_detection(outputs, threshold=floor)
 
 
+class PromptedDetector:
+    """Finds what a text names. Its scores are moved so that its own usual threshold becomes a half."""
+
+    resizable = False
+    threshold = 0.5
+
+    def __init__(self, model: Any, processor: Any, subject: str) -> None:
+        self.device = best_device()
+        self.model, self.processor = model.to(self.device), processor
+        self.classes = {0: subject}
+        self.usual, wording = PROMPTED[model.config.model_type]
+        self.prompt = wording.format(noun_for(subject).a)
+
+    def detect(
+        self, stills: Sequence[np.ndarray], size: tuple[int, int], floor: float
+    ) -> list[dict[str, torch.Tensor]]:
+        inputs = self.processor(
+            images=list(stills),
+            text=[[self.prompt]] * len(stills),
+            truncation=True,
+            input_data_format="channels_last",
+            return_tensors="pt",
+        )
+        height, width = stills[0].shape[:2]
+        # Through pixels, because OWLv2's own boxes are shares of the square that it pads a picture to.
+        found = self.processor.post_process_grounded_object_detection(
+            self.model(**inputs.to(self.device)),
+            threshold=_moved(floor, 1 - self.usual),
+            target_sizes=[(height, width)] * len(stills),
+        )
+        return [
+            {
+                "boxes": one["boxes"] / one["boxes"].new_tensor([width, height] * 2),
+                "scores": _moved(one["scores"], self.usual),
+                "labels": torch.zeros_like(one["scores"], dtype=torch.int64),
+            }
+            for one in found
+        ]
+
+
+def _moved(score: Any, middle: float) -> Any:
+    """With its odds scaled so that `middle` becomes a half. Moving it by 1 - `middle` undoes that."""
+    return score * (1 - middle) / (score * (1 - middle) + (1 - score) * middle)
+
+
+def hub_detector(source: str, subject: str) -> HubDetector | PromptedDetector:
+    model, processor = load(source)
+    if model.config.model_type in PROMPTED:
+        return PromptedDetector(model, processor, subject)
+    return HubDetector(model, processor)
+
+
 def load(source: str) -> tuple[Any, Any]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
@@ -61,9 +121,9 @@ def load(source: str) -> tuple[Any, Any]:
 
 def read(source: str, local_files_only: bool) -> tuple[Any, Any]:
     options = {"local_files_only": local_files_only, "trust_remote_code": False}
-    model, report = AutoModelForObjectDetection.from_pretrained(
-        source, dtype=torch.float32, output_loading_info=True, **options
-    )
+    prompted = AutoConfig.from_pretrained(source, **options).model_type in PROMPTED
+    models = AutoModelForZeroShotObjectDetection if prompted else AutoModelForObjectDetection
+    model, report = models.from_pretrained(source, dtype=torch.float32, output_loading_info=True, **options)
     if report["missing_keys"]:
         raise BadInput(f"it has no trained weights for {min(report['missing_keys'])}.")
-    return model, AutoImageProcessor.from_pretrained(source, **options)
+    return model, (AutoProcessor if prompted else AutoImageProcessor).from_pretrained(source, **options)

@@ -11,6 +11,7 @@ import torch
 
 from core.boxes import area, iou_matrix
 from core.errors import BadInput
+from core.subjects import class_for, plain_classes
 from detection.changes import ChangeWatch
 from detection.faster_rcnn import (
     FasterRcnnDetector,
@@ -19,6 +20,7 @@ from detection.faster_rcnn import (
     coco_file,
     read_checkpoint,
 )
+from detection.known_subjects import UnknownSubject
 from detection.sources import CHECKPOINT_ENDINGS, DETR, DETR_SOURCE, FASTER_RCNN
 
 # A GPU needs batches to keep busy. A CPU is fastest when one picture's features stay in its cache.
@@ -128,19 +130,13 @@ def load_proposer(name: str, subject: str = "person") -> Proposer:
     elif not Path(name).exists() and (Path(name).is_absolute() or name.endswith(CHECKPOINT_ENDINGS)):
         raise BadInput(f"The proposer “{name}” does not exist on the machine that runs the models.")
     else:
-        from detection.hub_detector import HubDetector  # transformers takes seconds to import.
+        from detection.hub_detector import hub_detector  # transformers takes seconds to import.
 
-        detector = HubDetector(DETR_SOURCE if name == DETR else name)
-    labels = {
-        title.casefold(): label
-        for label, title in detector.classes.items()
-        if title not in ("N/A", "__background__")
-    }
-    if subject.casefold() not in labels:
-        raise BadInput(
-            f"The proposer “{name}” has no class “{subject}”. It knows: {', '.join(sorted(labels))}."
-        )
-    return Proposer(name, detector, labels[subject.casefold()])
+        detector = hub_detector(DETR_SOURCE if name == DETR else name, subject)
+    labels = plain_classes(detector.classes)
+    if not (found := class_for(subject, labels)):
+        raise UnknownSubject(name, subject, labels)
+    return Proposer(name, detector, labels[found])
 
 
 def default_name() -> tuple[str, str]:

@@ -15,6 +15,8 @@ from core.errors import BadInput
 FASTER_RCNN = "faster-rcnn"
 DETR = "detr"
 DETR_SOURCE = "facebook/detr-resnet-50"
+# The folder of the media storage that holds models trained here.
+TRAINED = "runs/"
 CHECKPOINT_ENDINGS = (".safetensors", ".pt", ".pth")
 CONFIG = ("config.json",)
 SAFETENSORS = ("model.safetensors", "model.safetensors.index.json")

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils.text import capfirst
 
 from core.errors import BadInput
+from core.subjects import PERSON, singular
 from formats.label_lists import read_vocabulary
 from projects.individuals import checked_names
 from projects.models import Project
@@ -24,6 +25,7 @@ def create_project(
     if individuals and not settings.get("whole_scene"):
         raise BadInput("Only a whole-scene project names its individuals beforehand.")
     settings = {"name": slug.capitalize(), "individuals": checked_names(individuals or ()), **settings}
+    settings["subject"] = singular(settings.get("subject", PERSON))
     project = Project.objects.create(slug=slug, **settings)
     add_labels(project, ava_labels() if labels is None else labels)
     return project

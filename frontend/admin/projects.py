@@ -7,8 +7,11 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from core.errors import BadInput
+from detection.known_subjects import meaning
+from detection.proposals import proposer_name
 from frontend.admin.deletion import FootageAdmin
 from frontend.forms.concurrent_edits import MergingForm
+from frontend.forms.subject import SubjectField
 from movies.models import Movie
 from pipeline.project_settings import save_settings
 from projects.models import PRESETS, Label, Project
@@ -58,6 +61,12 @@ class ProjectAdmin(FootageAdmin):
             kwargs["choices"] = db_field.get_choices(blank_choice=[("", "The project's")])
         return super().formfield_for_choice_field(db_field, request, **kwargs)
 
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, change, **kwargs)
+        if obj and "subject" in form.base_fields:
+            form.base_fields["subject"] = SubjectField(proposer_name(obj), label="Subject class")
+        return form
+
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         return redirect("new-project")
 
@@ -65,6 +74,9 @@ class ProjectAdmin(FootageAdmin):
         save_settings(obj, {obj: form.changed_data})
         if "proposer" in form.changed_data:
             Project.objects.filter(pk=obj.pk).update(proposer_note="")
+        if {"subject", "proposer"}.intersection(form.changed_data):
+            obj.refresh_from_db()
+            self.message_user(request, meaning(proposer_name(obj), obj.subject))
 
     def movies_in(self, chosen: QuerySet[Project]) -> QuerySet[Movie]:
         return Movie.objects.filter(project__in=chosen)

@@ -6,11 +6,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.utils.text import slugify
 
 from core.errors import BadInput
 from formats.labelmap import MAX_MEGABYTES
 from frontend.forms.concurrent_edits import MergingForm
+from frontend.forms.subject import SubjectField
 from projects.individuals import checked_names
 from projects.models import LabelGroup, Preset, Project
 from projects.new_project import labels_in
@@ -24,7 +26,7 @@ class KindForm(forms.Form):
     kind = forms.ChoiceField(
         label="What will you label?",
         choices=[
-            ("boxes", "People in boxes: Tercet finds and follows each one, and you check that"),
+            ("boxes", "People or animals in boxes: Tercet finds and follows each one, and you check that"),
             ("scene", "The whole scene: no boxes, as for one animal, a room or a pair of hands"),
         ],
         initial="boxes",
@@ -129,17 +131,19 @@ class ProjectForm(forms.ModelForm):
         help_texts = {
             "interval_ms": "AVA labels once a second.",
             "segment_ms": "The clip that loops.",
-            "subject": "What to draw boxes around. A whole scene has no use for it.",
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.fields["subject"] = SubjectField(
+            settings.PROPOSER, label="Subject class: what the boxes go around"
+        )
         for field in self.fields.values():
             if isinstance(field, forms.ChoiceField):
                 field.choices = [("", "The same as the project"), *Preset.choices]
 
     def more(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name != "name"]
+        return [field for field in self if field.name not in ("name", "subject")]
 
     def free_slug(self) -> str:
         stem = slugify(self.cleaned_data["name"])[:40].strip("-") or "project"

@@ -6,6 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from core.errors import BadInput
+from core.subjects import PERSON
+from detection.known_subjects import meaning
+from detection.proposals import proposer_name
 from frontend.forms.setup import GroupLimits, KindForm, ProjectForm, ProtocolForm, VocabularyForm
 from movies.models import Split
 from pipeline.project_settings import replace_vocabulary, save_settings, vocabulary_in_use
@@ -28,10 +31,14 @@ def new_project(request: HttpRequest) -> HttpResponse:
     if all([form.is_valid(), kind.is_valid(), protocol.is_valid(), labels.is_valid()]):
         try:
             settings = form.cleaned_data | kind.chosen() | {"preset": protocol.chosen()}
+            if settings["whole_scene"]:  # the field was out of sight
+                del settings["subject"]
             project = create_project(form.free_slug(), labels.cleaned_data["labels"], **settings)
         except BadInput as error:
             labels.add_error("vocabulary", str(error))
         else:
+            if project.subject != PERSON:
+                messages.info(request, meaning(proposer_name(project), project.subject))
             return _onward(request, project.slug, labels)
     context = {"form": form, "kind": kind, "protocol": protocol, "labels": labels}
     return render(request, "setup/new_project.html", context)
