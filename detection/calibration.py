@@ -23,7 +23,7 @@ def hits(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return hit
 
 
-def calibrate(scores: np.ndarray, hit: np.ndarray, default: float) -> float:
+def calibrate(scores: np.ndarray, hit: np.ndarray, default: float, evidence: float = EVIDENCE) -> float:
     """The best threshold for these candidates, or the default if that is nearly as good."""
 
     def gain(threshold: float) -> int:
@@ -34,4 +34,4 @@ def calibrate(scores: np.ndarray, hit: np.ndarray, default: float) -> float:
     equally_good = THRESHOLDS[gains == gains.max()]
     best = float(equally_good[len(equally_good) // 2])
     affected = np.count_nonzero((scores >= best) != (scores >= default))
-    return best if gain(best) - gain(default) > EVIDENCE * np.sqrt(affected) else default
+    return best if gain(best) - gain(default) > evidence * np.sqrt(affected) else default

@@ -11,6 +11,7 @@ from consensus.models import Truth
 from core.errors import BadInput
 from detection.models import Box
 from movies.models import Split
+from pipeline.ingest.replacement import follow_settings
 from pipeline.models import HandledNote
 from pipeline.recount import recount_later
 from pipeline.stages import advance
@@ -34,6 +35,8 @@ def save_settings(project: Project, changes: Mapping[Model, Collection[str]]) ->
     everywhere = any(RULE_FIELDS.intersection(fields) for fields in changes.values())
     splits = [split for split in Split if everywhere or before.preset_for(split) != after.preset_for(split)]
     recount_later(lock_for_change(project.movies.filter(split__in=splits)))
+    if (before.subject, before.proposer) != (after.subject, after.proposer) and not after.whole_scene:
+        follow_settings(before, after)
 
 
 def vocabulary_in_use(project: Project) -> bool:

@@ -17,6 +17,7 @@ from detection.edits import apply_boxes
 from detection.models import Box
 from linking.tracklets import verify_links
 from movies.models import Keyframe, LockedMovie
+from pipeline.ingest.replacement import call_teacher
 from pipeline.reopen import (
     after_edits,
     call_off_rechecks,
@@ -77,6 +78,7 @@ def _take_boxes(movie: LockedMovie, answers: Sequence[Answer]) -> None:
     voted = Round.objects.filter(keyframe__in=keyframes, kind=Round.Kind.ACTIONS)
     count_votes(movie, list(voted.select_related("box", "keyframe")))
     advance(movie, [answer.round.time_ms for answer in answers])
+    call_teacher(movie.project)
 
 
 def _take_links(movie: LockedMovie, answers: Sequence[Answer]) -> None:

@@ -18,6 +18,8 @@ from annotation.models import Rank
 from annotation.team import labellers, needs_reviewer, people_needed
 from assistant.questions import is_asking
 from core.errors import BadInput
+from detection.known_subjects import classes_of, other_meaning
+from detection.proposals import proposer_name
 from formats.video_ids import VIDEO_SUFFIX
 from movies.models import Movie, Split
 from pipeline.ingest import uploads
@@ -30,6 +32,7 @@ from projects.access import Right, project_for, rights_in, visible_projects
 from projects.addresses import shareable
 from projects.models import Project, Role
 from quality.totals import summarised_counts
+from training.proposer.teaching import teaching_of
 
 MOVIES_PER_PAGE = 20
 ADMIN = "admin"
@@ -76,6 +79,9 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "team": labellers(project),
         "needed": people_needed(project),
     }
+    if teaching := teaching_of(project):
+        known = classes_of(proposer_name(project), project.subject) or ()
+        context |= {"teaching": teaching, "other_meaning": other_meaning(project.subject, known)}
     if Right.MANAGE in rights:
         context |= _for_admins(request, project)
     return render(request, "project/overview.html", context)

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from io import BytesIO
 from itertools import groupby
+from typing import Any
 
 import cv2
 import numpy as np
@@ -12,7 +14,8 @@ from torch import Tensor, nn
 
 from core.boxes import area
 from core.errors import BadInput
-from detection.calibration import calibrate, hits
+from core.subjects import PERSON, class_for, plain_classes
+from detection.calibration import EVIDENCE, calibrate, hits
 from detection.faster_rcnn import (
     Checkpoint,
     WeightsUnavailable,
@@ -54,6 +57,11 @@ class Start:
     pretrained: str  # how the names of the layers that are already trained begin
 
 
+class Paused(Exception):
+    def __init__(self, state: bytes) -> None:
+        self.state = state
+
+
 def starting_point(subject: str, seed: int) -> Start:
     try:
         return from_coco(coco_checkpoint(), subject)
@@ -63,7 +71,8 @@ def starting_point(subject: str, seed: int) -> Start:
 
 def from_coco(coco: Checkpoint, subject: str) -> Start:
     """Keeps the background's outputs and the subject's. A subject that COCO lacks starts as a person."""
-    label = coco.classes.index(subject.casefold() if subject.casefold() in coco.classes else "person")
+    labels = plain_classes(dict(enumerate(coco.classes)))
+    label = labels[class_for(subject, labels) or PERSON]
     weights = {
         name: values.unflatten(0, (len(coco.classes), -1))[[0, label]].flatten(0, 1)
         if name.startswith("roi_heads.box_predictor")
@@ -82,19 +91,34 @@ def from_trunk(subject: str, seed: int) -> Start:
 
 
 def fine_tune(
-    start: Start, examples: Sequence[Example], steps: int, seed: int, report: Callable[[float], None]
+    start: Start,
+    examples: Sequence[Example],
+    steps: int,
+    seed: int,
+    report: Callable[[float], None],
+    must_pause: Callable[[], bool] = lambda: False,
+    state: bytes = b"",
 ) -> Checkpoint:
-    torch.manual_seed(seed)
-    random, device = np.random.default_rng(seed), choice_for_fine_tuning().device
+    """Raises Paused when told to, with the `state` from which a later call goes on."""
+    device = choice_for_fine_tuning().device
     model = restore(start.checkpoint).to(device, memory_format=torch.channels_last)
     keep_size(model, (CROP, CROP))
     model.roi_heads.fg_bg_sampler.batch_size_per_image = REGIONS_PER_CROP
     freeze_early_layers(model)
     optimiser, schedule = optimiser_for(model, start.pretrained, steps)
+    parts: dict[str, Any] = {"model": model, "optimiser": optimiser, "schedule": schedule}
+    for name, values in torch.load(BytesIO(state), device, weights_only=True).items() if state else ():
+        parts[name].load_state_dict(values)
+    first = schedule.last_epoch
+    torch.manual_seed(seed + first)
+    random = np.random.default_rng(seed + first)
     # Halfway between equal keyframes and equal movies, so that a long movie cannot crowd out the rest.
     _, movies, lengths = np.unique([e.movie for e in examples], return_inverse=True, return_counts=True)
     chances = lengths[movies] ** -0.5
-    for step in range(steps):
+    for step in range(first, steps):
+        if step > first and must_pause():
+            torch.save({name: part.state_dict() for name, part in parts.items()}, file := BytesIO())
+            raise Paused(file.getvalue())
         chosen = random.choice(len(examples), BATCH, p=chances / chances.sum())
         crops, boxes = zip(*(random_crop(examples[index], random) for index in chosen), strict=True)
         targets = [
@@ -170,9 +194,13 @@ def random_crop(example: Example, random: np.random.Generator) -> tuple[np.ndarr
 class Score:
     ap: float  # at IoU 0.5
     best_threshold: float
+    # At that threshold.
+    right: int
+    wrong: int
 
 
-def score_proposer(proposer: Proposer, examples: Sequence[Example]) -> Score:
+def score_proposer(proposer: Proposer, examples: Sequence[Example], evidence: float = EVIDENCE) -> Score:
+    """It takes so much `evidence` to move the proposer's own threshold."""
     found = []
     for _, of_movie in groupby(examples, lambda example: example.movie):
         readers = [example.still for example in of_movie]
@@ -183,7 +211,11 @@ def score_proposer(proposer: Proposer, examples: Sequence[Example]) -> Score:
     scores = np.concatenate(found)[:, 4]
     hit = np.concatenate([hits(boxes, example.boxes) for boxes, example in zip(found, examples, strict=True)])
     people = sum(len(example.boxes) for example in examples)
+    threshold = calibrate(scores, hit, proposer.threshold, evidence)
+    shown = hit[scores >= threshold]
     return Score(
         average_precision(hit[np.argsort(-scores, kind="stable")], max(1, people)),
-        calibrate(scores, hit, proposer.threshold),
+        threshold,
+        int(shown.sum()),
+        int(len(shown) - shown.sum()),
     )

@@ -8,11 +8,12 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from core.errors import BadInput
-from detection.proposals import TRAINED
+from detection.sources import TRAINED
 from movies.storage.removals import remove
 from projects.models import Project
 from training.actions.checks import examine
 from training.models import Run
+from training.proposer.teaching import is_unasked, take_over_if_better
 from training.runs.settings import completed
 from training.runs.trainers import TRAINERS, Trained
 from training.suggestions import suggest_with
@@ -52,7 +53,9 @@ def record_result(run: Run, trained: Trained) -> None:
     }
     run.save(update_fields=["weights", "scores", "stage", "seconds_left", "checkpoint", "log"])
     remove(f"{run.checkpoint_folder}/")
-    if TRAINERS[run.kind].switches_if_better and (trained.score or 0) > (trained.current_score or 0):
+    if is_unasked(run):
+        take_over_if_better(run)
+    elif TRAINERS[run.kind].switches_if_better and (trained.score or 0) > (trained.current_score or 0):
         switch_to(run)
 
 

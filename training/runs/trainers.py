@@ -11,6 +11,10 @@ from training.runs.settings import Setting
 Report = Callable[[float], None]
 
 
+class GaveWay(Exception):
+    """The run has stored how far it got, and goes on after the jobs that are waiting."""
+
+
 @dataclass(frozen=True)
 class Trained:
     """A new model, and its score on held-out movies beside that of the model in use."""
