@@ -11,6 +11,7 @@ from assistant.questions import call_worker, free_keyframes, steering, take_back
 from assistant.workers import job_to
 from consensus.models import Truth
 from core.errors import BadInput
+from detection.unproposed import UNPROPOSED
 from movies.models import Keyframe, Split
 from pipeline.recount import requeue_movie
 from projects.models import Project
@@ -79,6 +80,11 @@ def why_not_accept(project: Project) -> str:
     taught = Truth.objects.filter(label__project=project, box__movie__split=Split.TRAIN)
     if not taught.filter(box__keyframe__has_still=True).exists():
         return "The model has nothing to go on yet. Label some stretches first."
+    if free_keyframes(project).filter(UNPROPOSED).exists():
+        return (
+            "Some keyframes have no boxes yet, so the model would take them for empty. Go on labelling until "
+            "a proposer has taken over: the project's overview says where that stands."
+        )
     if not free_keyframes(project).exists():
         return "Nothing is left for the model to label."
     return ""

@@ -20,6 +20,7 @@ from jobs.runner import run
 from movies.models import Keyframe, LockedMovie, Movie, Split
 from movies.splits import check_move
 from pipeline.ingest.preparation import movie_for
+from pipeline.ingest.replacement import call_teacher
 from pipeline.models import Revisit, movie_requeued
 from pipeline.reopen import count_votes
 from pipeline.stages import advance
@@ -168,4 +169,5 @@ def assign_splits(project: Project, splits: Mapping[int, str]) -> set[int]:
     recount_later(movie for movie in moved if preset(moves[movie.pk]) != preset(movie.split))
     if project.assisted:
         requeue_movie.restart_all(moved)
+    call_teacher(project)
     return set(moves)

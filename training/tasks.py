@@ -13,22 +13,27 @@ from releases.exports.downloads import attachment
 from training.assistant.planning import run_assistant as run_assistant
 from training.models import Run
 from training.prediction.tasks import predict_movie as predict_movie
+from training.proposer.teaching import teach_proposer as teach_proposer
 from training.runs.journal import Journal
 from training.runs.lifecycle import check_run, code_version, in_use, record_result
-from training.runs.trainers import TRAINERS
+from training.runs.trainers import TRAINERS, GaveWay
 
 
 @job_kind("Train", queue="training")
-def train_model(attempt: Attempt, run_id: int) -> None:
+def train_model(attempt: Attempt, run_id: int) -> bool:
     # A finished run's weights never change: boxes and links name them.
     if run := Run.objects.filter(pk=run_id, weights="").first():
         run.code_version = code_version()
         journal = Journal(run, attempt)
         journal.say(_device_for(run))
         journal.write("code_version")
-        trained = import_string(TRAINERS[run.kind].train)(run, journal)
+        try:
+            trained = import_string(TRAINERS[run.kind].train)(run, journal)
+        except GaveWay:
+            return True
         with attempt.writing():
             record_result(run, trained)
+    return False
 
 
 def _device_for(run: Run) -> str:

@@ -34,7 +34,8 @@ class SubjectField(forms.CharField):
             initial="person",
             widget=SubjectInput({"autocomplete": "off", "placeholder": "person"}),
             help_text="Clear it to list what the proposer knows, such as person, cow or dog. Or type "
-            "anything else, such as mouse or pig: people then draw the first boxes, and Tercet learns from them.",
+            "anything else, such as mouse or pig: people then draw the first boxes, and Tercet learns "
+            "from them.",
             **options,
         )
         self.widget.proposer = proposer
