@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from core.errors import BadInput
+from core.subjects import singular
 from frontend.api.labels import NewLabels, new_labels
 from movies.models import Split
 from movies.splits import seeded_splits
@@ -41,6 +42,9 @@ class ProjectSettings(Strict, serializers.ModelSerializer):
         model = Project
         fields = [*SETTINGS, "proposer"]
         extra_kwargs = {"name": {"required": False}}
+
+    def validate_subject(self, subject: str) -> str:
+        return singular(subject)
 
 
 class NewProject(ProjectSettings):

@@ -57,17 +57,17 @@ def lessons_and_tests(project: Project) -> tuple[QuerySet[Keyframe], QuerySet[Ke
 
 def teaching_of(project: Project) -> Teaching | None:
     """None where a proposer that was not trained here knows the subject."""
-    if not (lacks_proposer(project) or (project.proposer.startswith(TRAINED) and drawn_first(project))):
+    runs = project.runs.filter(kind=Run.Kind.PROPOSER).defer("log", "curves").order_by("pk")
+    in_use = runs.filter(weights=project.proposer).first() if project.proposer.startswith(TRAINED) else None
+    if not (drawn_first(project) if in_use else lacks_proposer(project)):
         return None
     boxed = Q(Exists(Box.objects.present().filter(keyframe=OuterRef("pk"))))
     learned, held_out = (part.filter(boxed).count() for part in lessons_and_tests(project))
-    runs = project.runs.filter(kind=Run.Kind.PROPOSER).defer("log", "curves").order_by("pk")
     latest = runs.filter(settings__subject=singular(project.subject)).last()
     last = latest.settings["keyframes"] if latest else 0
     lacking = max(FEWEST_LEARNED - learned, 0) + max(FEWEST_HELD_OUT - held_out, 0)
     # After twice as many at first, and later after a quarter more.
     next_at = max(FIRST, last + min(last, max(500, last // 4)), learned + held_out + lacking)
-    in_use = runs.filter(weights=project.proposer).exclude(weights="").first()
     return Teaching(learned + held_out, next_at, latest, in_use)
 
 
