@@ -21,7 +21,7 @@ STILL = np.random.default_rng(0).integers(0, 256, (64, 96, 3), np.uint8)
 
 @pytest.fixture
 def detr_at_hand(monkeypatch, detr):
-    monkeypatch.setattr("detection.hub_detector.HubDetector", lambda source: detr.detector)
+    monkeypatch.setattr("detection.hub_detector.hub_detector", lambda source, subject: detr.detector)
 
 
 def test_without_coco_weights_the_default_is_detr_with_a_note(weight_host, detr_at_hand):
@@ -82,8 +82,8 @@ def test_a_cached_detector_loads_with_no_network(detr, monkeypatch):
 
 
 def test_an_unknown_subject_is_refused_with_the_classes_there_are(detr_at_hand):
-    with pytest.raises(BadInput, match=r"no class “cattle”.* cow, "):
-        load_proposer("detr", "cattle")
+    with pytest.raises(BadInput, match=r"no class “pig”.* cow, "):
+        load_proposer("detr", "pig")
 
 
 @pytest.mark.parametrize(
