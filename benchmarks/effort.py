@@ -100,7 +100,10 @@ def print_results(results: dict[str, dict]) -> None:
         click.echo(
             f"Another rater agrees with one of them at F1 {raters['f1_between_raters']:.3f} "
             f"({raters['f1_between_simulated']:.3f} between simulated people), "
-            f"and would with their majority at {low:.3f} to {high:.3f}."
+            f"and would with their majority at {low:.3f} to {high:.3f}.\n"
+            f"Two differ on {raters['two_differ_share']:.1%} of keyframes, "
+            f"and on {raters['moved_edge_share']:.1%} only by a moved edge. "
+            f"All three differ on {raters['three_differ_share']:.1%}."
         )
 
 

@@ -9,6 +9,7 @@ from statistics import fmean
 
 from benchmarks.annotators import INTERVAL_MS, Habits, Labels, Simulated, Simulation, Tracklet
 from consensus.ballots import Group
+from consensus.edges import moved_edges
 from core.errors import BadInput
 from formats.meanings import Meanings
 from formats.span_table import read_span_table
@@ -105,7 +106,7 @@ class Raters:
             "f1_between_raters": between,
             "f1_between_simulated": f1_with_another(simulated)[0],
             "f1_of_majority_with_another_rater": with_majority,
-        }
+        } | _disagreement(list(movies.values()))
 
     def _events(self) -> Iterator[Event]:
         for own in self.spans.values():
@@ -124,6 +125,17 @@ class Raters:
 
 def majority(views: Sequence[Labels]) -> Labels:
     return tuple((a & b) | (a & c) | (b & c) for a, b, c in zip(*views, strict=True))
+
+
+def _disagreement(movies: Sequence[Sequence[Labels]]) -> dict[str, float]:
+    """Shares of all keyframes, the first two as means over pairs of raters."""
+    pairs = [(dict(enumerate(a)), dict(enumerate(b))) for views in movies for a, b in combinations(views, 2)]
+    trios = [labels for views in movies for labels in zip(*views, strict=True)]
+    return {
+        "two_differ_share": fmean(a[index] != b[index] for a, b in pairs for index in a),
+        "moved_edge_share": sum(len(moved_edges(a, b, 1)) for a, b in pairs) / sum(len(a) for a, _ in pairs),
+        "three_differ_share": fmean(len(set(labels)) == len(RATERS) for labels in trios),
+    }
 
 
 def f1_with_another(movies: Sequence[Sequence[Labels]]) -> tuple[float, tuple[float, float]]:
