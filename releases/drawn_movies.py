@@ -65,7 +65,7 @@ def start_drawing(movie: Movie) -> None:
         draw_movie.restart_all([movie])
 
 
-@job_kind("Draw the ground truth", queue="training", priority=1)
+@job_kind("Draw the ground truth", queue="models", priority=1)
 def draw_movie(attempt: Attempt, movie_id: int) -> None:
     from movies.overlay.encoder import encode
     from movies.overlay.painter import painted
