@@ -15,7 +15,7 @@ const ROW = 18;
 const GAP = 5;
 const MARGIN = 120;
 const TICK_ROOM = 90;
-const NARROWEST_NAME = 14;
+const NARROWEST_NAME = 24;
 const NARROWEST_BOUT = 3;
 const WITHHELD_NAMES = { flagged: "⚑ Flagged", excluded: "✕ Excluded" };
 
@@ -50,6 +50,7 @@ export class Lanes {
   constructor(page) {
     this.page = page;
     this.view = new View(page.store);
+    this.element.classList.toggle("few", page.movie.wholeScene && Object.keys(page.store.names).length <= 2);
     attachLanePointer(page, this);
     const measure = () => {
       const { clientHeight: height, scrollTop: scrolled, offsetWidth, clientWidth } = this.scroller;

@@ -9,13 +9,14 @@ const HEADINGS = { propose: "Proposed", verify: "Verified", review: "Reviewed" }
 
 /** @param {number} id @param {boolean} chosen */
 export function labelButton(id, chosen) {
-  const { name, shortcut, definition } = vocabulary.labels.get(id) ?? {};
+  const { name, shortcut, definition, colour } = vocabulary.labels.get(id) ?? {};
   const title = definition ? `${name}: ${definition}` : name;
   return h(
     "button",
     { class: "label", title, "aria-pressed": chosen, "data-do": "toggle", "data-argument": id },
     shortcut && keycap(shortcut),
     " ",
+    colour && h("i", { class: "swatch", style: `background:${colour}` }),
     h("span", { "data-name": name }, vocabulary.shortName(id) + vocabulary.remark(id)),
   );
 }
