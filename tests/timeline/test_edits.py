@@ -54,6 +54,17 @@ def opened(project, people=(LEFT,), stage="propose", seconds=6):
     return Reviewer(Person(project, "ann", "reviewer"), movie)
 
 
+def test_keyframes_with_no_box_are_checked_as_empty_until_that_is_taken_back(project):
+    ann = opened(project, lambda time: {0: LEFT} if time == 2000 else {}, stage="boxes")
+    ann.movie.keyframes.filter(time_ms=5000).update(proposed=False)
+    key = ann.edit({"do": "empty", "first": 1000, "last": 5000})
+    assert exported(ann.movie) == [1, 3, 4]
+    undone = ann.undo(key)
+    assert not ann.movie.keyframes.filter(checked=True).exists()
+    ann.undo(undone)
+    assert exported(ann.movie) == [1, 3, 4]
+
+
 def test_an_edit_is_a_decision_that_recounts_keep_and_setting_aside_drops(project, ann, bob):
     bob.edit(label(0, 2, 3, add=[SIT], remove=[STAND], model_in_view=True))
     edited = STANDING | {2: [SIT], 3: [SIT]}

@@ -43,7 +43,7 @@ def touches(steps: Sequence[Step], interval: int) -> Iterator[Touch]:
         elif step["do"] == "transfer":
             for person in (step["person"], step["to"]):
                 yield Touch(IDENTITY, person, step["first"], step["last"])
-        else:
+        elif step["do"] == "name":
             yield Touch(BOX, step["person"], step["time"], step["time"])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from django.db.models import Max, Q
+from django.db.models import Max
 
 from annotation.answers.gold import set_solution, withdraw
 from annotation.answers.validation import Body, checked_body
@@ -13,10 +13,8 @@ from annotation.rounds import open_action_rounds, recount, standing_answers
 from annotation.states import truth_of
 from consensus.ballots import Stage, broken_limit, too_many
 from core.errors import BadInput
-from detection.models import Box
-from movies.models import Keyframe
 from pipeline.reopen import call_off_rechecks, count_votes
-from pipeline.stages import advance
+from timeline.edits.acceptance import accept, unaccept
 from timeline.edits.editor import Change, Editor, Outdated, Step, clock
 
 # Takes a decision back with none in its place. It supersedes that answer, and is itself not counted.
@@ -81,8 +79,8 @@ def perform(editor: Editor, step: Step) -> Step:
     call_off_rechecks(movie, disputed)
     _follow_with_gold(rounds)
     if taken_back and "accepted" in step:
-        _unaccept(editor, step["accepted"])
-    accepted = _accept(editor, [answer.round.keyframe for answer in decided])
+        unaccept(editor, step["accepted"])
+    accepted = accept(editor, [answer.round.keyframe for answer in decided])
     return {"do": "label", "rows": [row | answers.get(row["box"], {}) for row in done], "accepted": accepted}
 
 
@@ -136,36 +134,3 @@ def _follow_with_gold(rounds: Sequence[Round]) -> None:
         else:
             unsettled.append(question.pk)
     withdraw(Round.objects.filter(pk__in=unsettled))
-
-
-def _accept(editor: Editor, keyframes: Sequence[Keyframe]) -> Step:
-    """Whoever labels a keyframe accepts its boxes and links as shown, or the label would reach no export.
-
-    One that someone has sent back to the boxes step still waits for that.
-    """
-    movie = editor.movie
-    times = {keyframe.time_ms for keyframe in keyframes if not (keyframe.checked and keyframe.links_verified)}
-    sent_back = Q(stage=Stage.BAD_BOX) | Q(kind=Round.Kind.BOXES) & ~Q(reason="")
-    times -= set(movie.rounds.filter(sent_back, time_ms__in=times).values_list("time_ms", flat=True))
-    checked = list(movie.keyframes.filter(time_ms__in=times, checked=False).values_list("pk", flat=True))
-    unconfirmed = Box.objects.present().filter(keyframe__in=checked, confirmed=False)
-    confirmed = list(unconfirmed.values_list("pk", flat=True))
-    Keyframe.objects.filter(pk__in=checked).update(checked=True)
-    Box.objects.filter(pk__in=confirmed).update(confirmed=True)
-    linked, verified = editor.verify_links(times)
-    advance(movie, times)
-    flags = {"checked": checked, "links_verified": linked, "confirmed": confirmed, "link_verified": verified}
-    return flags | {"submission": editor.submission.pk}
-
-
-def _unaccept(editor: Editor, accepted: Step) -> None:
-    """Boxes and links go back to the queue, but not where someone has built on them since."""
-    keyframes = Keyframe.objects.filter(pk__in=[*accepted["checked"], *accepted["links_verified"]])
-    since = standing_answers().filter(round__keyframe__in=keyframes, submission__gte=accepted["submission"])
-    used = since.filter(round__kind=Round.Kind.ACTIONS).values("round__keyframe")
-    idle = dict(keyframes.exclude(pk__in=used).values_list("pk", "time_ms"))
-    for flag in ("checked", "links_verified"):
-        Keyframe.objects.filter(pk__in=idle.keys() & accepted[flag]).update(**{flag: False})
-    for flag in ("confirmed", "link_verified"):
-        Box.objects.filter(pk__in=accepted[flag], keyframe__in=list(idle)).update(**{flag: False})
-    advance(editor.movie, idle.values())

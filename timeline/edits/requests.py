@@ -33,7 +33,7 @@ class AnyChange(serializers.Serializer):
     person = person_id(help_text="A negative id of your choice stands for a new individual.")
 
 
-class RangeChange(AnyChange):
+class RangeChange(serializers.Serializer):
     first = time_ms(help_text="The time of its first keyframe, in milliseconds.")
     last = time_ms(required=False, help_text="The time of its last keyframe, if that is another.")
 
@@ -43,7 +43,7 @@ class RangeChange(AnyChange):
         return change
 
 
-class LabelChange(RangeChange):
+class LabelChange(AnyChange, RangeChange):
     do = serializers.ChoiceField(["label"])
     add = ShortList(child=ids(), max_length=MOST_LABELS, default=list)
     remove = ShortList(child=ids(), max_length=MOST_LABELS, default=list)
@@ -55,7 +55,7 @@ class LabelChange(RangeChange):
         return super().validate(change)
 
 
-class BoxChange(RangeChange):
+class BoxChange(AnyChange, RangeChange):
     do = serializers.ChoiceField(["box"])
     was = corners("The box at “first” as you saw it. Without it, boxes are added.")
     box = corners("Without it, boxes are removed.")
@@ -67,6 +67,10 @@ class BoxChange(RangeChange):
         if not (change["was"] or change["box"]):
             raise serializers.ValidationError("It needs “box”, “was” or both.")
         return super().validate(change)
+
+
+class EmptyChange(RangeChange):
+    do = serializers.ChoiceField(["empty"], help_text="Where there is no box, nobody is in view.")
 
 
 class JoinChange(AnyChange):
@@ -95,6 +99,7 @@ class NameChange(AnyChange):
 CHANGES = {
     "label": LabelChange,
     "box": BoxChange,
+    "empty": EmptyChange,
     "join": JoinChange,
     "split": SplitChange,
     "name": NameChange,

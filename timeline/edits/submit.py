@@ -14,7 +14,7 @@ from annotation.queue.refresh import SET_ASIDE
 from annotation.queue.tickets import Ticket
 from consensus.ballots import Stage
 from core.errors import BadInput
-from timeline.edits import boxes, individuals, labels
+from timeline.edits import acceptance, boxes, individuals, labels
 from timeline.edits.clashes import refuse_clashes, touches
 from timeline.edits.editor import Change, Editor, Outdated, Step
 from timeline.models import Edit
@@ -23,11 +23,13 @@ from timeline.models import Edit
 STEPS: dict[str, tuple[Callable[[Editor, Step], Step], Callable[[Step], Step]]] = {
     "label": (labels.perform, labels.inverse),
     "box": (boxes.perform, boxes.inverse),
+    "empty": (acceptance.perform_empty, acceptance.inverse_empty),
     "transfer": (individuals.transfer, individuals.inverse_transfer),
     "name": (individuals.name, individuals.inverse_name),
 }
 PLANS: dict[str, Callable[[Editor, Change], list[Step]]] = {
     "box": lambda editor, change: [boxes.plan(editor, change)],
+    "empty": acceptance.plan_empty,
     "join": individuals.plan_join,
     "split": individuals.plan_split,
     "name": individuals.plan_name,

@@ -6,14 +6,12 @@
 import { h } from "../../workspace/dom.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { clock, count } from "../../workspace/words.js";
-import { labelsIn } from "./changes.js";
+import { MOST_KEYFRAMES, labelsIn } from "./changes.js";
 import { NOBODY, called } from "./individuals.js";
 import { changesOf, isCrowdedOut, isExclusive, preview, rivals } from "./strokes.js";
 
 // A player that has run to the end stops on the last frame, a little short of it.
 const LAST_FRAMES = 2;
-// The most that the server takes in one edit.
-const MOST_KEYFRAMES = 20_000;
 
 /** Starts and ends bouts by their labels' keys, and reshapes, splits and deletes them. */
 export class BoutEditor {

@@ -11,11 +11,15 @@ import { labelsOf } from "../overlay.js";
  * @typedef {Span & {do: "box", was: Box | null, box: Box | null}} BoxChange
  * @typedef {{do: "join" | "split", person: number, to: number, first?: number}} Transfer
  * @typedef {{do: "name", person: number, first: number, was: string, name: string}} Naming
- * @typedef {LabelChange | BoxChange | Transfer | Naming} Change
+ * @typedef {Reach & {do: "empty"}} Emptiness Nobody is in view on those that have no box.
+ * @typedef {LabelChange | BoxChange | Emptiness | Transfer | Naming} Change
  * @typedef {{do: "restore", people: number[], sightings: Record<number, Sighting[]>, names: Names}} Snapshot
  *   How some individuals were before an edit. It is never sent: it shows an undo until the server has done it.
  * @typedef {(person: number) => number} Resolve Gives a new individual's id, once the server has chosen it.
  */
+
+// The most that the server takes in one edit, counting each individual's.
+export const MOST_KEYFRAMES = 20_000;
 
 /** Doing this twice is the same as once. @param {Change | Snapshot} change @param {Keyframe} keyframe @param {Resolve} id */
 export function show(change, keyframe, id) {
@@ -28,6 +32,10 @@ export function show(change, keyframe, id) {
     return;
   }
   if (!covers(change, time)) return;
+  if (change.do === "empty") {
+    if (!boxes.length) keyframe.checked = keyframe.settled = true;
+    return;
+  }
   const person = id(change.person);
   const own = boxes.find((each) => each.person === person);
   if (change.do === "box") {
@@ -73,6 +81,7 @@ export function snapshot(changes, keyframes, names) {
 
 /** @param {Change} change */
 export function peopleOf(change) {
+  if (change.do === "empty") return [];
   return "to" in change ? [change.person, change.to] : [change.person];
 }
 

@@ -89,9 +89,11 @@ export class EditPanel {
   get #advice() {
     const { bouts, boxes } = this.editors;
     const sighting = this.#sighting;
-    const started = bouts.open.map(
-      ({ label, first }) => `${vocabulary.shortName(label)} from ${clock(first)}`,
-    );
+    const started = bouts.open.map(({ person, label, first }) => {
+      const id = this.edits.id(person);
+      const whose = id === this.page.selection.person ? "" : `${called(this.page, id)}: `;
+      return `${whose}${vocabulary.shortName(label)} from ${clock(first)}`;
+    });
     const [needed] = sighting && !sighting.settled ? lacking(sighting.labels) : [];
     if (started.length) return `● ${started.join(", ")}. Its key again ends it.`;
     if (bouts.stretch)
@@ -100,7 +102,8 @@ export class EditPanel {
     if (!sighting) return "Not in view on this keyframe.";
     if (needed) return `Unsettled: choose a label from ${needed.name}.`;
     if (boxes?.inHand) return "Drag the box, or use the arrow keys. Esc lets go.";
-    return "A label’s key starts a bout, and ends it.";
+    const rest = sighting.settled ? "" : " When all are marked, settle the rest.";
+    return `A label’s key starts a bout, and ends it.${rest}`;
   }
 
   #render() {
@@ -152,6 +155,7 @@ export class EditPanel {
           button("joinIndividual", "Join", unlessChosen),
           button("splitIndividual", "Unjoin", unlessChosen),
         ),
+      h("span", button("settle", "Settle the rest")),
     );
   }
 
