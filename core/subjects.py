@@ -85,9 +85,6 @@ class Noun:
     a: str
     nobody: str
 
-    def counted(self, count: int) -> str:
-        return f"{count:,} {self.one if count == 1 else self.many}"
-
 
 def noun_for(subject: str) -> Noun:
     one = singular(subject)

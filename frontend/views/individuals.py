@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from core.errors import BadInput
+from core.subjects import noun_for
 from frontend.forms.setup import KindForm
 from pipeline import individuals
 from projects.access import Right, project_for
@@ -60,7 +61,8 @@ def _act(project: Project, sent: QueryDict) -> str:
         if (chosen := form.chosen())["whole_scene"] == project.whole_scene:
             return "Nothing had changed."
         individuals.set_kind(project, **chosen)
-        return f"{project} now labels {'whole scenes' if project.whole_scene else 'people in boxes'}."
+        boxed = f"{noun_for(project.subject).many} in boxes"
+        return f"{project} now labels {'whole scenes' if project.whole_scene else boxed}."
     if "remove" in sent:
         individuals.remove_last_individual(project)
         return "Removed."

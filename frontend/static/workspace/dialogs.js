@@ -3,16 +3,15 @@
 import { h } from "./dom.js";
 import { commandsAt, keycap, keymap } from "./keys.js";
 import { wholeScene } from "./scene.js";
+import { subject } from "./subject.js";
 
 const ALONG_A_RUN =
   "A change holds from the current keyframe onward, so mark only where something starts or stops.";
 const INSTRUCTIONS = {
-  boxes:
-    "Every person in view needs one box, tight around the part that can be seen. Drag to draw a box. Click one to select it, then drag it or its edges. The wheel zooms, and the right button drags the picture.",
-  links:
-    "Each strip should show one person. Doubtful places come first, marked “?”. Where the person changes, split the strip, or pick the right box by its number or with a click.",
-  propose: `Say what ${wholeScene ? "is happening" : "the person in the box is doing"}, with each label’s key or a click. ${ALONG_A_RUN}`,
-  verify: `Say yes or no to each label${wholeScene ? "" : " for the person in the box"}. A label’s own key changes your answer to it. ${ALONG_A_RUN}`,
+  boxes: `Every ${subject.one} in view needs one box, tight around the part that can be seen. Drag to draw a box. Click one to select it, then drag it or its edges. The wheel zooms, and the right button drags the picture.`,
+  links: `Each strip should show one ${subject.one}. Doubtful places come first, marked “?”. Where the ${subject.one} changes, split the strip, or pick the right box by its number or with a click.`,
+  propose: `Say what ${wholeScene ? "is happening" : `the ${subject.one} in the box is doing`}, with each label’s key or a click. ${ALONG_A_RUN}`,
+  verify: `Say yes or no to each label${wholeScene ? "" : ` for the ${subject.one} in the box`}. A label’s own key changes your answer to it. ${ALONG_A_RUN}`,
   review: `The votes are beside the clip. The labels that you leave chosen become the ground truth. ${ALONG_A_RUN}`,
 };
 

@@ -2,10 +2,14 @@
 /** @import {Stage} from "./types.js" */
 import { h } from "./dom.js";
 import { wholeScene } from "./scene.js";
+import { subject } from "./subject.js";
 
 /** @type {Record<string, {keys: string[], does: string, topic: string, stages?: Stage[], repeats?: boolean}>} */
 export const keymap = await (await fetch(new URL("keymap.json", import.meta.url))).json();
 if (wholeScene) for (const name of ["zoom", "badBox", "notPerson"]) delete keymap[name];
+const nouns = new Map(Object.entries({ "a person": subject.a, person: subject.one, people: subject.many }));
+for (const binding of Object.values(keymap))
+  binding.does = binding.does.replace(/\b(a person|person|people)\b/g, (word) => nouns.get(word) ?? word);
 
 /** @type {Record<string, string>} */
 const SYMBOLS = {

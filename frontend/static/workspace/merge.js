@@ -9,6 +9,7 @@ import { blankFrame } from "./boxes/sheet.js";
 import { iou } from "./geometry.js";
 import { entriesOf, newDraft } from "./assignment.js";
 import { blankStep } from "./links/sheet.js";
+import { subject } from "./subject.js";
 import { vocabulary } from "./vocabulary.js";
 import { place as placeOf, stretches } from "./words.js";
 
@@ -94,7 +95,7 @@ function mergeDecision(sent, mine, was, now) {
   };
   const [before, after] = [base, theirs].map(({ yes, flag }) =>
     flag === "not_person"
-      ? "not a person"
+      ? `not ${subject.a}`
       : yes
           .toSorted()
           .map((id) => vocabulary.name(id))

@@ -1,9 +1,13 @@
-const { one = "person", many = "people", a = "a person", nobody = "nobody" } = JSON.parse(
-  document.body.dataset.subject || "{}",
-);
+const PEOPLE = { one: "person", many: "people", a: "a person", nobody: "nobody" };
+const noun = /** @type {typeof PEOPLE} */ (JSON.parse(document.body.dataset.subject ?? "null")) ?? PEOPLE;
+const isPerson = noun.one === PEOPLE.one;
 
-/** The project's own noun: "cow", "cows", "a cow" and "no cow". */
-export const subject = { one, many, a, nobody };
+/** The project's own noun: "cow", "cows", "a cow", "no cow", "a cow" again and "another cow". */
+export const subject = {
+  ...noun,
+  someone: isPerson ? "someone" : noun.a,
+  another: isPerson ? "someone else" : `another ${noun.one}`,
+};
 
 /** @param {string} text */
 export function capital(text) {

@@ -1,8 +1,9 @@
 /** @import {Task} from "./types.js" */
+import { subject } from "./subject.js";
 
 export const FLAG_NAMES = {
   bad_box: "Bad box",
-  not_person: "Not a person",
+  not_person: `Not ${subject.a}`,
   content: "Blocked or inappropriate",
 };
 

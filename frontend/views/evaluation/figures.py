@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from core.subjects import Noun
 from evaluation.plain_text import FEWEST_OCCURRENCES, HISTOGRAMS, PAIRS_SHOWN
 from frontend.charts import Bars, Chart, Columns, Points, Series, brief
 from frontend.views.quality.sheets import Column, Sheet
@@ -70,19 +71,26 @@ def box_spread(figures: Figures, side: str, action_id: int | None) -> Figure:
     return Figure(sheet, Columns(ticks, counts, axis, "Labels", width=540))
 
 
-def histogram(figures: Figures, key: str) -> Figure:
-    counted, owners = UNITS[key]
+def histogram(figures: Figures, key: str, noun: Noun) -> Figure:
+    counted, owners, title = (
+        text.replace("People", noun.many.capitalize()) for text in (*UNITS[key], HISTOGRAMS[key])
+    )
     counts = {row["value"]: row["count"] for row in figures[key]}
     rows = [(value, count, count / sum(counts.values())) for value, count in counts.items()]
     columns = [Column(counted, ""), Column(owners), Column(f"Share of {owners.lower()}", ".1%")]
-    sheet = Sheet(key, HISTOGRAMS[key], columns, rows)
+    sheet = Sheet(key, title, columns, rows)
     return Figure(sheet, _columns(counts, counted, owners))
 
 
-def pairs(figures: Figures, key: str) -> Figure:
+def pairs(figures: Figures, key: str, noun: Noun) -> Figure:
     name, title, titles, sign = {
-        "npmi_same_person": ("transitions", "What a person does next", ("First", "Then"), "→"),
-        "npmi_different_people": ("together", "What people do together", ("One person", "Another"), "↔"),
+        "npmi_same_person": ("transitions", f"What {noun.a} does next", ("First", "Then"), "→"),
+        "npmi_different_people": (
+            "together",
+            f"What {noun.many} do together",
+            (f"One {noun.one}", "Another"),
+            "↔",
+        ),
     }[key]
     columns = [Column(titles[0], ""), Column(titles[1], ""), Column("NPMI", "z.2f"), Column("Pairs")]
     rows = [(pair["first"], pair["second"], pair["npmi"], pair["count"]) for pair in figures[key]]
@@ -93,15 +101,15 @@ def pairs(figures: Figures, key: str) -> Figure:
     return Figure(Sheet(name, title, columns, top), chart, Sheet(name, title, columns, rows))
 
 
-def makers(action_id: int | None) -> dict[str, Callable[[Figures], Figure]]:
+def makers(action_id: int | None, noun: Noun) -> dict[str, Callable[[Figures], Figure]]:
     """By the name of the sheet that each makes."""
     return {
         "classes": class_sizes,
         "boxes": box_sizes,
         **{f"{side}s": partial(box_spread, side=side, action_id=action_id) for side in ("width", "height")},
-        **{key: partial(histogram, key=key) for key in UNITS},
-        "transitions": partial(pairs, key="npmi_same_person"),
-        "together": partial(pairs, key="npmi_different_people"),
+        **{key: partial(histogram, key=key, noun=noun) for key in UNITS},
+        "transitions": partial(pairs, key="npmi_same_person", noun=noun),
+        "together": partial(pairs, key="npmi_different_people", noun=noun),
     }
 
 

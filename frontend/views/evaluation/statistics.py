@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.http import urlencode
 
+from core.subjects import noun_for
 from evaluation.models import Statistics
 from evaluation.plain_text import FEWEST_OCCURRENCES
 from evaluation.stored_statistics import has_changed, statistics_of
@@ -50,7 +51,8 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
         ),
     }
     if figures:
-        context["sheets"] = {name: make(figures).sheet for name, make in makers(label).items()}
+        sheets = makers(label, noun_for(project.subject))
+        context["sheets"] = {name: make(figures).sheet for name, make in sheets.items()}
         context |= _results(request, statistics)
     return render(request, "evaluation/statistics.html", context)
 
@@ -77,7 +79,7 @@ def download(request: HttpRequest, slug: str, name: str) -> HttpResponseBase:
     statistics, _ = statistics_of(project, form.cleaned_data["release"], form.cleaned_data["split"])
     if name in tables.TABLES and statistics.figures:
         return tables.download(_choice(request, statistics), name)
-    figure = _figure(statistics.figures, name, form)
+    figure = _figure(project, statistics.figures, name, form)
     return (figure.whole or figure.sheet).download(slug)
 
 
@@ -86,7 +88,7 @@ def chart(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     project, form = _asked(request, slug)
     part = {name: form.cleaned_data[name] for name in ("release", "split")}
     stored = get_object_or_404(project.statistics.defer("results"), **part)
-    return chart_response(_figure(stored.figures, name, form).chart)
+    return chart_response(_figure(project, stored.figures, name, form).chart)
 
 
 def _asked(request: HttpRequest, slug: str) -> tuple[Project, PartForm]:
@@ -97,8 +99,8 @@ def _asked(request: HttpRequest, slug: str) -> tuple[Project, PartForm]:
     return project, form
 
 
-def _figure(figures: Figures | None, name: str, form: PartForm) -> Figure:
-    make = makers(form.cleaned_data["label"]).get(name)
+def _figure(project: Project, figures: Figures | None, name: str, form: PartForm) -> Figure:
+    make = makers(form.cleaned_data["label"], noun_for(project.subject)).get(name)
     if figures is None or make is None:
         raise Http404("There is no such table, or it has not been computed yet.")
     return make(figures)

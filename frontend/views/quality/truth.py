@@ -19,6 +19,7 @@ from annotation.models import Example, Round
 from annotation.rounds import standing_answers
 from annotation.team import labellers
 from consensus.models import Truth
+from core.subjects import noun_for
 from detection.models import Box, Individual
 from frontend.cards import cards_for
 from frontend.views.quality.selection import PAGE, posted_ids
@@ -63,15 +64,15 @@ class Filters(forms.Form):
     annotator = forms.ModelChoiceField(
         User.objects.none(), required=False, empty_label="Anyone", label="Answered by"
     )
-    show = forms.ChoiceField(
-        required=False, choices=[("", "Ground truth"), ("removed", "Removed as not a person")], label="Boxes"
-    )
+    show = forms.ChoiceField(required=False, label="Boxes")
     after = forms.ModelChoiceField(Box.objects.none(), required=False, widget=forms.HiddenInput)
     before = forms.ModelChoiceField(Box.objects.none(), required=False, widget=forms.HiddenInput)
 
     def __init__(self, request: HttpRequest, project: Project, reviews: bool) -> None:
         super().__init__(request.GET)
         fields: dict[str, Any] = self.fields
+        removed = f"Removed as not {noun_for(project.subject).a}"
+        fields["show"].choices = [("", "Ground truth"), ("removed", removed)]
         fields["movie"].queryset = project.movies.order_by("name")
         fields["label"].queryset = project.labels.order_by("name")
         fields["after"].queryset = fields["before"].queryset = Box.objects.filter(movie__project=project)
@@ -182,7 +183,7 @@ def _change_example(request: HttpRequest, project: Project) -> None:
         return
     truth = Truth.objects.filter(about, box__keyframe__has_still=True).select_related("label").first()
     if truth is None:
-        raise Http404("That person does not have this label.")
+        raise Http404(f"That {noun_for(project.subject).one} does not have this label.")
     if truth.label.examples.exclude(box=truth.box_id).count() >= MOST_EXAMPLES:
         messages.error(request, f"“{truth.label}” has {MOST_EXAMPLES} examples already. Remove one first.")
     else:

@@ -6,10 +6,11 @@ import { openDialog } from "../../workspace/dialogs.js";
 import { h } from "../../workspace/dom.js";
 import { keyOf, keycap } from "../../workspace/keys.js";
 import { Picture, placed } from "../../workspace/picture.js";
+import { subject } from "../../workspace/subject.js";
 import { clock } from "../../workspace/words.js";
 import { newPerson } from "./changes.js";
 
-export const NOBODY = "First choose someone: click them, or press ↓.";
+export const NOBODY = `First choose ${subject.someone}: click them, or press ↓.`;
 const LONGEST_NAME = 100;
 const NEEDS_SERVER = "That needs the server. Try again once your edits are saved.";
 // In keyframes: for how long after someone appears the page asks who they might be.
@@ -39,7 +40,7 @@ export class IndividualEditor {
     const person = edits.id(chosen);
     const name = called(page, person);
     if (!found.matches.length)
-      return page.say(`Everyone else is in view together with ${name} at some time.`);
+      return page.say(`Every other ${subject.one} is in view together with ${name} at some time.`);
     const choices = found.matches.map((match, index) => this.#choice(match, index));
     const dialog = openDialog(`Who is ${name}?`, [
       h("p", "The likeliest comes first. The two become one individual, and keep their labels."),
@@ -65,7 +66,7 @@ export class IndividualEditor {
     if (person === null) return;
     const { keyframe } = page;
     if (!keyframe?.boxes.some((each) => each.person === person))
-      return page.say("Go to the first keyframe on which it is someone else.");
+      return page.say(`Go to the first keyframe on which it is ${subject.another}.`);
     const to = newPerson();
     edits.inTurn(() => {
       edits.make("the split", [{ do: "split", person, first: keyframe.time, to }]);

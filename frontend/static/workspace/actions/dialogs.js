@@ -4,6 +4,7 @@ import { h } from "../dom.js";
 import { keyOf } from "../keys.js";
 import { Picture, placed } from "../picture.js";
 import { wholeScene } from "../scene.js";
+import { subject } from "../subject.js";
 import { vocabulary } from "../vocabulary.js";
 
 const LONGEST_NOTE = 200;
@@ -14,7 +15,7 @@ export function askNote(onNote) {
   const form = h(
     "form",
     { method: "dialog", class: "note" },
-    h("label", `What is ${wholeScene ? "happening" : "this person doing"} that has no label?`, input),
+    h("label", `What is ${wholeScene ? "happening" : `this ${subject.one} doing`} that has no label?`, input),
     h("button", { class: "primary" }, "Add ", keyOf("go")),
   );
   form.addEventListener("submit", () => onNote(input.value.trim()));

@@ -2,6 +2,7 @@
 import { classes, h, patch } from "../dom.js";
 import { button, keyOf, keycap } from "../keys.js";
 import { wholeScene } from "../scene.js";
+import { subject } from "../subject.js";
 import { vocabulary } from "../vocabulary.js";
 import { LabelGroups } from "./groups.js";
 import { voteTable } from "./labels.js";
@@ -62,7 +63,8 @@ export class Panel {
       h(
         "div",
         !wholeScene && button("badBox", "Bad box", { "aria-pressed": mark.flag === "bad_box" }),
-        !wholeScene && button("notPerson", "Not a person", { "aria-pressed": mark.flag === "not_person" }),
+        !wholeScene &&
+          button("notPerson", `Not ${subject.a}`, { "aria-pressed": mark.flag === "not_person" }),
         button("content", "Blocked", { "aria-pressed": mark.flag === "content" }),
       ),
     );
@@ -100,13 +102,13 @@ export class Panel {
         choice("no", "No"),
       );
     });
-    const whom = wholeScene ? this.sheet.task.individual : "the person in the box";
+    const whom = wholeScene ? this.sheet.task.individual : `the ${subject.one} in the box`;
     const question = whom ? `Is ${whom} doing this?` : "Is this happening?";
     if (!rows.length && wholeScene) return h("section", h("h2", "Nothing to vote on here"), h("p", "Go on."));
     if (!rows.length)
       return h(
         "section",
-        h("h2", "Is there a person in the box?"),
+        h("h2", `Is there ${subject.a} in the box?`),
         h("p", "If so, go on. If not, flag it below."),
       );
     const heading = this.mayAdd ? "Is this right? Add what is missing." : question;

@@ -5,6 +5,7 @@ import { Layout } from "../layout.js";
 import { Player } from "../player.js";
 import { announce, say } from "../shell.js";
 import { RunChart } from "../run_chart.js";
+import { subject } from "../subject.js";
 import { vocabulary } from "../vocabulary.js";
 import { FLAG_NAMES } from "../words.js";
 import { askNote, showGuide } from "./dialogs.js";
@@ -134,7 +135,7 @@ export class ActionScreen {
       [advice, action] = ["When this keyframe is right, play on.", "Play on"];
     else if (part) [advice, action] = ["Another keyframe needs an answer.", "Go there"];
     if (this.assignment.item.removed && mark.flag === "not_person")
-      advice = "This box was removed. To restore it, turn “Not a person” off.";
+      advice = `This box was removed. To restore it, turn “Not ${subject.a}” off.`;
     this.layout.showPrompt(problem || advice, action, { ready: !problem && !this.player.running, part });
     const chosen = mark.flag ? FLAG_NAMES[mark.flag] : mark.yes.map((id) => vocabulary.name(id)).join(", ");
     if (!this.player.running)
