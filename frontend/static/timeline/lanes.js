@@ -3,6 +3,7 @@
 /** @import {MoviePage} from "./page.js" */
 /** @import {Windows} from "./windows.js" */
 import { classes, h, patch } from "../workspace/dom.js";
+import { capital, subject } from "../workspace/subject.js";
 import { vocabulary } from "../workspace/vocabulary.js";
 import { clock, count } from "../workspace/words.js";
 import { attachLanePointer } from "./lane_pointer.js";
@@ -118,7 +119,11 @@ export class Lanes {
       this.#content,
       inSight.map((lane) => this.#lane(lane)),
       !top &&
-        h("p", { class: "nobody" }, loaded ? "Nobody has a box in this stretch of the movie." : "Loading…"),
+        h(
+          "p",
+          { class: "nobody" },
+          loaded ? `${capital(subject.nobody)} has a box in this stretch of the movie.` : "Loading…",
+        ),
     );
     this.#renderRuler(keyframes[0]);
     const withheld = store.outline.withheld.filter((each) => each.start < end && each.end > start);

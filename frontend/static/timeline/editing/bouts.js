@@ -4,6 +4,7 @@
 /** @import {Edits} from "./edits.js" */
 /** @import {Stroke} from "./strokes.js" */
 import { h } from "../../workspace/dom.js";
+import { subject } from "../../workspace/subject.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { clock, count } from "../../workspace/words.js";
 import { MOST_KEYFRAMES, labelsIn } from "./changes.js";
@@ -95,7 +96,7 @@ export class BoutEditor {
       const { person, bout } = page.selection;
       const labels = vocabulary.ordered(labelsIn(keyframe?.boxes ?? [], person));
       if (!keyframe || person === null || !labels.length)
-        return page.say("Choose someone who has a label here.");
+        return page.say(`Choose ${subject.someone} with a label here.`);
       const label = labels[(labels.indexOf(bout?.label ?? NaN) + 1) % labels.length];
       this.stretch = null;
       page.select(person, { person, label, ...(await page.store.boutAround(person, label, keyframe.time)) });

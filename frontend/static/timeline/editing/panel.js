@@ -8,6 +8,7 @@ import { Search } from "../../workspace/actions/search.js";
 import { byId, h, patch } from "../../workspace/dom.js";
 import { button, cluster } from "../../workspace/keys.js";
 import { showSaving } from "../../workspace/saving.js";
+import { capital, subject } from "../../workspace/subject.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { clock } from "../../workspace/words.js";
 import { lacking } from "./changes.js";
@@ -98,7 +99,8 @@ export class EditPanel {
     if (started.length) return `● ${started.join(", ")}. Its key again ends it.`;
     if (bouts.stretch)
       return `${clock(bouts.stretch.first)} to ${clock(bouts.stretch.last)}: choose a label, delete, or accept.`;
-    if (!this.#name) return `Click someone or their lane.${boxes ? " Drag to draw a missing box." : ""}`;
+    if (!this.#name)
+      return `Click ${subject.someone} or their lane.${boxes ? " Drag to draw a missing box." : ""}`;
     if (!sighting) return "Not in view on this keyframe.";
     if (needed) return `Unsettled: choose a label from ${needed.name}.`;
     if (boxes?.inHand) return "Drag the box, or use the arrow keys. Esc lets go.";
@@ -118,7 +120,7 @@ export class EditPanel {
       h(
         "div",
         { class: "bar" },
-        h("h2", this.#name || "Nobody is chosen"),
+        h("h2", this.#name || `${capital(subject.nobody)} is chosen`),
         accepts ? button("accept", accepts) : individuals && button("nameIndividual", "Name", unlessChosen),
       ),
       h("p", { class: accepts ? "started" : undefined }, this.#advice),
