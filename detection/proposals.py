@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from core.boxes import MOST_BOXES
 from detection.corrections import threshold_for
 from detection.models import Box, Candidates, Device, record_device, unused_person
-from detection.sources import DETR
+from detection.sources import DETR, TRAINED
 from movies.files import read_still
 from movies.models import Keyframe, LockedMovie, Movie
 from movies.storage.files import media
@@ -23,9 +23,6 @@ if TYPE_CHECKING:
     from detection.proposer import Proposer
 
 logger = logging.getLogger(__name__)
-
-# The folder of the media storage that holds models trained here.
-TRAINED = "runs/"
 
 # The last one loaded, by name and subject.
 _loaded: dict[tuple[str, str], "Proposer"] = {}

@@ -15,6 +15,7 @@ from annotation.rounds import labels_if_a_person, standing_answers
 from annotation.states import disputed_boxes, gold_boxes, revisions, states_of, truth_of
 from consensus.ballots import Stage
 from detection.models import Box
+from detection.unproposed import UNPROPOSED
 from linking.tracklets import pairs_at
 from movies.addresses import Clip, clip_over, still_url, withheld_times
 from projects.fingerprints import fingerprint
@@ -155,7 +156,11 @@ def _add_boxes(task: Task, items: list[Item]) -> None:
         item["boxes"] = [
             outline | {"disputed": outline["id"] in disputed} for outline in _outlines(pair.later)
         ]
+    unproposed = task.movie.keyframes.filter(UNPROPOSED, time_ms__in=[item["time"] for item in items])
+    times = set(unproposed.values_list("time_ms", flat=True))
     for item, round in zip(items, task.rounds, strict=True):
+        if round.time_ms in times:
+            item["unproposed"] = True
         if round.reason:
             item["reason"] = round.reason
 

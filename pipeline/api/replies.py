@@ -91,6 +91,7 @@ class Item(Serializer):
     still = CharField()
     box = corners(required=False)
     boxes = Outline(many=True, required=False, help_text="For boxes and links.")
+    unproposed = BooleanField(required=False, help_text="No proposer knows the subject, so none has looked.")
     before = EarlierKeyframe(required=False, help_text="For links.")
     links = ScoredLink(many=True, required=False, help_text="The linker's matches.")
     candidates = labels(required=False, help_text="For verify and review.")

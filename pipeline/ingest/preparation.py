@@ -7,8 +7,9 @@ from django.dispatch import Signal
 from annotation.keyframe_stages import within_a_run
 from annotation.movie_lock import changing
 from consensus.ballots import Stage
-from detection.proposals import awaiting_boxes, find_candidates, proposer_of, store_proposals
+from detection.proposals import awaiting_boxes, find_candidates, store_proposals
 from detection.scene_boxes import add_scene_boxes, lacking_someone
+from detection.unproposed import leave_to_people, proposer_if_any
 from jobs.attempts import Attempt, Superseded
 from jobs.kinds import job_kind
 from jobs.models import Job
@@ -119,12 +120,15 @@ def complete_scene(attempt: Attempt, movie_id: int) -> None:
 def propose_boxes(attempt: Attempt, movie_id: int) -> bool:
     movie = movie_for(movie_id)
     if not movie.keyframes.exists():
-        proposer_of(movie.project)  # loads while the first part is being cut
+        proposer_if_any(movie.project)  # loads while the first part is being cut
     if keyframes := list(awaiting_boxes(movie)[:STRETCH]):
-        proposer = proposer_of(movie.project)
-        found = find_candidates(proposer, keyframes)
+        proposer = proposer_if_any(movie.project)
+        found = find_candidates(proposer, keyframes) if proposer else []
         with changing(movie_id, attempt) as movie:
-            store_proposals(movie, keyframes, found, proposer)
+            if proposer:
+                store_proposals(movie, keyframes, found, proposer)
+            else:
+                leave_to_people(movie, keyframes)
             advance(movie, [keyframe.time_ms for keyframe in keyframes])
     if awaiting_links(movie).exists():
         link_people.enqueue(movie)
