@@ -8,6 +8,7 @@ import { BoxEditor } from "./boxes.js";
 import { Edits } from "./edits.js";
 import { IndividualEditor } from "./individuals.js";
 import { EditPanel } from "./panel.js";
+import { offerToSettle } from "./settling.js";
 
 /** Lets an admin or a reviewer edit on the movie's page. @param {MoviePage} page */
 export function edit(page) {
@@ -37,6 +38,10 @@ export function edit(page) {
     boxes?.release();
     run();
   };
+  const settle = () => {
+    bouts.endAll();
+    offerToSettle(page, edits);
+  };
   page.bind({
     ...under("Editing", {
       undo: [keymap.undo.keys, "Undo", undo],
@@ -53,6 +58,7 @@ export function edit(page) {
         "Mark a stretch from here, to label, clear or settle",
         forBouts(() => bouts.mark()),
       ],
+      settle: [["Shift+Enter"], "Settle the rest of the movie as it is shown", settle],
       nextBout: [["b"], "Select a bout at the playhead, or the next", forBouts(() => bouts.selectNext())],
       boutStart: [["["], "Start the bout on this keyframe", () => bouts.trim("first")],
       boutEnd: [["]"], "End the bout on this keyframe", () => bouts.trim("last")],
