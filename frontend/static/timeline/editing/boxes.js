@@ -10,6 +10,7 @@ import { handles } from "../../workspace/boxes/view.js";
 import { h, patch } from "../../workspace/dom.js";
 import { iou, size } from "../../workspace/geometry.js";
 import { placed } from "../../workspace/picture.js";
+import { subject } from "../../workspace/subject.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { clock, count } from "../../workspace/words.js";
 import { newPerson, stored } from "./changes.js";
@@ -123,7 +124,8 @@ export class BoxEditor {
       const isOwn = (/** @type {{person: number}} */ { person }) => person === page.selection.person;
       const source = near.find(({ boxes }) => boxes.some(isOwn));
       const own = source?.boxes.find(isOwn);
-      if (!source || !own) return page.say("Choose someone who has a box here, or on the keyframe before.");
+      if (!source || !own)
+        return page.say(`Choose ${subject.someone} with a box here, or on the keyframe before.`);
       const { box, labels } = stored(own);
       const lacks = (/** @type {Keyframe} */ { boxes }) =>
         !boxes.some((each) => isOwn(each) || iou(each.box, box) >= SAME_PERSON);
@@ -196,7 +198,7 @@ export class BoxEditor {
     this.#nudging = false;
     page.redraw();
     if (box && Math.min(...size(box)) < THINNEST * SAME_BOX)
-      page.say("That box is too thin to hold a person.");
+      page.say(`That box is too thin to hold ${subject.a}.`);
     else if (box && isNew) this.add(box);
     else if (box && inHand && page.keyframe && this.#hasRoom(page.keyframe, box, inHand.person)) {
       const { time } = page.keyframe;

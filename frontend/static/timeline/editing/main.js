@@ -2,6 +2,7 @@
 /** @import {MoviePage} from "../page.js" */
 import { showGuide } from "../../workspace/actions/dialogs.js";
 import { keymap } from "../../workspace/keys.js";
+import { subject } from "../../workspace/subject.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { BoutEditor } from "./bouts.js";
 import { BoxEditor } from "./boxes.js";
@@ -106,12 +107,12 @@ function bindPeople(page, bouts, boxes, individuals) {
     ...under("Individuals", {
       joinIndividual: [
         ["Shift+j"],
-        "Join them to someone seen at another time",
+        `Join them to ${subject.someone} seen at another time`,
         afterBouts(() => individuals.join()),
       ],
       splitIndividual: [
         ["Shift+k"],
-        "Split: from here on, it is someone else",
+        `Split: from here on, it is ${subject.another}`,
         afterBouts(() => individuals.split()),
       ],
       nameIndividual: [["Shift+n"], "Name or rename them", afterBouts(() => individuals.name())],
