@@ -44,6 +44,9 @@ def keyframe_counts(project: Project) -> list[dict[str, Any]]:
     keyframes = Keyframe.objects.filter(movie__in=behind).annotate(left_out=REASON)
     for split, reason, count in keyframes.values_list("movie__split", "left_out").annotate(Count("pk")):
         counts.get(split, Counter())[reason] += count
+    if project.whole_scene:  # its keyframes pass through that stage while they are being cut
+        for reasons in counts.values():
+            reasons[Reason.LABELS.value] += reasons.pop(Reason.BOXES.value, 0)
     return [
         {
             "split": split,

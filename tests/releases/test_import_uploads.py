@@ -36,6 +36,27 @@ def test_the_api_previews_and_imports_only_once_confirmed(project, cast, django_
     assert not default_storage.exists(Import.objects.get().folder)
 
 
+def test_the_api_imports_spans_into_an_empty_project_as_a_whole_scene(project, cast):
+    client, rows = (
+        cast.admin.client,
+        ["movie,individual,start,end,label", "cage,Pup,1,3,groom", "cage,Pup,3,4,rest"],
+    )
+    url = f"{API}/{client.post(API, {'files': [upload(rows)]}).json()['id']}"
+    drain("labels")
+    project.refresh_from_db()
+    assert (client.get(url).json()["state"], project.whole_scene) == ("previewed", False)
+
+    client.post(f"{url}/confirm")
+    drain("labels")
+    project.refresh_from_db()
+    assert (project.whole_scene, project.individuals) == (True, ["Pup"])
+    bouts = client.get("/api/projects/lab/exports/bouts.csv").getvalue().decode().splitlines()[1:]
+    assert [row.split(",")[1:5] for row in bouts] == [
+        ['"Pup"', '"groom"', "0.5", "2.5"],
+        ['"Pup"', '"rest"', "2.5", "3.5"],
+    ]
+
+
 def test_a_bad_upload_fails_with_its_name_and_line_and_can_be_discarded(
     cast, django_capture_on_commit_callbacks
 ):
