@@ -1,7 +1,7 @@
 """A project's labels and their groups."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -14,6 +14,8 @@ from projects.models import SHORTCUTS, Label, LabelGroup, Project
 
 MOST_LABELS = 2000
 POSE = "Pose"
+# With this many of its ids and names, a vocabulary is AVA's. Its benchmark has 60 of the 80.
+ENOUGH_OF_AVA = 30
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,22 @@ class NewLabel:
 
 
 def ava_labels() -> list[NewLabel]:
-    """AVA's 80 classes (Gu et al., 2018), with shortcuts for the most frequent in each group."""
+    """AVA's 80 classes (Gu et al., 2018), with shortcuts for the most frequent in each group.
+
+    The definitions are Tercet's own, and not those that AVA's annotators had.
+    """
     rows = csv.DictReader(files("projects").joinpath("ava_labels.csv").read_text("utf-8").splitlines())
-    return [NewLabel(row["name"], row["group"], int(row["id"]), row["shortcut"]) for row in rows]
+    return [
+        NewLabel(row["name"], row["group"], int(row["id"]), row["shortcut"], row["definition"])
+        for row in rows
+    ]
+
+
+def ava_definitions(labels: Iterable[tuple[int | None, str]]) -> dict[int | None, str]:
+    """By number, if these numbers and names are AVA's vocabulary. A mouse's “stand” gets none."""
+    known = {(label.number, name_key(label.name)): label.definition for label in ava_labels()}
+    found = {number: known[key] for number, name in labels if (key := (number, name_key(name))) in known}
+    return found if len(found) >= ENOUGH_OF_AVA else {}
 
 
 @transaction.atomic
@@ -49,6 +64,7 @@ def add_labels(project: Project, labels: Sequence[NewLabel]) -> list[Label]:
     # By key, and by exact name, since version 0.1.0 could store two groups with one key.
     stored = list(project.groups.all())
     groups = {name_key(group.name): group for group in stored} | {group.name: group for group in stored}
+    definitions = ava_definitions((label.number, label.name) for label in labels)
     rows = []
     for label in labels:
         if not 0 < len(label.name) <= 200 or not 0 < len(label.group) <= 100:
@@ -78,7 +94,7 @@ def add_labels(project: Project, labels: Sequence[NewLabel]) -> list[Label]:
                 group=groups.get(label.group) or groups[name_key(label.group)],
                 number=number,
                 name=label.name,
-                definition=label.definition,
+                definition=label.definition or definitions.get(label.number, ""),
                 shortcut=label.shortcut or next(free_keys, ""),
             )
         )
