@@ -50,6 +50,7 @@ class Round(models.Model):
     )
     asked_again = models.JSONField(null=True, help_text="Extra candidates added once it had settled.")
     asked_again_after = models.BigIntegerField(default=0, db_default=0, help_text="Its last answer by then.")
+    shown_to = models.JSONField(null=True, help_text="Ids of the users who saw its answer in practice.")
 
     # The rest is the voting rule's outcome, kept here for the queue.
     stage = models.CharField(max_length=10)
@@ -73,6 +74,7 @@ class Round(models.Model):
         indexes = [
             models.Index(fields=["project", "rank", "position"], name="round_queue"),
             models.Index(fields=["movie", "time_ms"], name="round_time"),
+            models.Index(fields=["project"], condition=models.Q(kind="gold"), name="round_gold"),
         ]
 
 
@@ -129,6 +131,36 @@ class SetAside(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "user"], name="set_aside_once")]
+
+
+class PracticeQuestion(models.Model):
+    """A gold question put to a newcomer. It outlasts its movie, so that their marks and hours do."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="practice_questions")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    task = models.UUIDField(unique=True)
+    round_id = models.BigIntegerField()
+    attempt = models.PositiveIntegerField()
+    length = models.PositiveSmallIntegerField(help_text="How many questions that attempt has.")
+    seen_before = models.BooleanField(help_text="An earlier attempt showed them its answer.")
+    right = models.BooleanField(null=True, help_text="Empty until it is answered.")
+    key = models.UUIDField(null=True)
+    receipt = models.JSONField(null=True)
+
+
+class TimeSpent(models.Model):
+    """Work that no submission records: practice, the timeline, and tasks in a movie that has been deleted."""
+
+    class Kind(models.TextChoices):
+        TASKS = "tasks"
+        PRACTICE = "practice"
+        TIMELINE = "timeline"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="time_spent")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=10, choices=Kind)
+    seconds = models.FloatField()
+    received = models.DateTimeField(default=timezone.now)
 
 
 class Example(models.Model):

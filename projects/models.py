@@ -1,4 +1,6 @@
 from datetime import datetime
+from functools import cache
+from zoneinfo import available_timezones
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -14,6 +16,17 @@ SHORTCUTS = "1234567890qwertyasdfg"
 HIDDEN = "~"
 # The fields of a project that choose its protocol.
 PRESETS = ["preset", "train_preset", "val_preset", "test_preset"]
+LONGEST_GUIDE = 50_000
+
+
+@cache
+def time_zones() -> list[str]:
+    return sorted({"UTC", *available_timezones()} - {"Factory", "localtime"})
+
+
+def check_time_zone(name: str) -> None:
+    if name not in time_zones():
+        raise ValidationError("There is no such time zone. Give one such as Europe/Berlin or UTC.")
 
 
 class Preset(models.TextChoices):
@@ -92,6 +105,25 @@ class Project(models.Model):
         validators=[MinValueValidator(0), MaxValueValidator(1)],
         help_text="The share of tasks that are gold questions, once a reviewer has set some.",
     )
+    guide = models.TextField(
+        blank=True, default="", db_default="", max_length=LONGEST_GUIDE, help_text="For annotators."
+    )
+    practice = models.BooleanField(
+        default=True, db_default=True, help_text="Newcomers practise first, if there are gold questions."
+    )
+    pass_mark = models.PositiveSmallIntegerField(
+        default=80,
+        db_default=80,
+        validators=[MaxValueValidator(100)],
+        help_text="The percentage of practice questions to get right.",
+    )
+    time_zone = models.CharField(
+        max_length=50,
+        default="UTC",
+        db_default="UTC",
+        validators=[check_time_zone],
+        help_text="Where the days and months of people's hours begin.",
+    )
     created = models.DateTimeField(auto_now_add=True)
 
     objects = ShownProjects()
@@ -124,9 +156,19 @@ class Project(models.Model):
 class Membership(models.Model):
     """Admins are Django's superusers, and need no membership."""
 
+    class Practice(models.TextChoices):
+        """Empty until one of these is known."""
+
+        PASSED = "passed"
+        WAIVED = "waived", "Let through"
+        WORKING = "working", "Was already working"
+        DUE = "due", "Asked to practise"
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="members")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=10, choices=Role)
+    name = models.CharField(max_length=100, default="", db_default="", help_text="As on their invitation.")
+    practice = models.CharField(max_length=10, choices=Practice, default="", db_default="")
 
     class Meta:
         verbose_name = "member"
@@ -142,10 +184,14 @@ class Invitation(models.Model):
     token_hash = models.CharField(max_length=64, unique=True)
     project = models.ForeignKey(Project, models.CASCADE, null=True, blank=True)
     role = models.CharField(max_length=10, choices=Role, blank=True)
+    name = models.CharField(
+        max_length=100, blank=True, default="", db_default="", help_text="Whom it is for."
+    )
     expires = models.DateTimeField()
 
     def __str__(self) -> str:
-        return f"{self.role} in {self.project}" if self.project else "admin"
+        place = f"{self.role} in {self.project}" if self.project else "admin"
+        return f"{self.name}, {place}" if self.name else place
 
 
 class ApiToken(models.Model):
