@@ -64,10 +64,15 @@ def read_frames(
     """The proxy's frames in [start_ms, end_ms). For jobs: it waits for a mend if need be."""
     from movies.clips import proxy_frames
 
+    for part in read_parts(parts, start_ms, end_ms):
+        yield from proxy_frames([part], start_ms, end_ms, short_side)
+
+
+def read_parts(parts: Iterable[Part], start_ms: int, end_ms: int) -> Iterator[tuple[int, io.BytesIO]]:
+    """The start and the proxy of each that overlaps [start_ms, end_ms). It waits for a mend if need be."""
     for part in parts:
         if part.start_ms < end_ms and start_ms < part.end_ms:
-            file = _mended(part.movie_id, part_name(part.movie_id, part.index))
-            yield from proxy_frames([(part.start_ms, file)], start_ms, end_ms, short_side)
+            yield part.start_ms, _mended(part.movie_id, part_name(part.movie_id, part.index))
 
 
 def _mended(movie_id: int, name: str) -> io.BytesIO:

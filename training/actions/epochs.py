@@ -53,10 +53,11 @@ def train_on(
         resumed = None
     everything, readers, done = [*lessons, *tuning], [], 0
     total = sum(len(movie.examples) for movie in everything)
-    for movie in everything:
-        watcher.prepared(done / total)
-        readers.append(model.reader(movie))
+    watcher.prepared(0)
+    for movie, reader in zip(everything, model.readers(everything), strict=True):
+        readers.append(reader)
         done += len(movie.examples)
+        watcher.prepared(done / total)
     refits = bool(tuning) and RECIPES[model.spec.recipe].refits
     training = _Training(model, seed, watcher, passes=2 if refits else 1)
 

@@ -1,6 +1,6 @@
 """What the loop asks of a recipe's model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,6 +86,10 @@ class ActionModel(nn.Module):
     def reader(self, footage: Footage) -> Reader:
         """Does whatever a movie needs only once. The model is on its device by then."""
         raise NotImplementedError
+
+    def readers(self, movies: Sequence[Footage]) -> Iterator[Reader]:
+        """Each movie's `reader`. A model may prepare several at once."""
+        return map(self.reader, movies)
 
     def begin(self, keyframes: Sequence[tuple[Reader, int]]) -> None:
         """Sets the starting weights, given the keyframes to learn from."""
