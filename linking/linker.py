@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
+from detection.hardware import choice_for_actions
 from linking import colour, motion, personnet
 from linking.crops import Crops, cut_crops
 from linking.matcher import Link, match
@@ -76,5 +77,5 @@ def shared_visibility(before: View, after: View) -> motion.Matrix:
 
 def load_linker(weights: bytes | None = None) -> Linker:
     """`weights` is a trained PersonNet, as safetensors."""
-    personnet.load_trunk()
+    personnet.load_trunk(choice_for_actions().device)
     return Linker(personnet.load_personnet(weights))

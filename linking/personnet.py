@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.models import resnet18
 
+from detection.hardware import choice_for_actions
 from detection.imagenet import RESNET18, weights_file
 from linking.crops import STRIPES, Crops
 
@@ -17,24 +18,29 @@ CHANNELS, ROWS, COLUMNS = 128, 16, 8
 GROUPS = 8  # of channels, whose differences the head sees summed
 # Crops at this distance are as likely to be one person as two.
 EVEN_DISTANCE, ODDS_PER_DISTANCE = 0.27, 40
-PAIRS_AT_ONCE = 16
+PAIRS_AT_ONCE = {"cpu": 16, "cuda": 256}
 IMAGENET_MEAN, IMAGENET_STD = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
 
 
 @cache
-def load_trunk() -> nn.Module:
+def load_trunk(device: torch.device) -> nn.Module:
     """ResNet-18 up to its second stage, where features still describe cloth rather than "a person"."""
     with torch.device("meta"):
         resnet = resnet18()
     resnet.load_state_dict(safetensors.torch.load_file(weights_file(RESNET18)), assign=True)
-    return nn.Sequential(*list(resnet.children())[:6]).eval()
+    return nn.Sequential(*list(resnet.children())[:6]).to(device).eval()
 
 
 @torch.no_grad()
 def describe(crops: Crops) -> Tensor:
-    """(n, CHANNELS + 1, ROWS, COLUMNS): unit-length trunk features, then each cell's weight."""
-    pixels = (torch.from_numpy(crops.pixels) / 255 - IMAGENET_MEAN) / IMAGENET_STD
-    features = functional.normalize(load_trunk()(pixels.permute(0, 3, 1, 2)), dim=1)
+    """(n, CHANNELS + 1, ROWS, COLUMNS): unit-length trunk features, then each cell's weight.
+
+    They are on the CPU wherever they were computed, since training holds thousands.
+    """
+    device = choice_for_actions().device
+    pixels = torch.from_numpy(crops.pixels).to(device) / 255
+    pixels = (pixels - IMAGENET_MEAN.to(device)) / IMAGENET_STD.to(device)
+    features = functional.normalize(load_trunk(device)(pixels.permute(0, 3, 1, 2)), dim=1).cpu()
     weights = functional.adaptive_avg_pool2d(torch.from_numpy(crops.weights)[:, None], (ROWS, COLUMNS))
     return torch.cat([features, weights], dim=1)
 
@@ -65,8 +71,8 @@ class PersonNet(nn.Module):
             nn.init.zeros_(parameter)
 
     def embed(self, described: Tensor) -> Tensor:
-        """The same shape as `describe` gives."""
-        features, weights = described.split(CHANNELS, dim=1)
+        """The same shape as `describe` gives, on the network's device."""
+        features, weights = described.to(self.tied.weight.device).split(CHANNELS, dim=1)
         return torch.cat([functional.normalize(features + self.tied(features), dim=1), weights], dim=1)
 
     def forward(self, first: Tensor, second: Tensor) -> Tensor:
@@ -91,14 +97,16 @@ class PersonNet(nn.Module):
         before, after = self.embed(before), self.embed(after)
         log_odds = np.zeros(wanted.shape)
         rows, columns = np.nonzero(wanted)
-        for start in range(0, len(rows), PAIRS_AT_ONCE):
-            some = rows[start : start + PAIRS_AT_ONCE], columns[start : start + PAIRS_AT_ONCE]
-            log_odds[some] = self(before[some[0]], after[some[1]]).numpy()
+        at_once = PAIRS_AT_ONCE[before.device.type]
+        for start in range(0, len(rows), at_once):
+            some = rows[start : start + at_once], columns[start : start + at_once]
+            log_odds[some] = self(before[some[0]], after[some[1]]).numpy(force=True)
         return log_odds
 
 
 def load_personnet(weights: bytes | None) -> PersonNet:
+    """Without weights it is untrained, and torch's seed gives the same one on every device."""
     network = PersonNet()
     if weights:
         network.load_state_dict(safetensors.torch.load(weights))
-    return network
+    return network.to(choice_for_actions().device)

@@ -12,7 +12,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from core.errors import BadInput
 from linking.linker import Linker, View, fixed_evidence, shared_visibility
 from linking.matcher import LinkCounts
-from linking.personnet import PersonNet
+from linking.personnet import PersonNet, load_personnet
 
 BATCH, LEARNING_RATE = 32, 0.004
 MIN_EXAMPLES = 20  # of one person twice, and again of two people
@@ -72,10 +72,10 @@ def learn(pairs: Sequence[KnownPair], steps: int, seed: int, report: Callable[[f
         )
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
-    network = PersonNet()
+    network = load_personnet(None)
     optimiser = torch.optim.AdamW(network.parameters(), LEARNING_RATE)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    targets = torch.tensor([1 - DOUBT, DOUBT]).repeat_interleave(BATCH // 2)
+    targets = torch.tensor([1 - DOUBT, DOUBT]).repeat_interleave(BATCH // 2).to(network.tied.weight.device)
     for step in range(steps):
         batch = np.concatenate([random.choice(examples, BATCH // 2) for examples in (matches, strangers)])
         first = network.embed(torch.stack([pairs[pair].before[row] for pair, row, _ in batch]))
