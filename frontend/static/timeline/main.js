@@ -60,6 +60,8 @@ page.addEventListener("draw", () => {
 });
 
 setTimeout(poll, POLL_MS);
+// It may have been edited in another tab meanwhile.
+document.addEventListener("visibilitychange", () => document.hidden || store.poll().catch(() => {}));
 
 if (editing) (await editing).edit(page);
 else

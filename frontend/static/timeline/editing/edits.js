@@ -97,7 +97,7 @@ export class Edits extends EventTarget {
 
   /** A long edit must first read its keyframes, and later ones wait for it. @param {() => unknown} work */
   inTurn(work) {
-    this.#inLine++;
+    if (!this.#inLine++) this.dispatchEvent(new Event("change"));
     const turn = this.#line.then(async () => void (await work()));
     this.#line = turn
       .catch((error) => this.page.say(error.message))

@@ -101,11 +101,11 @@ export class EditPanel {
       return `${clock(bouts.stretch.first)} to ${clock(bouts.stretch.last)}: choose a label, delete, or accept.`;
     if (!this.#name)
       return `Click ${subject.someone} or their lane.${boxes ? " Drag to draw a missing box." : ""}`;
+    if (this.page.store.withheldAt(this.page.player.time)) return "Hidden footage cannot be labelled.";
     if (!sighting) return "Not in view on this keyframe.";
     if (needed) return `Unsettled: choose a label from ${needed.name}.`;
     if (boxes?.inHand) return "Drag the box, or use the arrow keys. Esc lets go.";
-    const rest = sighting.settled ? "" : " When all are marked, settle the rest.";
-    return `A label’s key starts a bout, and ends it.${rest}`;
+    return `A label’s key starts a bout, and ends it.${sighting.settled ? "" : " Then settle the rest."}`;
   }
 
   #render() {

@@ -43,7 +43,7 @@ export function offerToSettle(page, edits) {
 async function settle(page, edits, first, last) {
   const keyframes = (await edits.read(first, last)).map((keyframe) => ({
     ...keyframe,
-    isEmpty: !keyframe.boxes.length,
+    isEmpty: !keyframe.boxes.length && !page.movie.wholeScene,
     boxes: keyframe.boxes.map(stored).filter((each) => !each.settled && !labelsOf(each).model),
   }));
   const open = keyframes.filter(({ boxes, isEmpty, checked }) => boxes.length || (isEmpty && !checked));
