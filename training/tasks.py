@@ -39,9 +39,7 @@ def train_model(attempt: Attempt, run_id: int) -> bool:
 def _device_for(run: Run) -> str:
     from detection.hardware import choice_for_actions, choice_for_fine_tuning
 
-    if run.kind == Run.Kind.LINKER:
-        return "PersonNet is small, and trains on the CPU."
-    choice = choice_for_actions() if run.kind == Run.Kind.ACTIONS else choice_for_fine_tuning()
+    choice = choice_for_fine_tuning() if run.kind == Run.Kind.PROPOSER else choice_for_actions()
     return str(record_device(Device.Work.TRAINING, choice))
 
 
