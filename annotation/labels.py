@@ -70,6 +70,7 @@ def describe_vocabulary(project: Project) -> dict[str, Any]:
         clip = clip_over(box.movie, box.time_ms, box.time_ms)
         examples[example.label_id].append(
             {
+                "id": box.pk,
                 "clip": clip["url"],
                 "clip_start": clip["start"],
                 "still": still_url(box.movie_id, box.time_ms),
@@ -78,6 +79,7 @@ def describe_vocabulary(project: Project) -> dict[str, Any]:
             }
         )
     return {
+        "guide": project.guide,
         "groups": [
             {
                 "name": group.name,
@@ -97,5 +99,5 @@ def describe_vocabulary(project: Project) -> dict[str, Any]:
                 ],
             }
             for group in project.groups.prefetch_related("labels")
-        ]
+        ],
     }

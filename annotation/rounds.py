@@ -142,7 +142,8 @@ def recount(movie: LockedMovie, rounds: Sequence[Round], vocabulary: Vocabulary 
         if rank == Rank.PROPOSE and is_held(movie, keyframe):
             rank = None
         position = position_of(movie, keyframe, round.kind, round.rare)
-        changes.append((round, fields | {"rank": rank, "position": position}))
+        finished = sorted({*fields["finished"], *(round.shown_to or ())})
+        changes.append((round, fields | {"rank": rank, "position": position, "finished": finished}))
     update_rounds(changes)
     _store_truth(promoted)
 

@@ -1,15 +1,52 @@
 """Who labels in a project, and which rounds have run out of people."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.models import Rank
+from annotation.models import Answer, Rank, Round, TimeSpent
 from annotation.protocols import PROTOCOLS
+from consensus.ballots import Stage
+from movies.models import Keyframe
 from projects.models import Membership, Project, Role
 
 
+def has_practice(project: Project) -> bool:
+    """A gold question that is out of the queue for a while, as when it is flagged, lets nobody slip in."""
+    if not project.practice:
+        return False
+    gold = project.rounds.filter(kind=Round.Kind.GOLD, box__removed="").exclude(stage=Stage.SETTLED)
+    return gold.exclude(keyframe__status=Keyframe.Status.EXCLUDED).exists()
+
+
+def in_practice(project: Project) -> QuerySet[Membership]:
+    """The annotators who must pass before they get work. Whoever has worked here before need not."""
+    if not has_practice(project):
+        return project.members.none()
+    theirs = {"user": OuterRef("user")}
+    answers = Answer.objects.filter(round__project=project, **theirs).exclude(round__kind=Round.Kind.GOLD)
+    in_deleted_movies = project.time_spent.filter(kind=TimeSpent.Kind.TASKS, **theirs)
+    new = Q(practice="") & ~Exists(answers) & ~Exists(in_deleted_movies)
+    annotators = project.members.filter(role=Role.ANNOTATOR, user__is_superuser=False)
+    return annotators.filter(new | Q(practice=Membership.Practice.DUE))
+
+
+def must_practise(project: Project, user_id: int) -> bool:
+    """Every task asks, so it notes who was already working, and never reads their answers again."""
+    if not has_practice(project):
+        return False
+    member = project.members.filter(user=user_id, role=Role.ANNOTATOR, user__is_superuser=False)
+    if not member.filter(practice__in=["", Membership.Practice.DUE]).exists():
+        return False
+    if in_practice(project).filter(user=user_id).exists():
+        return True
+    if has_practice(project):  # still
+        member.filter(practice="").update(practice=Membership.Practice.WORKING)
+    return False
+
+
 def team_of(project: Project) -> QuerySet[Membership]:
-    """Admins may label too, but nobody waits for one who has not joined the project."""
+    """Admins may label too, but nobody waits for one who has not joined the project, or for a newcomer."""
     members = project.members.filter(role__in=[Role.ANNOTATOR, Role.REVIEWER], user__is_active=True)
+    members = members.exclude(pk__in=in_practice(project).values("pk"))
     return members.exclude(user__in=project.set_aside.values("user"))
 
 

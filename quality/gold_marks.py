@@ -56,10 +56,10 @@ def gold_marks(rounds: QuerySet[Round]) -> Iterator[tuple[int, int, dict[str, in
         if answer.body.get("flag") not in (Flag.CONTENT, Flag.BAD_BOX):
             solution = solved[answer.round_id]
             unoffered = {label.number for label in labels if not label.was_offered(answer.issued)}
-            yield answer.round_id, answer.user_id, _marks(answer, solution, unoffered, groups)
+            yield answer.round_id, answer.user_id, marks_of(answer, solution, unoffered, groups)
 
 
-def _marks(
+def marks_of(
     answer: Answer, solution: Solution, unoffered: set[int], groups: Sequence[Group]
 ) -> dict[str, int]:
     """A label counts only if both the reviewer and the annotator could have given it."""

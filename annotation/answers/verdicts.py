@@ -30,6 +30,7 @@ class Verdict(Enum):
     REMOVED = "The box has been removed or redrawn."
     DECIDED = "A reviewer has decided it since."
     WITHHELD = "Footage there has been flagged as blocked or inappropriate, or excluded."
+    SHOWN = "You have been shown its answer in practice."
     OVERRULED = "An admin has put the keyframe back since you flagged it."
 
 
@@ -58,6 +59,8 @@ class Judge:
             return Verdict.WITHHELD
         if "unflag" in body:
             return Verdict.COUNTS
+        if self.ticket.stage in VOTING and self.ticket.user in (round.shown_to or ()):
+            return Verdict.SHOWN
         if round.kind == Round.Kind.GOLD:
             return Verdict.COUNTS if previous or self.ticket.user not in round.finished else Verdict.REPEAT
         if round.box and round.box.removed == Box.Removal.EDIT:

@@ -134,5 +134,6 @@ def run_from(movie: Movie, first: Round, alike: Iterable[Round], any_stage: bool
 def may_add(movie: Movie, round: Round) -> bool:
     """Where one person proposes, the first verifier may add what they missed."""
     rule = protocol_of(movie).rule
-    first_vote = round.stage == Stage.VERIFY and round.finished == round.proposers != []
+    answered = set(round.finished).difference(round.shown_to or ()).union(round.proposers)
+    first_vote = round.stage == Stage.VERIFY and sorted(answered) == round.proposers != []
     return first_vote and rule.proposals_vote and rule.voters > 1

@@ -33,6 +33,7 @@ class Ticket:
     # A fingerprint of the items, and the flagged or excluded times that the clip keeps away from.
     shown: str | None = None
     withheld: list[int] = field(default_factory=list)
+    practice: bool = False
 
     @property
     def issued_at(self) -> datetime:

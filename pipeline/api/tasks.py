@@ -16,10 +16,11 @@ from annotation.queue.refresh import SET_ASIDE, refresh, resume
 from annotation.queue.review import task_for_box
 from annotation.queue.selection import lease_review, lease_work
 from annotation.queue.tickets import Ticket, read_ticket
-from annotation.team import needs_reviewer
+from annotation.team import must_practise, needs_reviewer
 from consensus.ballots import Stage
 from jobs.models import Job
 from movies.models import Movie
+from pipeline import practice
 from pipeline.api import replies, requests
 from pipeline.ingest.preparation import cut_movie, link_people, propose_boxes
 from pipeline.models import work_wanted
@@ -50,6 +51,8 @@ def next_task(request: Request, slug: str) -> Response:
         return Response({"task": describe(task_for_box(project, asked["box"]), user_id, chosen=True)})
     movie = None if asked["movie"] is None else _movie(project, asked["movie"])
     leases.release_all_but(project, user_id, asked["holding"])
+    if must_practise(project, user_id):
+        return Response(practice.next_question(project, user_id, asked["holding"]))
     lease_next = lease_review if asked["review"] else lease_work
     assistant_asks = project.assisted and not asked["review"] and _call_assistant(project, user_id, movie)
     if task := lease_next(project, user_id, movie):
@@ -111,6 +114,8 @@ def _why_no_work(project: Project, movie: Movie | None) -> Response:
 def check_task(request: Request, slug: str) -> Response:
     """Says where an answer to a task would still count, and what the task now is. It changes nothing."""
     project, ticket, held = _read_task(request, slug, requests.HeldTask)
+    if ticket.practice:
+        return Response(practice.check_question(project, ticket))
     return Response(refresh(project, ticket, held["corrects"], held["rounds"]))
 
 
@@ -118,7 +123,9 @@ def check_task(request: Request, slug: str) -> Response:
 @api_view(["POST"])
 def resume_task(request: Request, slug: str) -> Response:
     """Takes a skipped or lapsed task back, where nobody else has taken it."""
-    resume(_read_task(request, slug, requests.Ticketed)[1])
+    _, ticket, _ = _read_task(request, slug, requests.Ticketed)
+    if not ticket.practice:
+        resume(ticket)
     return Response(status=204)
 
 
@@ -126,8 +133,8 @@ def resume_task(request: Request, slug: str) -> Response:
 @api_view(["POST"])
 def answers(request: Request, slug: str) -> Response:
     """Stores the answers to a task, and returns a receipt."""
-    _, ticket, sent = _read_task(request, slug, requests.Submission)
-    return Response(submit(ticket, sent))
+    project, ticket, sent = _read_task(request, slug, requests.Submission)
+    return Response(practice.take_answer(project, ticket, sent) if ticket.practice else submit(ticket, sent))
 
 
 def _read_task(

@@ -12,6 +12,7 @@ from movies.new_movie import Placement, store_movie
 from pipeline.ingest.preparation import cut_movie, give_boxes
 from pipeline.ingest.progress import jobs_of
 from projects.models import Project
+from quality.hours import keep_hours
 
 
 def add_movie(project: Project, path: Path, placement: Placement | None = None, move: bool = False) -> Movie:
@@ -38,6 +39,7 @@ def delete_movie(movie_id: int) -> None:
     # Unlike `changing`, this also keeps out new rows that would point at the movie.
     if movie := Movie.objects.select_for_update().filter(pk=movie_id).first():
         jobs_of([movie]).delete()
+        keep_hours(movie)
         delete_with_dependants(movie.keyframes.all())
         delete_with_dependants(movie.submissions.all())
         movie.delete()
