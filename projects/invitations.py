@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core.errors import BadInput
@@ -11,13 +12,16 @@ from projects.models import Invitation, Membership, Project
 from projects.tokens import hashed, new_secret
 
 LIFE = timedelta(days=7)
+ADMIN = "admin"
 
 
-def invite(project: Project | None = None, role: str = "") -> str:
-    """Returns the link's path. With no project, the link makes an admin."""
+def invite(project: Project | None = None, role: str = "", name: str = "") -> str:
+    """Returns the link's path. With no project, or the role ADMIN, the link makes an admin."""
+    if role == ADMIN:
+        project, role = None, ""
     secret = new_secret()
     Invitation.objects.create(
-        token_hash=hashed(secret), project=project, role=role, expires=timezone.now() + LIFE
+        token_hash=hashed(secret), project=project, role=role, name=name, expires=timezone.now() + LIFE
     )
     return f"/join/{secret}/"
 
@@ -28,6 +32,12 @@ def first_admin_link() -> str | None:
         return None
     Invitation.objects.filter(project=None).delete()
     return invite()
+
+
+def open_invitations(project: Project) -> QuerySet[Invitation]:
+    """Those that would let someone in, which an admin's does too."""
+    usable = Invitation.objects.filter(Q(project=project) | Q(project=None), expires__gt=timezone.now())
+    return usable.order_by("pk")
 
 
 def find(secret: str) -> Invitation | None:
@@ -43,6 +53,5 @@ def accept(invitation: Invitation, user: User) -> None:
         user.is_superuser = user.is_staff = True
     user.save()
     if invitation.project:
-        Membership.objects.update_or_create(
-            project=invitation.project, user=user, defaults={"role": invitation.role}
-        )
+        granted = {"role": invitation.role} | ({"name": invitation.name} if invitation.name else {})
+        Membership.objects.update_or_create(project=invitation.project, user=user, defaults=granted)

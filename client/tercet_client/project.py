@@ -56,7 +56,7 @@ class Project:
         self.request("POST", "labels", {"labels": described(labels)})
 
     def change_label(self, label: str, /, **changes: Any) -> None:
-        """Its name, group, shortcut or definition, or retired=True."""
+        """Its name, group, shortcut, definition or examples (box ids), or retired=True."""
         self.request("PATCH", f"labels/{_id_of(label, self.labels(), 'label')}", changes)
 
     def set_group(self, name: str, **settings: Any) -> None:
@@ -66,11 +66,35 @@ class Project:
     def members(self) -> list[Json]:
         return list(self._connection.pages(f"{self._path}/members", page_size=1000))
 
-    def set_member(self, username: str, role: str) -> None:
-        self.request("PUT", "members", {"username": username, "role": role})
+    def set_member(self, username: str, role: str, **changes: Any) -> None:
+        """practice="waived" lets an annotator through, and "due" has them practise."""
+        self.request("PUT", "members", {"username": username, "role": role, **changes})
 
     def remove_member(self, username: str) -> None:
         self.request("DELETE", f"members/{_id_of(username, self.members(), 'member', 'username')}")
+
+    def invite(self, name: str = "", role: str = "annotator") -> str:
+        """Returns a link with which one person joins."""
+        return str(self.request("POST", "invitations", {"name": name, "role": role})["link"])
+
+    def invitations(self) -> list[Json]:
+        """Those that can still be used."""
+        return list(self._connection.pages(f"{self._path}/invitations", page_size=1000))
+
+    def withdraw_invitation(self, name: str) -> None:
+        """Every one with this name."""
+        found = self.invitations()
+        _id_of(name, found, "invitation")
+        for invitation in found:
+            if invitation["name"] == name:
+                self.request("DELETE", f"invitations/{invitation['id']}")
+
+    def hours(self, month: str | None = None) -> pl.DataFrame:
+        """A row for each person and date of a month such as "2026-03", or of this month."""
+        texts, numbers = ("username", "name", "date"), ("hours", "tasks", "practice", "timeline")
+        schema = {name: pl.String if name in texts else pl.Float64 for name in (*texts, *numbers)}
+        days = pl.DataFrame(self.request("GET", "hours", month=month)["days"], schema=schema)
+        return days.with_columns(pl.col("date").str.to_date("%Y-%m-%d"))
 
     def movies(self) -> list[Json]:
         return list(self._connection.pages(f"{self._path}/movies", page_size=1000))

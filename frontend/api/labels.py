@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotation.examples import MOST_EXAMPLES, add_example
 from annotation.labels import describe_vocabulary
 from core.errors import BadInput
 from core.names import has_namesake, name_key
@@ -40,6 +41,9 @@ class LabelToAdd(LabelFields):
 
 class LabelChanges(LabelFields):
     retired = serializers.BooleanField(required=False, help_text="Answers that name it are kept.")
+    examples = ShortList(
+        child=ids(), max_length=MOST_EXAMPLES, required=False, help_text="Ids of boxes that have this label."
+    )
 
 
 class NewLabels(ShortList):
@@ -98,6 +102,10 @@ def one_label(request: Request, slug: str, number: int) -> Response:
         label = get_object_or_404(project.labels, number=number)
         asked = read(LabelChanges, request.data)
         retire = asked.pop("retired", label.retired is not None)
+        if "examples" in asked:
+            label.examples.all().delete()
+            for box_id in asked.pop("examples"):
+                add_example(label, box_id)
         if "group" in asked:
             asked["group"] = _group_named(project, asked["group"]) or _new_group(project, asked["group"])
         save_label(label, changed_fields(label, asked), retire)

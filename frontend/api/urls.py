@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from frontend.api import ground_truth, labels, members, projects, work
+from frontend.api import ground_truth, hours, labels, members, projects, work
 
 urlpatterns = [
     path("projects", projects.Projects.as_view()),
@@ -14,6 +14,11 @@ urlpatterns = [
     path("projects/<slug:slug>/groups", labels.group),
     path("projects/<slug:slug>/members", members.Members.as_view()),
     path("projects/<slug:slug>/members/<int:user_id>", members.one_member),
+    path("projects/<slug:slug>/invitations", members.Invitations.as_view()),
+    path("projects/<slug:slug>/invitations/<int:invitation_id>", members.one_invitation),
+    path("projects/<slug:slug>/hours", hours.hours),
+    path("projects/<slug:slug>/hours.csv", hours.download),
+    path("projects/<slug:slug>/hours/timeline", hours.timeline_time),
     path("projects/<slug:slug>/ground-truth", ground_truth.GroundTruth.as_view()),
     path("projects/<slug:slug>/work", work.unfinished),
     path("projects/<slug:slug>/work/retry", work.retry_failed),

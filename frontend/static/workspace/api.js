@@ -46,7 +46,12 @@ export async function call(route, body) {
  * @param {string} route @param {string[]} tasks
  */
 export function notify(route, tasks) {
-  if (tasks.length) send(route, { tasks }, { keepalive: true }).catch(() => {});
+  if (tasks.length) notifyWith(route, { tasks });
+}
+
+/** @param {string} route @param {object} body */
+export function notifyWith(route, body) {
+  send(route, body, { keepalive: true }).catch(() => {});
 }
 
 /** Whether the page says at its top that it may no longer be seen; see pages/access.js. */

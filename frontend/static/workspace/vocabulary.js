@@ -9,13 +9,14 @@ const plain = (text) =>
     .replace(/[\u0300-\u036f]/g, "");
 
 class Vocabulary {
+  guide = "";
   /** @type {Group[]} */
   groups = [];
   /** @type {Map<number, Label & {group: Group}>} */
   labels = new Map();
 
   async refresh() {
-    this.groups = (await persist(() => call("vocabulary"))).groups;
+    ({ guide: this.guide, groups: this.groups } = await persist(() => call("vocabulary")));
     this.labels = new Map(
       this.groups.flatMap((group) => group.labels.map((label) => [label.id, { ...label, group }])),
     );
