@@ -49,6 +49,8 @@ def bodies(lab: Lab) -> dict[str, Any]:
         "vocabulary/": {"form-1-limit": 4},
         "assistant/target/": {"target": 80},
         "invite/": {"role": "annotator"},
+        "team/{author}/": {"let_through": 1},
+        "hours/timeline": {"seconds": 60},
         "browse/": {"box": truth.box_id, "label": truth.label_id},
         "gold/": {"round": project.rounds.filter(rank=Rank.GOLD)[0].pk, "tracklet": 1},
         "notes/label/": {"name": "juggle", "group": values["group"], "movies": [truth.box.movie_id]},

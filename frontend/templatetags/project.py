@@ -29,6 +29,8 @@ TABS: list[tuple[str, str, set[Right]]] = [
     ("Export", "export/", {Right.RESEARCH}),
     ("Train", "train/", {Right.RESEARCH}),
     ("Scores", "scores/", {Right.RESEARCH}),
+    ("Team", "team/", {Right.MANAGE}),
+    ("My work", "my-work/", {Right.LABEL}),
 ]
 
 

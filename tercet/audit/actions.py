@@ -8,7 +8,7 @@ from django.urls import ResolverMatch
 
 # Labelling, whose answers are their own record, and steps that change nothing of a project.
 ROUTINE = re.compile(
-    r"tasks/.*|answers|movies/\*/edits|uploads.*|runs/check|statistics/|(admin/)?log(in|out)/|"
+    r"tasks/.*|answers|hours/timeline|movies/\*/edits|uploads.*|runs/check|statistics/|(admin/)?log(in|out)/|"
 )
 
 # Each action's routes, by what follows the project in them. The page and the API often share one.
@@ -19,13 +19,13 @@ ROUTES = {
     "Changed their password": ["POST account/password", "POST admin/password_change"],
     "Revoked an API token": ["POST account/tokens/*/revoke"],
     "Made a project": ["POST new", "POST api/projects"],
-    "Changed a project's settings": ["PATCH api/projects/*"],
+    "Changed a project's settings": ["PATCH api/projects/*", "POST team"],
     "Deleted a project": ["DELETE api/projects/*"],
     "Deleted a movie": ["DELETE movies/*"],
     "Changed a movie": ["PATCH movies/*"],
     "Moved movies between splits": ["PUT splits"],
-    "Changed a label": ["PATCH labels/*"],
-    "Changed a member": ["PUT members"],
+    "Changed a label": ["PATCH labels/*", "POST vocabulary/*"],
+    "Changed a member": ["PUT members", "POST team/*"],
     "Removed a member": ["DELETE members/*"],
     "Retried a project's jobs": ["POST work/retry"],
     "Chose a protocol": ["POST protocol"],
@@ -35,7 +35,10 @@ ROUTES = {
     "Changed movies' columns": ["POST movies/columns"],
     "Added a movie": ["POST sample", "POST movies"],
     "Retried a movie's jobs": ["POST movies/*/retry"],
-    "Made an invitation": ["POST invite"],
+    "Made an invitation": ["POST invite", "POST invitations"],
+    "Withdrew an invitation": ["POST team/withdraw", "DELETE invitations/*"],
+    "Changed the guide": ["POST vocabulary/guide"],
+    "Downloaded people's hours": ["GET team/hours.csv", "GET hours.csv"],
     "Joined the team": ["POST enlist"],
     "Changed a label's examples": ["POST browse"],
     "Set an annotator aside": ["POST quality/annotators/*"],
@@ -80,6 +83,7 @@ ROUTES = {
 ACTIONS = {route: action for action, routes in ROUTES.items() for route in routes}
 # Where a form's second button does the opposite.
 BUTTONS = {
+    ("POST team/*", "remove"): "Removed a member",
     ("POST import/*", "discard"): "Discarded an import",
     ("POST quality/annotators/*", "restore"): "Restored an annotator",
     ("POST quality/notes/label", "declare"): "Said that a label does not occur where nobody was asked",
