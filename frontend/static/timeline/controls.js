@@ -1,4 +1,5 @@
 /** @import {MoviePage} from "./page.js" */
+import { showGuide } from "../workspace/actions/dialogs.js";
 import { showKeys } from "../workspace/dialogs.js";
 import { byId, h, patch } from "../workspace/dom.js";
 import { button, cluster, keyOf, keymap } from "../workspace/keys.js";
@@ -86,6 +87,7 @@ export class Controls {
       button("zoomAll", "All"),
       button("panBack", "Earlier"),
       button("panForward", "Later"),
+      button("guide", "Guide"),
       button("help", "Keys"),
     );
   }
@@ -173,6 +175,7 @@ export class Controls {
       fullScreen: viewing("Shift+f", "Fill the screen, or go back", () =>
         document.fullscreenElement ? document.exitFullscreen() : byId("player").requestFullscreen?.(),
       ),
+      guide: shared("guide", () => showGuide(page.selection.bout?.label)),
       help: shared("help", () => showKeys([...page.bindings.values()], ADVICE)),
       above: timeline("ArrowUp", "Select the individual above", () => this.#stepLane(-1)),
       below: timeline("ArrowDown", "Select the individual below", () => this.#stepLane(1)),
