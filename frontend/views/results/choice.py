@@ -1,6 +1,6 @@
 """Which results a page or a download is about, and how they are grouped."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
@@ -9,6 +9,12 @@ from django.urls import reverse
 
 from evaluation.results import BY_COLUMN, BY_INDIVIDUAL, Behaviour, Results
 from projects.models import Project
+
+
+def without_columns(results: Results) -> Results:
+    """For those who label, whom a movie's treatment would bias."""
+    movies = [replace(movie, columns=None) for movie in results.manifest.movies]
+    return replace(results, manifest=replace(results.manifest, movies=movies))
 
 
 @dataclass(frozen=True)
