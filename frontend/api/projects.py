@@ -29,6 +29,7 @@ from projects.new_project import create_project
 from training.proposer.names import check_chosen_proposer
 
 SETTINGS = ["name", *PRESETS, "gold_share", "interval_ms", "segment_ms", "subject"]
+SETTINGS += ["guide", "practice", "pass_mark", "time_zone"]
 
 
 class ProjectSerializer(serializers.ModelSerializer):

@@ -7,7 +7,7 @@ import { subject } from "./subject.js";
 
 const ALONG_A_RUN =
   "A change holds from the current keyframe onward, so mark only where something starts or stops.";
-const INSTRUCTIONS = {
+export const INSTRUCTIONS = {
   boxes: `Every ${subject.one} in view needs one box, tight around the part that can be seen. Drag to draw a box. Click one to select it, then drag it or its edges. The wheel zooms, and the right button drags the picture.`,
   links: `Each strip should show one ${subject.one}. Doubtful places come first, marked “?”. Where the ${subject.one} changes, split the strip, or pick the right box by its number or with a click.`,
   propose: `Say what ${wholeScene ? "is happening" : `the ${subject.one} in the box is doing`}, with each label’s key or a click. ${ALONG_A_RUN}`,

@@ -15,10 +15,12 @@ from django.shortcuts import redirect, render
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from annotation.examples import add_example
 from annotation.models import Example, Round
 from annotation.rounds import standing_answers
 from annotation.team import labellers
 from consensus.models import Truth
+from core.errors import BadInput
 from core.subjects import noun_for
 from detection.models import Box, Individual
 from frontend.cards import cards_for
@@ -30,8 +32,6 @@ from projects.models import Label, Project
 from quality.browser import Bout, Selection, browse
 from quality.summaries import answerers, catch_up, total
 
-# Every annotator's browser is told of them all.
-MOST_EXAMPLES = 6
 MOST_SUGGESTED = 500  # names of individuals
 
 
@@ -184,8 +184,9 @@ def _change_example(request: HttpRequest, project: Project) -> None:
     truth = Truth.objects.filter(about, box__keyframe__has_still=True).select_related("label").first()
     if truth is None:
         raise Http404(f"That {noun_for(project.subject).one} does not have this label.")
-    if truth.label.examples.exclude(box=truth.box_id).count() >= MOST_EXAMPLES:
-        messages.error(request, f"“{truth.label}” has {MOST_EXAMPLES} examples already. Remove one first.")
+    try:
+        add_example(truth.label, truth.box_id)
+    except BadInput as error:
+        messages.error(request, str(error))
     else:
-        Example.objects.get_or_create(label=truth.label, box_id=truth.box_id)
         messages.success(request, f"Annotators now see that clip as an example of “{truth.label}”.")

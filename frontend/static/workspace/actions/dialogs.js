@@ -22,11 +22,12 @@ export function askNote(onNote) {
   openDialog("Other action", [form]);
 }
 
-/** Definitions and example clips. @param {number | undefined} id The label to open at. */
+/** The project's guide, and the labels' definitions and example clips. @param {number} [id] The label to open at. */
 export function showGuide(id) {
   const list = h(
     "select",
     { size: 16, autofocus: true, "aria-label": "Label" },
+    vocabulary.guide && h("option", { value: "guide" }, "Project guide"),
     vocabulary.groups.map((group) =>
       h(
         "optgroup",
@@ -35,24 +36,27 @@ export function showGuide(id) {
       ),
     ),
   );
-  const entry = h("section", { "aria-live": "polite" });
+  const entry = h("section", { "aria-live": "polite", tabindex: 0, "aria-label": "Instructions" });
   const show = () => {
     const label = vocabulary.labels.get(Number(list.value));
-    if (!label) return;
-    entry.replaceChildren(
+    const about = label && [
       h("h3", label.name),
-      h("p", label.definition || "No definition yet. An admin can add one to the vocabulary."),
+      h("p", label.definition || "No definition yet. An admin can write one on the Vocabulary page."),
       h("div", { class: "examples" }, label.examples.map(exampleClip)),
-    );
+    ];
+    const guide = vocabulary.guide && [h("h3", "Project guide"), h("p", vocabulary.guide)];
+    entry.replaceChildren(...(about || []), ...(guide || []));
+    entry.scrollTop = 0;
   };
-  list.value = String(id ?? vocabulary.offered[0]?.id);
+  list.value = String(id);
+  if (list.selectedIndex < 0) list.selectedIndex = 0;
   list.addEventListener("change", show);
   show();
-  openDialog("Definitions", [h("div", { class: "guide" }, list, entry)]);
+  openDialog("Guide and definitions", [h("div", { class: "guide" }, list, entry)]);
 }
 
-/** @param {Example} example */
-function exampleClip({ clip, box }) {
+/** @param {Pick<Example, "clip" | "box">} example */
+export function exampleClip({ clip, box }) {
   const video = Object.assign(h("video", { src: clip, "aria-label": "An example" }), {
     muted: true,
     loop: true,
