@@ -16,6 +16,7 @@ from frontend.views.evaluation.figures import Figure, Figures, makers
 from frontend.views.releases import VersionForm
 from frontend.views.results.access import results_project
 from movies.models import Split
+from projects.access import Right, rights_in
 from projects.models import Project
 from releases.left_out import Reason
 
@@ -78,9 +79,11 @@ def _results(request: HttpRequest, statistics: Statistics) -> dict[str, Any]:
 
 def _choice(request: HttpRequest, statistics: Statistics) -> "Choice":
     from evaluation.results import Results
-    from frontend.views.results.choice import Choice
+    from frontend.views.results.choice import Choice, without_columns
 
-    return Choice(statistics.project, Results.unpacked(bytes(statistics.results or b"")), request.GET)
+    project, results = statistics.project, Results.unpacked(bytes(statistics.results or b""))
+    blind = Right.RESEARCH not in rights_in(request.user, project)
+    return Choice(project, without_columns(results) if blind else results, request.GET)
 
 
 def download(request: HttpRequest, slug: str, name: str) -> HttpResponseBase:
