@@ -13,6 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from core.errors import BadInput
+from core.subjects import noun_for
 from jobs.attempts import Writing
 from movies.storage.removals import remove
 from projects.models import Project
@@ -63,7 +64,8 @@ def freeze(release: Release, writing: Writing = transaction.atomic) -> None:
         write_snapshot(release.project, file, with_votes=True)
         dataset = Dataset(file, None)
         if not any(counts.boxes for counts in dataset.manifest.counts.values()):
-            raise BadInput("There is nothing to release yet: no keyframe with a person on it is settled.")
+            a_subject = noun_for(release.project.subject).a
+            raise BadInput(f"There is nothing to release yet: no keyframe with {a_subject} on it is settled.")
         release.summary = summarise(dataset.manifest, release.min_examples)
         release.sha256 = _content_hash(dataset, release.min_examples)
         default_storage.save(release.file_name, File(file))
