@@ -26,6 +26,7 @@ def labels(**options: Any) -> ListField:
 
 
 class ExampleClip(Serializer):
+    id = IntegerField(help_text="Its box's.")
     clip = CharField()
     clip_start = IntegerField()
     still = CharField()
@@ -51,6 +52,7 @@ class VocabularyGroup(Serializer):
 
 
 class Vocabulary(Serializer):
+    guide = CharField(help_text="The project's, as plain text.")
     groups = VocabularyGroup(many=True)
 
 
@@ -121,7 +123,15 @@ class TrackPoint(Serializer):
     box = corners()
 
 
+class PracticePlace(Serializer):
+    attempt = IntegerField()
+    number = IntegerField()
+    length = IntegerField()
+    needed = IntegerField(help_text="How many must be right.")
+
+
 class Task(Serializer):
+    practice = PracticePlace(required=False, help_text="Only on a practice question.")
     id = UUIDField()
     ticket = CharField(help_text="Send it back with the answers.")
     stage = ChoiceField(["boxes", "links", "propose", "verify", "review"])
@@ -165,7 +175,18 @@ class Unchanged(Serializer):
     )
 
 
+class Feedback(Serializer):
+    right = BooleanField()
+    labels = labels(help_text="The right answer.")
+    answered = IntegerField(help_text="In this attempt.")
+    score = IntegerField(help_text="How many of those were right.")
+    length = IntegerField()
+    needed = IntegerField()
+    outcome = CharField(help_text="passed or failed, once the attempt is over.")
+
+
 class Receipt(Serializer):
+    practice = Feedback(required=False, help_text="Only for a practice question.")
     counted = IntegerField()
     uncounted = IntegerField()
     message = CharField(help_text="Why some answers were kept but not counted.")

@@ -49,6 +49,7 @@
  * @property {number} vocabulary_size
  * @property {{time: number, box: Box}[]} [track]
  * @property {Item[]} items
+ * @property {{attempt: number, number: number, length: number, needed: number}} [practice]
  */
 
 /**
@@ -71,7 +72,9 @@
 
 /**
  * @typedef {{draft: Draft, answers: Answer[], order: number, refusal?: string}} Submission
- * @typedef {{message: string, outdated?: number[]}} Receipt
+ * @typedef {{right: boolean, labels: number[], answered: number, score: number, length: number, needed: number,
+ *   outcome: "" | "passed" | "failed"}} Feedback
+ * @typedef {{message: string, outdated?: number[], practice?: Feedback}} Receipt
  * @typedef {{dropped: {round: number, reason: string}[], tasks: Task[] | null}} Refreshed
  * @typedef {Record<string, (argument: string) => unknown>} Commands A command returns false to pass its key on.
  * @typedef {{element: HTMLElement, commands: Commands, render: () => void, answers: () => Answer[],

@@ -1,18 +1,19 @@
 /** @import {Binding} from "../types.js" */
 /** @import {MoviePage} from "../page.js" */
-import { showGuide } from "../../workspace/actions/dialogs.js";
 import { keymap } from "../../workspace/keys.js";
 import { subject } from "../../workspace/subject.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { BoutEditor } from "./bouts.js";
 import { BoxEditor } from "./boxes.js";
 import { Edits } from "./edits.js";
+import { countHours } from "./hours.js";
 import { IndividualEditor } from "./individuals.js";
 import { EditPanel } from "./panel.js";
 import { offerToSettle } from "./settling.js";
 
 /** Lets an admin or a reviewer edit on the movie's page. @param {MoviePage} page */
 export function edit(page) {
+  countHours(page);
   const edits = new Edits(page);
   const bouts = new BoutEditor(page, edits);
   const boxes = page.movie.wholeScene ? undefined : new BoxEditor(page, edits);
@@ -52,7 +53,6 @@ export function edit(page) {
     }),
     ...under("Bouts", {
       search: [keymap.search.keys, keymap.search.does, find],
-      guide: [keymap.guide.keys, keymap.guide.does, () => showGuide(page.selection.bout?.label)],
       accept: [keymap.go.keys, "End all open bouts, or settle the stretch", () => bouts.accept()],
       mark: [
         ["Shift+b"],
