@@ -58,15 +58,27 @@ def calibrated_threshold(project: Project, model: str, default: float) -> float:
 
     from detection.calibration import calibrate, hits
 
-    candidates = dict(recently_checked(project, model).values_list("keyframe", "boxes"))
-    if not candidates:
+    checked = list(recently_checked(project, model).values_list("keyframe", "boxes", "threshold__value"))
+    if not checked:
         return default
+    candidates = {keyframe: boxes for keyframe, boxes, _ in checked}
     truth = defaultdict(list)
     for box in Box.objects.present().filter(keyframe__in=list(candidates)):
         truth[box.keyframe_id].append(box.corners)
     found = {keyframe: np.reshape(boxes, (-1, 5)) for keyframe, boxes in candidates.items()}
     hit = np.concatenate([hits(boxes, np.array(truth[keyframe])) for keyframe, boxes in found.items()])
-    return calibrate(np.concatenate(list(found.values()))[:, 4], hit, default)
+    # What the tracks filled in or dropped did not hang on the threshold, so it is no reason to move it.
+    proposed = Box.objects.filter(keyframe__in=list(candidates), origin=Box.Origin.PROPOSER)
+    shown = set(proposed.values_list("keyframe", "score"))
+    by_score = np.array(
+        [
+            ((keyframe, row[4]) in shown) == (row[4] >= least)
+            for keyframe, rows, least in checked
+            for row in rows
+        ],
+        bool,
+    )
+    return calibrate(np.concatenate(list(found.values()))[by_score, 4], hit[by_score], default)
 
 
 def threshold_for(movie: Movie, model: str, default: float) -> Threshold:

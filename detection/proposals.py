@@ -12,8 +12,11 @@ from django.db.models import QuerySet
 
 from core.boxes import MOST_BOXES
 from detection.corrections import threshold_for
-from detection.models import Box, Candidates, Device, record_device, unused_person
+from detection.mending import mend
+from detection.models import Box, Candidates, Device, Threshold, record_device, unused_person
 from detection.sources import DETR, TRAINED
+from detection.stored_candidates import candidates_around
+from detection.tracks import LONGEST_INTERVAL_MS, REACH
 from movies.files import read_still
 from movies.models import Keyframe, LockedMovie, Movie
 from movies.storage.files import media
@@ -89,25 +92,62 @@ def find_candidates(proposer: "Proposer", keyframes: Sequence[Keyframe]) -> Sequ
     )
 
 
+def unseen_by(proposer: "Proposer | None", movie: Movie) -> QuerySet[Keyframe]:
+    waiting = awaiting_boxes(movie)
+    return waiting.exclude(candidates__threshold__model=proposer.name) if proposer else waiting
+
+
 def store_proposals(
     movie: LockedMovie, keyframes: Sequence[Keyframe], found: Sequence[Any], proposer: "Proposer"
 ) -> None:
     """`found` holds an (n, 5) array of corners and score for each keyframe."""
+    threshold = _store_candidates(movie, keyframes, found, proposer)
+    waiting = awaiting_boxes(movie).filter(pk__in=[keyframe.pk for keyframe in keyframes])
+    _store_boxes(movie, list(waiting), threshold)
+
+
+def store_stretch(
+    movie: LockedMovie,
+    keyframes: Sequence[Keyframe],
+    found: Sequence[Any],
+    proposer: "Proposer",
+    more_follow: bool,
+) -> list[int]:
+    """The same, for one stretch after another. Returns the times that now have their boxes.
+
+    Boxes are mended before anyone sees them, and never after. So if `more_follow`, the last keyframes keep
+    only their candidates, and get their boxes in the next call.
+    """
+    threshold = _store_candidates(movie, keyframes, found, proposer)
+    seen = list(awaiting_boxes(movie).filter(candidates__threshold=threshold))
+    if more_follow and movie.interval_ms <= LONGEST_INTERVAL_MS:
+        seen = [each for each in seen if each.time_ms <= seen[-1].time_ms - REACH * movie.interval_ms]
+    _store_boxes(movie, seen, threshold)
+    return [keyframe.time_ms for keyframe in seen]
+
+
+def _store_candidates(
+    movie: LockedMovie, keyframes: Sequence[Keyframe], found: Sequence[Any], proposer: "Proposer"
+) -> Threshold:
     threshold = threshold_for(movie, proposer.name, proposer.threshold)
     untouched = awaiting_boxes(movie).filter(pk__in=[keyframe.pk for keyframe in keyframes])
     still_waiting = set(untouched.values_list("pk", flat=True))
-    candidates = [
+    Candidates.objects.filter(keyframe__in=still_waiting).delete()
+    Candidates.objects.bulk_create(
         Candidates(keyframe=keyframe, threshold=threshold, boxes=boxes.round(5).tolist())
         for keyframe, boxes in zip(keyframes, found, strict=True)
         if keyframe.pk in still_waiting
-    ]
-    Candidates.objects.filter(keyframe__in=still_waiting).delete()
-    Candidates.objects.bulk_create(candidates)
+    )
+    return threshold
+
+
+def _store_boxes(movie: LockedMovie, keyframes: Sequence[Keyframe], threshold: Threshold) -> None:
+    times = [keyframe.time_ms for keyframe in keyframes]
+    scene, _ = candidates_around(movie, times)
     rows = [
-        (seen.keyframe, row)
-        for seen in candidates
-        for row in seen.boxes[:MOST_BOXES]
-        if row[4] >= threshold.value
+        (keyframe, row)
+        for keyframe in keyframes
+        for row in mend(scene, keyframe.time_ms, threshold.value)[:MOST_BOXES].tolist()
     ]
     Box.objects.bulk_create(
         Box(
@@ -120,9 +160,9 @@ def store_proposals(
             y2=y2,
             score=score,
             origin=Box.Origin.PROPOSER,
-            model=proposer.name,
+            model=threshold.model,
             person=person,
         )
         for person, (keyframe, (x1, y1, x2, y2, score)) in enumerate(rows, unused_person(movie))
     )
-    untouched.update(proposed=True)
+    movie.keyframes.filter(time_ms__in=times).update(proposed=True)

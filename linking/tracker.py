@@ -1,8 +1,9 @@
 """Gives the people in a video file ids that last from keyframe to keyframe, with no database."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import count, islice
+from dataclasses import dataclass, replace
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,9 @@ from numpy.typing import NDArray
 
 from core.boxes import unmoved
 from core.errors import BadInput
+from detection.calibration import FLOOR
+from detection.mending import mend
+from detection.tracks import REACH, Scene
 from linking.frame_picker import FramePicker, adjacent
 from linking.linker import Linker, View
 from movies.cutting import CutPlan, Still, stills
@@ -37,6 +41,30 @@ class Sighting:
 def proposed(
     video: Path, interval_ms: int, proposer: "Proposer", threshold: float | None = None
 ) -> Iterator[Sighting]:
+    """The boxes that annotators would be given, or else every candidate over `threshold`."""
+    if threshold is None:
+        sightings = _mended(_seen(video, interval_ms, proposer, FLOOR), interval_ms, proposer.threshold)
+    else:
+        sightings = _seen(video, interval_ms, proposer, threshold)
+    return (replace(sighting, people=sighting.people.round(3)) for sighting in sightings)
+
+
+def _mended(sightings: Iterable[Sighting], interval_ms: int, threshold: float) -> Iterator[Sighting]:
+    window = deque[Sighting | None]([None] * 2 * REACH, maxlen=2 * REACH + 1)
+    for latest in chain(sightings, [None] * REACH):
+        window.append(latest)
+        if middle := window[REACH]:
+            near = [each for each in window if each and not each.still.damaged]
+            cuts = [each.still.time_ms for each in near if each.still.shot_cut]
+            height, width = middle.picture.shape[:2]
+            scene = Scene(
+                {each.still.time_ms: each.people for each in near}, cuts, interval_ms, width / height
+            )
+            people = middle.people if middle.still.damaged else mend(scene, middle.still.time_ms, threshold)
+            yield replace(middle, people=people)
+
+
+def _seen(video: Path, interval_ms: int, proposer: "Proposer", threshold: float) -> Iterator[Sighting]:
     """Nobody is found on a damaged keyframe, since its picture may be of another moment."""
     remaining = stills(video, CutPlan(interval_ms))
     while batch := list(islice(remaining, PROPOSER_BATCH)):
@@ -44,7 +72,7 @@ def proposed(
         for still, picture, people in zip(
             batch, pictures, proposer.propose(pictures, threshold), strict=True
         ):
-            yield Sighting(still, picture, people[:0] if still.damaged else people.round(3))
+            yield Sighting(still, picture, people[:0] if still.damaged else people)
 
 
 def given(video: Path, people: dict[int, NDArray[np.float64]]) -> Iterator[Sighting]:

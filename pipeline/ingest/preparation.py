@@ -7,7 +7,7 @@ from django.dispatch import Signal
 from annotation.keyframe_stages import within_a_run
 from annotation.movie_lock import changing
 from consensus.ballots import Stage
-from detection.proposals import awaiting_boxes, find_candidates, store_proposals
+from detection.proposals import awaiting_boxes, find_candidates, store_stretch, unseen_by
 from detection.scene_boxes import add_scene_boxes, lacking_someone
 from detection.unproposed import leave_to_people, proposer_if_any
 from jobs.attempts import Attempt, Superseded
@@ -121,18 +121,21 @@ def propose_boxes(attempt: Attempt, movie_id: int) -> bool:
     movie = movie_for(movie_id)
     if not movie.keyframes.exists():
         proposer_if_any(movie.project)  # loads while the first part is being cut
-    if keyframes := list(awaiting_boxes(movie)[:STRETCH]):
+    more = False
+    if awaiting_boxes(movie).exists():
         proposer = proposer_if_any(movie.project)
+        keyframes = list(unseen_by(proposer, movie)[:STRETCH])
         found = find_candidates(proposer, keyframes) if proposer else []
         with changing(movie_id, attempt) as movie:
+            more = unseen_by(proposer, movie).exclude(pk__in=[each.pk for each in keyframes]).exists()
             if proposer:
-                store_proposals(movie, keyframes, found, proposer)
+                advance(movie, store_stretch(movie, keyframes, found, proposer, more or not movie.fully_cut))
             else:
                 leave_to_people(movie, keyframes)
-            advance(movie, [keyframe.time_ms for keyframe in keyframes])
+                advance(movie, [keyframe.time_ms for keyframe in keyframes])
     if awaiting_links(movie).exists():
         link_people.enqueue(movie)
-    return awaiting_boxes(movie).exists()
+    return more
 
 
 @job_kind("Link people", queue="models", priority=1)
