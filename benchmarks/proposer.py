@@ -15,12 +15,12 @@ import torch
 from torchvision.models.detection import fasterrcnn_resnet50_fpn
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
+from benchmarks.track_boxes import STRETCH, measure_following, measure_mending, propose_samples
 from detection.faster_rcnn import COCO_CLASSES, Checkpoint, FasterRcnnDetector
 from detection.hardware import best_device, fast_dtype
 from detection.proposer import DETR, DETR_SOURCE, Proposer, load_proposer
 from tests.support.tracks import judge, read_sequences
 
-STRETCH = 10
 Propose = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
 
 
@@ -142,12 +142,14 @@ def main(as_json: bool, float32: bool) -> None:
         "faster_rcnn": faster_rcnn["stock"] / faster_rcnn["tercet"],
     }
     empty_share = measure_empty_room(proposer) / pooled["tercet"]
+    samples = propose_samples(proposer)
+    mending, following = measure_mending(samples), measure_following(samples)
     hardware = f"{best_device()}, {fast_dtype(best_device())}"
     if as_json:
         click.echo(
             json.dumps(
                 {"hardware": hardware, "detr": detr, "faster_rcnn_seconds": faster_rcnn, "speedup": speedups}
-                | {"empty_share_of_busy": empty_share}
+                | {"empty_share_of_busy": empty_share, "mending": mending, "following": following}
             )
         )
         return
@@ -156,6 +158,12 @@ def main(as_json: bool, float32: bool) -> None:
         for name, row in rows.items():
             click.echo("{:8}{:14}{:9.3f}{:16.3f}{:19.3f}{:8.3f}{:16.2f}".format(way, name, *row.values()))
     click.echo("Faster R-CNN: {tercet:.2f} CPU s/keyframe, stock {stock:.2f}".format(**faster_rcnn))
+    click.echo(f"{'Mending':14}precision  recall  mended: precision  recall")
+    for name, row in mending.items():
+        click.echo("{:14}{:9.3f}{:8.3f}{:19.3f}{:8.3f}".format(name, *row.values()))
+    click.echo(
+        "Followed boxes: {right} right and {slipped} slipped, of {in_view} in view".format(**following)
+    )
     click.echo(f"A keyframe of an empty room costs {empty_share:.2f} of these")
     click.echo(
         "Speed-up on {}: DETR {detr:.1f}x, Faster R-CNN {faster_rcnn:.1f}x".format(hardware, **speedups)

@@ -54,7 +54,7 @@ def follow_camera(frames: Sequence[np.ndarray], boxes: NDArray[np.float64]) -> C
     for earlier, later in pairwise(cv2.pyrDown(frame) for frame in frames):
         height, width = earlier.shape
         starts = (x * width / height + 1j * y)[clear, 0]
-        ends, found = _step(earlier, later, starts)
+        ends, found = follow_points(earlier, later, starts)
         step_zoom, step_shift = _fit_similarity(starts[found], ends[found], tolerance=1 / height)
         zoom.append(step_zoom * zoom[-1])
         shift.append(step_zoom * shift[-1] + step_shift)
@@ -67,7 +67,7 @@ def follow_people(frames: Sequence[np.ndarray], boxes: NDArray[np.float64], came
     seen = ~hidden(boxes, ACROSS, DOWN).reshape(starts.shape)
     latest, steps = starts.copy(), np.zeros(starts.shape, int)
     for earlier, later in pairwise(frames):
-        moved, found = _step(earlier, later, latest[seen])
+        moved, found = follow_points(earlier, later, latest[seen])
         seen[seen] = found
         latest[seen] = moved[found]
         steps += seen
@@ -77,7 +77,7 @@ def follow_people(frames: Sequence[np.ndarray], boxes: NDArray[np.float64], came
     return Trails(camera.zoom[-1] * in_scene + camera.shift[-1], followed)
 
 
-def _step(earlier: np.ndarray, later: np.ndarray, starts: NDArray) -> tuple[NDArray, NDArray[np.bool_]]:
+def follow_points(earlier: np.ndarray, later: np.ndarray, starts: NDArray) -> tuple[NDArray, NDArray]:
     """Lucas-Kanade flow, believed where following it back again returns to the start."""
     if not len(starts):
         return starts, np.zeros(0, bool)

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from annotation.queue import leases
-from pipeline.api import held_tasks, movies, tasks
+from pipeline.api import following, held_tasks, movies, tasks
 
 urlpatterns = [
     path("projects/<slug:slug>/vocabulary", tasks.vocabulary),
@@ -9,6 +9,7 @@ urlpatterns = [
     path("projects/<slug:slug>/tasks/next", tasks.next_task),
     path("projects/<slug:slug>/tasks/check", tasks.check_task),
     path("projects/<slug:slug>/tasks/unchanged", held_tasks.unchanged_tasks),
+    path("projects/<slug:slug>/tasks/follow", following.follow_box),
     path("projects/<slug:slug>/tasks/resume", tasks.resume_task),
     path("projects/<slug:slug>/tasks/renew", tasks.change_leases, {"change": leases.renew}),
     path("projects/<slug:slug>/tasks/release", tasks.change_leases, {"change": leases.release}),

@@ -8,6 +8,7 @@ from typing import Any
 from annotation.labels import retired_labels
 from annotation.models import Round
 from annotation.protocols import protocol_of
+from annotation.queue.doubts import add_doubts
 from annotation.queue.leases import Task
 from annotation.queue.selection import may_add
 from annotation.queue.tickets import Question, Ticket
@@ -52,6 +53,9 @@ def describe(task: Task, user_id: int, chosen: bool = False, earlier: Ticket | N
         shown=fingerprint(items),
         withheld=withheld,
     )
+    # After the ticket, since doubts shift with the keyframes around a task, and that outdates nothing.
+    if task.stage == Stage.BOXES:
+        add_doubts(movie, items)
     carry_over = first.box is None or task.stage == Stage.REVIEW or protocol_of(movie).along_tracklets
     return {
         "id": ticket.task,
@@ -74,6 +78,7 @@ def describe(task: Task, user_id: int, chosen: bool = False, earlier: Ticket | N
         if carry_over
         else None,
         "may_add": adds,
+        "sheets": task.stage == Stage.BOXES and protocol_of(movie).along_tracklets,
         "vocabulary_size": Label.objects.filter(project=movie.project_id).count(),
         "track": [{"time": t, "box": track[t].corners} for t in sorted(track) if t not in withheld],
         "items": items,

@@ -14,6 +14,7 @@ from rest_framework.serializers import (
 )
 
 from annotation.protocols import LONGEST_RUN
+from detection.box_doubts import Kind
 from pipeline.api.requests import Link
 
 
@@ -60,6 +61,13 @@ class Outline(Serializer):
     id = IntegerField()
     box = corners()
     disputed = BooleanField(required=False, help_text="Someone flagged it as a bad box.")
+    filled = BooleanField(required=False, help_text="The model filled it in from the keyframes around it.")
+
+
+class Doubt(Serializer):
+    kind = ChoiceField([kind.value for kind in Kind])
+    stop = BooleanField(help_text="It is worth a look at full size.")
+    guess = corners(allow_null=True)
 
 
 class EarlierKeyframe(Serializer):
@@ -94,6 +102,7 @@ class Item(Serializer):
     box = corners(required=False)
     boxes = Outline(many=True, required=False, help_text="For boxes and links.")
     unproposed = BooleanField(required=False, help_text="No proposer knows the subject, so none has looked.")
+    doubts = Doubt(many=True, required=False, help_text="For boxes.")
     before = EarlierKeyframe(required=False, help_text="For links.")
     links = ScoredLink(many=True, required=False, help_text="The linker's matches.")
     candidates = labels(required=False, help_text="For verify and review.")
@@ -146,6 +155,7 @@ class Task(Serializer):
     carry_over = BooleanField(help_text="An answer may be filled in from the keyframe before.")
     carried = Carried(allow_null=True, help_text="The caller's own answer just before the first item.")
     may_add = BooleanField(help_text="A verifier may add labels.")
+    sheets = BooleanField(help_text="Boxes may be accepted several keyframes at a time.")
     vocabulary_size = IntegerField(help_text="Read the vocabulary again if you know fewer labels.")
     track = TrackPoint(many=True)
     items = Item(many=True, help_text=f"Up to {LONGEST_RUN} consecutive keyframes.")
@@ -183,6 +193,10 @@ class Feedback(Serializer):
     length = IntegerField()
     needed = IntegerField()
     outcome = CharField(help_text="passed or failed, once the attempt is over.")
+
+
+class Followed(Serializer):
+    track = TrackPoint(many=True, help_text="On consecutive keyframes, for as long as they were in sight.")
 
 
 class Receipt(Serializer):

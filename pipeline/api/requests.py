@@ -8,6 +8,7 @@ from rest_framework import serializers
 from annotation.protocols import LONGEST_RUN
 from consensus.ballots import Flag
 from core.boxes import MOST_BOXES
+from movies.plans import MAX_DURATION_MS
 from projects.vocabulary import MOST_LABELS
 
 LARGEST_ID = 2**63 - 1
@@ -65,6 +66,15 @@ class DrawnBox(serializers.Serializer):
         if min(x2 - x1, y2 - y1) < SMALLEST_SIDE:
             raise serializers.ValidationError("The box has no width or no height.")
         return box
+
+
+class Following(DrawnBox):
+    id = None  # type: ignore[assignment]
+    movie = ids()
+    time = serializers.IntegerField(
+        min_value=0, max_value=MAX_DURATION_MS, help_text="Of the box's keyframe."
+    )
+    keyframes = serializers.IntegerField(min_value=1, max_value=LONGEST_RUN, default=LONGEST_RUN)
 
 
 class Link(serializers.Serializer):

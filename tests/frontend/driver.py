@@ -79,15 +79,20 @@ class Workspace:
 
     def submit(self):
         expect(self.main_button).to_contain_text("submit", ignore_case=True)
+        self.wait_until_ready()
         self.press("Enter")
         self.wait_until_saved()
 
     def accept_all(self):
         """Accepts every keyframe of a boxes task, or every tracklet of a links task, as it stands."""
         self.wait_for_stills()
-        while "submit" not in self.main_button.inner_text():
+        while "submit" not in self.wait_until_ready():
             self.press("Enter")
         self.submit()
+
+    def wait_until_ready(self):
+        """A sheet must be on screen for a moment, and a drawn box followed. Gives the main button's text."""
+        return self.page.locator(".prompt .primary:not([aria-disabled=true])").inner_text()
 
     def propose(self, labels):
         """Also does a review. `labels` lists the names to choose, or is a function from a time to them."""

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from linking.tracklets import pair_at
-from tests.support.scenes import LEFT, RIGHT
+from tests.support.scenes import LEFT, RIGHT, use_preset
 
 MIDDLE = (0.42, 0.2, 0.58, 0.8)
 
@@ -41,14 +41,17 @@ def test_boxes_are_drawn_moved_resized_and_deleted_by_mouse(cast, film, open_wor
     work = open_workspace(cast.annotators[0])
 
     drag(work, 0.58, 0.8, 0.42, 0.2)
-    work.page.mouse.click(*point(work, 0.2, 0.5))
     drag(work, 0.2, 0.5, 0.05, 0.55)
     drag(work, 0.3, 0.5, 0.25, 0.9)
     work.page.mouse.click(*point(work, 0.7, 0.5))
+    work.page.keyboard.down("Shift")
+    drag(work, 0.7, 0.3, 0.8, 0.6)
+    work.page.keyboard.up("Shift")
+    work.page.mouse.click(*point(work, 0.65, 0.8))
     work.page.get_by_role("button", name="Delete Del").click()
     work.submit()
 
-    assert boxes_at(movie, 0) == near((0, 0.15, 0.25, 0.95), MIDDLE)
+    assert boxes_at(movie, 0) == near((0, 0.15, 0.25, 0.95), MIDDLE, (0.7, 0.3, 0.8, 0.6))
 
 
 def test_a_box_drawn_while_zoomed_in_lands_where_it_was_drawn(cast, film, open_workspace):
@@ -70,28 +73,23 @@ def test_a_box_drawn_while_zoomed_in_lands_where_it_was_drawn(cast, film, open_w
     assert boxes_at(movie, 0) == near((0.79, 0.27, 0.81, 0.33))
 
 
-def test_boxes_are_edited_and_carried_on_by_keyboard(cast, film, open_workspace):
+def test_boxes_are_edited_by_keyboard_and_copied_on_but_only_accepted_ones_are_sent(
+    project, cast, film, open_workspace
+):
+    use_preset(project, "paper")
     movie = film(4, [LEFT, RIGHT], "boxes")
     work = open_workspace(cast.annotators[0])
+    work.page.route("**/tasks/follow", lambda route: route.abort())
 
-    work.press("j", "Shift+Delete", "n", "ArrowRight", "Shift+ArrowDown", "Enter", "c", "Enter")
-    work.accept_all()
+    work.press("j", "Shift+Delete", "n", "ArrowRight", "Shift+ArrowDown", "Enter")
+    work.page.get_by_role("button", name="Take the dashed box").wait_for()
+    work.press("c", "Shift+C", "Enter", "Enter", "Shift+Enter")
+    work.wait_until_saved()
 
     (drawn, _) = boxes_at(movie, 0)
     assert drawn[0] > 0.44 and drawn[3] > 0.68
-    assert [boxes_at(movie, second) for second in (1, 2, 3)] == [near(drawn, RIGHT), near(RIGHT), near(RIGHT)]
-
-
-def test_a_box_is_copied_to_every_later_keyframe_but_only_accepted_ones_are_sent(cast, film, open_workspace):
-    movie = film(3, [], "boxes")
-    work = open_workspace(cast.annotators[0])
-
-    drag(work, *MIDDLE)
-    work.press("Shift+C", "Enter", "Enter", "Shift+Enter")
-    work.wait_until_saved()
-
-    assert [boxes_at(movie, second) for second in range(3)] == [near(MIDDLE), near(MIDDLE), []]
-    assert list(movie.keyframes.order_by("time_ms").values_list("checked", flat=True)) == [True, True, False]
+    assert [boxes_at(movie, second) for second in (1, 2, 3)] == [near(drawn, RIGHT)] * 2 + [near(LEFT, RIGHT)]
+    assert list(movie.keyframes.order_by("time_ms").values_list("checked", flat=True)) == [True] * 3 + [False]
 
 
 def test_the_doubtful_link_comes_first_and_one_key_splits_it(cast, film, open_workspace):
@@ -118,6 +116,17 @@ def test_a_missed_link_is_suggested_and_one_key_merges_it(cast, film, open_works
 
     assert links_at(movie, 2) == [(0.1, 0.1), (0.6, 0.6)]
     assert len(set(movie.boxes.values_list("person", flat=True))) == 2
+
+
+def test_people_at_opposite_edges_are_not_offered_for_merging(cast, film, open_workspace):
+    movie = film(2, lambda time: {1: (0.9, 0.4, 1, 0.7)} if time else {0: (0, 0.4, 0.1, 0.7)}, "links")
+    work = open_workspace(cast.annotators[0])
+
+    expect(work.page.get_by_role("button", name="Merge")).to_have_count(0)
+    work.press("j")
+    work.accept_all()
+
+    assert links_at(movie, 1) == []
 
 
 def test_two_people_whose_links_were_swapped_are_put_right(cast, film, open_workspace):

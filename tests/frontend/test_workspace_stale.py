@@ -238,7 +238,7 @@ def test_links_are_asked_afresh_after_the_boxes_are_corrected(me, film, open_wor
     work.press("Shift+U")
     work.wait_for("boxes")
 
-    work.press("n", "Enter")
+    work.press("ArrowRight", "n", "Enter")
     work.wait_for("idle")
     relink(monkeypatch)
 
@@ -257,7 +257,7 @@ def test_a_split_is_kept_when_a_box_is_added_under_a_links_task(me, film, open_w
     work.press("k", "Shift+U")
     work.wait_for("boxes")
 
-    work.press("n", "Enter")
+    work.press("ArrowRight", "ArrowRight", "n", "Enter")
 
     news(work).to_contain_text("0:02: The boxes have changed. Your edits are kept")
     expect(work.page.locator(".strip")).to_have_count(3)

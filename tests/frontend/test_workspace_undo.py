@@ -129,7 +129,8 @@ def test_undo_brings_back_a_skipped_task_with_its_edits_and_its_lease(me, cast, 
     assert cast.annotators[1].next() is None
 
 
-def test_a_double_click_accepts_one_keyframe(me, film, open_workspace):
+def test_a_double_click_accepts_one_keyframe(project, me, film, open_workspace):
+    use_preset(project, "paper")
     film(3, stage="boxes")
     work = open_workspace(me)
 

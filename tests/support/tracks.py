@@ -94,13 +94,25 @@ def judge(found: np.ndarray, truth: Truth) -> np.ndarray:
 
     A box on someone less than half visible is none of these.
     """
-    counted = truth.visibility >= 0.5
+    _, matched, group, counted = _match(found, truth)
+    _, flagged, distractors = np.bincount(group[matched], minlength=3)
+    return np.array([counted[matched].sum(), len(found) - len(matched), flagged, distractors, counted.sum()])
+
+
+def mistakes(found: np.ndarray, truth: Truth) -> np.ndarray:
+    """The boxes that are on nobody, and the true boxes of those who were missed."""
+    boxes, matched, _, counted = _match(found, truth)
+    missed = np.setdiff1d(np.flatnonzero(counted), matched)
+    return np.concatenate([np.delete(found[:, :4], boxes, axis=0), truth.boxes[missed]])
+
+
+def _match(found: np.ndarray, truth: Truth) -> tuple[np.ndarray, ...]:
+    """The pairs of a box and a true row, and each true row's group and whether it counts."""
     groups = [truth.boxes, truth.flagged, truth.distractors]
     group = np.repeat(range(3), [len(boxes) for boxes in groups])
     iou = iou_matrix(found[:, :4], np.concatenate(groups))
-    counted = np.pad(counted, (0, len(group) - len(counted)))
+    counted = np.pad(truth.visibility >= 0.5, (0, len(group) - len(truth.boxes)))
     worth = (iou >= 0.5) * (iou + counted)
     boxes, people = linear_sum_assignment(worth, maximize=True)
-    matched = people[worth[boxes, people] > 0]
-    _, flagged, distractors = np.bincount(group[matched], minlength=3)
-    return np.array([counted[matched].sum(), len(found) - len(matched), flagged, distractors, counted.sum()])
+    paired = worth[boxes, people] > 0
+    return boxes[paired], people[paired], group, counted

@@ -21,6 +21,11 @@ export function area(box) {
   return Math.max(width, 0) * Math.max(height, 0);
 }
 
+/** @param {Box} box @param {number[]} point */
+export function covers([x1, y1, x2, y2], [x, y]) {
+  return x1 <= x && x <= x2 && y1 <= y && y <= y2;
+}
+
 /** @param {Box} a @param {Box} b */
 export function iou(a, b) {
   const shared = area(a.map((value, side) => (side < 2 ? Math.max : Math.min)(value, b[side])));

@@ -4,7 +4,8 @@
  * @typedef {number[]} Box x1, y1, x2, y2, normalised to the upright picture
  * @typedef {"boxes" | "links" | "propose" | "verify" | "review"} Stage
  * @typedef {"content" | "bad_box" | "not_person"} Flag
- * @typedef {{id: number, box: Box, disputed?: boolean}} Person
+ * @typedef {{id: number, box: Box, disputed?: boolean, filled?: boolean}} Person
+ * @typedef {{kind: string, stop: boolean, guess?: Box | null}} Doubt
  * @typedef {{from: number, to: number, score?: number | null}} Link
  * @typedef {{name: string, stage: string, yes: number[], no: number[], flag: Flag | null, note: string}} Vote
  * @typedef {{yes: number[], no: number[]}} Carried
@@ -30,6 +31,8 @@
  * @property {boolean} [gold]
  * @property {Vote[]} [votes]
  * @property {string} [reason]
+ * @property {Doubt[]} [doubts]
+ * @property {boolean} [unproposed]
  */
 
 /**
@@ -46,6 +49,7 @@
  * @property {boolean} carry_over
  * @property {Carried | null} carried
  * @property {boolean} may_add
+ * @property {boolean} [sheets]
  * @property {number} vocabulary_size
  * @property {{time: number, box: Box}[]} [track]
  * @property {Item[]} items

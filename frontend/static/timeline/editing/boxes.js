@@ -8,6 +8,7 @@ import { attachPointer } from "../../workspace/boxes/pointer.js";
 import { SAME_PERSON } from "../../workspace/boxes/sheet.js";
 import { handles } from "../../workspace/boxes/view.js";
 import { h, patch } from "../../workspace/dom.js";
+import { follow } from "../../workspace/follow.js";
 import { iou, size } from "../../workspace/geometry.js";
 import { placed } from "../../workspace/picture.js";
 import { subject } from "../../workspace/subject.js";
@@ -16,7 +17,7 @@ import { clock, count } from "../../workspace/words.js";
 import { newPerson, stored } from "./changes.js";
 import { called } from "./individuals.js";
 
-// In keyframes: how far one press copies a box, or deletes it.
+// In keyframes: how far one press carries a box, or deletes it.
 const ONWARD = 30;
 // Readers of AVA files cannot tell apart two boxes that are this alike.
 const SAME_BOX = 0.99;
@@ -39,6 +40,7 @@ export class BoxEditor {
     page.picture.element.classList.add("drawable");
     attachPointer(page.picture, {
       selected: () => this.inHand?.box,
+      grab: (point) => this.#grab(point),
       click: (point) => this.#click(point),
       preview: (box, isNew) => this.#stop() && this.#preview(box, isNew),
       drop: (box, isNew) => this.#drop(box, isNew),
@@ -110,7 +112,7 @@ export class BoxEditor {
   }
 
   /**
-   * Copies the selected individual's box and labels to the next keyframe, or to all that follow and lack it.
+   * Follows the selected individual to the next keyframe, or through all that lack them, with their labels.
    * Where they have no box, it takes theirs from the keyframe before.
    * @param {boolean} onward
    */
@@ -121,26 +123,44 @@ export class BoxEditor {
       const now = this.#stop()?.time;
       if (now === undefined) return;
       const near = (await edits.read(Math.max(now - interval, 0), now)).reverse();
-      const isOwn = (/** @type {{person: number}} */ { person }) => person === page.selection.person;
+      const chosen = page.selection.person;
+      const isOwn = (/** @type {{person: number}} */ { person }) =>
+        chosen !== null && edits.id(person) === edits.id(chosen);
       const source = near.find(({ boxes }) => boxes.some(isOwn));
       const own = source?.boxes.find(isOwn);
       if (!source || !own)
         return page.say(`Choose ${subject.someone} with a box here, or on the keyframe before.`);
       const { box, labels } = stored(own);
-      const lacks = (/** @type {Keyframe} */ { boxes }) =>
-        !boxes.some((each) => isOwn(each) || iou(each.box, box) >= SAME_PERSON);
-      const times = await this.#following(source.time, onward ? ONWARD : 1, lacks);
+      const most = onward ? ONWARD : 1;
+      const path = (await follow(page.movie.id, source.time, box, most)) ?? [];
+      const lost = !path.length;
+      // A box that cannot be followed is still a start, to be moved onto them.
+      if (lost) path.push(box);
+      const lacks = (/** @type {Keyframe} */ { time, boxes }) => {
+        const there = path[(time - source.time) / interval - 1];
+        return !boxes.some((each) => isOwn(each) || iou(each.box, there) >= SAME_PERSON);
+      };
+      const times = await this.#following(source.time, path.length, lacks);
       if (!times.length)
         return page.say("There is no room on the next keyframe. If they have a box there, join the two.");
-      const span = { person: edits.id(own.person), first: times[0], last: times[times.length - 1] };
+      const person = edits.id(own.person);
+      const span = { person, first: times[0], last: times[times.length - 1] };
       const add = labels.filter((label) => !vocabulary.labels.get(label)?.retired);
       /** @type {Change[]} */
-      const changes = [{ do: "box", ...span, was: null, box }];
+      const changes = times.map((time, index) => ({
+        do: "box",
+        person,
+        first: time,
+        last: time,
+        was: null,
+        box: path[index],
+      }));
       if (add.length) changes.push({ do: "label", ...span, add, remove: [], model_in_view: false });
       edits.make("the carried box", changes);
       page.player.seek(span.last);
       this.#take(span.person, span.last);
-      if (onward) page.say(`Copied to ${count(times.length, "more keyframe")}.`);
+      if (lost) page.say("They could not be followed, so the box was copied to the next keyframe as it was.");
+      else if (onward) page.say(`Followed onto ${count(times.length, "more keyframe")}.`);
     });
   }
 
@@ -168,6 +188,15 @@ export class BoxEditor {
   #take(person, time) {
     this.#held = { person, time };
     this.page.select(person);
+  }
+
+  /** @param {number[]} point */
+  #grab(point) {
+    const person = this.page.boxAt(point);
+    const keyframe = person !== undefined && this.#stop();
+    if (!keyframe) return undefined;
+    this.#take(person, keyframe.time);
+    return this.inHand?.box;
   }
 
   /** @param {number[]} point */

@@ -103,7 +103,7 @@ function bindPeople(page, bouts, boxes, individuals) {
     ...shared("resize", (key) => boxes.nudge(key)),
     ...shared("removeOnward", () => boxes.remove(true), "Delete it from the next 30 keyframes too"),
     ...shared("carry", () => boxes.carry(false), "Carry the box and its labels to the next keyframe"),
-    ...shared("carryOnward", () => boxes.carry(true), "Copy them to the next 30 keyframes"),
+    ...shared("carryOnward", () => boxes.carry(true), "Follow them through the next 30 keyframes"),
     ...under("Individuals", {
       joinIndividual: [
         ["Shift+j"],

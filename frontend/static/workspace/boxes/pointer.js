@@ -5,6 +5,7 @@ import { around, clamp, shifted, size } from "../geometry.js";
 /**
  * @typedef {object} Canvas What the pointer works on.
  * @property {() => Box | undefined} selected
+ * @property {(point: number[]) => Box | undefined} grab Selects the box at that point, if any, to be moved.
  * @property {(point: number[]) => void} click
  * @property {(box: Box, isNew: boolean) => void} preview
  * @property {(box: Box | null, isNew: boolean) => void} drop Given null if the drag came to nothing.
@@ -13,7 +14,10 @@ import { around, clamp, shifted, size } from "../geometry.js";
 // In screen pixels: a press that moves less than this is a click, and a box thinner than this is a slip.
 const SLOP = 4;
 
-/** Drawing, moving, resizing, zooming and panning with the mouse. @param {Picture} picture @param {Canvas} canvas */
+/**
+ * Drawing, moving, resizing, zooming and panning with the mouse. With Shift, a drag always draws.
+ * @param {Picture} picture @param {Canvas} canvas
+ */
 export function attachPointer(picture, canvas) {
   const { element } = picture;
   /** @type {{press: PointerEvent, from: number[], box?: Box, sides?: string, moved: boolean} | null} */
@@ -37,14 +41,18 @@ export function attachPointer(picture, canvas) {
 
   element.addEventListener("pointerdown", (event) => {
     const target = /** @type {HTMLElement} */ (event.target);
-    const box = target.closest(".selected") ? canvas.selected() : undefined;
+    const box = !event.shiftKey && target.closest(".selected") ? canvas.selected() : undefined;
     drag = { press: event, from: picture.locate(event), box, sides: target.dataset.sides, moved: false };
     element.setPointerCapture(event.pointerId);
   });
 
   element.addEventListener("pointermove", (event) => {
     if (!drag) return;
-    drag.moved ||= Math.hypot(event.clientX - drag.press.clientX, event.clientY - drag.press.clientY) > SLOP;
+    const { press } = drag;
+    if (!drag.moved && Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) > SLOP) {
+      drag.moved = true;
+      if (press.button === 0 && !press.shiftKey) drag.box ??= canvas.grab(drag.from);
+    }
     if (drag.press.button !== 0) keepUnder(picture, drag.from, event);
     else if (drag.moved) canvas.preview(draggedBox(event), !drag.box);
   });

@@ -2,42 +2,72 @@
 /** @import {Assignment} from "../assignment.js" */
 /** @import {Drawn} from "./sheet.js" */
 import { h, patch } from "../dom.js";
-import { area, size } from "../geometry.js";
+import { area, covers, size } from "../geometry.js";
 import { button, cluster } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Peek } from "../peek.js";
 import { Picture } from "../picture.js";
 import { announce, say } from "../shell.js";
 import { RunChart } from "../run_chart.js";
+import { subject } from "../subject.js";
 import { clock, count } from "../words.js";
+import { EmptyRun } from "./emptiness.js";
+import { Following } from "./following.js";
 import { ArrowKeys, THINNEST, starterBox } from "./keyboard.js";
 import { attachPointer } from "./pointer.js";
 import { BoxSheet } from "./sheet.js";
-import { outlines, sidePanel } from "./view.js";
+import { StillSheet } from "./stills.js";
+import { outlines, reasons, sheetPanel, sidePanel } from "./view.js";
 
-/** Checking the boxes on a run of keyframes. */
+// How much longer a sheet stays on screen, where it only continues an empty stretch.
+const EMPTY_SHEET_MS = 700;
+// On a sheet, these first open the current keyframe.
+const OPENING = ["nextBox", "previousBox", "newBox", "carry", "zoom"];
+
+/** Checking the boxes on a run of keyframes: a sheet of stills, and then in full each one that is in doubt. */
 export class BoxScreen {
   /** @type {Drawn | undefined} */
   #selected;
   /** @type {{box: Box, isNew: boolean} | null} */
   #dragged = null;
+  /** Whether the current keyframe is shown in full. */
+  #opened = false;
+  /** @type {EmptyRun | undefined} */
+  #emptyRun;
+  /** The timer that accepts an empty sheet unasked. Aborting `#untouched` rules that out. */
+  #passing = 0;
+  #untouched = new AbortController();
+  #closed = false;
   #arrows = new ArrowKeys();
   #panel = h("div", { class: "panel-body padded" });
+  #why = h("div", { class: "why" });
 
   /** @param {Assignment} assignment @param {() => void} submit */
   constructor(assignment, submit) {
+    const fresh = !assignment.draft.work;
     this.assignment = assignment;
     this.submit = submit;
     this.sheet = new BoxSheet(assignment);
+    this.stills = new StillSheet(this.sheet, () => this.render());
+    this.following = new Following(this.sheet, () => this.render());
     this.picture = new Picture(assignment.task.movie);
     this.chart = new RunChart(assignment);
     this.peek = new Peek(assignment, () => []);
-    this.layout = new Layout([this.picture.element, this.peek.element], this.chart.element, [this.#panel]);
+    const footage = [this.picture.element, this.peek.element];
+    this.layout = new Layout(footage, this.chart.element, [this.#panel, this.#why]);
     this.element = this.layout.element;
     /** @type {Commands} */
     this.commands = { ...this.peek.commands, ...this.#commands };
+    for (const name of OPENING) {
+      this.commands[name] = (key) => {
+        this.#opened = true;
+        this.render();
+        return this.#commands[name](key);
+      };
+    }
     attachPointer(this.picture, {
       selected: () => this.#selected?.box,
+      grab: (point) => (this.#selected = this.#under(point)[0])?.box,
       click: (point) => this.#click(point),
       preview: (box, isNew) => {
         this.#dragged = { box, isNew };
@@ -45,6 +75,15 @@ export class BoxScreen {
       },
       drop: (box, isNew) => this.#drop(box, isNew),
     });
+    const { signal } = this.#untouched;
+    for (const event of ["keydown", "click", "visibilitychange"]) {
+      addEventListener(event, () => this.#stayHere(), { signal, capture: true });
+    }
+    if (fresh) this.#moveOn();
+    else {
+      this.#opened = this.sheet.stopsAt(assignment.draft.at);
+      this.#untouched.abort();
+    }
   }
 
   /** @type {Commands} */
@@ -53,26 +92,52 @@ export class BoxScreen {
     back: () => this.#goto(this.assignment.draft.at - 1),
     forward: () => this.#goto(this.assignment.draft.at + 1),
     first: () => this.#goto(0),
-    goto: (index) => this.#goto(Number(index)),
-    undone: () => this.#goto(this.assignment.draft.at),
+    goto: (index) => this.#goto(Number(index), true),
+    sheet: () => this.#goto(this.assignment.draft.at, !this.#opened),
+    undone: () => this.#goto(this.assignment.draft.at, this.#acceptedLast - this.#accepted <= 1),
     nextBox: () => this.#cycle(1),
     previousBox: () => this.#cycle(-1),
-    deselect: () => void (this.#selected = undefined),
+    deselect: () => this.#goto(this.assignment.draft.at, Boolean(this.#selected)),
     newBox: () => this.#add(starterBox(this.picture)),
     move: (key) => this.#adjust(key),
     resize: (key) => this.#adjust(key),
     remove: () => this.#remove(false),
     removeOnward: () => this.#remove(true),
-    carry: () => this.#add(...this.sheet.offered),
+    carry: () => this.#add(this.sheet.offered().at(0)),
     carryOnward: () =>
-      this.#selected &&
-      say(`Copied to ${count(this.sheet.copyOnward(this.#selected.box), "more keyframe")}.`),
+      this.#selected && say(`Copied to ${count(this.sheet.copyOnward(this.#selected), "more keyframe")}.`),
     zoom: () => this.picture.zoomTo(this.#zoomed ? null : (this.#selected?.box ?? [0.4, 0.4, 0.6, 0.6]), 2.5),
     content: () => this.sheet.toggleFlag(),
   };
 
+  /** How many keyframes were accepted at the last render. An undo that takes back several was of a sheet. */
+  #acceptedLast = 0;
+
+  get #accepted() {
+    return this.assignment.draft.seen.filter(Boolean).length;
+  }
+
   get #zoomed() {
     return Math.min(...this.picture.view.span) < 0.99;
+  }
+
+  get #page() {
+    return this.stills.pages.find((page) => page.includes(this.assignment.draft.at)) ?? [];
+  }
+
+  get #onSheet() {
+    return !this.#opened && this.#page.length > 1;
+  }
+
+  /** The keyframes that Enter would accept. */
+  get #inView() {
+    if (!this.#onSheet) return [this.assignment.draft.at];
+    return this.#page.filter((index) => this.#waits(index) && !this.sheet.stopsAt(index));
+  }
+
+  get #ready() {
+    if (!this.#onSheet) return Boolean(this.assignment.still);
+    return !this.sheet.unfollowed && (this.stills.glanced || !this.#inView.length);
   }
 
   answers() {
@@ -80,72 +145,149 @@ export class BoxScreen {
   }
 
   close() {
+    this.#closed = true;
+    this.#stayHere();
+    this.following.close();
     this.peek.close();
   }
 
   render() {
-    const { assignment, sheet } = this;
-    const { boxes, flag } = sheet.frame;
+    if (this.#closed) return;
+    const { assignment, sheet, layout } = this;
+    const [onSheet, inView] = [this.#onSheet, this.#inView];
     assignment.save();
-    this.picture.show(assignment.still);
-    this.#drawBoxes();
-    this.picture.caption(`Keyframe ${clock(assignment.item.time)}`, flag);
+    this.#acceptedLast = this.#accepted;
+    if (this.#selected && !sheet.frame.boxes.includes(this.#selected)) this.#selected = undefined;
+    const shown = onSheet ? this.stills.element : this.picture.element;
+    if (!layout.footage.contains(shown)) layout.footage.firstChild?.replaceWith(shown);
+    const advice = onSheet ? this.#renderSheet() : this.#renderKeyframe();
     this.chart.render(sheet.frames);
-    this.layout.showTools(
+    layout.showTools(
       cluster("Keyframe", "back", "forward"),
+      this.#page.length > 1 && button("sheet", "Sheet", { "aria-pressed": onSheet }),
       button("zoom", "Zoom"),
       ...this.peek.controls(),
     );
-    patch(this.#panel, sidePanel(sheet, this.#selected));
-    const last = this.#unfinished() === undefined;
-    const advice = boxes.length ? "Does every person have one tight box?" : "Is nobody in view?";
-    this.layout.showPrompt(advice, last ? "Accept and submit" : "Accept", {
-      ready: Boolean(assignment.still),
+    const last = [...sheet.frames.keys()].every((index) => inView.includes(index) || !this.#waits(index));
+    const some = onSheet ? (inView.length ? `Accept ${inView.length}` : "Go on") : "Accept";
+    layout.showPrompt(advice, last && !sheet.unfollowed ? "Accept and submit" : some, {
+      ready: this.#ready,
       part: last ? 0 : this.answers().length,
     });
+    this.following.update();
+  }
+
+  #renderKeyframe() {
+    const { assignment, sheet } = this;
+    const { boxes, flag } = sheet.frame;
+    const [title, why] = [`Keyframe ${clock(assignment.item.time)}`, reasons(sheet)];
+    const advice = boxes.length
+      ? `Does every ${subject.one} have one tight box?`
+      : `Is ${subject.nobody} in view?`;
+    this.stills.hide();
+    this.picture.show(assignment.still);
+    this.picture.caption(title, flag);
+    this.#drawBoxes();
+    patch(this.#panel, sidePanel(sheet, this.#selected));
+    patch(
+      this.#why,
+      why.map((text) => h("p", text)),
+    );
     if (this.#selected) {
       const percents = this.#selected.box.map((value) => Math.round(value * 100));
       announce(`Box ${boxes.indexOf(this.#selected) + 1} selected, at ${percents.join(", ")} percent.`);
-    } else
-      announce(`Keyframe ${clock(assignment.item.time)}: ${count(boxes.length, "box", "boxes")}. ${advice}`);
+    } else announce([`${title}: ${count(boxes.length, "box", "boxes")}.`, ...why, advice].join(" "));
+    return advice;
+  }
+
+  #renderSheet() {
+    const { sheet } = this;
+    const page = this.#page;
+    const stops = page.filter((index) => this.#waits(index) && sheet.stopsAt(index)).length;
+    this.stills.render(page);
+    if (
+      this.#whollyEmpty() &&
+      this.stills.glanced &&
+      this.#emptiness.continues &&
+      !this.#untouched.signal.aborted
+    )
+      this.#passing ||= setTimeout(() => this.#accept(false), EMPTY_SHEET_MS);
+    let advice = `Does every ${subject.one} have one tight box, on every still?`;
+    if (this.#passing) advice = `Still ${subject.nobody}, and nothing has moved. Going on; any key stops.`;
+    else if (sheet.unfollowed) advice = "Following your box…";
+    else if (page.every((index) => !sheet.frames[index].boxes.length))
+      advice = `Is ${subject.nobody} in view on any still?`;
+    patch(this.#panel, sheetPanel(sheet, page, stops, this.stills.closeUps(page)));
+    patch(this.#why);
+    announce(`A sheet of ${count(page.length, "keyframe")}, ${stops} in doubt. ${advice}`);
+    return advice;
   }
 
   #drawBoxes() {
     patch(this.picture.overlay, outlines(this.sheet, this.#selected, this.#dragged));
   }
 
-  /** The next keyframe, other than this one, that has yet to be accepted. */
-  #unfinished() {
-    const { seen, at } = this.assignment.draft;
-    const open = [...seen.keys()].filter(
-      (index) => index !== at && !seen[index] && !this.sheet.frames[index].flag,
-    );
-    return open.find((index) => index > at) ?? open.at(0);
+  /** Whether the run is empty, and all of it is there to be seen. */
+  #whollyEmpty() {
+    const { media } = this.assignment;
+    return this.sheet.empty && media.complete && !media.withdrawn.size;
   }
 
-  #accept() {
-    const { draft, still } = this.assignment;
-    if (!still) return say("This keyframe is still loading.");
-    if (this.peek.open) return this.peek.close();
-    this.assignment.checkpoint();
-    draft.seen[draft.at] = true;
-    const next = this.#unfinished();
-    if (next === undefined) return this.submit();
-    this.#goto(next);
+  get #emptiness() {
+    return (this.#emptyRun ??= new EmptyRun(this.assignment));
+  }
+
+  #stayHere() {
+    const passing = this.#passing;
+    this.#untouched.abort();
+    clearTimeout(passing);
+    this.#passing = 0;
+    if (passing) this.render();
+  }
+
+  /** Whether a keyframe has yet to be accepted. @param {number} index */
+  #waits(index) {
+    return !this.assignment.draft.seen[index] && !this.sheet.frames[index].flag;
+  }
+
+  /** Goes to the next sheet or stop. @returns Whether there is one. */
+  #moveOn() {
+    const { pages } = this.stills;
+    const here = pages.findIndex((page) => page.includes(this.assignment.draft.at));
+    const waiting = [...pages.slice(here), ...pages.slice(0, here)]
+      .map((page) => page.filter((index) => this.#waits(index)))
+      .find((page) => page.length);
+    if (!waiting) return false;
+    const plain = waiting.find((index) => !this.sheet.stopsAt(index));
+    this.#goto(plain ?? waiting[0], plain === undefined);
     this.picture.zoomTo(null);
+    return true;
+  }
+
+  #accept(byKey = true) {
+    const { assignment, sheet } = this;
+    if (this.peek.open) return this.peek.close();
+    if (!this.#onSheet && !this.#ready) return say("This keyframe is still loading.");
+    if (!this.#ready)
+      return say(sheet.unfollowed ? "Your box is being followed." : "Look the sheet over first.");
+    assignment.checkpoint();
+    for (const index of this.#inView) assignment.draft.seen[index] = true;
+    if (this.#moveOn()) return;
+    if (sheet.unfollowed) return this.#goto(assignment.draft.at, false);
+    if (this.#whollyEmpty()) this.#emptiness.accept(byKey);
+    this.submit();
   }
 
   /** @param {number} index */
-  #goto(index) {
+  #goto(index, opened = this.#opened) {
     if (this.assignment.task.items[index]) this.assignment.draft.at = index;
     this.#selected = undefined;
+    this.#opened = opened;
   }
 
-  /** @param {Box[]} boxes */
-  #add(...boxes) {
-    if (!boxes.length) return;
-    this.sheet.add(...boxes);
-    this.#selected = this.sheet.frame.boxes.at(-1);
+  /** @param {Box | undefined} box */
+  #add(box) {
+    if (box) this.#selected = this.sheet.add(box);
   }
 
   /** @param {boolean} onward */
@@ -153,7 +295,7 @@ export class BoxScreen {
     if (!this.#selected) return;
     const removed = this.sheet.remove(this.#selected, onward);
     this.#selected = undefined;
-    if (onward) say(`Deleted from ${count(removed, "keyframe")}.`);
+    if (onward || removed > 1) say(`Deleted from ${count(removed, "keyframe")}.`);
   }
 
   /** @param {number} step */
@@ -170,17 +312,19 @@ export class BoxScreen {
     if (!this.#selected) return false;
     const { box, held } = this.#arrows.press(key, this.#selected.box, this.picture);
     if (!held) this.assignment.checkpoint();
-    this.#selected.box = box;
+    this.sheet.move(this.#selected, box);
+  }
+
+  /** The boxes at a point, smallest first. @param {number[]} point */
+  #under(point) {
+    const { boxes } = this.sheet.frame;
+    return boxes.filter(({ box }) => covers(box, point)).sort((a, b) => area(a.box) - area(b.box));
   }
 
   /** Selects the smallest box under the pointer; clicking again reaches those behind it. @param {number[]} point */
-  #click([x, y]) {
-    /** @param {Box} box */
-    const covers = ([x1, y1, x2, y2]) => x1 <= x && x <= x2 && y1 <= y && y <= y2;
-    const under = this.sheet.frame.boxes
-      .filter(({ box }) => covers(box))
-      .sort((a, b) => area(a.box) - area(b.box));
-    const offered = this.sheet.offered.find(covers);
+  #click(point) {
+    const under = this.#under(point);
+    const offered = this.sheet.offered().find((box) => covers(box, point));
     if (offered && !(under.length && area(under[0].box) < area(offered))) this.#add(offered);
     else this.#selected = under[(under.findIndex((drawn) => drawn === this.#selected) + 1) % under.length];
     this.render();
@@ -189,11 +333,11 @@ export class BoxScreen {
   /** @param {Box | null} box @param {boolean} isNew */
   #drop(box, isNew) {
     this.#dragged = null;
-    if (box && Math.min(...size(box)) < THINNEST) say("That box is too thin to hold a person.");
+    if (box && Math.min(...size(box)) < THINNEST) say(`That box is too thin to hold ${subject.a}.`);
     else if (box && isNew) this.#add(box);
     else if (box && this.#selected) {
       this.assignment.checkpoint();
-      this.#selected.box = box;
+      this.sheet.move(this.#selected, box);
     }
     this.render();
   }

@@ -7,6 +7,7 @@ import { Layout } from "../layout.js";
 import { Peek } from "../peek.js";
 import { Picture } from "../picture.js";
 import { announce, say } from "../shell.js";
+import { capital, subject } from "../subject.js";
 import { clock, count } from "../words.js";
 import { DOUBTFUL, LinkSheet } from "./sheet.js";
 import { fittedHeight, strip } from "./strips.js";
@@ -62,13 +63,13 @@ export class LinkScreen {
     },
     split: () => this.#relink(undefined),
     join: () => {
-      const partner = this.#joint && !this.#joint.partner && this.sheet.nearestLoose(this.#joint);
+      const partner = this.#joint && this.sheet.suggestion(this.#joint);
       if (partner) this.#relink(partner);
       else
         say(
           this.#joint?.partner
             ? "These two are linked already."
-            : "No box is loose there. Pick one by its number.",
+            : "No loose box is near. Pick one by its number.",
         );
     },
     pick: (number) => {
@@ -120,13 +121,15 @@ export class LinkScreen {
       button("zoom", "Zoom", { "aria-pressed": this.#zoomed }),
       ...this.peek.controls(),
     );
-    const title = joint ? `Tracklet ${this.#row + 1} of ${this.tracklets.length}` : "Nobody to link";
+    const title = joint
+      ? `Tracklet ${this.#row + 1} of ${this.tracklets.length}`
+      : `${capital(subject.nobody)} to link`;
     const advice = joint ? question(sheet, joint) : "";
     const doubts = this.#doubts.length;
     patch(this.#panel, h("h2", { class: "tally" }, title), h("p", advice), linkButtons(sheet, joint, doubts));
     const last = this.#unfinished() === undefined;
     this.layout.showPrompt(
-      joint ? "Is the strip one person, from start to end?" : "",
+      joint ? `Is the strip one ${subject.one}, from start to end?` : "",
       last ? "Accept and submit" : "Accept",
       { part: last ? 0 : this.answers().length },
     );

@@ -4,6 +4,7 @@ import { classes, h, patch } from "../dom.js";
 import { area, around } from "../geometry.js";
 import { button, keymap } from "../keys.js";
 import { placed } from "../picture.js";
+import { subject } from "../subject.js";
 import { clock, count } from "../words.js";
 
 /**
@@ -23,29 +24,29 @@ export function drawPair(pictures, sheet, joint, zoomed) {
     const { anchor } = joint;
     const counterpart = joint.partner ?? sheet.suggestion(joint) ?? anchor;
     picture.zoomTo(zoomed ? around([anchor.box, counterpart.box]) : null, 1.8);
-    const subject = h("div", { class: "box subject", style: placed(anchor.box) });
-    patch(picture.overlay, anchor.time === time ? subject : candidateButtons(sheet, joint));
+    const outline = h("div", { class: "box subject", style: placed(anchor.box) });
+    patch(picture.overlay, anchor.time === time ? outline : candidateButtons(sheet, joint));
   });
 }
 
 /** @param {LinkSheet} sheet @param {Joint} joint */
 export function question(sheet, joint) {
   if (joint.partner)
-    return "Same person in both pictures? If not, split, or pick the right box by its number.";
+    return `Same ${subject.one} in both pictures? If not, split, or pick the right box by its number.`;
   const remedy = sheet.suggestion(joint)
-    ? "If the dashed box is the same person, merge."
-    : "If this person is in the other picture, pick their box.";
+    ? `If the dashed box is the same ${subject.one}, merge.`
+    : `If this ${subject.one} is in the other picture, pick their box.`;
   return `The tracklet ${joint.forward ? "ends" : "starts"} here. ${remedy}`;
 }
 
 /** @param {LinkSheet} sheet @param {Joint | undefined} joint @param {number} doubts */
 export function linkButtons(sheet, joint, doubts) {
-  const mergeable = joint && !joint.partner && sheet.nearestLoose(joint);
+  const mergeable = joint && sheet.suggestion(joint);
   return h(
     "div",
     { class: "stack" },
     button("split", "Split", { disabled: !joint?.partner }),
-    button("join", "Merge with nearest", { disabled: !mergeable }),
+    mergeable && button("join", "Merge with nearest"),
     button("content", "Blocked", {
       "aria-pressed": Boolean(sheet.work.steps[sheet.assignment.draft.at].flag),
     }),
