@@ -43,10 +43,14 @@ def join(page, link, name):
 
 
 def invitation(admin, role):
-    admin.get_by_label("Role").select_option(role)
+    overview = admin.url
+    admin.get_by_role("link", name="Team", exact=True).click()
+    admin.get_by_label("Role", exact=True).select_option(role)
     with admin.expect_navigation():
         admin.get_by_role("button", name="Make an invitation link").click()
-    return admin.locator("input[readonly]").input_value()
+    link = admin.locator("input[readonly]").input_value()
+    admin.goto(overview)
+    return link
 
 
 def next_stage(workspace):

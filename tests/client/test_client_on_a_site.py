@@ -63,6 +63,11 @@ def test_the_manuals_example_runs_as_written_and_a_script_can_go_on_from_it(
     lab.change_movie("hall", columns={"dose": "5"})
     assert lab.budget().select("label", "seconds", "dose").rows() == [("stand", 1.5, "5"), ("walk", 3.0, "5")]
     assert [person["labels"][0]["name"] for person in lab.ground_truth()] == ["stand"] * 2 + ["walk"] * 3
+    assert lab.invite("A student").startswith(f"{url}/join/") and len(lab.invitations()) == 1
+    lab.withdraw_invitation("A student")
+    assert lab.invitations() == [] and lab.hours().is_empty()
+    lab.request("POST", "hours/timeline", {"seconds": 180})
+    assert lab.hours()["timeline"].to_list() == [0.05]
     assert lab.freeze("v1")["state"] == "frozen"
     assert "train.csv" in str(zipfile.ZipFile(lab.export(tmp_path / "v1.zip", release="v1")).namelist())
 

@@ -47,7 +47,7 @@ def correct(person, movie, *labels, **more):
 @pytest.fixture
 def gold(project, cast, movie):
     correct(cast.admin, movie, STAND, TALK, gold=True)
-    project.gold_share = 1
+    project.gold_share, project.practice = 1, False
     project.save()
 
 

@@ -45,7 +45,7 @@ def test_a_double_click_and_then_back_and_again_make_one_project(cast, visit):
 
 
 def test_the_second_click_of_a_double_click_presses_nothing_on_the_next_page(cast, visit):
-    page = visit(cast.admin, "/p/lab/")
+    page = visit(cast.admin, "/p/lab/team/")
     page.evaluate("addEventListener('submit', (event) => { event.preventDefault(); window.sent = true; })")
     page.get_by_role("button", name="Make an invitation link").hover()
     for count in (2, 1):
@@ -126,8 +126,8 @@ def test_an_upload_waits_for_its_sender_to_sign_in_again(project, visit, tmp_pat
 
     page.get_by_text("1 added").wait_for()
     expect(page.get_by_role("alert")).to_have_count(0)
-    page.get_by_role("button", name="Make an invitation link").click()  # with the new token
-    page.get_by_label("Invitation link").wait_for()
+    page.get_by_role("button", name="Sign out").click()  # with the new token
+    page.wait_for_url("**/login/**")
 
 
 def test_a_saved_form_that_comes_back_out_of_the_browsers_memory_is_read_again(project, cast, visit):

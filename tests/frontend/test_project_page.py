@@ -27,7 +27,7 @@ def test_home_goes_straight_to_someones_only_project(cast):
 
 def test_each_role_is_offered_what_it_may_do(project, cast):
     place_people(bare_movie(project, 2))
-    offers = ["Start labelling", ">Export</a>", "Add videos", "Make an invitation link"]
+    offers = ["Start labelling", ">Export</a>", "Add videos", ">Team</a>"]
 
     def offered(person):
         page = person.client.get("/p/lab/").text
@@ -36,7 +36,6 @@ def test_each_role_is_offered_what_it_may_do(project, cast):
     assert offered(cast.annotators[0]) == ["Start labelling"]
     assert offered(cast.researcher) == [">Export</a>"]
     assert offered(cast.admin) == offers
-    assert "annotator1, annotator2, annotator3" in cast.admin.client.get("/p/lab/").text
 
 
 @pytest.mark.parametrize(

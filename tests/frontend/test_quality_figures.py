@@ -131,7 +131,7 @@ def test_gold_catches_someone_who_accepts_everything_until_it_is_withdrawn(proje
     finish(cast.annotators, STAND)
     before = sheet(cast.admin, "agreement")
     cast.admin.send(cast.admin.next(box=movie.boxes.earliest("time_ms").pk), {"yes": [STAND], "gold": True})
-    project.gold_share = 1
+    project.gold_share, project.practice = 1, False
     project.save()
     gold = Round.objects.filter(kind="gold")
     # Nobody can say yes to two poses, so the wrong candidate is of another group.

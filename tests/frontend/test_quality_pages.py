@@ -116,7 +116,7 @@ def test_a_researcher_learns_nothing_of_who_answered(cast, labelled):
 
 
 def test_examples_reach_annotators_up_to_a_limit_and_can_be_removed(cast, labelled, monkeypatch):
-    monkeypatch.setattr("frontend.views.quality.truth.MOST_EXAMPLES", 2)
+    monkeypatch.setattr("annotation.examples.MOST_EXAMPLES", 2)
     choices = [
         {"box": truth.box_id, "label": truth.label_id} for truth in Truth.objects.filter(label__number=STAND)
     ]

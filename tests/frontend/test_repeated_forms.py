@@ -119,7 +119,7 @@ def test_a_form_that_was_refused_can_be_sent_again(project, lead):
 
 
 def test_one_invitation_is_made_and_shown(lead):
-    tab = Tab(lead, "/p/lab/")
+    tab = Tab(lead, "/p/lab/team/")
     tab.post("/p/lab/invite/")
     assert "/join/" in tab.send("/p/lab/invite/")
     assert Invitation.objects.count() == 1

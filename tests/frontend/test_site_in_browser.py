@@ -56,6 +56,7 @@ def test_from_the_first_link_to_a_folder_of_movies_and_an_invitation(live_server
     assert sorted(project.movies.values_list("name", "split")) == [("a", "test"), ("b", "test")]
 
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("link", name="Team", exact=True).click()
     page.get_by_role("button", name="Make an invitation link").click()
     page.locator("input[readonly]").wait_for()
     page.wait_for_load_state()  # the button's script comes after it

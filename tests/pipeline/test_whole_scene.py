@@ -81,7 +81,7 @@ def test_a_reviewers_decision_becomes_a_gold_question_about_that_individual(proj
     movie = scene_movie(make_whole_scene(project, "Mother", "Pup"), 1)
     task = cast.admin.next(box=movie.boxes.get(person=1).pk)
     cast.admin.send(task, {"yes": [SIT], "gold": True})
-    Project.objects.update(gold_share=1)
+    Project.objects.update(gold_share=1, practice=False)
 
     asked = cast.annotators[0].do(SIT)
 

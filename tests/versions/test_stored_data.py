@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from projects.vocabulary import ava_labels
+
 HERE = Path(__file__).parent
 
 
@@ -23,13 +25,16 @@ def as_it_was(now, then):
 
 
 def as_migrated(survey):
-    """With the fields that have since got another name or type."""
+    """With the fields that have since got another name or type, and AVA's definitions."""
     for row in survey["rows"]["movies.Movie"]:
         row["has_suggestions"], row["suggestions_from"] = row.pop("hinted"), row.pop("hints_from")
     for row in survey["rows"]["annotation.Round"]:
         row["extra_candidates"], row["suggestions"] = row.pop("suggested"), row.pop("hints")
         for users in ("finished", "proposers"):
             row[users] = [int(user) for user in re.findall(r"\d+", row[users])]
+    definitions = {label.name: label.definition for label in ava_labels()}
+    for row in survey["rows"]["projects.Label"]:
+        row["definition"] = row["definition"] or definitions.get(row["name"], "")
     return survey
 
 

@@ -1,4 +1,5 @@
 /** @import {Commands, Draft, Receipt, Refreshed, Screen, Submission} from "./types.js" */
+import { showGuide } from "./actions/dialogs.js";
 import { ActionScreen } from "./actions/screen.js";
 import { connection } from "./api.js";
 import {
@@ -11,6 +12,7 @@ import {
 } from "./assignment.js";
 import { BoxScreen } from "./boxes/screen.js";
 import { Checker } from "./checker.js";
+import { explain, keepFeedback, noteDone, showFeedback } from "./coaching.js";
 import { showHelp } from "./dialogs.js";
 import { LinkScreen } from "./links/screen.js";
 import { merge } from "./merge.js";
@@ -64,6 +66,7 @@ export class Desk {
 
   start() {
     showOutbox(this.outbox);
+    showFeedback();
     this.outbox.flush();
     this.supply.renew();
     if (!this.supply.waiting.length) this.supply.fill();
@@ -97,6 +100,7 @@ export class Desk {
   /** @type {Commands} */
   #commands = {
     help: () => showHelp(this.assignment?.task.stage),
+    guide: () => (this.screen?.commands.guide ? this.screen.commands.guide("") : showGuide()),
     submitSeen: () => this.#submit(),
     skip: () => this.#skip(),
     reopen: () => this.#reopenLast(),
@@ -180,6 +184,7 @@ export class Desk {
       screen.element.dataset.loaded = String(assignment.media.complete);
       screen.render();
     };
+    explain(assignment.task);
     showScreen(screen.element, assignment.task);
     this.#news.follow(assignment);
     showHeading(assignment.draft, this.#done);
@@ -188,6 +193,7 @@ export class Desk {
 
   #idle() {
     const { dry } = this.supply;
+    explain(undefined);
     showHeading(null, this.#done);
     if (this.outbox.unsent.length)
       showMessage("Sending your answers…", "They are safe in this browser until they arrive.");
@@ -220,12 +226,15 @@ export class Desk {
     assignment.save();
     const submission = this.outbox.add(assignment.draft, answers);
     forget(assignment.draft);
-    store.write("last", submission);
+    // A practice answer can be neither reopened nor carried over.
+    if (assignment.task.practice) store.erase("last");
+    else store.write("last", submission);
+    noteDone(assignment.task.stage);
     store.erase("skipped");
     this.#clear();
     const stale = this.#previous;
     this.#previous = assignment;
-    if (!assignment.draft.corrects) this.#done += answers.length;
+    if (!assignment.draft.corrects && !assignment.task.practice) this.#done += answers.length;
     say(left ? `Submitted ${count(answers.length, "keyframe")}; ${left} went back to the queue.` : "");
     this.supply.dry = null;
     this.#next();
@@ -244,6 +253,8 @@ export class Desk {
     // A changed vocabulary is the likely cause of a refusal.
     if (!receipt) vocabulary.refresh();
     if (receipt?.message) this.#news.add(`Your answers for ${place(draft.task)}: ${receipt.message}`);
+    if (receipt?.practice) keepFeedback(submission, receipt.practice);
+    if (receipt?.practice && !this.closed) showFeedback();
     if (receipt?.outdated?.length) {
       const assignment = new Assignment(remainderOf(draft, receipt.outdated));
       assignment.store();
@@ -314,6 +325,7 @@ export class Desk {
   #skip() {
     const { assignment } = this;
     if (!assignment) return;
+    if (assignment.task.practice) return say("A practice question cannot be skipped. Give your best answer.");
     if (assignment.draft.edited && !this.#skipArmed) {
       this.#skipArmed = true;
       return say("Skip again to drop your edits to this task.");

@@ -86,7 +86,8 @@ export function showHeading(draft, done) {
   patch(
     byId("task-tools"),
     button("undo", "Undo"),
-    button("skip", "Skip", { disabled: !draft }),
+    button("skip", "Skip", { disabled: !draft || Boolean(draft.task.practice) }),
+    button("guide", "Guide"),
     button("help", "Help"),
   );
 }

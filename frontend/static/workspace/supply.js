@@ -32,7 +32,7 @@ export class Supply {
     const submitted = this.outbox.all.map(({ draft }) => draft.key);
     for (const draft of this.#drafts.sort((a, b) => b.savedAt - a.savedAt)) {
       const abandoned = !draft.edited && Date.now() - draft.savedAt > LEASE_MS;
-      const elsewhere = wanted.movie && wanted.movie !== draft.task.movie.id;
+      const elsewhere = wanted.movie && wanted.movie !== draft.task.movie.id && !draft.task.practice;
       if (abandoned || submitted.includes(draft.key)) forget(draft);
       else if (draft.queue === this.queue && !elsewhere) this.waiting.push(new Assignment(draft));
     }
