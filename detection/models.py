@@ -96,7 +96,7 @@ class Threshold(models.Model):
 
 
 class Candidates(models.Model):
-    """All that the proposer saw on a keyframe, under its threshold too. Annotators never see them."""
+    """All that the proposer saw on a keyframe, under its threshold too, before any mending."""
 
     keyframe = models.OneToOneField(Keyframe, models.CASCADE, primary_key=True, related_name="candidates")
     threshold = models.ForeignKey(Threshold, models.CASCADE)

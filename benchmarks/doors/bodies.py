@@ -63,6 +63,7 @@ def bodies(lab: Lab) -> dict[str, Any]:
         "predict/ predictions": {"movie": truth.box.movie_id},
         "tasks/check tasks/resume": {"ticket": task["ticket"]},
         "tasks/unchanged": {"tickets": [task["ticket"]]},
+        "tasks/follow": {"movie": truth.box.movie_id, "time": truth.box.time_ms, "box": truth.box.corners},
         "tasks/renew tasks/release tasks/skip": {"tasks": [task["id"]]},
         "answers": {"key": str(uuid.uuid4()), "ticket": task["ticket"], "seconds": 9, "answers": answers},
         "edits": {"key": str(uuid.uuid4()), "changes": [{"do": "name", "person": 0, "name": "Ada"}]},

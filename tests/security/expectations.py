@@ -139,6 +139,7 @@ API = {
     "tasks/next": {"POST": LABELLERS},
     "tasks/check": {"POST": LABELLERS},
     "tasks/unchanged": {"POST": LABELLERS},
+    "tasks/follow": {"POST": LABELLERS},
     "tasks/resume": {"POST": LABELLERS},
     "tasks/renew": {"POST": LABELLERS},
     "tasks/release": {"POST": LABELLERS},
