@@ -7,7 +7,7 @@ from django.db.models import Sum
 
 from annotation.keyframe_stages import OPEN
 from assistant.agreement import Estimate
-from assistant.checks import Check, asked_checks, results
+from assistant.checks import checks_of
 from assistant.correction import Part, corrected, drift
 from assistant.models import Acceptance, Batch, Fit, ModelLabels
 from consensus.models import Truth
@@ -66,14 +66,6 @@ class Budgets:
             scores=scores,
             drift=shift * left / now[1],
         )
-
-
-def checks_of(batch: Batch) -> list[Check]:
-    """Those that speak for its movies."""
-    asked = asked_checks(batch.acceptance.project)
-    return results(
-        asked.filter(batch=batch) if batch.afresh else asked.filter(pk__in=batch.acceptance.checks)
-    )
 
 
 def _shares(fit: Fit, label: int) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from annotation.keyframe_stages import OPEN, UNSETTLED_ROUND
 from annotation.models import Lease, Round
 from annotation.rounds import standing_answers
-from assistant.models import Fit, Question
+from assistant.models import Batch, Fit, Question
 from assistant.questions import keyframes_of
 from assistant.scoring import Score, Seen, Times, passed_over, score
 from consensus.ballots import Stage
@@ -81,8 +81,17 @@ def results(checks: QuerySet[Question]) -> list[Check]:
     ]
 
 
-def store_scores(project: Project) -> None:
-    stored = {pk: row and _read(row) for pk, row in asked_checks(project).values_list("pk", "score")}
+def checks_of(batch: Batch) -> list[Check]:
+    """Those that speak for its movies."""
+    asked = asked_checks(batch.acceptance.project)
+    return results(
+        asked.filter(batch=batch) if batch.afresh else asked.filter(pk__in=batch.acceptance.checks)
+    )
+
+
+def store_scores(project: Project, **only: Any) -> None:
+    checks = asked_checks(project).filter(**only)
+    stored = {pk: row and _read(row) for pk, row in checks.values_list("pk", "score")}
     for pk, fresh in _score_all(list(stored)).items():
         if (None if fresh.missing else fresh) != stored[pk]:
             Question.objects.filter(pk=pk).update(score=None if fresh.missing else asdict(fresh))
@@ -122,13 +131,18 @@ def _score(questions: Sequence[Question]) -> dict[int, Score]:
     for box in boxes.select_related("keyframe"):
         by_turn[box.keyframe.turn].append(box)
 
+    sighted = standing_answers().filter(round__keyframe__in=keyframes, body__has_key="model_in_view")
+    not_blind = set(sighted.values_list("round__keyframe__turn", flat=True))
+
     scores = {}
     for question in questions:
         assert question.fit
         times, step, known = question.times, question.movie.interval_ms, set(map(int, question.fit.seconds))
         model = [seen for row in question.predicted or () if (seen := Seen(*row)).time_ms in times]
+        if question.turn in not_blind:  # only what was answered before that can count
+            scores[question.pk] = _read(question.score) if question.score else passed_over(times, step, model)
         # Its edge is linked anew when the stretch beside it is asked, which leaves its answers standing.
-        if len(ready := answered[question.turn]) == len(times) and (all(ready) or question.score):
+        elif len(ready := answered[question.turn]) == len(times) and (all(ready) or question.score):
             found = by_turn[question.turn]
             people = [
                 Seen(box.time_ms, box.pk, box.person, box.corners, sorted(known.intersection(truth[box.pk])))

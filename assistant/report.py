@@ -10,8 +10,7 @@ from django.db.models import Count, Q, Sum
 from annotation.keyframe_stages import OPEN, SETTLED
 from assistant import agreement
 from assistant.agreement import Estimate
-from assistant.budgets import checks_of
-from assistant.checks import Check, asked_checks, results
+from assistant.checks import Check, asked_checks, checks_of, results
 from assistant.decisions import why_not_accept
 from assistant.models import Acceptance, Assistant, Batch
 from assistant.outlook import Outlook, outlook

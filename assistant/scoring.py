@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from core.boxes import iou_matrix
 
@@ -43,6 +43,8 @@ class Score:
     people_agreed: float = 0
     # It was passed over, so only the model's side is known.
     missing: bool = False
+    # For one individual's budget: rows of a box's id, the model's labels for it, and people's.
+    boxes: list[list[Any]] = field(default_factory=list)
 
     def of(self, label: int) -> Times:
         return self.labels.get(label, Times())
@@ -69,7 +71,11 @@ def score(
             for label in labels:
                 counts[label][column] += seconds
     pairs = [[set(a) == set(b) for a, b in combinations(given, 2)] for given in opinions if len(given) > 1]
+    guessed = {match[box.box].box: list(box.labels) for box in model if box.box in match}
+    boxes = [[box.box, guessed.get(box.box, []), list(box.labels)] for box in people]
+    boxes += [[box.box, list(box.labels), []] for box in model if box.box not in match]
     return Score(
+        boxes=sorted(boxes),
         footage=len(times) * seconds,
         compared=(len(model) + len(people) - len(match)) * seconds,
         agreed=sum(set(box.labels) == set(true.labels) for box, true in right) * seconds,
@@ -82,7 +88,7 @@ def score(
 def passed_over(times: Sequence[int], step_ms: int, model: Sequence[Seen]) -> Score:
     unanswered = score(times, step_ms, model, [])
     compared = max(unanswered.compared, unanswered.footage)
-    return Score(unanswered.footage, compared, 0, unanswered.labels, missing=True)
+    return Score(unanswered.footage, compared, 0, unanswered.labels, missing=True, boxes=unanswered.boxes)
 
 
 def _match(model: Sequence[Seen], people: Sequence[Seen]) -> dict[int, Seen]:

@@ -6,7 +6,7 @@ from typing import Self
 
 import polars as pl
 
-from bouts.observations import SIGHTING, Beside, Observations, sightings
+from bouts.observations import MODEL, SIGHTING, Beside, Observations, sightings
 
 INDIVIDUAL = ["movie", "person"]
 BETWEEN_SOURCES = "+"
@@ -16,13 +16,15 @@ BETWEEN_SOURCES = "+"
 class Activity:
     """Who did what, and when. A null `person` stands for all of a movie's people whom no ids link."""
 
-    # INDIVIDUAL, label, start_ms, end_ms, before, after, cut_short, source, visit, and the first and last
-    # keyframes as first_ms and last_ms. By individual, then start.
+    # INDIVIDUAL, label, start_ms, end_ms, before, after, cut_short, source, visit, the first and last
+    # keyframes as first_ms and last_ms, and how much a model labelled as model_ms. By individual, then start.
     runs: pl.DataFrame
     # INDIVIDUAL, visit, start_ms, end_ms: each unbroken time in view and labelled.
     visits: pl.DataFrame
     # INDIVIDUAL, label, ms: how much of that time nobody was asked about the label.
     not_asked: pl.DataFrame
+    # INDIVIDUAL, start_ms, end_ms: the parts of the visits that a model labelled.
+    modelled: pl.DataFrame
 
     @property
     def bouts(self) -> pl.DataFrame:
@@ -34,6 +36,11 @@ class Activity:
 
     def each(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> Self:
         return type(self)(*map(change, self.tables().values()))
+
+    def among(self, groups: pl.DataFrame) -> Self:
+        """Only of the movies or the individuals in `groups`, with its other columns."""
+        keys = [name for name in INDIVIDUAL if name in groups.columns]
+        return self.each(lambda table: table.join(groups, keys, nulls_equal=True, maintain_order="left"))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -48,10 +55,15 @@ def activity_of(observed: Observations) -> Activity:
     unasked = observed.not_asked.unique().join(observed.labels, [*SIGHTING, "label"], "anti")
     unasked = unasked.join(seen, SIGHTING)
     visits = seen.with_columns(person).group_by("visit", maintain_order=True)
+    modelled = seen.join(observed.labels.filter(source=MODEL), SIGHTING, "semi", maintain_order="left")
+    unbroken = (pl.col("place") - pl.int_range(pl.len())).alias("part")
+    extent = {"start_ms": pl.first("from_ms"), "end_ms": pl.last("to_ms")}
+    parts = modelled.with_columns(person).group_by("visit", unbroken, maintain_order=True)
     return Activity(
         _runs(labelled.with_columns(person), unasked),
-        visits.agg(pl.first(*INDIVIDUAL), start_ms=pl.first("from_ms"), end_ms=pl.last("to_ms")),
+        visits.agg(pl.first(*INDIVIDUAL), **extent),
         unasked.group_by("movie", person, "label").agg(ms=(pl.col("to_ms") - pl.col("from_ms")).sum()),
+        parts.agg(pl.first(*INDIVIDUAL), **extent).drop("visit", "part"),
     )
 
 
@@ -67,7 +79,10 @@ def _runs(labelled: pl.DataFrame, unasked: pl.DataFrame) -> pl.DataFrame:
 
     not_labelled = Beside.NOT_LABELLED.column
     begins = ((key(0).diff() > 1) | (pl.col("visit").diff() != 0)).fill_null(True)
-    labelled = labelled.with_columns(run=begins.cum_sum().set_sorted(), begins=begins)
+    by_model = pl.when(source=MODEL).then(pl.col("to_ms") - pl.col("from_ms")).otherwise(0)
+    labelled = labelled.with_columns(
+        run=begins.cum_sum().set_sorted(), begins=begins, model_so_far=by_model.cum_sum()
+    )
     last = labelled.filter(pl.col("begins").shift(-1, fill_value=True))
     runs = labelled.filter("begins").select(
         *INDIVIDUAL,
@@ -77,6 +92,7 @@ def _runs(labelled: pl.DataFrame, unasked: pl.DataFrame) -> pl.DataFrame:
         end_ms=last["to_ms"],
         first_ms="time_ms",
         last_ms=last["time_ms"],
+        model_ms=last["model_so_far"] - last["model_so_far"].shift(fill_value=0),
         before=side("before", -1),
         after=last.select(side("after", 1)).to_series(),
         source=sources_by(labelled, ["run"]).sort("run")["source"],
@@ -107,16 +123,19 @@ def transitions(bouts: pl.DataFrame, groups: Mapping[int, int]) -> pl.DataFrame:
     """Each bout with `then`: the label of its group that the individual takes up next, in the same visit.
 
     `groups` numbers each label's group. If several labels begin together, each of them follows.
+    `by_model` says whether a model had a part in either bout.
     """
     within = ["movie", "visit", "label_group"]
     bouts = bouts.with_columns(label_group=pl.col("label").replace_strict(groups, return_dtype=pl.Int64))
-    starts = bouts.select(*within, next_ms="start_ms", then="label")
+    starts = bouts.select(*within, next_ms="start_ms", then="label", next_model_ms="model_ms")
     following = bouts.sort("end_ms").join_asof(
-        starts.drop("then").sort("next_ms"),
+        starts.drop("then", "next_model_ms").sort("next_ms"),
         left_on="end_ms",
         right_on="next_ms",
         by=within,
         strategy="forward",
         check_sortedness=False,
     )
-    return following.join(starts, [*within, "next_ms"]).drop("label_group", "next_ms")
+    pairs = following.join(starts, [*within, "next_ms"])
+    by_model = pl.col("model_ms") + pl.col("next_model_ms") > 0
+    return pairs.with_columns(by_model=by_model).drop("label_group", "next_ms", "next_model_ms")

@@ -8,6 +8,7 @@ import polars as pl
 
 KEYFRAME = ["movie", "time_ms"]
 SIGHTING = [*KEYFRAME, "person"]
+MODEL = "model"  # as a source
 
 
 class Beside(StrEnum):
@@ -34,6 +35,7 @@ class Observations:
     # movie, interval_ms, start_ms, end_ms. The last two bound the footage, and are 0 without any.
     movies: pl.DataFrame
     # SIGHTING, label, source: the people who are settled. One with no label has a row with nulls.
+    # Those whom a model labelled have MODEL as the source, on that row too.
     labels: pl.DataFrame
     # Keyframes on which it is known who is in view, even if that is nobody.
     checked: pl.DataFrame = field(default_factory=partial(no_rows, *KEYFRAME))

@@ -23,14 +23,20 @@ NO_VALUE = "(empty)"
 class Behaviour(Activity):
     """Its transitions are found once, since they take longer than all the rest of a page."""
 
-    transitions: pl.DataFrame  # movie, person, label, then
+    transitions: pl.DataFrame  # movie, person, label, then, by_model
 
     @classmethod
     def of(cls, activity: Activity, manifest: Manifest) -> "Behaviour":
         numbers = {group.name: number for number, group in enumerate(manifest.groups)}
         found = transitions(activity.bouts, {label.id: numbers[label.group] for label in manifest.labels})
         runs = activity.runs.drop("visit", "last_ms", "before", "after")
-        return cls(runs, activity.visits, activity.not_asked, found.select(*INDIVIDUAL, "label", "then"))
+        return cls(
+            runs,
+            activity.visits,
+            activity.not_asked,
+            activity.modelled,
+            found.select(*INDIVIDUAL, "label", "then", "by_model"),
+        )
 
 
 @dataclass(frozen=True)
@@ -109,10 +115,7 @@ class Results:
 
     def activity_among(self, individuals: pl.DataFrame) -> Behaviour:
         """Only theirs, with their `group`."""
-        groups = individuals.select(*INDIVIDUAL, "group")
-        return self.activity.each(
-            lambda table: table.join(groups, INDIVIDUAL, nulls_equal=True, maintain_order="left")
-        )
+        return self.activity.among(individuals.select(*INDIVIDUAL, "group"))
 
 
 def _value(movie: MovieEntry, by: str) -> str:

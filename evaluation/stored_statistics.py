@@ -23,7 +23,7 @@ FRESH = timedelta(hours=1)
 # Between computations, so that an open page does not keep a worker busy while people label.
 REST = timedelta(seconds=30)
 # Raised whenever the same dataset would get other figures, so that stored ones are computed again.
-METHOD = 2
+METHOD = 3
 
 
 def statistics_of(
@@ -97,7 +97,7 @@ def _is_small(project: Project, release: Release | None) -> bool:
     if release:
         splits = release.summary["splits"].values()
         sizes = (sum(counts[rows] for counts in splits) for rows in ("keyframes", "labels"))
-        return max(sizes) <= MOST_ROWS_INLINE
+        return max(*sizes, *release.summary.get("model", {}).values()) <= MOST_ROWS_INLINE
     keyframes = Keyframe.objects.filter(movie__project=project)
     labels = Truth.objects.filter(box__movie__project=project)
     return not (keyframes[MOST_ROWS_INLINE:].exists() or labels[MOST_ROWS_INLINE:].exists())

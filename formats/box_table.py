@@ -14,8 +14,10 @@ from formats.keyframe_boxes import Sampling, normalised, sampled, with_shapes
 from formats.labelmap import MAX_LABELS
 from formats.layout import Column
 from formats.meanings import NOTHING, UNSURE, Kind, Meanings
+from formats.span_table import MODEL
 from formats.table import read_table, refuse
 from formats.terms import ACTION, NO_ANSWER, PEOPLE, PERSON_ID, class_meaning, of_people, with_action_ids
+from formats.text import plain_name
 
 FRACTIONS, PIXELS = "fractions", "pixels"
 PERCENT, UNSCALED = "percent", "unscaled"
@@ -55,10 +57,14 @@ def read_box_table(path: Path, sampling: Sampling, order: Sequence[str], known: 
     in_fractions = SECOND in roles and _coordinates(path, sampling.meanings, FRACTIONS) == FRACTIONS
     if in_fractions and has_avas_columns and not any(map(columns.holds_text, (ACTION, PERSON_ID))):
         annotations = _read_ava(path, columns)
+        rows, notes = _less_model_labels(path, annotations.rows, columns)
+        annotations = replace(annotations, rows=rows, notes=(*annotations.notes, *notes))
         return replace(
             annotations, rows=_with_scaled_scores(path, annotations.rows, columns, sampling.meanings)
         )
-    rows, notes = _wanted(path, _rows(path, columns, known), sampling, known)
+    rows, of_model = _less_model_labels(path, _rows(path, columns, known), columns)
+    rows, notes = _wanted(path, rows, sampling, known)
+    notes += of_model
     rows = _with_scaled_scores(path, rows, columns, sampling.meanings)
     if rows.is_empty():
         raise BadInput(f"{path.name} holds no boxes, or only ones that are flagged 0, to be ignored.")
@@ -68,6 +74,23 @@ def read_box_table(path: Path, sampling: Sampling, order: Sequence[str], known: 
     if not all(name.isdigit() for name in annotations.label_names.values()):
         raise BadInput(f"{path.name} gives actions both by id and as the names of classes. Choose one.")
     return with_action_ids(annotations)
+
+
+def _less_model_labels(path: Path, rows: pl.DataFrame, columns: Columns) -> tuple[pl.DataFrame, list[str]]:
+    """Tercet's own table marks them. Their keyframes go whole, or those individuals would seem absent."""
+    headings = [plain_name(heading) for heading in columns.layout.header]
+    if "source" not in headings or ACTION not in columns.layout.positions:
+        return rows, []
+    layout = replace(columns.layout, positions={"source": headings.index("source")})
+    sources = read_table(path, [Column("source", required=False)], layout=layout)
+    marked = rows.join(sources.filter(pl.col("source").str.contains(MODEL)), "line", "semi")
+    if marked.is_empty():
+        return rows, []
+    keyframe = [name for name in ("video_id", "time_ms", SECOND, FRAME) if name in rows]
+    kept = rows.join(marked, keyframe, "anti", maintain_order="left")
+    if kept.is_empty():
+        raise BadInput(f"{path.name} holds only keyframes that a model labelled, which are not ground truth.")
+    return kept, [f"Left out {marked.n_unique(keyframe):,} of the keyframes, which a model labelled."]
 
 
 def _coordinates(path: Path, meanings: Meanings, default: str) -> str:

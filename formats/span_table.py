@@ -35,6 +35,7 @@ HEADINGS = {
     "individual": ["individual(id|name)?", "(subject|animal|person|participant|actor|focal|track)(id|name)?"],
     "rater": ["(rater|observer|coder|annotator|scorer|labell?er|experimenter)(id|name)?"],
     "source": ["source"],
+    "model": ["modelseconds"],
     "before": ["before"],
     "after": ["after"],
 }
@@ -87,7 +88,9 @@ def read_span_table(path: Path, meanings: Meanings) -> Spans:
     constant = [name for name in extras if not varies[name].any()]
     spans = Spans([], from_keyframes=layout.positions.keys() >= OWN_HEADINGS)
     is_model = pl.col("source").str.contains(MODEL).fill_null(False)
-    rows = rows.with_columns(is_model=is_model)
+    rows = rows.with_columns(is_model=is_model | pl.col("model").str.contains("[1-9]").fill_null(False))
+    if "model" in layout.positions:  # between two bouts, it may be the model who saw no label
+        rows = rows.with_columns(before=True, after=True)
     for (video, rater), own in rows.group_by("video", "rater", maintain_order=True):
         people = own.filter(~pl.col("is_model"))
         if people.is_empty():
@@ -100,7 +103,7 @@ def read_span_table(path: Path, meanings: Meanings) -> Spans:
                 video or path.stem,
                 rater or path.name,
                 list(map(Span._make, people.select("individual", "action", "start", "end").iter_rows())),
-                unlabelled=_unlabelled(own) if "source" in layout.positions else [],
+                unlabelled=_unlabelled(own) if layout.positions.keys() & {"source", "model"} else [],
                 columns={name: str(value) for name, value in cells.items() if value is not None},
                 names_rater=bool(rater),
             )

@@ -64,6 +64,7 @@ def compare(project: Project, earlier: Release, later: Release | None) -> dict[s
             ),
             *_group_changes(old.manifest, new.manifest),
             *_setting_changes(old, new),
+            *["The model's labels or their checks changed."] * (old.manifest.model != new.manifest.model),
         ],
     }
 

@@ -16,13 +16,26 @@ from django.core.files.storage import default_storage
 from core.errors import BadInput
 from formats.annotations import KEYFRAME, KEYFRAME_CLASS_SCHEMA, KEYFRAME_SCHEMA, SCHEMA, Annotations
 from formats.person_ids import numbered_boxes
+from movies.models import Split
 from projects.models import Project
 from releases.manifest import Counts, LabelEntry, Manifest, MovieEntry
+from releases.model_labels import left_to_people
 from releases.models import MIN_EXAMPLES, Release
-from releases.snapshot import EXCLUDED, MANIFEST, NOT_ASKED, ROWS, UNLINKED, write_snapshot
+from releases.snapshot import (
+    EXCLUDED,
+    MANIFEST,
+    MODEL_ROWS,
+    NOT_ASKED,
+    PARTLY_SETTLED,
+    ROWS,
+    UNLINKED,
+    UNSETTLED,
+    write_snapshot,
+)
 from releases.summary import summarise
 
 NO_ROWS = pl.DataFrame(schema={**SCHEMA, "box_id": pl.Int64})
+BESIDE_THE_MODEL = (MODEL_ROWS, PARTLY_SETTLED, UNSETTLED)
 
 
 class Dataset:
@@ -85,6 +98,12 @@ class Dataset:
         """SCHEMA and `box_id`, a few whole movies at a time. A row without a box is an empty keyframe."""
         return (self._less_held_back(rows.select(NO_ROWS.columns)) for rows in self.tables(ROWS, split))
 
+    def model_batches(self) -> Iterator[pl.DataFrame]:
+        """Like `batches`, for the keyframes that the model has had a part in. They are not ground truth."""
+        for piece in self.pieces(BESIDE_THE_MODEL, Split.TRAIN):
+            if MODEL_ROWS in piece:
+                yield self._less_held_back(_model_keyframes(piece).select(NO_ROWS.columns))
+
     def _less_held_back(self, rows: pl.DataFrame) -> pl.DataFrame:
         """A person who has no other label keeps one row, with none."""
         if not self.held_back:
@@ -134,6 +153,42 @@ class Dataset:
         return unasked.filter(
             pl.col("action_id").is_in(list(filter(is_lacked, unasked["action_id"].unique())))
         )
+
+
+class WithModelLabels(Dataset):
+    """For a bundle: the model's keyframes join the training split, and labels not accepted are held back."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        vars(self).update(vars(dataset))
+        manifest = dataset.manifest
+        assert manifest.model
+        silent = (label for label in left_to_people(manifest) if not label.retired)
+        unasked = {str(label.id): manifest.model["counts"]["keyframes"] for label in silent}
+        in_training = manifest.not_asked.get(Split.TRAIN, {}) | unasked
+        self.manifest = replace(
+            manifest,
+            not_asked=manifest.not_asked | {Split.TRAIN: in_training},
+            counts=manifest.counts | {Split.TRAIN: self._counted_again(Split.TRAIN)},
+        )
+
+    def tables(self, kind: str, split: str | None = None) -> Iterator[pl.DataFrame]:
+        if kind not in (ROWS, EXCLUDED):
+            yield from super().tables(kind, split)
+            return
+        for piece in self.pieces((kind, *BESIDE_THE_MODEL), split):
+            if MODEL_ROWS not in piece:
+                yield piece[kind]
+            elif kind == EXCLUDED:
+                yield piece[kind].join(_model_keyframes(piece), KEYFRAME, "anti", maintain_order="left")
+            else:
+                yield pl.concat([piece[kind], _model_keyframes(piece)]).sort(KEYFRAME, maintain_order=True)
+
+
+def _model_keyframes(piece: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    """The rows of those on which everyone is labelled, whether by the model or by people."""
+    rows = pl.concat(piece[kind] for kind in (MODEL_ROWS, PARTLY_SETTLED) if kind in piece)
+    rows = rows.join(piece[MODEL_ROWS], KEYFRAME, "semi").join(piece[UNSETTLED], KEYFRAME, "anti")
+    return rows.sort(*KEYFRAME, "person_id", "action_id")
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from movies.windows import clock
 from releases.manifest import Manifest, MovieEntry
+from releases.model_labels import check_rows, share_in_words, silence_in_words
 from releases.summary import contents, counted, split_rows
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ def datasheet(dataset: "Dataset") -> str:
             ["Group of labels", "Required", "Most for one box"],
             ((group.name, _yes(group.required), group.limit) for group in manifest.groups),
         ),
+        *_model_labels(dataset),
         "## Classes",
         f"{len(dataset.benchmark_classes):,} of {len(classes):,} are benchmark classes. "
         f"Examples needed in both validation and test: {release.min_examples:,}.",
@@ -81,6 +83,21 @@ def _what_a_box_is(manifest: Manifest) -> str:
     ids = ", ".join(f"{person} is {_text(name)}" for person, name in enumerate(manifest.individuals))
     whose = f" Its person id says whom it is about: {ids}." if ids else ""
     return f"The labels are for whole scenes, so each box is the whole picture.{whose}"
+
+
+def _model_labels(dataset: "Dataset") -> list[str]:
+    manifest = dataset.manifest
+    if not manifest.model:
+        return []
+    return [
+        "## Labels by a model",
+        f"{share_in_words(manifest)} They are not ground truth, and are in no other figure here. Tables of "
+        "results carry them, marked. AVA-style exports hold them only when asked.",
+        *map(_text, silence_in_words(manifest)),
+        "People labelled random stretches without seeing the model's labels. For one label, agreement is the "
+        "F1 score. The intervals from the acceptance allow for having chosen when to stop.",
+        _table(["Checked", "Agreement (95% interval)"], check_rows(manifest.model, dataset.label_names)),
+    ]
 
 
 def _movie_row(movie: MovieEntry) -> list[str | int]:

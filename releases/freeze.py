@@ -89,12 +89,12 @@ def freeze_now(project: Project, name: str, notes: str = "", min_examples: int =
 
 def _content_hash(dataset: "Dataset", min_examples: int) -> str:
     """Of all that exports are made from, less the database's own ids: equal contents have equal hashes."""
-    from releases.snapshot import EXCLUDED, NAMES, NOT_ASKED, PARTLY_SETTLED, ROWS, VOTES
+    from releases.snapshot import EXCLUDED, MODEL_ROWS, NAMES, NOT_ASKED, PARTLY_SETTLED, ROWS, VOTES
 
     about = asdict(dataset.manifest)
     del about["project"]
     # So that equal contents keep the hash that 0.1.0 gave them.
-    for name in ("not_asked", "declared_absent", "whole_scene", "individuals"):
+    for name in ("not_asked", "declared_absent", "whole_scene", "individuals", "model"):
         if not about[name]:
             del about[name]
     for movie in about["movies"]:
@@ -102,7 +102,7 @@ def _content_hash(dataset: "Dataset", min_examples: int) -> str:
         if not movie["columns"]:
             del movie["columns"]
     digest = hashlib.sha256(json.dumps([about, min_examples], sort_keys=True).encode())
-    for kind in (ROWS, EXCLUDED, VOTES, NOT_ASKED, PARTLY_SETTLED, NAMES):
+    for kind in (ROWS, EXCLUDED, VOTES, NOT_ASKED, PARTLY_SETTLED, NAMES, MODEL_ROWS):
         for table in dataset.tables(kind):
             left_out = ["box_id", "source"] if kind == ROWS else ["box_id"]  # the manifest counts sources
             digest.update(table.drop(left_out, strict=False).write_csv(include_header=False).encode())

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,8 @@ class Manifest:
     declared_absent: list[int] = field(default_factory=list)
     whole_scene: bool = False
     individuals: list[str] = field(default_factory=list)  # those that a whole scene names, by person id
+    # Where the assistant's model has labelled some of it: `assistant.evidence`, with `counts`.
+    model: dict[str, Any] | None = None
 
     def held_back(self, splits: Iterable[str]) -> dict[LabelEntry, int]:
         """The labels that AVA files of these splits leave out, each with its keyframes not asked."""

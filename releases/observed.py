@@ -5,13 +5,22 @@ from typing import NamedTuple
 
 import polars as pl
 
-from bouts.observations import KEYFRAME, SIGHTING, Observations, no_rows
+from bouts.observations import KEYFRAME, MODEL, SIGHTING, Observations, no_rows
 from formats.annotations import BOX
 from releases.dataset import NO_ROWS, Dataset
 from releases.manifest import Manifest
-from releases.snapshot import NAME_SCHEMA, NAMES, PARTLY_SETTLED, PEOPLE_NOT_ASKED, ROWS, UNSETTLED
+from releases.model_labels import left_to_people
+from releases.snapshot import (
+    MODEL_ROWS,
+    NAME_SCHEMA,
+    NAMES,
+    PARTLY_SETTLED,
+    PEOPLE_NOT_ASKED,
+    ROWS,
+    UNSETTLED,
+)
 
-KINDS = (ROWS, PARTLY_SETTLED, UNSETTLED, PEOPLE_NOT_ASKED, NAMES)
+KINDS = (ROWS, PARTLY_SETTLED, MODEL_ROWS, UNSETTLED, PEOPLE_NOT_ASKED, NAMES)
 RENAMED = {"video_id": "movie", "person_id": "person", "action_id": "label"}
 
 
@@ -32,20 +41,23 @@ def pieces_of(dataset: Dataset, split: str | None) -> Iterator[Piece]:
     )
 
     def numbered(table: pl.DataFrame) -> pl.DataFrame:
-        place = pl.col("video_id").replace_strict(places, return_dtype=pl.Int64).cast(pl.Int64)
-        return table.with_columns(place).rename(RENAMED, strict=False)
+        place = pl.col("video_id").replace_strict(places, return_dtype=pl.Int64)
+        return table.with_columns(place).cast({"video_id": pl.Int64}).rename(RENAMED, strict=False)
 
     unlinked, no_names = numbered(dataset.unlinked(split)), numbered(pl.DataFrame(schema=NAME_SCHEMA))
     has_movies = any(split in (None, name) for name in dataset.manifest.counts)
     for stored in dataset.pieces(KINDS, split) if has_movies else [{ROWS: NO_ROWS}]:
         tables = {kind: numbered(table) for kind, table in stored.items()}
-        rows = pl.concat([tables[kind] for kind in (ROWS, PARTLY_SETTLED) if kind in tables])
+        rows = pl.concat([tables[kind] for kind in (ROWS, PARTLY_SETTLED, MODEL_ROWS) if kind in tables])
         if "source" not in rows.columns:
             rows = rows.with_columns(source=_only_source(dataset, rows))
         labels = rows.drop_nulls("box_id").select(*SIGHTING, *BOX, "label", "source")
         unsettled = tables.get(UNSETTLED, no_rows(*SIGHTING))
         checked = pl.concat([rows.select(KEYFRAME), unsettled.select(KEYFRAME)]).unique()
         not_asked = tables.get(PEOPLE_NOT_ASKED, _perhaps_not_asked(dataset.manifest, labels))
+        if silent := [label.id for label in left_to_people(dataset.manifest)]:
+            modelled = labels.filter(source=MODEL).select(SIGHTING).unique()
+            not_asked = pl.concat([not_asked, modelled.join(pl.DataFrame({"label": silent}), how="cross")])
         here = unlinked.join(checked, KEYFRAME, "semi")
         observed = Observations(movies, labels, checked, unsettled, not_asked, here)
         yield Piece(observed, tables.get(NAMES, no_names))
@@ -54,7 +66,8 @@ def pieces_of(dataset: Dataset, split: str | None) -> Iterator[Piece]:
 def labels_of(dataset: Dataset) -> list[int]:
     """Those that a budget lists: all but the retired ones that nobody has."""
     used = {int(label) for counts in dataset.manifest.counts.values() for label in counts.examples}
-    used.update(label for rows in dataset.tables(PARTLY_SETTLED) for label in rows["action_id"].unique())
+    for kind in (PARTLY_SETTLED, MODEL_ROWS):
+        used.update(label for rows in dataset.tables(kind) for label in rows["action_id"].unique())
     return [label.id for label in dataset.manifest.labels if label.id in used or not label.retired]
 
 

@@ -7,6 +7,7 @@ import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import IO
 from zipfile import ZipFile
 
@@ -28,6 +29,7 @@ from projects.models import Project
 from releases.held_back import declared_absent
 from releases.left_out import REASON
 from releases.manifest import Counts, GroupEntry, LabelEntry, Manifest, MovieEntry
+from releases.model_rows import ModelRows
 from releases.votes import votes_in
 
 MANIFEST = "manifest.json"
@@ -36,6 +38,8 @@ UNLINKED = "unlinked"
 # Only tables of results read these, which go by the person and not by the keyframe. 0.1.0 wrote none.
 PARTLY_SETTLED, UNSETTLED = "partly_settled", "unsettled"  # who is settled on other keyframes, and who is not
 PEOPLE_NOT_ASKED, NAMES = "people_not_asked", "names"
+# The model's labels, shaped like ROWS. Only tables of results read them, and exports that ask for them.
+MODEL_ROWS = "model_rows"
 ROW_COLUMNS = [*SCHEMA, "box_id", "source"]  # 0.1.0 only counted the sources
 PERSON_SCHEMA = pl.Schema({name: SCHEMA[name] for name in (*KEYFRAME, "person_id")})
 NOT_ASKED_SCHEMA = pl.Schema({name: SCHEMA[name] for name in (*PERSON_SCHEMA, "action_id")})
@@ -59,6 +63,7 @@ def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
         counts: dict[str, Counts] = {}
         absent, presumed = declared_absent(project), set[int]()
         unknown = Counter[tuple[str, int, int]]()
+        by_model = ModelRows(project)
         for index, piece in enumerate(_pieces(movies, sizes)):
             split, names = piece[0].split, {movie.id: movie.name for movie in piece}
             rows, unfinished, excluded = _ground_truth(names, numbers)
@@ -68,6 +73,8 @@ def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
             linkable = rows.clear() if project.whole_scene else pl.concat([rows, unfinished])
             tables[UNLINKED] = _unlinked(linkable, names)
             tables |= _people(project, names, unfinished, absent)
+            if found := by_model.among(names, tables.get(PARTLY_SETTLED), tables.get(UNSETTLED)):
+                tables[MODEL_ROWS], tables[UNSETTLED] = found[0].select(ROW_COLUMNS), found[1]
             unasked = never_asked(project, names)
             presumed.update(one.label for one in unasked if one.label in absent and not one.going_round)
             if unasked := [one for one in unasked if one.going_round or one.label not in absent]:
@@ -78,7 +85,8 @@ def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
             for kind, table in tables.items():
                 table.write_parquet(packed := io.BytesIO(), compression="lz4", statistics=False)
                 archive.writestr(f"{split}/{kind}/{index}.parquet", packed.getvalue())
-        archive.writestr(MANIFEST, _manifest(project, movies, counts, unknown, presumed).to_json())
+        manifest = _manifest(project, movies, counts, unknown, presumed)
+        archive.writestr(MANIFEST, replace(manifest, model=by_model.evidence()).to_json())
 
 
 @contextmanager

@@ -46,7 +46,7 @@ def summarise(manifest: Manifest, min_examples: int) -> dict[str, Any]:
             for label in manifest.labels
         ],
         "warnings": warnings,
-    }
+    } | ({"model": manifest.model["counts"]} if manifest.model else {})
 
 
 def _class_warnings(manifest: Manifest, examples: dict[int, dict[str, int]]) -> Iterator[str]:

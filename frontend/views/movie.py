@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
+from annotation.keyframe_stages import is_assisted
 from jobs.kinds import retry
 from jobs.models import Job
 from movies.models import Movie
@@ -52,6 +53,7 @@ def movie_page(request: HttpRequest, slug: str, movie_id: int) -> HttpResponse:
             },
             "outline": outline,
             "prediction": prediction and prediction.pk,
+            "assisted": is_assisted(movie) and bool(rights & SEES_LABELS),
             "edits": Right.REVIEW in rights,
             "blind": not rights & SEES_LABELS,
         },

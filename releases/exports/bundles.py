@@ -1,5 +1,6 @@
 """What the trainers' bundles share: videos, timestamps and ids that a trainer takes, and the way back."""
 
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -7,15 +8,17 @@ from typing import Any
 import polars as pl
 from django.template.loader import render_to_string
 
+from bouts.observations import MODEL
 from core.errors import BadInput
 from formats.annotations import BOX, KEYFRAME
 from formats.ava import write_ava, write_exclusions
 from formats.labelmap import Label, write_label_map
 from formats.spreadsheet import write_spreadsheet
-from releases.dataset import Dataset
+from releases.dataset import Dataset, WithModelLabels
 from releases.datasheet import held_back_notice
 from releases.exports.catalogue import File, check_folder_name
 from releases.exports.stretches import MARGIN_MS, Stretch, nearest_frame, stretches_of
+from releases.model_labels import share_in_words, silence_in_words
 from releases.snapshot import EXCLUDED
 
 AVA_CLASSES = 80
@@ -38,6 +41,7 @@ class Bundle:
     def __init__(self, dataset: Dataset, splits: list[str], trainer: Trainer) -> None:
         dataset = dataset.for_ava_files(splits)
         self.dataset, self.trainer = dataset, trainer
+        self.with_model = isinstance(dataset, WithModelLabels)
         self.splits = [split for split in splits if dataset.manifest.counts[split].labels]
         if not self.splits:
             raise BadInput(f"There is nothing for {trainer.name} to learn from: no label is settled yet.")
@@ -62,6 +66,11 @@ class Bundle:
         notes = ["The bundle's keyframes.csv and classes.csv map its timestamps and ids to the project's."]
         if self.scored_split == "train":
             notes.append("With no validation or test labels, the config scores on the training movies.")
+            notes += ["That includes the model's labels, so the score means nothing."] * self.with_model
+        if len(self.dataset.manifest.individuals) > 1:
+            notes.append(
+                "The trainer tells individuals apart by their boxes, so it sees all of these as one."
+            )
         return notes
 
     def placed(self, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -102,7 +111,8 @@ class Bundle:
     def files(self) -> Iterator[File]:
         names, scored = self.dataset.label_names, self.dataset.benchmark_classes
         classes = [(new, old, names[old]) for old, new in self.class_ids.items() if old in names]
-        yield File("README.txt", self.rendered("bundle_readme.txt", held_back=held_back_notice(self.dataset)))
+        notices = {"held_back": held_back_notice(self.dataset), "model": self._model_notice()}
+        yield File("README.txt", self.rendered("bundle_readme.txt", **notices))
         yield File("keyframes.csv", self._keyframes())
         yield File("classes.csv", write_spreadsheet(["action_id", "project_action_id", "name"], classes))
         label_map = [
@@ -114,13 +124,29 @@ class Bundle:
             yield File(f"annotations/{split}.csv", write_ava(self.rows(split)))
             yield File(f"annotations/{split}_excluded_timestamps.csv", write_exclusions(excluded))
 
+    def _model_notice(self) -> str:
+        if not self.with_model:
+            return ""
+        sentences = [
+            "annotations/train.csv is not all ground truth.",
+            share_in_words(self.dataset.manifest),
+            f"keyframes.csv gives those the source {MODEL}.",
+            *(f"{note} They are held back." for note in silence_in_words(self.dataset.manifest)),
+        ]
+        return textwrap.fill(" ".join(sentences), 100)
+
     def _keyframes(self) -> Iterator[bytes]:
-        yield b"video_id,timestamp,movie,movie_timestamp\n"
+        yield b"video_id,timestamp,movie,movie_timestamp" + b",source" * self.with_model + b"\n"
+        batches = self.dataset.model_batches() if self.with_model else ()
+        marked = [rows.select(movie="video_id", movie_ms="time_ms", source=pl.lit(MODEL)) for rows in batches]
+        marks = pl.concat(marked).unique() if marked else None
         for split in self.splits:
             for rows in self.rows(split):
-                places = rows.select(
-                    "video_id", pl.col("time_ms") // 1000, "movie", pl.col("movie_ms") / 1000
-                )
+                places = rows.select("video_id", pl.col("time_ms") // 1000, "movie", "movie_ms")
+                if marks is not None:
+                    places = places.join(marks, ["movie", "movie_ms"], "left", maintain_order="left")
+                    places = places.with_columns(pl.col("source").fill_null("people"))
+                places = places.with_columns(pl.col("movie_ms") / 1000)
                 yield (
                     places.unique(maintain_order=True)
                     .write_csv(include_header=False, float_precision=3)

@@ -58,6 +58,13 @@ FORMATS = {
             is_results=True,
         ),
         Format(
+            "corrected",
+            "Corrected budget",
+            "Budgets corrected by the assistant's checks, with intervals, for everyone and by group.",
+            is_ava_style=False,
+            is_results=True,
+        ),
+        Format(
             "table",
             "Every label",
             "A row for each label of each individual on each keyframe, by name.",

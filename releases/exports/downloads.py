@@ -31,13 +31,13 @@ def attachment(file_name: str) -> dict[str, Any]:
 
 
 def estimate_frames(
-    project: Project, release: Release | None, format_name: str, split: str | None
+    project: Project, release: Release | None, format_name: str, split: str | None, with_model: bool = False
 ) -> "Estimate":
     from releases.exports.export import open_export
 
     if release is None:
         refuse_long_recount(project)
-    with open_export(project, release, format_name, split, with_frames=True) as export:
+    with open_export(project, release, format_name, split, with_frames=True, with_model=with_model) as export:
         assert export.frames
         return export.frames.estimate()
 
@@ -49,12 +49,13 @@ def download(
     split: str | None,
     with_frames: bool,
     suffix: str = "zip",
+    with_model: bool = False,
 ) -> StreamingHttpResponse:
     from releases.exports.archives import zipped
     from releases.exports.export import open_export
 
     def stream() -> Iterator[bytes]:
-        with open_export(project, release, format_name, split, with_frames) as export:
+        with open_export(project, release, format_name, split, with_frames, with_model) as export:
             if export.frames and export.frames.count > MOST_FRAMES:
                 raise BadInput(
                     f"That is {export.frames.count:,} frames, and a download takes at most {MOST_FRAMES:,}. "

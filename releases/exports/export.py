@@ -11,12 +11,13 @@ from itertools import chain
 from core.errors import BadInput
 from movies.models import Split
 from projects.models import Project
-from releases.dataset import Dataset, open_dataset
+from releases.dataset import Dataset, WithModelLabels, open_dataset
 from releases.datasheet import DATASHEET, datasheet
 from releases.exports.bundles import Bundle
 from releases.exports.catalogue import FORMATS, SUMS, SUMS_HEADING, File, Format
 from releases.exports.frames import Frames
 from releases.exports.tables import ResultsTable
+from releases.model_labels import MODEL_FILE, share_in_words, silence_in_words
 from releases.models import Release
 from releases.summary import contents, late_label_notes
 
@@ -32,6 +33,7 @@ class Export:
     notes: list[str]
     frames: Frames | None = None
     results: ResultsTable | None = None
+    with_model: bool = False
 
     def files(self) -> Iterator[File]:
         """Each must be read to its end before the next."""
@@ -43,9 +45,11 @@ class Export:
         if self.results:
             return self.results.file(suffix)
         if suffix != "csv":
-            raise BadInput("Only the table, bouts and budget formats come as Parquet.")
+            raise BadInput("Only the table, bouts, budget and corrected formats come as Parquet.")
         if not self.format.table:
             raise BadInput(f"The {self.format.name} format has several files: export a folder or a zip.")
+        if self.with_model:
+            raise BadInput("The model's labels have a file of their own: export a folder or a zip.")
         if len(self.splits) != 1:
             raise BadInput(f"One CSV file holds one split. Choose from: {', '.join(self.splits)}.")
         wanted = self.format.table.format(split=self.splits[0])
@@ -59,11 +63,14 @@ def open_export(
     format_name: str,
     split: str | None = None,
     with_frames: bool = False,
+    with_model: bool = False,
 ) -> Iterator[Export]:
     """Raises BadInput here, before any file is made, if the export cannot be."""
     chosen = FORMATS[format_name]
     if with_frames and not chosen.is_bundle:
         raise BadInput("Frames come only with a SlowFast or MMAction2 bundle.")
+    if with_model and not (chosen.is_ava_style or chosen.is_results):
+        raise BadInput(f"The {chosen.name} format has no place for the model's labels.")
     with open_dataset(project, release, with_votes=format_name == "votes") as dataset:
         splits = [name for name in dataset.manifest.counts if split in (None, name)]
         if not splits:
@@ -78,15 +85,38 @@ def open_export(
         notes = contents([shown.manifest.counts[name] for name in splits], shown.manifest.whole_scene)
         notes += late_label_notes(dataset.manifest, splits) if chosen.is_ava_style else []
         frames = None
+        if with_model:
+            _check_model_labels(dataset, splits)
+            notes += _model_notes(dataset, chosen)
+        elif dataset.manifest.model and chosen.is_ava_style and Split.TRAIN in splits:
+            notes.append("The model's labels are left out, as they were not asked for.")
         if chosen.is_bundle:
-            bundle = Bundle(shown, splits, maker.TRAINER)
+            bundle = Bundle(WithModelLabels(dataset) if with_model else shown, splits, maker.TRAINER)
             files = chain(bundle.files(), maker.files(bundle))
             notes += bundle.notes()
             frames = Frames(project, bundle) if with_frames else None
         else:
-            files = maker.files(shown, splits)
+            files = maker.files(shown, splits, with_model=True) if with_model else maker.files(shown, splits)
             notes += maker.check(shown, splits) if hasattr(maker, "check") else []
-        yield Export(dataset, chosen, splits, files, notes, frames)
+        yield Export(dataset, chosen, splits, files, notes, frames, with_model=with_model)
+
+
+def _check_model_labels(dataset: Dataset, splits: list[str]) -> None:
+    if not dataset.manifest.model:
+        raise BadInput(f"{dataset.release or 'The project'} has no labels by the assistant's model.")
+    if Split.TRAIN not in splits:
+        raise BadInput(
+            "The model's labels are never given for validation or test. Choose the training split."
+        )
+
+
+def _model_notes(dataset: Dataset, chosen: Format) -> list[str]:
+    where = "marked in keyframes.csv" if chosen.is_bundle else f"in {MODEL_FILE}"
+    return [
+        share_in_words(dataset.manifest),
+        f"They are added, {where}.",
+        *silence_in_words(dataset.manifest),
+    ]
 
 
 def _with_sums(files: Iterable[File]) -> Iterator[File]:

@@ -10,6 +10,7 @@ from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
+from bouts.observations import MODEL
 from core.errors import BadInput
 from formats.annotations import KEYFRAME
 from formats.ava import TIME_MS, TIMESTAMP, VIDEO
@@ -18,9 +19,10 @@ from formats.table import Column, read_table
 from movies.models import Split
 from movies.storage.scratch import scratch_folder
 from releases.exports.catalogue import SUMS, SUMS_HEADING
+from releases.model_labels import MODEL_FILE, MODEL_README
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".pbtxt", ".xml", ".json", ".pkl", ".pickle", ".boris", ".eaf")
-COMPANIONS = (SUMS, "datasheet.md", "README.md", "seqinfo.ini")
+COMPANIONS = (SUMS, "datasheet.md", "README.md", "seqinfo.ini", MODEL_README)
 # A trainer's bundle gives movies other ids and times, and lists them in this file.
 BUNDLE_KEYFRAMES, BUNDLE_HEADING = "keyframes.csv", "video_id,timestamp,movie,movie_timestamp"
 MOST_GIGABYTES = 4
@@ -51,6 +53,10 @@ def open_sources(paths: Sequence[Path]) -> Iterator[list[Source]]:
             elif path.name not in COMPANIONS:
                 files.append(path)
         files = [file for file in files if not names_classes(file) and not _lists_bundle(file)]
+        by_model = [file for file in files if Path(MODEL_FILE).stem in file.name]
+        if named := [file.name for file in by_model if file in paths and by_model == files]:
+            raise BadInput(f"{named[0]} holds a model's labels, which are never imported as ground truth.")
+        files = [file for file in files if file not in by_model]
         if not files:
             raise BadInput(f"{paths[0].name} holds no labels, boxes or label map.")
         yield [_source(file) for file in dict.fromkeys(files)]
@@ -105,20 +111,28 @@ def _source(path: Path) -> Source:
 
 
 def on_movies_clocks(source: Source, rows: pl.DataFrame) -> pl.DataFrame:
-    """Takes the rows of a file in a trainer's bundle back to the movies and times that they came from."""
+    """Takes the rows of a file in a trainer's bundle back to the movies and times that they came from.
+
+    It leaves out those that a model labelled.
+    """
     lists = [folder / BUNDLE_KEYFRAMES for folder in source.path.absolute().parents[:2]]
     if not (listed := next(filter(_lists_bundle, lists), None)):
         return rows
     columns = [VIDEO, TIMESTAMP, Column("movie"), Column("movie_timestamp", "number")]
-    places = read_table(listed, columns).select(
-        "video_id", TIME_MS, "movie", movie_ms=(pl.col("movie_timestamp") * 1000).round().cast(pl.Int64)
+    places = read_table(listed, [*columns, Column("source", required=False)]).select(
+        "video_id",
+        TIME_MS,
+        "movie",
+        "source",
+        movie_ms=(pl.col("movie_timestamp") * 1000).round().cast(pl.Int64),
     )
     placed = rows.join(places.unique(KEYFRAME), on=KEYFRAME, how="left", maintain_order="left")
     if placed["movie"].has_nulls():
         raise BadInput(
             f"{source.path.name} is in a trainer's bundle, but has keyframes that {listed.name} lacks."
         )
-    return placed.with_columns(video_id="movie", time_ms="movie_ms").drop("movie", "movie_ms")
+    placed = placed.filter(pl.col("source").ne_missing(MODEL))
+    return placed.with_columns(video_id="movie", time_ms="movie_ms").drop("movie", "movie_ms", "source")
 
 
 def _lists_bundle(path: Path) -> bool:

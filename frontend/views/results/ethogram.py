@@ -24,7 +24,9 @@ def ethograms(
         lambda table: table.join(chosen, INDIVIDUAL, "semi", maintain_order="left")
     )
     return [
-        _ethogram(choice, who, _own(activity.visits, who), _own(activity.bouts, who), labels)
+        _ethogram(
+            choice, who, [_own(t, who) for t in (activity.visits, activity.bouts, activity.modelled)], labels
+        )
         for who in individuals.iter_rows(named=True)
     ]
 
@@ -36,10 +38,10 @@ def _own(table: pl.DataFrame, who: dict[str, Any]) -> pl.DataFrame:
 def _ethogram(
     choice: Choice,
     who: dict[str, Any],
-    visits: pl.DataFrame,
-    bouts: pl.DataFrame,
+    tables: list[pl.DataFrame],
     labels: list[dict[str, Any]],
 ) -> dict[str, Any]:
+    visits, bouts, modelled = tables
     # From their first sighting to their last: someone who passes through a long movie is a sliver of it.
     start, end = visits["start_ms"][0], visits["end_ms"][-1]
 
@@ -66,6 +68,7 @@ def _ethogram(
         "group": who["title"],
         "link": choice.player(who["movie"], who["person"], start),
         "visits": drawn(visits.with_columns(first_ms="start_ms")),
+        "modelled": drawn(modelled.with_columns(first_ms="start_ms")),
         "lanes": [label | {"bouts": drawn(by_label[label["id"],])} for label in had[:MOST_LANES]],
         "more": len(had[MOST_LANES:]),
         "ticks": _ticks(start, end),

@@ -12,6 +12,7 @@ from core.colours import label_colour
 from frontend.views.results import tables
 from frontend.views.results.choice import Choice
 from frontend.views.results.ethogram import ethograms
+from releases.model_labels import silence_in_words
 
 Row = dict[str, Any]
 
@@ -30,7 +31,9 @@ def sections(choice: Choice) -> Row:
         _label(choice, row["label"])
         | row
         | {"percent": f"{row['share']:.1%}", "time": duration(row["seconds"])}
-        for row in whole.filter(pl.col("seconds") > 0).iter_rows(named=True)
+        | _model_part(row)
+        for row in whole.iter_rows(named=True)
+        if row["seconds"] or row.get("corrected_seconds")
     ]
     picked = choice.asked.getlist("show")
     labels = [row for row in budget if str(row["id"]) in picked] or budget[:USUAL_LABELS]
@@ -68,7 +71,8 @@ def sections(choice: Choice) -> Row:
         "bouts": choice.activity.bouts.height,
         "unlinked": choice.individuals["person"].has_nulls(),
         "budget": [row | {"partly": row["seconds_in_view"] < in_view_s - 0.001} for row in budget],
-        "absent": whole.filter(seconds=0).height,
+        "absent": whole["seconds"].count() - len(budget),
+        "model": _model_summary(choice, in_view_s),
         "labels": [row["id"] for row in labels],
         "page": page,
         "shares": compared(tables.budgets(choice, shown, ["group"]), labels, ["label"], _share),
@@ -101,7 +105,32 @@ def _label(choice: Choice, number: int) -> Row:
 def _share(row: Row) -> Row:
     if row["share"] is None:
         return {"text": "not asked"}
-    return {"text": f"{row['share']:.1%}" if row["share"] else "0", "bar": f"{row['share']:.1%}"}
+    cell = {"text": f"{row['share']:.1%}" if row["share"] else "0", "bar": f"{row['share']:.1%}"}
+    return cell | _model_part(row)
+
+
+def _model_part(row: Row) -> Row:
+    """Of a budget's row: the model's time in it, and the figure that the checks correct it to."""
+    if not row.get("model_seconds_in_view"):
+        return {}
+    by_model, share = row["model_seconds"] / row["seconds_in_view"], row["share"]
+    part = {
+        "modelled": True,
+        "model_time": duration(row["model_seconds"]),
+        "model_bar": {"x": f"{share - by_model:.1%}", "width": f"{by_model:.1%}"},
+    }
+    if row["checks"] is None:
+        return part
+    low, high = row["share_low"], row["share_high"]
+    return part | {"corrected": f"{row['corrected_share']:.1%}", "interval": f"{low:.1%} to {high:.1%}"}
+
+
+def _model_summary(choice: Choice, in_view_s: float) -> Row:
+    seconds = choice.activity.modelled.select(LENGTH_MS.sum()).item() / 1000
+    if not seconds:
+        return {}
+    silence = silence_in_words(choice.results.manifest)
+    return {"time": duration(seconds), "percent": f"{seconds / in_view_s:.0%}", "silence": " ".join(silence)}
 
 
 def _median(row: Row) -> Row:

@@ -9,14 +9,21 @@ from bouts.activity import INDIVIDUAL
 from bouts.budgets import LENGTH_MS, budget, seconds
 from evaluation.results import Behaviour
 from frontend.views.results.choice import Choice
+from releases.corrected_budgets import SHARES, corrected_budget
 from releases.exports.downloads import CONTENT_TYPES, attachment
-from releases.exports.tables import for_spreadsheets, write_csv
+from releases.exports.tables import MODEL_SECONDS, for_spreadsheets, write_csv
 
 GROUPS_AT_ONCE = 5000
 
 
 def budgets(choice: Choice, activity: Behaviour, by: Sequence[str]) -> pl.DataFrame:
-    return budget(activity, list(choice.results.labels), by).with_columns(pl.col("share").round(6))
+    results = choice.results
+    if results.manifest.model:
+        rows = corrected_budget(results.manifest, results.activity, activity, list(results.labels), by)
+        return rows.with_columns(pl.col("share", *SHARES).round(6))
+    return (
+        budget(activity, list(results.labels), by).drop(MODEL_SECONDS).with_columns(pl.col("share").round(6))
+    )
 
 
 def lengths(choice: Choice, activity: Behaviour, by: Sequence[str]) -> pl.DataFrame:
@@ -28,6 +35,7 @@ def lengths(choice: Choice, activity: Behaviour, by: Sequence[str]) -> pl.DataFr
             mean=seconds(LENGTH_MS.mean()),
             **{name: seconds(LENGTH_MS.quantile(share, "linear")) for name, share in spread.items()},
             cut_short=pl.sum("cut_short"),
+            **_if_model(choice, model_bouts=(pl.col("model_ms") > 0).sum()),
         )
         .sort(*by, "label")
     )
@@ -35,7 +43,8 @@ def lengths(choice: Choice, activity: Behaviour, by: Sequence[str]) -> pl.DataFr
 
 def changes(choice: Choice, activity: Behaviour, by: Sequence[str]) -> pl.DataFrame:
     """`share` is of all that follows the first label."""
-    counted = activity.transitions.group_by(*by, "label", "then").agg(times=pl.len())
+    by_model = _if_model(choice, model_times=pl.sum("by_model"))
+    counted = activity.transitions.group_by(*by, "label", "then").agg(times=pl.len(), **by_model)
     share = pl.col("times") / pl.sum("times").over(*by, "label")
     return counted.with_columns(share=share.round(6)).sort(*by, "label", "then")
 
@@ -52,7 +61,12 @@ def bout_rows(choice: Choice, activity: Behaviour, by: Sequence[str]) -> pl.Data
         duration=seconds(LENGTH_MS),
         cut_short="cut_short",
         source="source",
+        **_if_model(choice, model_seconds=seconds(pl.col("model_ms"))),
     )
+
+
+def _if_model(choice: Choice, **columns: pl.Expr) -> dict[str, pl.Expr]:
+    return columns if choice.results.manifest.model else {}
 
 
 # By the name of the CSV file.

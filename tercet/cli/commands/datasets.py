@@ -130,12 +130,19 @@ def compare(earlier: str, later: str | None, slug: str, as_json: bool) -> None:
 @click.option("--release", "release_name", help="A release's name. Without it, the project as it stands.")
 @click.option("--split", type=shared.SPLITS, help="Only this split.")
 @click.option("--frames", is_flag=True, help="Add the frames to a bundle, after estimating their size.")
+@click.option("--model-labels", is_flag=True, help="Add the assistant's labels to AVA-style training data.")
 def export(
-    out: Path, slug: str, format_name: str, release_name: str | None, split: str | None, frames: bool
+    out: Path,
+    slug: str,
+    format_name: str,
+    release_name: str | None,
+    split: str | None,
+    frames: bool,
+    model_labels: bool,
 ) -> None:
     """Export ground truth to the folder OUT, to a .zip, or one split's table to a .csv.
 
-    The formats table, bouts and budget are one .csv or .parquet file, with headers and names.
+    The formats table, bouts, budget and corrected are one .csv or .parquet file, with headers and names.
     """
     suffix = out.suffix.lower()[1:]
     if FORMATS[format_name].is_results and suffix in OTHER_TABLES:
@@ -146,7 +153,8 @@ def export(
     from releases.exports.export import open_export
     from releases.freeze import version_named
 
-    with open_export(project, version_named(project, release_name), format_name, split, frames) as export:
+    version = version_named(project, release_name)
+    with open_export(project, version, format_name, split, frames, model_labels) as export:
         if suffix in ("csv", "parquet"):
             save_file(out, export.table(suffix).chunks)
         else:
