@@ -49,7 +49,9 @@ def frames(request: Request, slug: str) -> Response:
     project, asked = _project(request, slug), read(serializers.PartQuery, request.query_params)
     # Of the two bundles, this one takes any vocabulary. They differ by one frame for each video.
     version = version_named(project, asked.get("release"))
-    return Response(asdict(estimate_frames(project, version, "mmaction2", asked.get("split"))))
+    return Response(
+        asdict(estimate_frames(project, version, "mmaction2", asked.get("split"), asked["model_labels"]))
+    )
 
 
 class Download(APIView):
@@ -62,7 +64,7 @@ class Download(APIView):
                 str,
                 "path",
                 enum=list(CONTENT_TYPES),
-                description="csv or parquet for table, bouts and budget. Otherwise csv is one split's.",
+                description="csv or parquet for the tables of results. Otherwise csv is one split's.",
             ),
             serializers.ExportQuery,
         ],
@@ -76,7 +78,9 @@ class Download(APIView):
         """Streams an export. The header Tercet-Contents says what it holds and what was left out."""
         project, asked = _project(request, slug), read(serializers.ExportQuery, request.query_params)
         version = version_named(project, asked.get("release"))
-        return download(project, version, name, asked.get("split"), asked["frames"], suffix)
+        return download(
+            project, version, name, asked.get("split"), asked["frames"], suffix, asked["model_labels"]
+        )
 
 
 class Releases(generics.ListAPIView):

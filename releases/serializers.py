@@ -10,6 +10,9 @@ class VersionQuery(serializers.Serializer):
 
 class PartQuery(VersionQuery):
     split = serializers.ChoiceField(Split.values, required=False, help_text="Without it, every split.")
+    model_labels = serializers.BooleanField(
+        default=False, help_text="Adds the assistant's labels to the training split of an AVA-style format."
+    )
 
 
 class ExportQuery(PartQuery):
