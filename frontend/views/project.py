@@ -1,15 +1,12 @@
 """The list of projects, a project's own page and what its buttons do, and its workspace."""
 
-from typing import Any, cast
+from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth.models import User
-from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST
@@ -27,21 +24,12 @@ from pipeline.ingest.intake import add_sample
 from pipeline.ingest.progress import ACTIVE, STOPPED, jobs_of, progress_of
 from pipeline.project_settings import vocabulary_in_use
 from pipeline.recount import recount_movie
-from projects import invitations
 from projects.access import Right, project_for, rights_in, visible_projects
-from projects.addresses import shareable
-from projects.models import Project, Role
+from projects.models import Project
 from quality.totals import summarised_counts
 from training.proposer.teaching import teaching_of
 
 MOVIES_PER_PAGE = 20
-ADMIN = "admin"
-INVITABLE = {
-    Role.ANNOTATOR.value: "Annotator: labels",
-    Role.REVIEWER.value: "Reviewer: labels and settles disputes",
-    Role.RESEARCHER.value: "Researcher: exports and evaluates",
-    ADMIN: "Admin: manages every project",
-}
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -89,12 +77,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _for_admins(request: HttpRequest, project: Project) -> dict[str, Any]:
     uploads.discard_abandoned()
-    members = project.members.filter(user__is_active=True)
     return {
-        "members": members.select_related("user").order_by("role", "user__username"),
-        "roles": INVITABLE,
-        "invitation": request.session.pop(f"invitation {project.slug}", None),
-        "invitation_days": invitations.LIFE.days,
         "unfinished": project.uploads.filter(user=request.user.pk, movie=None).order_by("changed"),
         "most_gigabytes": uploads.MOST_BYTES // uploads.GB,
         "video_suffix": VIDEO_SUFFIX.pattern.removesuffix(r"\Z"),  # which JavaScript lacks
@@ -112,25 +95,6 @@ def sample(request: HttpRequest, slug: str) -> HttpResponse:
         messages.warning(request, str(error))
         return redirect("project", slug)
     return redirect("movie", slug, movie.pk)
-
-
-@require_POST
-def invite(request: HttpRequest, slug: str) -> HttpResponse:
-    project = project_for(request.user, slug, Right.MANAGE)
-    role = request.POST.get("role", "")
-    if role not in INVITABLE:
-        raise BadRequest
-    path = invitations.invite() if role == ADMIN else invitations.invite(project, role)
-    request.session[f"invitation {slug}"] = {"role": role, "link": shareable(request, path)}
-    return redirect(reverse("project", args=[slug]) + "#team")
-
-
-@require_POST
-def enlist(request: HttpRequest, slug: str) -> HttpResponse:
-    """An admin joins the team, so that the queue counts on them."""
-    project = project_for(request.user, slug, Right.MANAGE)
-    project.members.update_or_create(user=cast(User, request.user), defaults={"role": Role.REVIEWER})
-    return redirect("project", slug)
 
 
 @ensure_csrf_cookie
