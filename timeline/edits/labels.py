@@ -11,6 +11,8 @@ from annotation.models import Answer, Round
 from annotation.queue.tickets import Question
 from annotation.rounds import open_action_rounds, recount, standing_answers
 from annotation.states import truth_of
+from assistant.checks import store_scores
+from assistant.models import ModelLabels
 from consensus.ballots import Stage, broken_limit, too_many
 from core.errors import BadInput
 from pipeline.reopen import call_off_rechecks, count_votes
@@ -36,7 +38,12 @@ def plan(editor: Editor, changes: Sequence[Change]) -> Step:
             if box in rows:
                 raise BadInput(f"Two changes label the same box, at {clock(time)}.")
             rows[box] = {"box": box, **{name: change[name] for name in ("add", "remove", "model_in_view")}}
-    return {"do": "label", "rows": list(rows.values())}
+    # Even between the model's bouts nobody is blind, so a check there keeps only the score that it has now.
+    by_model = ModelLabels.objects.filter(movie=movie).exists()
+    if by_model or any(change["model_in_view"] for change in changes):
+        store_scores(movie.project, movie=movie, score__isnull=True)
+    seen = {"model_in_view": True} if by_model else {}
+    return {"do": "label", "rows": [row | seen for row in rows.values()]}
 
 
 def inverse(step: Step) -> Step:

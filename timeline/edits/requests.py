@@ -55,6 +55,12 @@ class LabelChange(AnyChange, RangeChange):
         return super().validate(change)
 
 
+class RejectChange(AnyChange):
+    do = serializers.ChoiceField(["reject"])
+    first = time_ms(help_text="The time of its one keyframe.")
+    label = ids(help_text="They lack this label. It says nothing of any other, and settles nothing.")
+
+
 class BoxChange(AnyChange, RangeChange):
     do = serializers.ChoiceField(["box"])
     was = corners("The box at “first” as you saw it. Without it, boxes are added.")
@@ -98,6 +104,7 @@ class NameChange(AnyChange):
 
 CHANGES = {
     "label": LabelChange,
+    "reject": RejectChange,
     "box": BoxChange,
     "empty": EmptyChange,
     "join": JoinChange,

@@ -14,7 +14,7 @@ from annotation.queue.refresh import SET_ASIDE
 from annotation.queue.tickets import Ticket
 from consensus.ballots import Stage
 from core.errors import BadInput
-from timeline.edits import acceptance, boxes, individuals, labels
+from timeline.edits import acceptance, boxes, individuals, labels, rejections
 from timeline.edits.clashes import refuse_clashes, touches
 from timeline.edits.editor import Change, Editor, Outdated, Step
 from timeline.models import Edit
@@ -22,6 +22,7 @@ from timeline.models import Edit
 # For each kind of step: how to carry it out, and how to turn one that was carried out into its inverse.
 STEPS: dict[str, tuple[Callable[[Editor, Step], Step], Callable[[Step], Step]]] = {
     "label": (labels.perform, labels.inverse),
+    "reject": (rejections.perform, rejections.inverse),
     "box": (boxes.perform, boxes.inverse),
     "empty": (acceptance.perform_empty, acceptance.inverse_empty),
     "transfer": (individuals.transfer, individuals.inverse_transfer),
@@ -30,6 +31,7 @@ STEPS: dict[str, tuple[Callable[[Editor, Step], Step], Callable[[Step], Step]]] 
 PLANS: dict[str, Callable[[Editor, Change], list[Step]]] = {
     "box": lambda editor, change: [boxes.plan(editor, change)],
     "empty": acceptance.plan_empty,
+    "reject": rejections.plan,
     "join": individuals.plan_join,
     "split": individuals.plan_split,
     "name": individuals.plan_name,
@@ -46,7 +48,7 @@ def submit_edit(movie_id: int, user_id: int, sent: dict[str, Any]) -> dict[str, 
             return receipt
         if movie.project.set_aside.filter(user=user_id).exists():
             raise BadInput(SET_ASIDE)
-        if movie.project.whole_scene and any(change["do"] != "label" for change in sent["changes"]):
+        if movie.project.whole_scene and {change["do"] for change in sent["changes"]} - {"label", "reject"}:
             raise BadInput("A whole-scene project has no boxes, and its individuals are the project's.")
         ticket = Ticket(str(sent["key"]), user_id, movie.project_id, movie.pk, Stage.REVIEW, time.time(), [])
         fields = {"size": 0, "seconds": 0, "receipt": {}}

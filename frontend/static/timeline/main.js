@@ -12,7 +12,8 @@ const POLL_MS = 4000;
 // Browsers limit how often a page may change its address.
 const ADDRESS_MS = { paused: 400, playing: 1500 };
 
-/** @type {{movie: Movie, outline: Outline, prediction: number | null, edits: boolean, blind: boolean}} */
+/** @type {{movie: Movie, outline: Outline, prediction: number | null, edits: boolean, blind: boolean,
+ *   assisted: boolean}} */
 const given = JSON.parse(byId("player-data").textContent ?? "");
 const query = new URLSearchParams(location.search);
 const root = byId("player");
@@ -63,6 +64,7 @@ setTimeout(poll, POLL_MS);
 // It may have been edited in another tab meanwhile.
 document.addEventListener("visibilitychange", () => document.hidden || store.poll().catch(() => {}));
 
+if (given.assisted) (await import("./assistant.js")).assist(page, given.edits);
 if (editing) (await editing).edit(page);
 else
   picture.element.addEventListener("click", (event) =>

@@ -113,7 +113,8 @@ export class BoutEditor {
 
   /** Ends the open bouts, or else settles the marked stretch with the labels that it shows, even none. */
   accept() {
-    if (this.open.length || !this.stretch) return this.endAll();
+    if (this.open.length) return this.endAll();
+    if (!this.stretch) return this.#confirm();
     this.#paint("the accepted stretch", { ...this.stretch, accept: true });
     this.#unmark();
   }
@@ -188,6 +189,16 @@ export class BoutEditor {
       },
       cancel,
     };
+  }
+
+  /** Makes the selected bout people's own, if it is a model's. Only what is selected has been looked at. */
+  #confirm() {
+    const { page } = this;
+    const { bout } = page.selection;
+    if (!bout || !page.keyframe?.boxes.some((each) => each.person === bout.person && each.model)) return;
+    this.#paint(`the confirmation of “${vocabulary.name(bout.label)}”`, { ...bout, accept: true });
+    page.say(`Confirmed ${clock(bout.first)} to ${clock(bout.last)} with the labels shown, and no others.`);
+    page.select(bout.person);
   }
 
   /** The time of the playhead's keyframe. */

@@ -103,6 +103,10 @@ export class EditPanel {
       return `Click ${subject.someone} or their lane.${boxes ? " Drag to draw a missing box." : ""}`;
     if (this.page.store.withheldAt(this.page.player.time)) return "Hidden footage cannot be labelled.";
     if (!sighting) return "Not in view on this keyframe.";
+    if (sighting.model)
+      return this.page.selection.bout
+        ? "The model’s. Enter confirms it, with no other labels."
+        : "The model’s. A label’s key corrects it; B selects it.";
     if (needed) return `Unsettled: choose a label from ${needed.name}.`;
     if (boxes?.inHand) return "Drag the box, or use the arrow keys. Esc lets go.";
     return `A label’s key starts a bout, and ends it.${sighting.settled ? "" : " Then settle the rest."}`;
