@@ -50,7 +50,7 @@ def test_a_drawn_movie_has_its_labels_and_is_withdrawn_by_a_flag(project, cast, 
     def draw():
         client.post(f"/p/lab/{page}")
         assert "Waiting for a worker" in text_of(cast.researcher, page)
-        drain("training")
+        drain("models")
         assert "Download the movie" in text_of(cast.researcher, page)
         return pictures(client.get(f"/p/lab/movies/{movie.pk}/drawn.mp4"))
 

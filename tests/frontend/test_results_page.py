@@ -54,6 +54,14 @@ def test_shares_are_of_time_in_view_and_one_name_is_one_individual(project, stor
     ]
 
 
+def test_a_reviewer_stays_blind_to_the_movies_columns(project, story, cast):
+    reviewer = Person(project, "reviewer", "reviewer")
+    for path in ("statistics/", "statistics/ethogram.csv"):
+        address = f"/p/lab/{path}?by=column:treatment"
+        assert b"drug" in cast.researcher.client.get(address).getvalue()
+        assert b"drug" not in reviewer.client.get(address).getvalue()
+
+
 def test_each_table_can_be_had_by_a_column_of_the_movies(story, cast):
     def by_treatment(name, columns, **only):
         return table(cast.researcher, name, f"treatment {columns}", "by=column:treatment", **only)

@@ -11,6 +11,7 @@ from annotation.models import Answer
 from movies.models import Movie
 from projects.models import Project
 from tests.frontend.movie_page import Watcher
+from tests.frontend.quality_pages import text_of
 from tests.releases.imports import imported, written
 from tests.support.edits import exported, label_by_model, people
 from tests.support.scenes import (
@@ -29,6 +30,7 @@ from tests.support.scenes import (
     use_preset,
 )
 from tests.support.settled import settle
+from tests.support.whole_scenes import make_whole_scene, scene_movie
 
 
 class Editor(Watcher):
@@ -276,6 +278,38 @@ def test_edits_show_at_once_and_outlast_a_reload_and_signing_in_again(finished, 
     expect(page.get_by_role("dialog")).to_contain_text("Join them to someone")
 
 
+def test_someone_marks_only_the_bouts_and_then_settles_the_rest(
+    project, page, live_server, accessibility_faults
+):
+    project.groups.update(required=False)
+    movie = scene_movie(make_whole_scene(project, "Mother", "Pup"), 10)
+    Movie.objects.filter(pk=movie.pk).update(cut_to_ms=0, fully_cut=False)
+    admin = Person(project, "admin")
+    editor = Editor(page, live_server, admin, movie, "?t=2&individual=0")
+    editor.press("2", "ArrowRight", "ArrowDown")
+    expect(page.locator(".started")).to_contain_text("Mother: sit from 0:02")
+    editor.press("Enter")
+    editor.saved()
+    assert "10 keyframes still to settle" in text_of(admin, "statistics/")
+
+    editor.press("Shift+Enter")
+    assert not accessibility_faults(page)
+    page.get_by_role("button", name="Only up to 0:03").click()
+    editor.saved()
+    assert exported(movie) == [0, 1, 2, 3]
+    editor.press("Shift+Enter", "Enter")
+    editor.saved()
+    assert "still to settle" not in text_of(admin, "statistics/")
+    editor.press("u")
+    editor.saved()
+    assert exported(movie) == [0, 1, 2, 3]
+    editor.press("Control+y")
+    editor.saved()
+    assert editor.table(project, "budget", "seconds", "share") == [
+        ("Mother", "sit", 2, pytest.approx(2 / 9.5, abs=1e-3))
+    ]
+
+
 def test_a_long_movie_is_edited_with_all_of_it_in_view(project, page, live_server):
     movie = place_people(bare_movie(project, 450), [LEFT])
     settle(movie, lambda person, time_ms: [SIT if 100_000 <= time_ms < 200_000 else STAND])
@@ -305,6 +339,7 @@ def test_correcting_a_models_bout_adopts_its_other_labels_and_says_that_they_wer
     label_by_model(movie, [WALK, TALK])
     editor = Editor(page, live_server, Person(project, "admin"), movie, "?t=2")
     editor.press("2", "ArrowRight", "2")  # paused on the last keyframe, so that is included
+    editor.press("Shift+Enter", "Enter")  # settling the rest leaves the model's labels as they are
     editor.saved()
     decision = {"yes": [SIT, TALK], "no": [], "model_in_view": True}
     assert [answer.body for answer in Answer.objects.all()] == [decision] * 2
