@@ -16,6 +16,7 @@ from django.dispatch import Signal, receiver
 
 from annotation.keyframe_stages import is_assisted
 from detection.models import Box
+from detection.unproposed import UNPROPOSED
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
 from movies.files import folder_name
@@ -74,7 +75,7 @@ def described_rows(project: Project, movies: Iterable[Movie]) -> Rows:
 
 def undescribed(movies: Iterable[Movie]) -> set[int]:
     """The ids of those that are still being cut, proposed, linked or described."""
-    unprepared = Q(proposed=False) | Q(linked=False)
+    unprepared = Q(proposed=False) | Q(linked=False) | UNPROPOSED
     return {
         movie.pk
         for movie in movies

@@ -29,13 +29,14 @@ if TYPE_CHECKING:
 
 HEADER = ["video_id", "timestamp", "x1", "y1", "x2", "y2", "score", "person_id"]
 FOLDER = click.Path(file_okay=False, path_type=Path)
+SUBJECT_HELP = "What the proposer looks for, such as cow or “computer mouse”."
 
 
 @click.command()
 @click.argument("video", type=shared.FILE)
 @click.option("--boxes", type=shared.FILE, metavar="CSV", help="Link these boxes, and propose none.")
 @shared.interval
-@click.option("--subject", default="person", show_default=True, help="The class that the proposer looks for.")
+@click.option("--subject", default="person", show_default=True, help=SUBJECT_HELP)
 def track(video: Path, boxes: Path | None, interval: float, subject: str) -> None:
     """Propose and link people, and print their boxes and ids as CSV."""
     from linking.box_files import read_boxes
@@ -45,6 +46,8 @@ def track(video: Path, boxes: Path | None, interval: float, subject: str) -> Non
     interval_ms = round(interval * 1000)
     duration_ms = probe(video).duration_ms
     given = read_boxes(boxes, video, duration_ms) if boxes else None
+    if not given:
+        _check_subject(subject)
 
     # Torch takes seconds to import, and bad input should not wait for it.
     from linking import tracker
@@ -66,6 +69,14 @@ def track(video: Path, boxes: Path | None, interval: float, subject: str) -> Non
         timestamp = f"{sighting.still.time_ms / 1000:.10g}"
         for person, person_id in zip(sighting.people.tolist(), person_ids, strict=True):
             output.writerow([video_id, timestamp, *person, person_id])
+
+
+def _check_subject(subject: str) -> None:
+    from detection.known_subjects import check_subject, meaning
+
+    name = os.environ.get("TERCET_PROPOSER", "")
+    if check_subject(name, subject) not in (None, subject):
+        say(meaning(name, subject))
 
 
 def chosen_proposer(subject: str) -> "Proposer":
@@ -127,6 +138,7 @@ def _file_name(time_ms: int, interval_ms: int) -> str:
     show_default=True,
     help="The least score of a label in a tube, and of a box that is drawn.",
 )
+@click.option("--subject", help=f"{SUBJECT_HELP} By default, what the model was trained on.")
 @click.option("--no-video", is_flag=True, help="Write only the detections and tubes.")
 def predict(
     paths: tuple[Path, ...],
@@ -135,6 +147,7 @@ def predict(
     slug: str,
     out: Path,
     threshold: float,
+    subject: str | None,
     no_video: bool,
 ) -> None:
     """Find who does what in videos, or in folders of them.
@@ -146,9 +159,11 @@ def predict(
     if weights and run:
         raise BadInput("Give --weights or --run, not both.")
     check_threshold(threshold)
+    if subject:
+        _check_subject(subject)
     targets = _targets(paths, out)
     model, load_proposer, linker = _from_file(weights) if weights else _from_run(slug, run)
-    load_proposer = cache(load_proposer)
+    load_proposer = cache(partial(chosen_proposer, subject) if subject else load_proposer)
 
     from training.prediction.video_files import predict_file
 
