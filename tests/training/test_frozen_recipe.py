@@ -39,6 +39,10 @@ class Remembering(FileSource):
         self.decoded.append((start_ms, end_ms))
         return super().frames(start_ms, end_ms, short_side)
 
+    def excerpt(self, start_ms, end_ms):
+        self.decoded.append((start_ms, end_ms))
+        return super().excerpt(start_ms, end_ms)
+
     def read_cache(self, name):
         return self.kept.get(name, b"")
 

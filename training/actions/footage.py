@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from core.errors import BadInput
+from movies.clips import Parts, proxy_frames
 from movies.decoding import Frame, frames
 
 NOT_ASKED = -1
@@ -41,6 +42,9 @@ class Source(Protocol):
     def frames(self, start_ms: int, end_ms: int, short_side: int | None) -> Iterator[Frame]:
         """Every frame on screen in [start_ms, end_ms), shrunk to `short_side` but never enlarged."""
 
+    def excerpt(self, start_ms: int, end_ms: int) -> "Source":
+        """Gives the same frames in [start_ms, end_ms), to a process with no database and no media storage."""
+
     def read_cache(self, name: str) -> bytes:
         """What was last written under this file name, or nothing."""
 
@@ -50,15 +54,7 @@ class Source(Protocol):
         """What `make` gave before under this file name, or else what it gives now."""
 
 
-@dataclass(frozen=True)
-class FileSource:
-    """A video file that is in no project. Nothing of it is kept."""
-
-    path: Path
-
-    def frames(self, start_ms: int, end_ms: int, short_side: int | None) -> Iterator[Frame]:
-        return frames(self.path, start_ms, end_ms, short_side)
-
+class _Uncached:
     def read_cache(self, name: str) -> bytes:
         return b""
 
@@ -67,6 +63,32 @@ class FileSource:
 
     def cached(self, name: str, make: Callable[[], bytes]) -> bytes:
         return make()
+
+
+@dataclass(frozen=True)
+class FileSource(_Uncached):
+    """A video file that is in no project. Nothing of it is kept."""
+
+    path: Path
+
+    def frames(self, start_ms: int, end_ms: int, short_side: int | None) -> Iterator[Frame]:
+        return frames(self.path, start_ms, end_ms, short_side)
+
+    def excerpt(self, start_ms: int, end_ms: int) -> Source:
+        return FileSource(self.path)
+
+
+@dataclass(frozen=True)
+class ProxyExcerpt(_Uncached):
+    """A few parts of a stored movie, in memory. It is for one reader at a time."""
+
+    parts: Parts
+
+    def frames(self, start_ms: int, end_ms: int, short_side: int | None) -> Iterator[Frame]:
+        return proxy_frames(self.parts, start_ms, end_ms, short_side)
+
+    def excerpt(self, start_ms: int, end_ms: int) -> Source:
+        return self
 
 
 @dataclass(frozen=True)
@@ -98,6 +120,11 @@ class Footage:
                 frame, picture = following, None
             picture = frame.rgb() if picture is None else picture
             yield picture
+
+    def excerpt(self, first_ms: int, last_ms: int) -> "Footage":
+        """With nobody on it, and only what `frames_at` needs for these times: small enough to send."""
+        source = self.source.excerpt(self._shown_at(first_ms), self._shown_at(last_ms) + 1)
+        return replace(self, source=source, examples=(), around=())
 
     def _shown_at(self, time_ms: int) -> int:
         """The nearest time that has a frame, and is not withheld."""

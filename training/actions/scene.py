@@ -4,7 +4,7 @@ Its individuals share one picture, so a model that was asked about each in turn 
 The recipe's model therefore looks at the picture once, and has an output for each individual's each class.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -33,8 +33,18 @@ class SceneModel(ActionModel):
         self.reads_video = self.recipe.reads_video
 
     def reader(self, footage: Footage) -> Reader:
+        (reader,) = self.readers([footage])
+        return reader
+
+    def readers(self, movies: Sequence[Footage]) -> Iterator[Reader]:
+        reads = self.recipe.readers([self._as_one_picture(footage) for footage in movies])
+        return (self._naming_individuals(read, footage) for read, footage in zip(reads, movies, strict=True))
+
+    def _as_one_picture(self, footage: Footage) -> Footage:
         examples, around = (list(map(self._as_one, some)) for some in (footage.examples, footage.around))
-        read = self.recipe.reader(replace(footage, examples=examples, around=around))
+        return replace(footage, examples=examples, around=around)
+
+    def _naming_individuals(self, read: Reader, footage: Footage) -> Reader:
         return lambda index, generator: {
             **read(index, generator),
             "individuals": torch.tensor(footage.examples[index].people),

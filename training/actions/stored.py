@@ -19,10 +19,10 @@ from linking.stored_links import stored_linker
 from linking.tracker import PROPOSER_BATCH, Sighting
 from movies.cutting import Still
 from movies.decoding import Frame
-from movies.files import folder_name, read_frames, read_still
+from movies.files import folder_name, read_frames, read_parts, read_still
 from movies.models import Keyframe, Movie, Part
 from releases.dataset import Dataset
-from training.actions.footage import Example, Footage
+from training.actions.footage import Example, Footage, ProxyExcerpt
 from training.actions.model import ActionModel
 from training.actions.people import example_of, find_people, least_score, scene_example
 from training.actions.recipe import Spec
@@ -42,6 +42,9 @@ class ProxySource:
 
     def frames(self, start_ms: int, end_ms: int, short_side: int | None) -> Iterator[Frame]:
         return read_frames(self.parts, start_ms, end_ms, short_side)
+
+    def excerpt(self, start_ms: int, end_ms: int) -> ProxyExcerpt:
+        return ProxyExcerpt(list(read_parts(self.parts, start_ms, end_ms)))
 
     def read_cache(self, name: str) -> bytes:
         name = f"{self.cache_folder}/{name}"

@@ -128,7 +128,9 @@ def _describe(movie: Movie, boxes: _Boxes, among: np.ndarray, times_ms: np.ndarr
         footage = current_footage(movie, int(run[0]), int(run[-1]) + 1)
         for chunk in chunks_of_looks(footage):
             looks = [look for look in chunk if look.person is not SCENE]
-            for look, features in zip(looks, extractor.people(footage, looks), strict=True):
+            with extractor.crew() as crew:
+                described = extractor.people(footage, looks, crew)
+            for look, features in zip(looks, described, strict=True):
                 rows = among[(person == look.person) & np.isin(time_ms, look.keyframes_ms)]
                 repeated = np.tile(features, (len(rows), 1))
                 boxes.descriptions[rows] = compact.described(repeated, boxes.corners[rows])

@@ -5,9 +5,10 @@ It imports no model library until it must, so that a run on cached features star
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ import torch
 from huggingface_hub import snapshot_download
 
 from core.errors import BadInput, explained
+from training.actions.crew import ALONE, Crew, helper_count
 from training.actions.footage import Footage, Source
 from training.actions.frozen import layout, motion
 from training.actions.frozen.appearance import appearance_of
@@ -44,28 +46,58 @@ class Extractor:
         with blaming(self._name):
             return _load(self._folder, self.fingerprint, self._device)
 
-    def people(self, footage: Footage, looks: Sequence[Look]) -> np.ndarray:
+    def crew(self) -> Crew:
+        helpers = helper_count(self._device.type == "cuda")
+        return Crew(helpers, helpers)
+
+    def described(self, movies: Iterable[Footage]) -> Iterator[list[tuple[Look, np.ndarray]]]:
+        """Each movie's looks with their features. Chunks are read side by side, across movies too."""
+
+        def describe(footage: Footage, looks: list[Look]) -> list[tuple[Look, np.ndarray]]:
+            kind = self.scenes if looks[0].person is SCENE else self.people
+            return list(zip(looks, kind(footage, looks, crew), strict=True))
+
+        def tasks(footage: Footage) -> Iterator[Callable[[], list[tuple[Look, np.ndarray]]]]:
+            for chunk in chunks_of_looks(footage):
+                yield partial(describe, footage, [look for look in chunk if look.person is SCENE])
+                yield partial(describe, footage, [look for look in chunk if look.person is not SCENE])
+            yield list  # an empty result ends the movie
+
+        with self.crew() as crew:
+            found: list[tuple[Look, np.ndarray]] = []
+            for some in crew.in_order(chain.from_iterable(map(tasks, movies))):
+                found += some
+                if not some:
+                    yield found
+                    found = []
+
+    def people(self, footage: Footage, looks: Sequence[Look], crew: Crew = ALONE) -> np.ndarray:
         """(looks, layout.SIZE), for the looks at people in one chunk."""
         appearance = cached_looks(
             footage,
             ("people", self.fingerprint, self._frames, *([self._side] if self._side else [])),
             looks,
             layout.APPEARANCE,
-            lambda new: appearance_of(footage, new, self._backbone, self._frames, self._side),
+            lambda new: self._appearance(footage, new, self._frames, self._side, crew),
         )
         moves = cached_looks(
-            footage, ("motion",), looks, motion.SIZE, lambda new: motion.motion_of(footage, new, looks)
+            footage, ("motion",), looks, motion.SIZE, lambda new: motion.motion_of(footage, new, looks, crew)
         )
         return np.hstack([appearance, moves])
 
-    def scenes(self, footage: Footage, looks: Sequence[Look]) -> np.ndarray:
+    def scenes(self, footage: Footage, looks: Sequence[Look], crew: Crew = ALONE) -> np.ndarray:
         return cached_looks(
             footage,
             ("scenes", self.fingerprint),
             looks,
             layout.WHOLE,
-            lambda new: appearance_of(footage, new, self._backbone, 1)[:, : layout.WHOLE],
+            lambda new: self._appearance(footage, new, 1, None, crew)[:, : layout.WHOLE],
         )
+
+    def _appearance(
+        self, footage: Footage, looks: Sequence[Look], frames: int, side: int | None, crew: Crew
+    ) -> np.ndarray:
+        return appearance_of(footage, looks, crew.in_turn(lambda: self._backbone), frames, side, crew)
 
     def directions(self, source: Source, texts: list[str]) -> np.ndarray:
         def read() -> np.ndarray:

@@ -1,12 +1,13 @@
 """How each person moves during a look: histograms of optical flow on a grid that follows them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import cv2
 import numpy as np
 
 from linking.flow import Camera, follow_camera
+from training.actions.crew import ALONE, Crew
 from training.actions.footage import Footage
 from training.actions.frozen.looks import Look
 
@@ -30,31 +31,43 @@ def mirror_order() -> np.ndarray:
     return np.stack([field[..., turn] for field, turn in zip(order, turns, strict=True)]).ravel()
 
 
-def motion_of(footage: Footage, looks: Sequence[Look], everyone: Sequence[Look] = ()) -> np.ndarray:
+def motion_of(
+    footage: Footage, looks: Sequence[Look], everyone: Sequence[Look] = (), crew: Crew = ALONE
+) -> np.ndarray:
     """(looks, SIZE): the histograms, the speed in each cell, and the path of the box.
 
     The camera is followed by what lies outside the boxes of `everyone`, or else of `looks`.
     """
     starting, present = _steps(footage, looks), _steps(footage, everyone or looks)
-    times = sorted({time + step for time in starting for step in (0, STEP_MS)})
+    covered = {time: np.array([box for _, box in present[time]]) for time in starting}
     sums, steps = np.zeros((len(looks), FIELDS, CELLS, BINS)), np.zeros(len(looks))
+    for step in crew.read_in_pieces(_measured, footage, starting, covered, reach_ms=STEP_MS):
+        index, histograms, aspect = step
+        sums[index] += histograms
+        steps[index] += 1
+    means = sums / steps[:, None, None, None]
+    shares = np.sqrt(means / (means.sum((2, 3), keepdims=True) + STILL))
+    speeds = np.log(means[:, 0].sum(-1) + STILL)
+    paths = [_path(look.boxes(footage, [look.start_ms, look.end_ms]), aspect) for look in looks]
+    return np.hstack([shares.reshape(len(looks), -1), speeds, paths])
+
+
+def _measured(
+    footage: Footage, starting: Mapping[int, list[tuple[int, np.ndarray]]], covered: Mapping[int, np.ndarray]
+) -> Iterator[tuple[int, np.ndarray, float]]:
+    """For each step of each look: the look's index, the histograms, and the picture's aspect ratio."""
+    times = sorted({time + step for time in starting for step in (0, STEP_MS)})
     dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     dis.setFinestScale(0)
     earlier: np.ndarray = np.empty((0, 0))
     for time, picture in zip(times, footage.frames_at(times, SHORT_SIDE), strict=True):
         later = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         if people := starting.get(time - STEP_MS):
-            camera = follow_camera([earlier, later], np.array([box for _, box in present[time - STEP_MS]]))
+            camera = follow_camera([earlier, later], covered[time - STEP_MS])
             for index, box in people:
-                sums[index] += _histograms(_flow(dis, earlier, later, camera, box))
-                steps[index] += 1
+                histograms = _histograms(_flow(dis, earlier, later, camera, box))
+                yield index, histograms, later.shape[1] / later.shape[0]
         earlier = later
-    means = sums / steps[:, None, None, None]
-    shares = np.sqrt(means / (means.sum((2, 3), keepdims=True) + STILL))
-    speeds = np.log(means[:, 0].sum(-1) + STILL)
-    aspect = earlier.shape[1] / earlier.shape[0]
-    paths = [_path(look.boxes(footage, [look.start_ms, look.end_ms]), aspect) for look in looks]
-    return np.hstack([shares.reshape(len(looks), -1), speeds, paths])
 
 
 def _steps(footage: Footage, looks: Sequence[Look]) -> dict[int, list[tuple[int, np.ndarray]]]:
