@@ -5,7 +5,6 @@ Simulated people label the tracklets of FILE, an AVA CSV, with the mistakes and 
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -28,6 +27,13 @@ COSTS = {
     "reviewed_share": ("reviewed", ".1%"),
 }
 QUALITY = {"precision": ("precision", ".3f"), "recall": ("recall", ".3f"), "f1": ("F1", ".3f")}
+CHECKING = {
+    "keys_per_right_keyframe": ("keys", ".2f"),
+    "mistakes": ("mistakes", "d"),
+    "share_at_a_stop": ("at a stop", ".1%"),
+    "share_in_plain_view": ("plain view", ".1%"),
+    "share_in_a_close_up": ("close-up", ".1%"),
+}
 
 
 def read_tracklets(path: Path) -> tuple[list[Tracklet], int]:
@@ -57,13 +63,21 @@ def sample(tracklets: list[Tracklet], boxes: int, seed: int) -> list[Tracklet]:
 
 
 def measure(
-    path: Path, boxes: int, seed: int, presets: Sequence[str], sway: float, raters_path: Path | None
+    path: Path,
+    boxes: int,
+    seed: int,
+    presets: list[str],
+    sway: float,
+    raters_path: Path | None,
+    tracks: Path | None,
 ) -> dict[str, dict]:
     tracklets, crowd = read_tracklets(path)
     frequencies = Counter(label for tracklet in tracklets for labels in tracklet.truth for label in labels)
     chosen = sample(tracklets, boxes, seed)
     raters = Raters.read(raters_path) if raters_path else None
     habits, agreement = (raters.habits(), raters.agreement(seed)) if raters else (OPEN_FIELD, {})
+    if tracks and not (tracks / "tracks").is_dir():
+        raise BadInput(f"--tracks takes the folder that holds tracks/, and {tracks} does not.")
     results = {}
     with scratch_site():
         from benchmarks.presets import replay_raters, simulate
@@ -72,13 +86,21 @@ def measure(
             results[preset] = simulate(preset, chosen, crowd, frequencies, habits, sway, seed)
             if raters:
                 results[preset]["raters"] = replay_raters(preset, raters, boxes, seed) | agreement
+        if tracks:
+            from benchmarks import box_checking
+
+            for preset, figures in box_checking.measure(tracks, presets).items():
+                results[preset]["tracks"] = figures
     return results
 
 
 def print_table(rows: dict[str, dict], columns: dict[str, tuple[str, str]]) -> None:
-    click.echo(f"{'':18}" + "".join(f"{heading:>13}" for heading, _ in columns.values()))
+    width = max(map(len, rows))
+    click.echo(" " * width + "".join(f"{heading:>13}" for heading, _ in columns.values()))
     for name, figures in rows.items():
-        click.echo(f"{name:18}" + "".join(f"{figures[key]:13{form}}" for key, (_, form) in columns.items()))
+        click.echo(
+            f"{name:{width}}" + "".join(f"{figures[key]:13{form}}" for key, (_, form) in columns.items())
+        )
 
 
 def print_results(results: dict[str, dict]) -> None:
@@ -105,8 +127,17 @@ def print_results(results: dict[str, dict]) -> None:
             f"and on {raters['moved_edge_share']:.1%} only by a moved edge. "
             f"All three differ on {raters['three_differ_share']:.1%}."
         )
+    if "tracks" in first:
+        click.echo("\nChecking the real proposer's boxes. Keys are for each keyframe whose boxes are right.")
+        checked = {
+            f"{preset} {name}": row
+            for preset, figures in results.items()
+            for name, row in figures["tracks"].items()
+        }
+        print_table(checked, CHECKING)
 
 
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -117,6 +148,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--preset", "presets", multiple=True, type=click.Choice(PRESETS), help="Only these.")
 @click.option("--sway", default=0.5, type=click.FloatRange(0, 1), help="How often a verifier goes along.")
 @click.option("--raters", type=FILE, help="Three raters' spans, to take mistakes from and to replay.")
+@click.option("--tracks", type=FOLDER, help="The folder that holds tracks/, to check real boxes too.")
 @click.option("--json", "as_json", is_flag=True)
 def main(
     file: Path,
@@ -125,10 +157,13 @@ def main(
     presets: tuple[str, ...],
     sway: float,
     raters: Path | None,
+    tracks: Path | None,
     as_json: bool,
 ) -> None:
     try:
-        results = measure(file, boxes, seed, [p for p in PRESETS if p in (presets or PRESETS)], sway, raters)
+        results = measure(
+            file, boxes, seed, [p for p in PRESETS if p in (presets or PRESETS)], sway, raters, tracks
+        )
     except BadInput as error:
         raise click.ClickException(str(error)) from error
     if as_json:

@@ -19,6 +19,7 @@ from detection.scene_boxes import add_scene_boxes
 from pipeline.stages import advance
 from pipeline.submit import submit
 from projects.models import Project, Role
+from tests.support.box_keystrokes import box_screens
 from tests.support.keystrokes import keystrokes, link_keystrokes
 from tests.support.scenes import bare_movie, place_people
 
@@ -113,7 +114,7 @@ class Replay:
         stage, items = task["stage"], task["items"]
         if stage in (Stage.BOXES, Stage.LINKS):
             bodies = [{stage: item[stage]} for item in items]
-            keys = len(items) if stage == Stage.BOXES else len(link_keystrokes(task))
+            keys = len(box_screens(task) if stage == Stage.BOXES else link_keystrokes(task))
             video_ms = len(items) * task["interval"]  # a still counts as the time that it stands for
         else:
             wanted = [self._opinion(self.people[user_id], task, item) for item in items]

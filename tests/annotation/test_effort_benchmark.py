@@ -100,6 +100,8 @@ def test_the_benchmark_counts_every_stage_and_replays_the_raters(tmp_path):
 
     # Six stills and five links. Then each keyframe is seen for 3 seconds by six people, or all as one run.
     assert (seconds("paper"), seconds("solo")) == ([6, 5, 54, 54, 0], [6, 5, 8, 0, 0])
+    box_keys = [6 * figures[preset]["stages"]["boxes"]["keystrokes_per_box"] for preset in ("paper", "solo")]
+    assert box_keys == pytest.approx([6, 1])
     for preset in figures.values():
         keys = [cost["keystrokes_per_box"] for cost in preset["stages"].values()]
         assert preset["keystrokes_per_box"] == pytest.approx(sum(keys)) and all(keys[:3])
