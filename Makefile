@@ -33,7 +33,8 @@ lint: $(VENV)/.dev
 bench: $(BENCH:%=bench-%)
 
 bench-start: INPUT = "$(TERCET_TEST_DATA)/videos/at-home.mp4"
-bench-effort: INPUT = "$(TERCET_TEST_DATA)/ava/replay.csv" --boxes 1000 --raters "$(TERCET_TEST_DATA)/raters/open_field.csv"
+bench-effort: INPUT = "$(TERCET_TEST_DATA)/ava/replay.csv" --boxes 1000 --raters "$(TERCET_TEST_DATA)/raters/open_field.csv" \
+	--tracks "$(TERCET_TEST_DATA)"
 bench-assist: INPUT = "$(TERCET_TEST_DATA)/room"
 bench-%: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.$* $(INPUT) $(ARGS)
