@@ -19,9 +19,8 @@ from django.db import connection
 
 from annotation.movie_lock import changing
 from assistant import decisions
-from assistant.budgets import Budgets
 from assistant.model_labels import model_labels
-from assistant.models import Acceptance, Assistant
+from assistant.models import Assistant
 from assistant.report import report
 from benchmarks.assist import Spans
 from consensus.models import Truth
@@ -33,6 +32,8 @@ from pipeline.ingest.intake import add_movie
 from pipeline.reopen import set_status
 from projects.new_project import create_project
 from projects.vocabulary import NewLabel
+from releases.corrected_budgets import corrected_totals
+from releases.dataset import open_dataset
 from tests.support.scenes import Person
 from training.assistant import planning
 from training.assistant.chooser import Stretch, stretch_keyframes
@@ -145,7 +146,8 @@ class AssistedProject:
         present = Counter(label for labels in self.truth.values() for label in labels)
         run.macro_f1 = float(np.mean([_f1(given, self.truth, self.truth, label) for label in present]))
         run.held["accepted"] = self._held(by_model)
-        budgets, step = Budgets(Acceptance.objects.get()).seconds(), self.project.interval_ms / 1000
+        with open_dataset(self.project) as dataset:
+            budgets, step = corrected_totals(dataset), self.project.interval_ms / 1000
         run.held["budget"] = [one.holds(present[label] * step) for label, one in budgets.items() if one]
 
     def _held(self, given: Labels) -> list[bool]:

@@ -13,9 +13,11 @@ from assistant.agreement import FEWEST, Estimate
 from assistant.correction import Part, corrected, drift
 from assistant.evidence import Evidence
 from assistant.scoring import Score, Times
-from bouts.activity import INDIVIDUAL, Activity
+from bouts.activity import INDIVIDUAL, Activity, activity_of
 from bouts.budgets import budget
+from releases.dataset import Dataset
 from releases.manifest import Manifest
+from releases.observed import labels_of, pieces_of
 
 SECONDS = ["corrected_seconds", "seconds_low", "seconds_high"]
 SHARES = ["corrected_share", "share_low", "share_high"]
@@ -63,6 +65,15 @@ def corrected_budget(
             found.append((*key, label, *(round(value, 2) for value in seconds), *shares, count))
     figures = pl.DataFrame(found, rows.select(*by, "label", *CORRECTED).schema, orient="row")
     return rows.update(figures, on=[*by, "label"])
+
+
+def corrected_totals(dataset: Dataset) -> dict[int, Estimate | None]:
+    """By label number, the seconds of everyone in all movies."""
+    everyone = Activity.joined([activity_of(piece.observed) for piece in pieces_of(dataset, None)])
+    as_one = everyone.each(lambda table: table.with_columns(group=pl.lit(0)))
+    rows = corrected_budget(dataset.manifest, everyone, as_one, labels_of(dataset), ["group"])
+    figures = rows.select("label", *SECONDS, "checks").iter_rows()
+    return {label: Estimate(*figure) if figure[-1] else None for label, *figure in figures}
 
 
 class _Checks:

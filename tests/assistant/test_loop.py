@@ -4,7 +4,6 @@ import numpy as np
 
 from annotation.keyframe_stages import EXPORTED
 from assistant import decisions
-from assistant.budgets import Budgets
 from assistant.model_labels import model_labels
 from assistant.models import Acceptance, Fit, ModelLabels, Question
 from assistant.report import learning_checks
@@ -15,6 +14,8 @@ from pipeline.ingest.intake import delete_movie
 from pipeline.project_settings import add_label
 from pipeline.recount import assign_splits
 from projects.vocabulary import NewLabel
+from releases.corrected_budgets import corrected_totals
+from releases.dataset import open_dataset
 from tests.support.scenes import (
     LEFT,
     RIGHT,
@@ -69,12 +70,12 @@ def test_people_label_a_little_and_the_model_labels_the_rest(new_lab):
     assert after["agreement"]["low"] < before["agreement"]["low"]  # it allows for having stopped here
     assert Truth.objects.count() == Keyframe.objects.filter(EXPORTED).count() == len(places(tasks))
     assert lab.admin.next() is None and not after["later"]
-    budgets = Budgets(Acceptance.objects.get())
-    for label, seconds in budgets.seconds().items():
+    with open_dataset(lab.project) as dataset:
+        budgets = corrected_totals(dataset)
+    for label, seconds in budgets.items():
         assert seconds.holds((lab.labels[:2, :300] == label).sum()) and seconds.high - seconds.low < len(
             labels
         )
-    assert set(budgets.seconds([first.pk]).values()) == {None}  # too few checks fell in it
 
     # A person's answer takes the model's place, and keeps it.
     task = lab.admin.next(movie=first.pk)

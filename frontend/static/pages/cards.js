@@ -1,8 +1,6 @@
 /** Plays a card's segment in a dialog, with its box. The arrow keys move along the page's cards. */
 import { h } from "../workspace/dom.js";
-import { boxAt } from "../workspace/geometry.js";
-
-const NEAR_KEYFRAME_MS = 200;
+import { follow } from "./follow.js";
 
 const title = h("h2", { id: "player-title" });
 const video = h("video", { controls: true, controlslist: "nofullscreen", loop: true, autoplay: true, playsinline: true });
@@ -16,7 +14,7 @@ const dialog = h("dialog", { class: "player", "aria-labelledby": title.id }, hea
 
 /** @type {HTMLElement | null} */
 let playing = null;
-let animation = 0;
+let stopFollowing = () => {};
 
 /** @param {HTMLElement} card */
 function play(card) {
@@ -28,27 +26,9 @@ function play(card) {
   caption.textContent = card.closest("li")?.dataset.caption ?? "";
   video.poster = card.querySelector("img")?.src ?? "";
   video.src = String(card.dataset.clip);
-  cancelAnimationFrame(animation);
-  follow(card, overlay);
+  stopFollowing();
+  stopFollowing = follow(card, overlay, video);
   if (!dialog.open) dialog.showModal();
-}
-
-/** The box is solid at its keyframe, and dashed where it is only estimated. @param {HTMLElement} card @param {SVGSVGElement} overlay */
-function follow(card, overlay) {
-  const rectangle = overlay.querySelector("rect");
-  if (!rectangle) return;
-  const track = JSON.parse(String(card.dataset.track));
-  const { width, height } = overlay.viewBox.baseVal;
-  const draw = () => {
-    const keyframe = Number(card.dataset.time);
-    const time = video.played.length ? Number(card.dataset.start) + video.currentTime * 1000 : keyframe;
-    const [x1, y1, x2, y2] = boxAt(track, time);
-    const sides = { x: x1 * width, y: y1 * height, width: (x2 - x1) * width, height: (y2 - y1) * height };
-    for (const [side, pixels] of Object.entries(sides)) rectangle.setAttribute(side, String(pixels));
-    rectangle.classList.toggle("between", Math.abs(time - keyframe) > NEAR_KEYFRAME_MS);
-    animation = requestAnimationFrame(draw);
-  };
-  draw();
 }
 
 /** @param {number} offset */
@@ -67,7 +47,7 @@ dialog.addEventListener("keydown", ({ key, target }) => {
   if (target !== video && (key === "ArrowLeft" || key === "ArrowRight")) step(key === "ArrowLeft" ? -1 : 1);
 });
 dialog.addEventListener("close", () => {
-  cancelAnimationFrame(animation);
+  stopFollowing();
   video.pause();
   playing?.focus();
 });
