@@ -16,6 +16,7 @@ from frontend.views import (
     project,
     releases,
     setup,
+    similar,
     team,
 )
 from frontend.views.evaluation import mistakes, scores, statistics
@@ -76,6 +77,7 @@ project_pages: list[URLPattern | URLResolver] = [
         path(f"assistant/{name}/", assistant.decide, {"decision": name}, f"assistant-{name}")
         for name in assistant.DECISIONS
     ),
+    path("similar/", similar.page, name="similar"),
     path("browse/", truth.browser, name="browse"),
     path("quality/", dashboard.progress, name="quality"),
     path("quality/annotators/", dashboard.annotators, name="quality-annotators"),

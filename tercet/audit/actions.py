@@ -8,7 +8,7 @@ from django.urls import ResolverMatch
 
 # Labelling, whose answers are their own record, and steps that change nothing of a project.
 ROUTINE = re.compile(
-    r"tasks/.*|answers|hours/timeline|movies/\*/edits|uploads.*|runs/check|statistics/|(admin/)?log(in|out)/|"
+    r"tasks/.*|answers|hours/timeline|movies/\*/edits|uploads.*|runs/check|statistics/|similar/|(admin/)?log(in|out)/|"
 )
 
 # Each action's routes, by what follows the project in them. The page and the API often share one.

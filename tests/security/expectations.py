@@ -83,6 +83,7 @@ PAGES = {
     "movies/{movie}/drawn.mp4": {"GET": REVIEWERS | RESEARCHERS},
     "label/": page(LABELLERS),
     "review/": page(REVIEWERS),
+    "similar/": page(REVIEWERS),
     "browse/": page(REVIEWERS | RESEARCHERS, REVIEWERS),
     "quality/": page(REVIEWERS),
     "quality/annotators/": page(REVIEWERS),
