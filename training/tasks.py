@@ -11,6 +11,7 @@ from jobs.attempts import Attempt
 from jobs.kinds import cancel, job_kind, retry
 from releases.exports.downloads import attachment
 from training.assistant.planning import run_assistant as run_assistant
+from training.assistant.searches import find_similar as find_similar
 from training.models import Run
 from training.prediction.tasks import predict_movie as predict_movie
 from training.proposer.teaching import teach_proposer as teach_proposer

@@ -137,6 +137,8 @@ def _in_bout(person: dict[str, Any], bout: Bout) -> dict[str, Any]:
         "others": [label for label in person["labels"] if label.number not in bout.labels],
         "time": bout.first[0] / 1000,
         "bout": {
+            "first": bout.first[0],
+            "last": end_ms,
             "start": clock(start_ms),
             "end": clock(end_ms),
             "seconds": (bout.end_ms - bout.start_ms) / 1000,
