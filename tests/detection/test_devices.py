@@ -20,6 +20,8 @@ NO_KERNEL = "CUDA error: no kernel image is available for execution on the devic
 def install(monkeypatch):
     """Gives the machine GPUs of one kind, and says of each whether it works."""
     ones = torch.ones
+    with torch.device("cpu"):  # torch notes once which functions make tensors, and must note the real one
+        ones(1)
 
     def gpus(kind, *working):
         def ones_on(*size, device=None, **options):
