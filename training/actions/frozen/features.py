@@ -1,10 +1,9 @@
-"""A movie's features: computed a chunk at a time, cached with the movie, and read by keyframe.
+"""A movie's features: computed a chunk at a time, and cached with the movie.
 
 It imports no model library until it must, so that a run on cached features starts quickly.
 """
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property, lru_cache, partial
@@ -22,8 +21,7 @@ from training.actions.footage import Footage, Source
 from training.actions.frozen import layout, motion
 from training.actions.frozen.appearance import appearance_of
 from training.actions.frozen.cache import cached, cached_looks
-from training.actions.frozen.looks import LOOK_MS, SCENE, Look, chunks_of_looks
-from training.actions.model import Inputs
+from training.actions.frozen.looks import SCENE, Look, chunks_of_looks
 
 if TYPE_CHECKING:
     from training.actions.frozen.backbone import Backbone
@@ -117,57 +115,6 @@ def _load(folder: Path, _fingerprint: bytes, device: torch.device) -> "Backbone"
     frames, size = backbone.clip_frames or 1, backbone.size
     backbone.describe(np.zeros((1, frames, size, size, 3), np.uint8), np.zeros((1, frames, 4), np.float32))
     return backbone
-
-
-class Features:
-    """The reader of one movie. It holds each look's features once, as float16."""
-
-    def __init__(self, footage: Footage, extractor: Extractor, segment_ms: int) -> None:
-        self._examples = footage.examples
-        self._reach_ms = max(segment_ms // 2, LOOK_MS)
-        looks, rows = defaultdict(list), defaultdict(list)
-        for chunk in chunks_of_looks(footage):
-            scenes = [look for look in chunk if look.person is SCENE]
-            people = [look for look in chunk if look.person is not SCENE]
-            described = [*extractor.scenes(footage, scenes), *extractor.people(footage, people)]
-            for look, row in zip(scenes + people, described, strict=True):
-                looks[look.person].append(look)
-                rows[look.person].append(row)
-        # For each tracklet and for the scene: its looks' first keyframes, their middles, and their features.
-        self._tracklets: dict[int | None, tuple[np.ndarray, np.ndarray, torch.Tensor]] = {
-            person: (
-                np.array([look.keyframes_ms[0] for look in own]),
-                np.array([look.middle_ms for look in own]),
-                torch.from_numpy(np.stack(rows[person])),
-            )
-            for person, own in looks.items()
-        }
-
-    def __call__(self, index: int, _generator: np.random.Generator | None) -> Inputs:
-        example = self._examples[index]
-        count = len(example.people)
-        inputs = {
-            "tracklets": torch.empty(count, 3, layout.SIZE),
-            "scenes": torch.empty(count, layout.WHOLE),
-            "boxes": torch.tensor(example.boxes),
-            "scores": torch.tensor(example.scores),
-        }
-        for place, person in enumerate(example.people.tolist()):
-            for moment, rows in enumerate(self._around(person, example.time_ms)):
-                inputs["tracklets"][place, moment] = rows[0] if len(rows) == 1 else rows.float().mean(0)
-        if count:
-            inputs["scenes"][:] = self._around(SCENE, example.time_ms)[1]
-        if example.labels is not None:
-            inputs["labels"] = torch.tensor(example.targets)
-        return inputs
-
-    def _around(self, person: int | None, time_ms: int) -> tuple[torch.Tensor, ...]:
-        """The looks earlier in the segment, the keyframe's own, and the later ones. Its own fills any gap."""
-        firsts, middles, rows = self._tracklets[person]
-        own = int(firsts.searchsorted(time_ms, "right")) - 1
-        start, end = middles.searchsorted([middles[own] - self._reach_ms, middles[own] + self._reach_ms + 1])
-        now = rows[own : own + 1]
-        return rows[start:own] if start < own else now, now, rows[own + 1 : end] if end > own + 1 else now
 
 
 def blaming(name: str) -> AbstractContextManager[None]:

@@ -1,6 +1,6 @@
 """The default recipe: a head on the cached features of a backbone that is never changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +11,10 @@ from torch.nn import functional
 from core.errors import BadInput
 from training.actions.footage import Footage, Source
 from training.actions.frozen import head, layout
-from training.actions.frozen.features import Extractor, Features
+from training.actions.frozen.features import Extractor
 from training.actions.frozen.head import starting_weights
 from training.actions.frozen.looks import LOOK_MS
+from training.actions.frozen.reader import Features
 from training.actions.model import ActionModel, Inputs, Reader
 from training.actions.recipe import Spec
 
@@ -48,13 +49,18 @@ class FrozenModel(ActionModel):
         )
 
     def reader(self, footage: Footage) -> Reader:
+        (reader,) = self.readers([footage])
+        return reader
+
+    def readers(self, movies: Sequence[Footage]) -> Iterator[Reader]:
         if self.fingerprint.any() and bytes(self.fingerprint.tolist()) != self._extractor.fingerprint:
             raise BadInput(
                 f"The backbone “{self.spec.settings['backbone']}” is not the one that this model was trained "
                 "on. Put the earlier one back, or train again."
             )
-        self._first_source = self._first_source or footage.source
-        return Features(footage, self._extractor, self.spec.segment_ms)
+        for footage, described in zip(movies, self._extractor.described(movies), strict=True):
+            self._first_source = self._first_source or footage.source
+            yield Features(footage, described, self.spec.segment_ms)
 
     @torch.no_grad()
     def begin(self, keyframes: Sequence[tuple[Reader, int]]) -> None:
