@@ -69,8 +69,8 @@ def generated(folder: Path, seed: int, keyframes: int) -> Footage:
 def _shot(
     random: np.random.Generator, corners: np.ndarray, sizes: np.ndarray, steps: np.ndarray
 ) -> list[np.ndarray]:
-    backdrop = _texture(random, (WIDTH, HEIGHT), 0, 110)
-    looks = [_texture(random, size, 90, 256) for size in sizes]
+    backdrop = texture(random, (WIDTH, HEIGHT), 0, 110)
+    looks = [texture(random, size, 90, 256) for size in sizes]
     pictures = [backdrop.copy() for _ in range(FRAMES_PER_SHOT)]
     for time, picture in enumerate(pictures, -(FRAMES_PER_SHOT // 2)):
         for look, (left, top) in zip(looks, corners + time * steps, strict=True):
@@ -79,7 +79,7 @@ def _shot(
     return pictures
 
 
-def _texture(random: np.random.Generator, size: Any, darkest: int, lightest: int) -> np.ndarray:
+def texture(random: np.random.Generator, size: Any, darkest: int, lightest: int) -> np.ndarray:
     blots = random.integers(darkest, lightest, (size[1] // 8, size[0] // 8, 3), np.uint8)
     return cv2.resize(blots, tuple(map(int, size)), interpolation=cv2.INTER_CUBIC)
 

@@ -18,6 +18,7 @@ from training.actions.recipe import Spec
 
 # Twice what the evaluator looks at, since it first drops the classes that are not scored.
 MOST_PER_KEYFRAME = 100
+LEAST_GPU_BATCH = 8  # with no gradients to keep, these take less memory than a training step on two
 NO_DETECTIONS = pl.DataFrame(schema=SCHEMA)
 
 
@@ -28,6 +29,8 @@ def found_in(
     model.eval()
     reader = reader or model.reader(footage)
     size, examples = model.spec.settings["batch_size"], footage.examples
+    if device_of(model).type == "cuda":
+        size = max(size, LEAST_GPU_BATCH)
     starts = range(0, len(examples), size)
     reads = ([partial(reader, i, None) for i in range(len(examples))[at : at + size]] for at in starts)
     for start, batch in zip(starts, loaded(model, reads), strict=True):

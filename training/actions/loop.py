@@ -13,7 +13,14 @@ from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
 from core.errors import BadInput
-from training.actions.batches import Read, device_of, loaded, mixed_precision, needs_scaling
+from training.actions.batches import (
+    Read,
+    device_of,
+    fastest_convolutions,
+    loaded,
+    mixed_precision,
+    needs_scaling,
+)
 from training.actions.model import ActionModel, Reader
 from training.actions.weights import Checkpoint
 
@@ -46,21 +53,24 @@ class Loop:
         dropout = (
             torch.cuda.default_generators[device.index] if device.type == "cuda" else torch.default_generator
         )
-        for step, batch in enumerate(loaded(model, self._batches(rank, processes)), self._first_step):
+        batches = self._batches(rank, processes)
+        for step, batch in enumerate(loaded(model, batches, recurring=True), self._first_step):
             dropout.manual_seed(hash((self._seed, step, rank)) % 2**63)
             for group, peak in zip(optimiser.param_groups, peaks, strict=True):
                 group["lr"] = peak * self._rate(step)
             model.train()
-            with mixed_precision(device):
-                loss = network(batch)
-            if not math.isfinite(value := loss.item()):
-                raise BadInput("The loss is no longer a number. Train again with a lower learning_rate.")
             optimiser.zero_grad()
-            scaler.scale(loss).backward()
+            with fastest_convolutions(model):
+                with mixed_precision(device):
+                    loss = network(batch)
+                scaler.scale(loss).backward()
             scaler.unscale_(optimiser)
             torch.nn.utils.clip_grad_norm_(model.parameters(), LONGEST_GRADIENT)
             scaler.step(optimiser)
             scaler.update()
+            # Reading it waits for the GPU, so that comes last.
+            if not math.isfinite(value := loss.item()):
+                raise BadInput("The loss is no longer a number. Train again with a lower learning_rate.")
             yield value
 
     def _rate(self, step: int) -> float:

@@ -1,22 +1,22 @@
 """Reads the frames around a keyframe, and the optical flow between them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
 
 import cv2
 import numpy as np
 import torch
 
+from training.actions.batches import reading
 from training.actions.footage import Footage
 from training.actions.model import Inputs
+from training.actions.paper.pixels import FLOW, PICTURE, Form, pixels_at, times_shown
 from training.actions.recipe import Values
-
-# Of the picture's height in one frame: the 20 pixels at which Kinetics' flow was cut off, at full size.
-FASTEST = 20 / 320
+from training.actions.shelf import Arrays, Key
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ClipReader:
     """Gives `keyframe` (3, H, W), `rgb` (3, T, H, W) and `flow` (2, T, H, W), all as bytes; `boxes` (n, 4);
     `tubes` (n, T or 1, 4); and `labels` (n, classes) where they are known."""
@@ -27,41 +27,43 @@ class ClipReader:
     follows: bool
 
     def __call__(self, index: int, random: np.random.Generator | None = None) -> Inputs:
-        example = self.footage.examples[index]
-        count = self.settings["frames"] if self.clips else 1
-        # Each frame's flow leads to the next, so the last needs one more.
-        offsets = np.arange(count + ("flow" in self.clips)) - count // 2
-        times = (example.time_ms + offsets * self.settings["frame_step_ms"]).tolist()
-        pictures = self._pictures(times)
+        example, settings = self.footage.examples[index], self.settings
+        count, step_ms = settings["frames"] if self.clips else 1, settings["frame_step_ms"]
+        times = (example.time_ms + (np.arange(count) - count // 2) * step_ms).tolist()
         boxes, tubes = example.boxes, example.boxes[:, None]
         if self.follows:
-            paths = [self.footage.follow(person, times[:count]) for person in example.people.tolist()]
+            paths = [self.footage.follow(person, times) for person in example.people.tolist()]
             tubes = np.array(paths, np.float32).reshape(-1, count, 4)
-        if random is not None and self.settings["mirror"] and random.random() < 0.5:
-            pictures = [cv2.flip(picture, 1) for picture in pictures]
+        if mirrored := random is not None and settings["mirror"] and random.random() < 0.5:
             boxes, tubes = _mirrored(boxes), _mirrored(tubes)
-        inputs = {"keyframe": np.moveaxis(pictures[count // 2], -1, 0), "boxes": boxes, "tubes": tubes}
-        if "rgb" in self.clips:
-            inputs["rgb"] = np.moveaxis(np.stack(pictures[:count]), -1, 0)
-        if "flow" in self.clips:
-            inputs["flow"] = np.moveaxis(optical_flow(pictures), -1, 0)
+        form = Form(settings["input_width"], settings["input_height"], step_ms, mirrored, random is not None)
+        inputs = {"boxes": torch.tensor(boxes), "tubes": torch.tensor(tubes)}
         if example.labels is not None:
-            inputs["labels"] = example.targets
-        return {name: torch.tensor(values) for name, values in inputs.items()}
+            inputs["labels"] = torch.tensor(example.targets)
+        pixels = self._pixels(form, times)
+        return inputs | {name: torch.from_numpy(np.moveaxis(one, -1, 0)) for name, one in pixels.items()}
 
-    def _pictures(self, times_ms: Sequence[int]) -> list[np.ndarray]:
-        size = self.settings["input_width"], self.settings["input_height"]
-        frames = self.footage.frames_at(times_ms, max(size))
-        return [cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in frames]
+    def _pixels(self, form: Form, times_ms: list[int]) -> dict[str, np.ndarray]:
+        """With their channels last."""
+        shown = times_ms if "rgb" in self.clips else [times_ms[len(times_ms) // 2]]
+        pictures = [Key(PICTURE, self, time) for time in shown]
+        flows = [Key(FLOW, (self, form), time) for time in times_ms if "flow" in self.clips]
+        found = reading.shelf.fetch(pictures + flows, partial(self._read, form))
+        rgb = np.stack([cv2.flip(found[key], 1) if form.mirrored else found[key] for key in pictures])
+        pixels = {"keyframe": rgb[len(rgb) // 2]}
+        if "rgb" in self.clips:
+            pixels["rgb"] = rgb
+        if flows:
+            pixels["flow"] = np.empty((len(flows), form.height, form.width, 2), np.uint8)
+            for step, key in enumerate(flows):
+                pixels["flow"][step] = form.unpack(found[key])
+        return pixels
 
-
-def optical_flow(pictures: Sequence[np.ndarray]) -> np.ndarray:
-    """(T - 1, H, W, 2) uint8: motion to the right and down, from -`FASTEST` at 0 to `FASTEST` at 255."""
-    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in pictures]
-    scale = 127.5 / (FASTEST * len(greys[0]))
-    flows = (search.calc(before, after, None) for before, after in pairwise(greys))  # type: ignore[call-overload]
-    return np.stack([(flow * scale + 128).clip(0, 255).astype(np.uint8) for flow in flows])
+    def _read(self, form: Form, keys: list[Key]) -> Arrays:
+        pictures, flows = ({key.time_ms for key in keys if key.kind == kind} for kind in (PICTURE, FLOW))
+        times, named = times_shown(form, pictures, flows), {(key.kind, key.time_ms): key for key in keys}
+        read = reading.crew.read(pixels_at, self.footage, (times[0], times[-1]), form, pictures, flows)
+        return {named[kind, time]: array for kind, time, array in read}
 
 
 def _mirrored(boxes: np.ndarray) -> np.ndarray:

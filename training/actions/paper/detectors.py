@@ -158,7 +158,9 @@ class I3dDetector(Detector):
         super().begin(keyframes)
 
     def stream_features(self, batch: list[Inputs], keyframes: Tensor | None) -> list[Tensor]:
-        return [network(stacked(batch, stream)) for stream, network in self.i3d.items()]
+        # With the channels last in memory, cuDNN need not turn every layer's input and output around.
+        on_gpu = batch[0]["boxes"].is_cuda
+        return [network(stacked(batch, stream, on_gpu)) for stream, network in self.i3d.items()]
 
 
 class BaselineDetector(Detector):
@@ -182,8 +184,10 @@ class BaselineDetector(Detector):
         return [one[:, :, None] for one in maps]
 
 
-def stacked(batch: list[Inputs], name: str) -> Tensor:
+def stacked(batch: list[Inputs], name: str, channels_last: bool = False) -> Tensor:
     """Bytes become -1..1."""
+    if channels_last:
+        return torch.stack([one[name].movedim(0, -1) for one in batch]).movedim(-1, 1) / 127.5 - 1
     return torch.stack([one[name] for one in batch]) / 127.5 - 1
 
 
