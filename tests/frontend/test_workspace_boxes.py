@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from core.boxes import paired_iou
+from tests.frontend.test_timeline_editing import Editor
 from tests.frontend.test_workspace_people import boxes_at, drag, point
 from tests.linking.stage import RED, cloth, draw
 from tests.support.box_keystrokes import PLAIN, box_screens
@@ -15,6 +16,10 @@ SMALL, TINY = [0.4, 0.4, 0.45, 0.55, 0.99], [0.8, 0.1, 0.81, 0.14, 0.99]
 # Enter is pressed in the same instant as the sheet appears.
 REOPEN_AND_ENTER = """() => ["v", "v", "Enter"].forEach((key) =>
     document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })))"""
+
+
+# Timers fire in order, so by then the page would have accepted the sheet if it meant to.
+OUTWAIT_THE_PAGE = "new Promise((resolve) => setTimeout(resolve, 800))"
 
 
 def accepted(work):
@@ -62,13 +67,36 @@ def test_the_counted_keys_accept_sheets_and_stop_at_doubts(
     assert preset == "paper" or ["filled in" in reasons[0], "unsure" in reasons[1]] == [True, True]
 
 
-def test_a_drawn_box_is_followed_corrected_and_ended(project, cast, tmp_path, open_workspace):
+@pytest.fixture
+def walk(project, tmp_path):
+    """A movie of someone whom the proposer missed, and their true boxes."""
+
     def walking(seconds):
         return draw([(cloth(RED), 40 + 50 * seconds, 100)])
 
     video = make_video(tmp_path / "walk.mp4", 6, size=(480, 270), draw=lambda n: walking(n / 10)[0])
-    movie = give_candidates(cut_movie(project, video), [[]] * 6)
-    true = [walking(second)[1][0] for second in range(6)]
+    return give_candidates(cut_movie(project, video), [[]] * 6), [walking(n)[1][0] for n in range(6)]
+
+
+def test_the_timeline_moves_an_unselected_box_and_carries_it_along_with_its_person(
+    walk, cast, page, live_server
+):
+    movie, true = walk
+    editor = Editor(page, live_server, cast.admin, movie)
+    x, y = (true[0][:2] + true[0][2:]) / 2
+
+    editor.drag_in_picture(*(true[0] + [0.3, 0, 0.3, 0]))
+    editor.press("Escape")
+    editor.drag_in_picture(x + 0.3, y, x, y)
+    editor.press("Shift+C")
+    editor.saved()
+
+    stored = [box for second in range(6) for box in boxes_at(movie, second)]
+    assert paired_iou(stored, true) == pytest.approx([1] * 6, abs=0.2)
+
+
+def test_a_drawn_box_is_followed_corrected_and_ended(walk, cast, open_workspace):
+    movie, true = walk
     work = open_workspace(cast.annotators[0])
     followed, stills = work.page.locator(".still .followed"), work.page.locator(".still")
 
@@ -105,13 +133,12 @@ def test_an_empty_stretch_takes_one_key_until_something_moves(project, cast, tmp
     video = make_video(tmp_path / "empty.mp4", 66, fps=1, size=(480, 270), draw=street)
     movie = give_candidates(cut_movie(project, video), [[]] * 66)
     work = open_workspace(cast.annotators[0])
-    work.page.clock.install()
 
     expect(work.page.locator(".still")).to_have_count(30)
     work.submit()
     expect(work.page.locator(".still")).to_have_count(6)
     work.wait_until_ready()
-    work.page.clock.run_for(2000)
+    work.page.evaluate(OUTWAIT_THE_PAGE)
     work.wait_until_saved()
 
     expect(work.page.locator(".prompt")).to_contain_text("Is nobody in view")
