@@ -41,8 +41,10 @@ class Member(Strict):
 
     def to_representation(self, member: Any) -> dict[str, Any]:
         member.username = member.user.get_username()
-        standing = standings(member.project, [member])[member.user_id]
-        return super().to_representation(member) | {"practice": standing.state}
+        if "standings" not in self.context:  # once for a whole list
+            self.context["standings"] = standings(member.project, list(_members(member.project)))
+        practice = self.context["standings"][member.user_id].state
+        return super().to_representation(member) | {"practice": practice}
 
 
 class OpenInvitation(Strict):
