@@ -17,6 +17,8 @@ DETR = "detr"
 DETR_SOURCE = "facebook/detr-resnet-50"
 # The folder of the media storage that holds models trained here.
 TRAINED = "runs/"
+# The model that is named by the empty candidates of a keyframe at which no proposer has looked.
+NO_PROPOSER = "none"
 CHECKPOINT_ENDINGS = (".safetensors", ".pt", ".pth")
 CONFIG = ("config.json",)
 SAFETENSORS = ("model.safetensors", "model.safetensors.index.json")

@@ -9,15 +9,13 @@ from core.subjects import COCO, class_for
 from detection.known_subjects import UnknownSubject, classes_of
 from detection.models import Candidates, Threshold
 from detection.proposals import awaiting_boxes, proposer_name, proposer_of
-from detection.sources import TRAINED
+from detection.sources import NO_PROPOSER, TRAINED
 from movies.models import Keyframe, LockedMovie
 from projects.models import Project
 
 if TYPE_CHECKING:
     from detection.proposer import Proposer
 
-# The model that their empty candidates name.
-NO_PROPOSER = "none"
 # Neither a model nor a person has looked, so having no box does not make it empty.
 UNPROPOSED = Q(candidates__threshold__model=NO_PROPOSER, checked=False)
 

@@ -12,9 +12,8 @@ from db.bulk import delete_with_dependants
 from detection.known_subjects import classes_of
 from detection.models import Box, Individual, Threshold
 from detection.proposals import find_candidates, proposer_name, store_proposals
-from detection.sources import TRAINED
+from detection.sources import NO_PROPOSER, TRAINED
 from detection.unproposed import (
-    NO_PROPOSER,
     UNPROPOSED,
     drawn_first,
     lacks_proposer,
@@ -70,6 +69,7 @@ def replaceable(project: Project, model: str) -> QuerySet[Keyframe]:
         # The assistant's questions and labels name the boxes that are there.
         UNPROPOSED | Q(turn=None, movie__model_labels__isnull=True),
         movie__project=project,
+        proposed=True,
         checked=False,
         status=Keyframe.Status.OPEN,
     )
