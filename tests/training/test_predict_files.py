@@ -184,10 +184,10 @@ def test_a_folder_is_one_command_and_a_video_that_fails_late_costs_no_other(weig
         (tmp_path / name).parent.mkdir(exist_ok=True)
         coloured_video(tmp_path / name, 1)
 
-    def damaged(folder, footage, *rest):
+    def damaged(folder, footage, *rest, **options):
         if footage.name == "bad":
             raise BadInput("The file is damaged.")
-        return write_prediction(folder, footage, *rest)
+        return write_prediction(folder, footage, *rest, **options)
 
     monkeypatch.setattr("training.prediction.video_files.write_prediction", damaged)
 
