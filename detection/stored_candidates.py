@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from detection.sources import NO_PROPOSER
 from detection.tracks import REACH, Scene
 from movies.models import Keyframe, Movie
 
@@ -13,11 +14,16 @@ def candidates_around(movie: Movie, times: Collection[int]) -> tuple[Scene, dict
     step = movie.interval_ms
     near = {time + steps * step for time in times for steps in range(-REACH, REACH + 1)}
     stored = movie.keyframes.filter(time_ms__in=near).values_list(
-        "time_ms", "status", "shot_cut", "candidates__boxes", "candidates__threshold__value"
+        "time_ms",
+        "status",
+        "shot_cut",
+        "candidates__boxes",
+        "candidates__threshold__value",
+        "candidates__threshold__model",
     )
     rows, thresholds, cuts = {}, {}, set()
-    for time, status, shot_cut, boxes, threshold in stored:
-        if boxes is not None:
+    for time, status, shot_cut, boxes, threshold, model in stored:
+        if model not in (None, NO_PROPOSER):
             rows[time], thresholds[time] = np.array(boxes, float).reshape(-1, 5), threshold
         if shot_cut:
             cuts.add(time)

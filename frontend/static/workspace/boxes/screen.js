@@ -258,7 +258,9 @@ export class BoxScreen {
       .map((page) => page.filter((index) => this.#waits(index)))
       .find((page) => page.length);
     if (!waiting) return false;
-    const plain = waiting.find((index) => !this.sheet.stopsAt(index));
+    // Where no proposer has looked, drawing comes first, or the rest of the sheet would be accepted as empty.
+    const toDraw = this.sheet.doubts(waiting[0]).some(({ kind }) => kind === "unproposed");
+    const plain = toDraw ? undefined : waiting.find((index) => !this.sheet.stopsAt(index));
     this.#goto(plain ?? waiting[0], plain === undefined);
     this.picture.zoomTo(null);
     return true;

@@ -120,6 +120,7 @@ export function sheetPanel(sheet, page, stops, closeUps) {
   const dotted = page.some((index) => sheet.frames[index].boxes.some((box) => box.filled || box.followed));
   return [
     h("h2", { class: "tally" }, `${first}–${last}`),
+    page.some((index) => items[index].unproposed) && h("p", { class: "warning" }, DOUBTS.unproposed.why),
     h("p", { class: "hint" }, "Click a still to open it and change its boxes."),
     closeUps.length > 0 && h("h2", "Small or doubtful, enlarged"),
     closeUps.length > 0 && h("div", { class: "close-ups" }, closeUps),
