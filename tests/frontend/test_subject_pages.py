@@ -2,7 +2,10 @@
 
 from playwright.sync_api import expect
 
+from pipeline.ingest.preparation import propose_boxes
 from projects.models import Project
+from tests.support.scenes import cut_movie, drain
+from tests.support.videos import make_video
 
 
 def test_a_project_of_mice_says_so_on_its_pages(project, cast, film, open_workspace, accessibility_faults):
@@ -35,3 +38,12 @@ def test_a_project_of_mice_says_so_on_its_pages(project, cast, film, open_worksp
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_text("The proposer will look for cows.")).to_be_visible()
     assert Project.objects.get(slug="cages").subject == "cow"
+
+
+def test_an_unproposed_run_opens_for_drawing_and_says_why(project, cast, open_workspace, tmp_path):
+    Project.objects.update(subject="mouse")
+    propose_boxes.enqueue(cut_movie(project, make_video(tmp_path / "cage.mp4", 3)))
+    drain("models")
+    page = open_workspace(cast.admin).page
+    expect(page.get_by_text("The proposer does not know mice yet").first).to_be_visible()
+    expect(page.get_by_text("Keyframe 1 of 3")).to_be_visible()
