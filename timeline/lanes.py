@@ -99,7 +99,7 @@ def summary(
     before = None
     for keyframe in describe(keyframes):
         time, boxes = keyframe["time"], keyframe["boxes"]
-        state = {name: keyframe[name] for name in ("checked", "settled") if name in keyframe}
+        state: Described = {name: keyframe[name] for name in ("checked", "settled") if name in keyframe}
         likeness = state, [(box["person"], box["labels"], box.get("model"), box["settled"]) for box in boxes]
         if likeness != before or time - runs[-1]["last"] > interval:
             runs.append({"time": time, **state, "boxes": [_without_corners(box) for box in boxes]})

@@ -58,7 +58,9 @@ class LabelChange(AnyChange, RangeChange):
 class RejectChange(AnyChange):
     do = serializers.ChoiceField(["reject"])
     first = time_ms(help_text="The time of its one keyframe.")
-    label = ids(help_text="They lack this label. It says nothing of any other, and settles nothing.")
+    label = ids(  # type: ignore[assignment]
+        help_text="They lack this label. It says nothing of any other, and settles nothing."
+    )
 
 
 class BoxChange(AnyChange, RangeChange):
