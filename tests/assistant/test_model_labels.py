@@ -50,6 +50,9 @@ def test_budgets_are_marked_corrected_frozen_and_withdrawn(new_lab, table, tmp_p
     for by in ("all", "dose", "movie"):
         assert [row["corrected_seconds"] for row in table("corrected", by=by)] == corrected
 
+    page = lab.admin.client.get("/p/lab/statistics/").content.decode()
+    assert f"<strong>{float(budget[0]['corrected_share']):.1%}</strong>" in page
+
     # The checks already stand for a mistake that someone mends. A check keeps its blind score.
     before = [check.score for check in results(asked_checks(lab.project))]
     (_, time), (wrong,) = max(by_model.items())

@@ -38,7 +38,7 @@ export function assist(page, edits) {
   });
   const does = "Find more like the selected bout, in all movies";
   if (edits) page.bind({ findMore: { keys: ["Shift+m"], does, topic, run: () => findMore(page) } });
-  page.tools.before(
+  document.querySelector("#player .legend")?.append(
     h(
       "span",
       { class: "cluster" },
