@@ -58,7 +58,7 @@ def corrected_budget(
         group = groups[tuple(key)]
         if figure := group.seconds(label, own):
             *seconds, count = astuple(figure)
-            in_view = own["seconds_in_view"].sum() + group.waiting
+            in_view = float(own["seconds_in_view"].sum()) + group.waiting
             # Missed people add to the time in view, so only an individual's time is bounded by it.
             seconds = seconds if group.is_whole else [min(value, in_view) for value in seconds]
             shares = [min(value / in_view, 1) for value in seconds]

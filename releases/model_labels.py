@@ -44,7 +44,7 @@ def figure_in_words(figure: "dict[str, Any] | None") -> str:
 def check_rows(model: "Evidence", names: dict[int, str]) -> list[list[str]]:
     """What was checked, and how often the model agreed with people on it."""
     figures = model["figures"]
-    rows = [["All labels, boxes and links, when accepted", figures.get("overall")]]
+    rows: list[list[Any]] = [["All labels, boxes and links, when accepted", figures.get("overall")]]
     rows += [[names[label], figures.get(str(label))] for label in model["labels"] if label in names]
     rows += [["People with each other", figures["people"]]] if figures.get("people") else []
     for batch in model["batches"]:

@@ -116,7 +116,7 @@ class ResultsTable:
             (activity_of(piece.observed), piece.names) for piece in pieces_of(self._dataset, self._split)
         ]
         everyone = Activity.joined([activity for activity, _ in pieces])
-        of_movies = [
+        of_movies: list[tuple[str, Sequence[str | None]]] = [
             ("all", ["all"] * len(movies)),
             *((name, [(movie.columns or {}).get(name) for movie in movies]) for name in column_names(movies)),
             ("movie", [movie.name for movie in movies]),

@@ -140,7 +140,6 @@ def test_a_reviewer_goes_from_doubt_to_doubt_and_confirms_one(
     timeline.wait()
     timeline.press("Enter")
     timeline.saved()
-    page.screenshot(path="/tmp/carry-timeline.png")
     assert scenes.truth() == {1: [scenes.STAND], 2: [scenes.STAND]}
     assert all(answer.body["model_in_view"] for answer in Answer.objects.all())
     assert model_labels([movie.pk])["time_ms"].to_list() == [0, 3000, 4000]
