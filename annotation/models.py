@@ -163,6 +163,36 @@ class TimeSpent(models.Model):
     received = models.DateTimeField(default=timezone.now)
 
 
+class Thread(models.Model):
+    """What someone asked about a moment in a task, and the replies. It is no answer, and counts nowhere."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="threads")
+    movie = models.ForeignKey(Movie, models.CASCADE, related_name="threads")
+    asker = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    time_ms = models.PositiveIntegerField()
+    task = models.UUIDField()
+    stage = models.CharField(max_length=10)
+    round_id = models.BigIntegerField()
+    task_rounds = models.JSONField(help_text="Ids. What is said of one keyframe bears on its whole run.")
+    readers = models.JSONField(default=list, help_text="Ids of the users who are shown others' words.")
+    open = models.BooleanField(default=True, help_text="It waits for a reviewer.")
+    unread = models.BooleanField(default=False, help_text="It has a reply that the asker has not read.")
+    in_guide = models.BooleanField(default=False)
+    changed = models.DateTimeField(default=timezone.now)
+
+
+class Message(models.Model):
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="messages")
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
+    key = models.UUIDField()
+    text = models.TextField()
+    written = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["author", "key"], name="one_message_per_key")]
+
+
 class Example(models.Model):
     """A clip that shows annotators what a label means."""
 

@@ -37,6 +37,9 @@ class Movie(models.Model):
         default=False, db_default=False, editable=False, help_text="A model has suggested labels in it."
     )
     suggestions_from = models.CharField(max_length=400, default="", db_default="", editable=False)
+    first = models.BooleanField(default=False, db_default=False, editable=False)
+    paused = models.BooleanField(default=False, db_default=False, editable=False)
+    given_to = models.JSONField(null=True, editable=False, help_text="User ids. Empty means everyone.")
     added = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -99,6 +99,9 @@ class Project(models.Model):
         editable=False,
         help_text="In training movies, people are asked only what the assistant chooses.",
     )
+    steered = models.BooleanField(
+        default=False, db_default=False, editable=False, help_text="Unless it is, no movie is steered."
+    )
     rare_first = models.BooleanField(default=False, db_default=False, editable=False)
     gold_share = models.FloatField(
         default=0.05,
