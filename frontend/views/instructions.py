@@ -5,7 +5,6 @@ from django.db import transaction
 from django.db.models import Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 
 from annotation.examples import MOST_EXAMPLES, add_example, possible_examples
 from core.errors import BadInput
@@ -36,18 +35,17 @@ def guide(request: HttpRequest, slug: str) -> HttpResponse:
     return redirect("vocabulary", slug)
 
 
-def label_page(request: HttpRequest, slug: str, number: int) -> HttpResponse:
+def label_page(request: HttpRequest, slug: str, label_id: int) -> HttpResponse:
     project = project_for(request.user, slug, Right.MANAGE)
-    labels = project.labels
-    following = labels.filter(number__gt=number, retired=None).first()
+    # By its id, since a vocabulary that has been replaced uses the same numbers again.
+    label = get_object_or_404(project.labels, pk=label_id)
+    following = project.labels.filter(number__gt=label.number, retired=None).first()
     if request.method != "POST":
-        form = DefinitionForm(instance=(label := get_object_or_404(labels, number=number)))
+        form = DefinitionForm(instance=label)
     else:
         with transaction.atomic():
             lock_project(project.pk)
-            # By its id too: a vocabulary that has been replaced uses the same numbers again.
-            same = {"pk__in": posted_ids(request, "label")} if "label" in request.POST else {}
-            label = get_object_or_404(labels, number=number, **same)
+            label = get_object_or_404(project.labels, pk=label_id)  # as it is under the lock
             form = DefinitionForm(request.POST, instance=label)
             if form.is_valid():
                 label.save(update_fields=form.changed_data)
@@ -58,8 +56,8 @@ def label_page(request: HttpRequest, slug: str, number: int) -> HttpResponse:
                     _change_examples(request, label)
                     return redirect(request.path)
                 if following and "next" in request.POST:
-                    return redirect("label-instructions", slug, following.number)
-                return redirect(reverse("vocabulary", args=[slug]))
+                    return redirect("label-instructions", slug, following.pk)
+                return redirect("vocabulary", slug)
     context = {"project": project, "label": label, "form": form, "following": following}
     return render(request, "setup/label.html", context | _examples(label))
 

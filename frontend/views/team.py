@@ -9,8 +9,8 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -147,11 +147,12 @@ def _shown(member: Membership) -> tuple[str, str]:
 @require_POST
 def change_member(request: HttpRequest, slug: str, user_id: int) -> HttpResponse:
     project = project_for(request.user, slug, Right.MANAGE)
+    user = get_object_or_404(User, pk=user_id)
     try:
         with transaction.atomic():
-            member = project.members.select_for_update().filter(user=user_id).first()
+            member = project.members.select_for_update().filter(user=user).first()
             if member is None:
-                raise BadInput("They are no longer in this project.")
+                raise Http404("They are no longer in this project.")
             if has_changed(request, _shown(member)):
                 raise BadInput(
                     f"{member.user}’s role or practice has changed since you opened the page. Look again."

@@ -85,8 +85,8 @@ def test_an_old_team_page_does_not_undo_a_change_of_role(project, cast):
 
 
 def test_an_old_tab_overwrites_neither_the_guide_nor_a_definition(project, cast):
-    admin, was = cast.admin.client, project.labels.get(number=STAND).definition
-    for page, field, before in (("guide", "guide", ""), (STAND, "definition", was)):
+    admin, label = cast.admin.client, project.labels.get(number=STAND)
+    for page, field, before in (("guide", "guide", ""), (label.pk, "definition", label.definition)):
         for text in ("<b>First</b>\r\nline", "Second"):
             reply = admin.post(f"/p/lab/vocabulary/{page}/", {field: text, f"initial-{field}": before})
         assert "nothing was saved" in reply.text and "Second</textarea>" in reply.text
@@ -99,7 +99,8 @@ def test_an_old_tab_overwrites_neither_the_guide_nor_a_definition(project, cast)
 def test_examples_are_chosen_on_the_labels_page_and_by_the_api(project, cast):
     box = place_people(bare_movie(project, 1)).boxes.get()
     finish(cast.annotators, STAND)
-    admin, page, label = cast.admin, f"/p/lab/vocabulary/{STAND}/", project.labels.get(number=STAND)
+    admin, label = cast.admin, project.labels.get(number=STAND)
+    page = f"/p/lab/vocabulary/{label.pk}/"
 
     def change(examples):
         route = f"{admin.api}/labels/{STAND}"

@@ -120,7 +120,7 @@ class Fields(HTMLParser):
     def handle_starttag(self, tag, attributes):
         attributes = dict(attributes)
         name, value = attributes.get("name"), attributes.get("value")
-        if tag == "option" and value and not self.values[self.select]:
+        if tag == "option" and self.select and value and not self.values[self.select]:
             self.values[self.select] = value
         elif tag == "select":
             self.select, self.values[name] = name, ""
