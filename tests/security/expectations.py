@@ -68,7 +68,7 @@ PAGES = {
     "movies/columns.csv": page(ADMINS),
     "sample/": {"POST": ADMINS},
     "vocabulary/guide/": page(ADMINS),
-    "vocabulary/{action}/": page(ADMINS),
+    "vocabulary/{label}/": page(ADMINS),
     "team/": page(ADMINS),
     "team/{author}/": {"POST": ADMINS},
     "team/withdraw/": {"POST": ADMINS},
