@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     from linking.linker import Linker, View
 
+UNMOVED = 0.999  # a link's score; 1 is kept for those that people make
+
 
 @lru_cache(maxsize=1)
 def stored_linker(weights_name: str) -> "Linker":
@@ -50,7 +52,7 @@ def find_links(movie: Movie, keyframes: Sequence[Keyframe]) -> Iterator[tuple[Pa
         if not (continuous and pair.earlier and pair.later):
             yield pair, {}
         elif unmoved((box.corners for box in pair.earlier), (box.corners for box in pair.later)):
-            yield pair, {new.pk: (old.pk, 1.0) for old, new in zip(pair.earlier, pair.later, strict=True)}
+            yield pair, {new.pk: (old.pk, UNMOVED) for old, new in zip(pair.earlier, pair.later, strict=True)}
         else:
             linkable.append(pair)
     for pair, before, after, between in with_footage(movie, linkable):

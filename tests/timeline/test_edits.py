@@ -278,3 +278,15 @@ def test_many_short_bouts_take_no_more_queries_than_one(project):
             ann.edit(*changes)
         counts.append(len(queries))
     assert counts[0] == counts[1] < 50
+
+
+def test_an_old_tab_cannot_extend_a_bout_that_the_same_reviewer_deleted_in_another(ann):
+    ann.edit(label(0, 1, 2, add=[TALK]))
+    ann.look()
+    old, new = str(uuid.uuid4()), str(uuid.uuid4())
+    ann.edit(label(0, 1, 2, remove=[TALK]), tab=new)
+
+    receipt = ann.attempt(label(0, 3, add=[TALK]), tab=old)
+
+    assert (receipt["counted"], truth()) == (False, STANDING)
+    assert ann.attempt(label(0, 3, add=[TALK]), tab=new)["counted"]

@@ -7,6 +7,9 @@ now means someone else, or that another reviewer has reshaped the same bout.
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Q
 
 from annotation.models import Answer
 from consensus.ballots import Stage
@@ -47,10 +50,11 @@ def touches(steps: Sequence[Step], interval: int) -> Iterator[Touch]:
             yield Touch(BOX, step["person"], step["time"], step["time"])
 
 
-def refuse_clashes(editor: Editor, own: Sequence[Touch], seen: int) -> None:
+def refuse_clashes(editor: Editor, own: Sequence[Touch], seen: int, tab: UUID | None) -> None:
     """`seen` is the last submission whose effects the author had been shown."""
     movie = editor.movie
-    since = movie.submissions.filter(pk__gt=seen).exclude(user=editor.ticket.user)
+    known = Q(user=editor.ticket.user) & (Q(task=tab) if tab else Q())
+    since = movie.submissions.filter(pk__gt=seen).exclude(known)
     edits = Edit.objects.filter(submission__in=since).values_list("submission__user__username", "touched")
     for author, touched in edits:
         for theirs in (Touch(*touch) for touch in touched):

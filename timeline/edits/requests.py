@@ -131,6 +131,9 @@ class ChangeField(serializers.Field):
 class Edit(serializers.Serializer):
     key = serializers.UUIDField()
     seen = ids(allow_null=True, default=None, help_text="The timeline's “seen” when you made the edit.")
+    tab = serializers.UUIDField(
+        allow_null=True, default=None, help_text="With it, your own edits from another tab can clash too."
+    )
     changes = ShortList(child=ChangeField(), max_length=MOST_KEYFRAMES, default=list)
     undo = serializers.UUIDField(allow_null=True, default=None, help_text="The key of an edit of your own.")
 

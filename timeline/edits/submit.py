@@ -50,7 +50,8 @@ def submit_edit(movie_id: int, user_id: int, sent: dict[str, Any]) -> dict[str, 
             raise BadInput(SET_ASIDE)
         if movie.project.whole_scene and {change["do"] for change in sent["changes"]} - {"label", "reject"}:
             raise BadInput("A whole-scene project has no boxes, and its individuals are the project's.")
-        ticket = Ticket(str(sent["key"]), user_id, movie.project_id, movie.pk, Stage.REVIEW, time.time(), [])
+        task = str(sent["tab"] or sent["key"])
+        ticket = Ticket(task, user_id, movie.project_id, movie.pk, Stage.REVIEW, time.time(), [])
         fields = {"size": 0, "seconds": 0, "receipt": {}}
         submission = new_submission(movie, ticket, key=sent["key"], digest=digest, **fields)
         editor = Editor(movie, ticket, submission, vocabulary_of(movie.project_id))
@@ -73,7 +74,7 @@ def _carry_out(editor: Editor, sent: dict[str, Any]) -> Edit:
     steps = [STEPS[step["do"]][0](editor, step) for step in planned]
     touched = list(touches(steps, editor.movie.interval_ms))
     if sent["seen"] is not None:
-        refuse_clashes(editor, touched, sent["seen"])
+        refuse_clashes(editor, touched, sent["seen"], sent["tab"])
     return Edit(steps=steps, touched=touched, alias=editor.alias, person=editor.made)
 
 

@@ -10,10 +10,12 @@ import { peopleOf, reachesOf, show, showName, snapshot } from "./changes.js";
 const MOST_UNDOS = 200;
 // In keyframes: how much is read at once for a long edit, and how far from the playhead an undo shows at once.
 const STRETCH = 300;
+// This page knows of its own edits, but not of those that the same user makes in another tab.
+const TAB = newKey();
 
 /**
  * @typedef {{key: string, movie: number, what: string, seen: number, changes?: Change[], undo?: string,
- *   shown?: (Change | Snapshot)[]}} Draft
+ *   tab?: string, shown?: (Change | Snapshot)[]}} Draft
  * @typedef {{draft: Draft, order: number, refusal?: string}} Item
  * @typedef {{counted: boolean, message: string, person: number | null}} Receipt
  * @typedef {{key: string, what: string, time: number, changes?: Change[], before?: Snapshot}} Done
@@ -133,7 +135,7 @@ export class Edits extends EventTarget {
 
   /** @param {Omit<Draft, "movie" | "seen">} fields */
   #send(fields) {
-    const draft = { ...fields, movie: this.page.movie.id, seen: this.page.store.seen };
+    const draft = { ...fields, movie: this.page.movie.id, seen: this.page.store.seen, tab: TAB };
     this.outbox.put({ draft, order: this.outbox.next });
     this.#pending.push(draft);
     this.start();
@@ -191,6 +193,6 @@ export class Edits extends EventTarget {
 }
 
 /** @param {Item} item @returns {[string, object]} */
-function request({ draft: { key, movie, seen, changes, undo } }) {
-  return [`movies/${movie}/edits`, { key, seen, changes, undo }];
+function request({ draft: { key, movie, seen, tab, changes, undo } }) {
+  return [`movies/${movie}/edits`, { key, seen, tab, changes, undo }];
 }
