@@ -18,7 +18,7 @@ from frontend.forms.team import INVITABLE
 from pipeline.api.changes import Strict
 from pipeline.api.requests import read
 from pipeline.members import remove_member, set_practice, set_role
-from pipeline.practice import standings
+from pipeline.practice import Standing, standings
 from pipeline.recount import set_aside
 from projects import invitations
 from projects.access import Right, project_for
@@ -38,12 +38,13 @@ class Member(Strict):
         help_text="Lets them through, or has them practise. Replies may also say passed, working, exempt "
         "or not_needed.",
     )
+    _standings: dict[int, Standing] | None = None
 
     def to_representation(self, member: Any) -> dict[str, Any]:
         member.username = member.user.get_username()
-        if "standings" not in self.context:  # once for a whole list
-            self.context["standings"] = standings(member.project, list(_members(member.project)))
-        practice = self.context["standings"][member.user_id].state
+        if self._standings is None:  # once for a whole list
+            self._standings = standings(member.project, list(_members(member.project)))
+        practice = self._standings[member.user_id].state
         return super().to_representation(member) | {"practice": practice}
 
 
