@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations
 
 from projects.vocabulary import ava_definitions
 
 
-def define(apps, schema_editor):
+def define(apps: Any, schema_editor: Any) -> None:
     Label = apps.get_model("projects", "Label")
     for project in set(Label.objects.values_list("project", flat=True)):
         labels = Label.objects.filter(project=project)
