@@ -99,11 +99,12 @@ def describe_movie(attempt: Attempt, movie_id: int) -> bool:
         in_file = np.flatnonzero(boxes.time_ms // FILE_MS == file)
         _describe(movie, boxes, in_file, turn)
         kept = in_file[boxes.described[in_file]]
-        entries = np.rec.fromarrays([boxes.signature[kept], boxes.descriptions[kept]], dtype=ENTRY)
+        entries = np.empty(len(kept), ENTRY)
+        entries["signature"], entries["description"] = boxes.signature[kept], boxes.descriptions[kept]
         attempt.report(boxes.described.mean())
         # A box that was edited meanwhile may have been described as it is now, under its old signature.
-        entries = entries[np.isin(entries.signature, _boxes_of(movie).signature)]
-        distinct = np.unique(entries.signature, return_index=True)[1]  # a scene's individuals share one
+        entries = entries[np.isin(entries["signature"], _boxes_of(movie).signature)]
+        distinct = np.unique(entries["signature"], return_index=True)[1]  # individuals may share one
         media.save(_file_name(movie, file), ContentFile(entries[distinct].tobytes()))
     movie_described.send(Movie, movie=movie)
     return bool(len(waiting))

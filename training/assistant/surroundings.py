@@ -33,8 +33,8 @@ class Surroundings:
         for movie in np.split(features, np.flatnonzero(np.diff(rows.movie)) + 1):
             movie -= movie.mean(0)
         self._moments = features
-        weights = np.array([NEARBY, TRENDS, TRENDS, WIDER, PACE])
-        weights = [1, *(weights / np.linalg.norm(weights)).tolist()]
+        course = np.array([NEARBY, TRENDS, TRENDS, WIDER, PACE])
+        weights = [1, *(course / np.linalg.norm(course)).tolist()]
         self._scales = [w * _unit_scale(part) for w, part in zip(weights, self._parts(sample), strict=True)]
 
     def __getitem__(self, indexes: np.ndarray) -> np.ndarray:
