@@ -116,7 +116,10 @@ def sources_by(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
         code: BETWEEN_SOURCES.join(name for bit, name in enumerate(names) if code >> bit & 1)
         for code in grouped["source"].unique()
     }
-    return grouped.with_columns(source.replace_strict(texts, return_dtype=pl.String).cast(pl.String))
+    # With nothing to replace, Polars keeps the column's type, and drops a cast in the same expression.
+    return grouped.with_columns(source.replace_strict(texts, return_dtype=pl.String)).cast(
+        {"source": pl.String}
+    )
 
 
 def transitions(bouts: pl.DataFrame, groups: Mapping[int, int]) -> pl.DataFrame:

@@ -24,7 +24,7 @@ def long_table_of(rows: QuerySet, **columns: Column) -> pl.DataFrame:
     lines = Aggregate(
         *(field for field, _ in columns.values()),
         function="GROUP_CONCAT" if connection.vendor == "sqlite" else "STRING_AGG",
-        template=f"%(function)s(%(expressions)s, '{BETWEEN_ROWS}')",
+        template=f"%(function)s(%(expressions)s || '', '{BETWEEN_ROWS}')",  # one number alone is no text
         arg_joiner=f" || '{BETWEEN_VALUES}' || ",
         output_field=TextField(),
     )

@@ -84,6 +84,11 @@ def test_budgets_are_marked_corrected_frozen_and_withdrawn(new_lab, table, tmp_p
     assert table("budget", "--release", "v1") == frozen
     assert freeze_now(lab.project, "v2").sha256 != release.sha256
 
+    lab.add(10, split="val")
+    lab.accept(labels=[1])
+    assert b"Not accepted" in lab.admin.client.get("/p/lab/statistics/").content
+    assert [bool(row["corrected_seconds"]) for row in table("corrected", by="all")] == [True, False, False]
+
 
 @pytest.fixture
 def pair(project, cast):
