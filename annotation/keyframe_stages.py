@@ -47,7 +47,7 @@ STAGES: dict[str, Q] = BEFORE_LABELS | {
 }
 STAGE = Case(*(When(condition, then=Value(str(stage))) for stage, condition in STAGES.items()))
 # The only keyframes that exports and training may take: everyone is settled, but for labels sent round.
-EXPORTED = Q(ready=True) & ~Exists(_unsettled.filter(stands=False))
+EXPORTED = Q(ready=True) & Q(~Exists(_unsettled.filter(stands=False)))
 
 
 def is_assisted(movie: Movie) -> bool:

@@ -118,7 +118,7 @@ class ConvolutionGraph(Graph):
         return self.add("Conv", features, kernels, offsets, group=layer.groups, **_window(layer))
 
     def _in_steps(self, counts: np.ndarray, steps: np.ndarray, kind: type) -> str:
-        arrays = counts.astype(kind), steps, np.zeros(len(steps), kind)
+        arrays: tuple[np.ndarray, ...] = counts.astype(kind), steps, np.zeros(len(steps), kind)
         return self.add("DequantizeLinear", *map(self.constant, arrays), axis=0)
 
 
@@ -134,7 +134,8 @@ def _rounded_kernels(weights: np.ndarray) -> np.ndarray:
 
 
 def _layer(node: fx.Node) -> nn.Module | None:
-    return node.graph.owning_module.get_submodule(node.target) if node.op == "call_module" else None
+    part: Any = node.graph.owning_module
+    return part.get_submodule(node.target) if node.op == "call_module" else None
 
 
 def _feeds_a_relu(node: fx.Node) -> bool:

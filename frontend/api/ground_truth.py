@@ -30,7 +30,7 @@ class Wanted(serializers.Serializer):
 class TrueLabel(serializers.Serializer):
     id = serializers.IntegerField()
     name = serializers.CharField()
-    source = serializers.CharField(help_text="The preset that made it, or review or import.")
+    source: Any = serializers.CharField(help_text="The preset that made it, or review or import.")
 
 
 class SettledPerson(serializers.Serializer):
