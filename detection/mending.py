@@ -49,6 +49,8 @@ def _flickers(scene: Scene, boxes: Rows, sides: list[list[Rows]], threshold: flo
     lone = boxes[:, 4] < threshold + SURE * (1 - threshold)
     for side in sides:
         for steps, rows in enumerate(side, 1):
+            # With as many boxes elsewhere, it may be one of those: a mouse outruns any walk.
+            lone &= len(_over(rows, threshold)) < len(boxes)
             lone &= ~(scene.walk(boxes, _over(rows, BETWEEN_BOXES * threshold), steps) < 1).any(axis=1)
     return lone
 

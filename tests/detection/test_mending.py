@@ -58,6 +58,14 @@ def test_a_box_that_flickers_once_goes_unless_the_proposer_is_sure():
     assert mended([[], [person(0.1, 0.92), person(0.7, 0.99)], []])[1] == [person(0.7, 0.99)]
 
 
+def test_a_subject_that_darts_about_is_no_flicker():
+    found = [
+        [[left, top, left + 0.03, top + 0.03, 0.92]] for left, top in ((0.1, 0.1), (0.8, 0.2), (0.3, 0.8))
+    ]
+
+    assert mended(found) == found
+
+
 def test_each_kind_of_doubt_is_a_stop_among_few_people_and_a_steady_weak_candidate_only_once():
     one, coat = [person(0.4)], person(0.8, 0.7)
     found = [one, [], one, one, [*one, coat], [*one, coat], one, one, [], [], [], [person(0.1, 0.91)], [], []]
