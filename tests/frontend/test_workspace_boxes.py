@@ -41,6 +41,7 @@ def test_the_counted_keys_accept_sheets_and_stop_at_doubts(
     give_candidates(movie, [odd.get(second, [SMALL]) for second in range(seconds)])
     me = cast.annotators[0]
     screens, work, done, reasons = box_screens(me.next()), open_workspace(me), [], []
+    work.page.locator("#coaching").evaluate("banner => banner.remove()")  # only a first task has it
 
     for screen in screens:
         work.wait_until_ready()

@@ -141,13 +141,14 @@ def test_proposing_and_linking_go_on_past_damage(movie, monkeypatch):
 
         def propose(self, stills, threshold):
             shown.extend(map(read_number, stills))
-            return [np.array([[*LEFT, 0.95]]) for _ in stills]
+            # Boxes that stay exactly put are linked without the footage.
+            return [np.array([[*np.add(LEFT, read_number(still) / 5000), 0.95]]) for still in stills]
 
         def link(self, before, after, pictures):
             between.append(bool(pictures))
             return []
 
-    monkeypatch.setattr(preparation, "proposer_of", lambda project: Model())
+    monkeypatch.setattr(preparation, "proposer_if_any", lambda project: Model())
     monkeypatch.setattr("linking.stored_links.stored_linker", lambda name: Model())
     harm(still_name(movie.pk, 3000))
     preparation.propose_boxes.enqueue(movie)
