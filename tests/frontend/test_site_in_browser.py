@@ -34,7 +34,7 @@ def test_from_the_first_link_to_a_folder_of_movies_and_an_invitation(live_server
         field.fill(PASSWORD)
     page.get_by_role("button", name="Create account").click()
     page.get_by_role("link", name="New project").click()
-    page.get_by_label("Name").fill("Ward")
+    page.get_by_role("textbox", name="Name").fill("Ward")
     expect(page.get_by_label("One action a line")).to_be_hidden()
     page.get_by_label("With a team:").check()
     page.get_by_label("Lean:").check()
