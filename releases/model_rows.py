@@ -47,7 +47,10 @@ class ModelRows:
         ).with_columns(name)
         labelled = boxes.join(given.select(box_id="box", action_id="labels"), "box_id")
         rows = pl.concat(
-            [labelled.explode("action_id"), table_of(_empty(movies), **place).with_columns(name)],
+            [
+                labelled.explode("action_id", empty_as_null=True),
+                table_of(_empty(movies), **place).with_columns(name),
+            ],
             how="diagonal",
         )
         rows = rows.with_columns(score=pl.lit(None, pl.Float64), source=pl.lit(MODEL))

@@ -87,7 +87,10 @@ def test_budgets_are_marked_corrected_frozen_and_withdrawn(new_lab, table, tmp_p
     lab.add(10, split="val")
     lab.accept(labels=[1])
     assert b"Not accepted" in lab.admin.client.get("/p/lab/statistics/").content
-    assert [bool(row["corrected_seconds"]) for row in table("corrected", by="all")] == [True, False, False]
+    rows = table("corrected", by="all")
+    assert [bool(row["corrected_seconds"]) for row in rows] == [True, False, False]
+    # Where the model says "not rest", that time counts for rest alone.
+    assert [float(row["seconds_in_view"]) > 290 for row in rows] == [True, False, False]
 
 
 @pytest.fixture
