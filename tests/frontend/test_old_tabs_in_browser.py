@@ -32,7 +32,7 @@ def sign_in(tab, name):
 
 def test_a_double_click_and_then_back_and_again_make_one_project(cast, visit):
     page = visit(cast.admin, "/new/")
-    page.get_by_label("Name").fill("Ward")
+    page.get_by_role("textbox", name="Name").fill("Ward")
     page.get_by_label("Alone:").check()
     page.get_by_role("button", name="Create project").dblclick()
     page.wait_for_url("**/p/ward/")
@@ -70,7 +70,7 @@ def test_an_admin_form_keeps_a_later_change_and_shows_a_clash(project, cast, vis
 
 def test_going_back_to_a_saved_admin_form_and_saving_undoes_nothing(project, cast, visit):
     page = visit(cast.admin, f"/admin/projects/project/{project.pk}/change/")
-    page.get_by_label("Name").fill("Ward")
+    page.get_by_role("textbox", name="Name").fill("Ward")
     page.get_by_role("button", name="Save", exact=True).click()
     page.get_by_text("was changed successfully").wait_for()
     Project.objects.update(name="Yard", preset="lean")
