@@ -1,9 +1,11 @@
 """Who labels in a project, and which rounds have run out of people."""
 
+from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Answer, Rank, Round, TimeSpent
 from annotation.protocols import PROTOCOLS
+from annotation.steering import steering_of
 from consensus.ballots import Stage
 from movies.models import Keyframe
 from projects.models import Membership, Project, Role
@@ -54,21 +56,53 @@ def labellers(project: Project) -> list[int]:
     return list(team_of(project).values_list("user", flat=True))
 
 
-def short_of_people(project: Project) -> Q:
-    """Started rounds that everyone on the team has already answered."""
-    stuck = Q(rank__in=[Rank.VERIFY, Rank.PROPOSE_STARTED])
-    for user_id in labellers(project):
-        stuck &= Q(finished__has=user_id)
-    return stuck
+def may_label(project: Project) -> QuerySet[User]:
+    members = project.members.filter(role__in=[Role.ANNOTATOR, Role.REVIEWER]).values("user")
+    return User.objects.filter(Q(pk__in=members) | Q(is_superuser=True), is_active=True)
+
+
+class Teams:
+    """Who is waited for in each movie: the team, or those whom it is given to, who may include admins."""
+
+    def __init__(self, project: Project) -> None:
+        self.steering, self.whole = steering_of(project), set(labellers(project))
+        self.able = set(self.whole)
+        if self.steering.given:
+            admins = User.objects.filter(is_superuser=True, is_active=True)
+            self.able.update(
+                admins.exclude(pk__in=project.set_aside.values("user")).values_list("pk", flat=True)
+            )
+
+    def of(self, movie_id: int) -> set[int]:
+        chosen = self.steering.given.get(movie_id)
+        return self.able.intersection(chosen) if chosen else self.whole
+
+    def exhausted(self) -> Q:
+        """Started rounds that everyone who is waited for has already answered."""
+        stuck, given = Q(rank__in=[Rank.VERIFY, Rank.PROPOSE_STARTED]), self.steering.given
+        for user_id in sorted(self.able):
+            theirs = {movie for movie, people in given.items() if user_id in people}
+            if user_id in self.whole:
+                others = given.keys() - theirs
+                stuck &= Q(finished__has=user_id) | (Q(movie__in=others) if others else Q())
+            elif theirs:
+                stuck &= Q(finished__has=user_id) | ~Q(movie__in=theirs)
+        return stuck
 
 
 def needs_reviewer(project: Project) -> Q:
     indexed = Q(rank__in=[Rank.VERIFY, Rank.PROPOSE_STARTED, Rank.REVIEW])
-    return indexed & (Q(rank=Rank.REVIEW) | short_of_people(project))
+    teams = Teams(project)
+    unpaused = ~Q(movie__in=teams.steering.paused) if teams.steering.paused else Q()
+    return indexed & unpaused & (Q(rank=Rank.REVIEW) | teams.exhausted())
+
+
+def needed_under(preset: str) -> int:
+    rule = PROTOCOLS[preset].rule
+    return max(rule.proposers, rule.quorum)
 
 
 def people_needed(project: Project) -> int:
     """The smallest team that can settle a label without a reviewer, under every preset in use."""
     splits = project.movies.values_list("split", flat=True).distinct()
-    rules = [PROTOCOLS[preset].rule for preset in {*map(project.preset_for, splits)} or {project.preset}]
-    return max(max(rule.proposers, rule.quorum) for rule in rules)
+    return max(map(needed_under, {*map(project.preset_for, splits)} or {project.preset}))

@@ -7,7 +7,7 @@ from annotation.movie_lock import lock_for_change
 from assistant import agreement
 from assistant.checks import asked_checks, results, store_scores
 from assistant.models import Acceptance, Assistant, Question
-from assistant.questions import call_worker, free_keyframes, steering, take_back
+from assistant.questions import call_worker, directing, free_keyframes, take_back
 from assistant.workers import job_to
 from consensus.models import Truth
 from core.errors import BadInput
@@ -21,7 +21,7 @@ LOWEST_TARGET, HIGHEST_TARGET = 0.5, 0.99
 
 def turn(project: Project, on: bool) -> None:
     """Turning it off withdraws the model's labels. Answers and checks stay."""
-    with steering(project) as assistant:
+    with directing(project) as assistant:
         project.assisted = on
         if not Project.objects.filter(pk=project.pk, assisted=not on).update(assisted=on):
             return
@@ -35,7 +35,7 @@ def turn(project: Project, on: bool) -> None:
 def set_target(project: Project, target: float) -> None:
     if not LOWEST_TARGET <= target <= HIGHEST_TARGET:
         raise BadInput(f"The target must be from {LOWEST_TARGET:.0%} to {HIGHEST_TARGET:.0%}.")
-    with steering(project):
+    with directing(project):
         Assistant.objects.filter(project=project).update(target=target)
 
 
@@ -48,7 +48,7 @@ def accept(project: Project, labels: Collection[int] | None, by: str) -> None:
     if not chosen:
         raise BadInput("Choose at least one label to accept.")
     store_scores(project)
-    with steering(project):
+    with directing(project):
         if earlier := Acceptance.objects.filter(project=project).first():
             if earlier.labels == chosen:
                 return
@@ -92,7 +92,7 @@ def why_not_accept(project: Project) -> str:
 
 def withdraw(project: Project) -> None:
     """Deletes the model's labels, and the questions go on."""
-    with steering(project) as assistant:
+    with directing(project) as assistant:
         if Acceptance.objects.filter(project=project).exists():
             _start_afresh(assistant)
             call_worker(project)

@@ -6,17 +6,18 @@ always comes from the newest.
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from django.db.models import Exists, Max, Min, OuterRef, QuerySet
+from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
 
 from annotation.keyframe_stages import LEFT_TO_ASSISTANT, SETTLED, is_assisted
 from annotation.models import Answer, Lease, Rank, Round
 from annotation.movie_lock import MovieGone, changing
 from annotation.protocols import LONGEST_RUN
-from annotation.queue.selection import open_to
+from annotation.queue.selection import open_to, outside
 from annotation.rounds import CHOSEN
+from annotation.steering import Steering, steering_of
 from assistant.models import Acceptance, Assistant, Question
 from assistant.workers import job_to
 from consensus.ballots import Stage
@@ -40,13 +41,15 @@ def free_keyframes(project: Project) -> QuerySet[Keyframe]:
     return Keyframe.objects.filter(LEFT_TO_ASSISTANT, movie__project=project, proposed=True)
 
 
-def is_asking(project: Project) -> bool:
+def is_asking(project: Project, closed: Collection[int] = ()) -> bool:
+    """In any movie but the closed ones."""
     accepted = Acceptance.objects.filter(project=project)
-    return project.assisted and not accepted.exists() and free_keyframes(project).exists()
+    free = free_keyframes(project).exclude(movie__in=closed)
+    return project.assisted and not accepted.exists() and free.exists()
 
 
 @contextmanager
-def steering(project: Project) -> Iterator[Assistant]:
+def directing(project: Project) -> Iterator[Assistant]:
     """A transaction in which nobody else plans, asks or accepts. Movies are locked after it."""
     with in_turn():
         if not lock_project(project.pk):
@@ -74,17 +77,19 @@ def provide_work(project: Project, user_id: int, movie: Movie | None, **_: objec
     elif not is_assisted(movie):
         return False
     work = open_to(user_id, movie).filter(project=project, rank__in=WORK_RANKS, position__lt=CHOSEN)
+    steering = steering_of(project)
+    work = outside(steering.closed_to(user_id), work)
     for _try in range(TRIES):
         if work.exists():
             break
-        with steering(project) as assistant:
-            if not (_ask_in(assistant, movie) if movie else _ask_next(assistant)):
+        with directing(project) as assistant:
+            if not (_ask_in(assistant, movie) if movie else _ask_next(assistant, steering, user_id)):
                 return False
     return True
 
 
 def ask(assistant: Assistant, question: Question) -> bool:
-    """Gives it a turn, for those of its keyframes that are still free. The caller is `steering`."""
+    """Gives it a turn, for those of its keyframes that are still free. The caller is `directing`."""
     with suppress(MovieGone), changing(question.movie_id) as movie:
         free = free_keyframes(movie.project).filter(movie=movie, time_ms__in=question.times)
         question.times = sorted(free.values_list("time_ms", flat=True))
@@ -125,28 +130,50 @@ def keyframes_of(questions: Sequence[Question]) -> QuerySet[Keyframe]:
     )
 
 
-def _ask_next(assistant: Assistant) -> bool:
+def _ask_next(assistant: Assistant, steering: Steering, user_id: int) -> bool:
+    """Steering chooses where the model learns. It never chooses among checks, which would bias them."""
     project = assistant.project
     if Acceptance.objects.filter(project=project).exists():
         return False
     plan = project.questions.filter(turn=None).order_by("pk")
+    if steering.paused and (fit := project.fits.order_by("pk").last()) and steering.paused & set(fit.movies):
+        plan.delete()  # its checks were drawn from footage that nobody may now be asked about
+    if (theirs := _where_to_learn(project, steering, user_id)) is None:
+        return False
     while question := plan.first():
-        if ask(assistant, question):
+        if theirs and question.purpose == Question.Purpose.LEARN:
+            # The stretch asked takes this one's place, so that checks keep their share.
+            instead = plan.filter(theirs, purpose=Question.Purpose.LEARN).first()
+            if instead != question:
+                question.delete()
+            if ask(assistant, instead) if instead else _ask_anywhere(assistant, theirs):
+                break
+        # A check in someone else's movie is asked in its turn, and waits for them.
+        elif ask(assistant, question) and question.movie_id not in steering.closed_to(user_id):
             break
     else:
-        if not _ask_anywhere(assistant):
+        if not _ask_anywhere(assistant, theirs):
             return False
     if assistant.turns >= assistant.refit_at or question is None:
         call_worker(project)
     return True
 
 
-def _ask_anywhere(assistant: Assistant) -> bool:
-    """A stretch at random, while there is no plan."""
-    proposed = Keyframe.objects.filter(movie__project=assistant.project, proposed=True)
+def _where_to_learn(project: Project, steering: Steering, user_id: int) -> Q | None:
+    """Of the movies open to them, the most urgent that have anything left. None if none has."""
+    closed, ahead = steering.closed_to(user_id), steering.ahead_for(user_id)
+    if not (closed or ahead):
+        return Q()
+    choices = [*(Q(movie__in=tier) for tier in ahead), ~Q(movie__in=closed) if closed else Q()]
+    return next((movies for movies in choices if free_keyframes(project).filter(movies).exists()), None)
+
+
+def _ask_anywhere(assistant: Assistant, movies: Q) -> bool:
+    """A stretch at random, while there is no plan for those movies."""
+    proposed = Keyframe.objects.filter(movies, movie__project=assistant.project, proposed=True)
     ids = proposed.aggregate(first=Min("pk", default=0), last=Max("pk", default=0))
     start = random.Random(f"{assistant.seed} {assistant.turns}").randint(ids["first"], ids["last"])
-    free = free_keyframes(assistant.project).select_related("movie").order_by("pk")
+    free = free_keyframes(assistant.project).filter(movies).select_related("movie").order_by("pk")
     first = free.filter(pk__gte=start).first() or free.first()
     return first is not None and _ask_from(assistant, first, UNPLANNED, Question.Purpose.LEARN)
 
@@ -168,6 +195,6 @@ def _take_back_requests(project: Project) -> None:
     for request in project.questions.filter(purpose=Question.Purpose.REQUEST):
         keyframes = keyframes_of([request])
         if not Lease.objects.filter(round__keyframe__in=keyframes, skipped=False).exists():
-            with steering(project):
+            with directing(project):
                 take_back(keyframes)
                 request.delete()

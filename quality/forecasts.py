@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from annotation.keyframe_stages import PREPARING
@@ -111,7 +111,7 @@ def _pace(protocol: Protocol, stage: Stage, spent: Spent) -> tuple[float, str]:
 
 @dataclass
 class Staffing:
-    # Everyone on the team has answered them, as in team.short_of_people.
+    # Everyone on the team has answered them, as in team.Teams.exhausted.
     stuck: int = 0
     # They want more answers than there are annotators left to give.
     nearly_stuck: int = 0
@@ -122,9 +122,11 @@ class Staffing:
     must_answer: Counter[int] = field(default_factory=Counter)
 
 
-def staffing_of(waiting: Table, team: Sequence[int]) -> Staffing:
+def staffing_of(movies: Iterable[tuple[Table, Collection[int]]]) -> Staffing:
+    """Takes each movie's table of waiting rounds, with the people who may answer there."""
     staffing = Staffing()
-    for finished, by_wanted in waiting.items():
+    rows = ((team, *row) for waiting, team in movies for row in waiting.items())
+    for team, finished, by_wanted in rows:
         left = set(team).difference(map(int, re.findall(r"\d+", finished)))
         for column, count in by_wanted.items():
             wanted, rounds = int(column), int(count)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -12,12 +12,15 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST
 
 from annotation.models import Rank
+from annotation.queue.selection import outside
+from annotation.steering import steering_of
 from annotation.team import labellers, needs_reviewer, people_needed
 from assistant.questions import is_asking
 from core.errors import BadInput
 from detection.known_subjects import classes_of, other_meaning
 from detection.proposals import proposer_name
 from formats.video_ids import VIDEO_SUFFIX
+from frontend.views.steering import matching
 from movies.models import Movie, Split
 from pipeline.ingest import uploads
 from pipeline.ingest.intake import add_sample
@@ -48,12 +51,17 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     stopped = jobs.filter(state__in=STOPPED).values("subject")
     movies = project.movies.order_by("-pk")
     if search := request.GET.get("q", "").replace("\0", "").strip():
-        movies = movies.filter(Q(name__icontains=search) | Q(group__icontains=search))
+        movies = matching(movies, search)
     if "stopped" in request.GET:
         movies = movies.filter(pk__in=stopped)
     page = Paginator(movies, MOVIES_PER_PAGE).get_page(request.GET.get("page"))
+    steering = steering_of(project)
+    labels_only = Right.LABEL in rights and Right.MANAGE not in rights
+    closed = steering.closed_to(request.user.pk or 0) if labels_only else steering.paused
+    queued = outside(closed, project.rounds.filter(rank__lte=Rank.BOXES))
     context = {
         "project": project,
+        "closed": closed,
         "rights": {right.name.lower() for right in rights},
         "counts": summarised_counts(project),
         "page": page,
@@ -62,7 +70,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "stopped": stopped.distinct().count(),
         "preparing": bool(active - {recount_movie.name}),
         "recounting": recount_movie.name in active,
-        "work_waiting": project.rounds.filter(rank__lte=Rank.BOXES).exists() or is_asking(project),
+        "work_waiting": queued.exists() or is_asking(project, closed),
         "to_review": Right.REVIEW in rights and project.rounds.filter(needs_reviewer(project)).count(),
         "team": labellers(project),
         "needed": people_needed(project),

@@ -19,8 +19,9 @@ from consensus.models import Truth
 from core.errors import BadInput
 from movies.models import Movie, Split
 from movies.new_movie import AlreadyAdded
+from pipeline import steering
 from pipeline.api.changes import Strict, changed_fields
-from pipeline.api.requests import read
+from pipeline.api.requests import ShortList, read
 from pipeline.ingest import uploads
 from pipeline.ingest.intake import delete_movie
 from pipeline.ingest.progress import Progress, progress_of
@@ -42,6 +43,12 @@ class MovieSerializer(serializers.Serializer):
     columns = serializers.SerializerMethodField(
         help_text="Your own, as text by name. Null for annotators and reviewers, who label blind."
     )
+    first = serializers.BooleanField(source="movie.first")
+    paused = serializers.BooleanField(source="movie.paused")
+    given_to = serializers.SerializerMethodField(
+        help_text="Usernames; none is everyone. Null but for admins."
+    )
+    too_few = serializers.SerializerMethodField(help_text="Says so if those people are too few. Else empty.")
     duration_ms = serializers.IntegerField(source="movie.duration_ms", allow_null=True)
     state = serializers.CharField(
         help_text="preparing, recounting, labelling, done, failed, cancelled or no video"
@@ -52,6 +59,12 @@ class MovieSerializer(serializers.Serializer):
     def get_columns(self, progress: Progress) -> dict[str, str] | None:
         return progress.movie.columns or {} if Right.RESEARCH in self.context["rights"] else None
 
+    def get_given_to(self, progress: Progress) -> list[str] | None:
+        return self.context["names"][progress.movie.pk] if Right.MANAGE in self.context["rights"] else None
+
+    def get_too_few(self, progress: Progress) -> str:
+        return str(self.context["shortages"].get(progress.movie.pk, ""))
+
 
 class Sure(serializers.Serializer):
     sure = serializers.BooleanField(default=False, help_text="Needed where labels or answers would be lost.")
@@ -61,6 +74,15 @@ class MovieChanges(Strict):
     name = serializers.CharField(max_length=200, required=False)
     split = serializers.ChoiceField(Split.values, required=False, help_text="Its group moves with it.")
     group = serializers.CharField(max_length=100, allow_blank=True, required=False)
+    first = serializers.BooleanField(required=False, help_text="Its tasks come before other movies'.")
+    paused = serializers.BooleanField(required=False, help_text="It gives no more tasks.")
+    given_to = ShortList(
+        child=serializers.CharField(max_length=150),
+        max_length=1000,
+        required=False,
+        allow_null=True,
+        help_text="The usernames of the only people who get its tasks. Null or empty is everyone.",
+    )
     columns = serializers.DictField(
         required=False,
         child=serializers.CharField(allow_blank=True, allow_null=True),
@@ -117,7 +139,10 @@ class OneMovie(APIView):
         project = project_for(request.user, slug, Right.MANAGE)
         movie, asked = get_object_or_404(project.movies, pk=movie_id), read(MovieChanges, request.data)
         cells = asked.pop("columns", {})
+        steered = {name: asked.pop(name) for name in steering.FIELDS if name in asked}
         with transaction.atomic():
+            if steered:
+                steering.steer(project, project.movies.filter(pk=movie.pk), **steered)
             save_movie(movie, changed_fields(movie, asked))
             set_columns(project, {movie.pk: {name: value or "" for name, value in cells.items()}})
         return self.get(request, slug, movie_id)
@@ -184,5 +209,9 @@ def _upload(request: Request, slug: str, upload_id: UUID) -> Upload:
 
 
 def _described(request: Request, project: Project, movies: Sequence[Movie]) -> Any:
-    context = {"rights": rights_in(request.user, project)}
+    context = {
+        "rights": rights_in(request.user, project),
+        "names": steering.given_names(movies),
+        "shortages": {each.movie.pk: each for each in steering.shortages(project, movies)},
+    }
     return MovieSerializer(progress_of(movies), many=True, context=context).data

@@ -14,8 +14,9 @@ from annotation.queue import leases
 from annotation.queue.payload import describe
 from annotation.queue.refresh import SET_ASIDE, refresh, resume
 from annotation.queue.review import task_for_box
-from annotation.queue.selection import lease_review, lease_work
+from annotation.queue.selection import lease_review, lease_work, outside
 from annotation.queue.tickets import Ticket, read_ticket
+from annotation.steering import steering_of, why_closed
 from annotation.team import must_practise, needs_reviewer
 from consensus.ballots import Stage
 from jobs.models import Job
@@ -53,22 +54,27 @@ def next_task(request: Request, slug: str) -> Response:
     leases.release_all_but(project, user_id, asked["holding"])
     if must_practise(project, user_id):
         return Response(practice.next_question(project, user_id, asked["holding"]))
+    if movie and (reason := why_closed(movie, user_id, asked["review"])):
+        return _nothing(reason)
     lease_next = lease_review if asked["review"] else lease_work
     assistant_asks = project.assisted and not asked["review"] and _call_assistant(project, user_id, movie)
     if task := lease_next(project, user_id, movie):
         return Response({"task": describe(task, user_id)})
     skipped = leases.skipped(project, user_id, asked["review"])
-    if movie:
-        skipped = skipped.filter(round__movie=movie)
+    steering = steering_of(project)
+    closed = steering.paused if asked["review"] else steering.closed_to(user_id)
+    skipped = skipped.filter(round__movie=movie) if movie else skipped.exclude(round__movie__in=closed)
     if asked["skipped"] and skipped.delete()[0] and (task := lease_next(project, user_id, movie)):
         return Response({"task": describe(task, user_id)})
     if skipped.exists():
         return _nothing("Only work that you skipped is left for you.", skipped=True)
+    if asked["review"] and closed and not movie:
+        return _nothing("Nothing needs a reviewer in the movies that are not paused.")
     if asked["review"]:
         return _nothing("Nothing in this movie needs a reviewer." if movie else "Nothing needs a reviewer.")
     if assistant_asks:  # someone else has just taken what it chose
         return _nothing("The assistant is choosing what to ask next.", soon=True)
-    return _why_no_work(project, movie)
+    return _why_no_work(project, movie, set() if movie else closed)
 
 
 def _call_assistant(project: Project, user_id: int, movie: Movie | None) -> bool:
@@ -86,11 +92,11 @@ def _nothing(reason: str, soon: bool = False, skipped: bool = False) -> Response
     return Response({"task": None, "reason": reason, "soon": soon, "skipped": skipped})
 
 
-def _why_no_work(project: Project, movie: Movie | None) -> Response:
+def _why_no_work(project: Project, movie: Movie | None, closed: set[int]) -> Response:
     kinds = [kind.name for kind in (cut_movie, propose_boxes, link_people, requeue_movie)]
-    movies = project.movies.filter(pk=movie.pk) if movie else project.movies.all()
+    movies = project.movies.filter(pk=movie.pk) if movie else project.movies.exclude(pk__in=closed)
     jobs = Job.objects.filter(kind__in=kinds, subject__in=movies.values("pk"))
-    rounds = (movie or project).rounds
+    rounds = outside(closed, (movie or project).rounds.all())
     if jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).exists():
         return _nothing("More keyframes are being prepared.", soon=True)
     if not project.movies.exists():
@@ -104,6 +110,10 @@ def _why_no_work(project: Project, movie: Movie | None) -> Response:
         return _nothing("Nothing more for you here. Some work is waiting for a reviewer or for more people.")
     if rounds.filter(rank__lte=Rank.BOXES).exists():
         return _nothing("Nothing more for you for now. The rest is with other people.")
+    if closed:
+        return _nothing(
+            "Nothing more for you for now. The other movies are paused, or given to other people."
+        )
     if project.assisted and not movie:
         return _nothing("The assistant has nothing more to ask. An admin can see why on its page.")
     return _nothing("This movie has nothing more to label." if movie else "Everything has been labelled.")

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from annotation.models import Round
-from annotation.team import short_of_people
+from annotation.team import Teams
 from jobs.models import Job
 from pipeline.recount import ask_again, set_aside
 from pipeline.stages import advance
@@ -190,7 +190,7 @@ def test_the_dashboard_says_when_work_is_stuck_and_whom_it_waits_for(project, ca
 
     third.user.memberships.all().delete()
 
-    assert project.rounds.filter(short_of_people(project)).count() == 4
+    assert project.rounds.filter(Teams(project).exhausted()).count() == 4
     page = text_of(cast.admin, "quality/")
     assert "4 rounds are stuck for lack of people" in page
     assert "invite 1 more annotator" in page

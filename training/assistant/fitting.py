@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,11 @@ class Fitted:
 
     def keyframes_in(self, movies: Collection[int]) -> pl.DataFrame:
         return self.keyframes.filter(pl.col("movie").is_in(list(movies)))
+
+    def without(self, movies: Sequence[int]) -> "Fitted":
+        """With nothing to ask about in these."""
+        keyframes = self.keyframes.filter(~pl.col("movie").is_in(list(movies)))
+        return replace(self, keyframes=keyframes, free=self.free & ~np.isin(self.rows.movie, movies))
 
     def described(self, whole: Collection[int]) -> pl.DataFrame:
         """Those that the model has an opinion on. Only in a `whole` movie does no row mean nobody there."""

@@ -9,7 +9,7 @@ from django.dispatch import receiver
 from annotation.movie_lock import lock_for_change
 from assistant import checks, workers
 from assistant.models import Acceptance, Assistant, Batch, ModelLabels, Question
-from assistant.questions import ask, call_worker, free_keyframes, steering
+from assistant.questions import ask, call_worker, directing, free_keyframes
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
 from jobs.models import Job
@@ -58,7 +58,9 @@ def _plan(attempt: Attempt, assistant: Assistant, movies: Sequence[Movie]) -> No
     planned = project.questions.filter(turn=None)
     due = assistant.turns >= assistant.refit_at or not planned.exists()
     pending = _undescribed([movie for movie in movies if movie.pk not in before], exactly=due)
-    whole = {movie.pk for movie in movies} - pending
+    # No check falls on a paused movie, so the fit does not speak for it, and it gets its own checks later.
+    paused = [movie.pk for movie in movies if movie.paused]
+    whole = {movie.pk for movie in movies}.difference(pending, paused)
     other_movies = whole != before and (not pending or len(whole) >= GROWTH * len(before))
     if not (due or other_movies):
         return
@@ -67,8 +69,9 @@ def _plan(attempt: Attempt, assistant: Assistant, movies: Sequence[Movie]) -> No
     if not len(fitted.rows):
         return
     record = fitted.record([movie.pk for movie in movies], whole)
+    fitted = fitted.without(paused)
     questions = _mixed(_helpful(fitted, rng), _checks(fitted, whole, rng), _check_share(project), rng)
-    with steering(project) as assistant, attempt.writing():
+    with directing(project) as assistant, attempt.writing():
         if not _stands(project, None):
             return
         record.save()
@@ -153,7 +156,7 @@ def _label_the_rest(
     groups = [(ready & covered, False), (ready - covered, True)]
     batches = [(fitted.record(ids, ids), afresh) for ids, afresh in groups if ids]
     labels = {movie: fitted.model_labels(movie, acceptance.labels) for movie in ready}
-    with steering(project) as assistant, attempt.writing():
+    with directing(project) as assistant, attempt.writing():
         if not _stands(project, acceptance):
             return
         for record, afresh in batches:

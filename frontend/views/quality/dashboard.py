@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from annotation.steering import steering_of
 from annotation.team import people_needed
 from consensus.ballots import Stage
 from frontend.chart_pictures import chart_response
@@ -89,6 +90,7 @@ def progress(request: HttpRequest, slug: str) -> HttpResponse:
         "hours_left": by_preset[min(presets)] if len(presets) == 1 else None,
         "has_hours": any(by_preset.values()),
         "for_review": queue["review"] + figures.staffing.stuck,
+        "paused": len(steering_of(project).paused),
         "unstarted": sum(queue[rank] for rank in ("reopened", "boxes", "links", "propose")),
         "team": len(figures.team),
         "team_needed": people_needed(project),

@@ -6,7 +6,8 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from annotation.keyframe_stages import ASSISTANT, PREPARING
-from annotation.team import labellers
+from annotation.models import Summary
+from annotation.team import Teams, labellers
 from consensus.ballots import Stage
 from frontend.views.quality.sheets import Column, Sheet, ratio
 from movies.models import Keyframe, Split
@@ -50,7 +51,9 @@ class Figures:
 
     @cached_property
     def staffing(self) -> Staffing:
-        return staffing_of(self.table("waiting"), self.team)
+        teams = Teams(self.project)
+        unpaused = Summary.objects.filter(movie__project=self.project, movie__paused=False)
+        return staffing_of((table, teams.of(pk)) for pk, table in unpaused.values_list("movie", "waiting"))
 
     @cached_property
     def annotators(self) -> list[User]:
