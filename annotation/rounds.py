@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from annotation.keyframe_stages import is_assisted, is_held
 from annotation.labels import Vocabulary, vocabulary_of
-from annotation.models import Answer, Rank, Round, SetAside
+from annotation.models import Answer, Lease, Rank, Round, SetAside
 from annotation.protocols import protocol_of
 from consensus.ballots import Ballot, Case, Flag, Outcome, Stage
 from consensus.models import Truth, labels_by_box
@@ -139,6 +139,7 @@ def recount(movie: LockedMovie, rounds: Sequence[Round], vocabulary: Vocabulary 
         case = cases[round.id] if keyframe.has_still else replace(cases[round.id], has_footage=False)
         fields, promoted[box.id] = settle(None if box.removed == Box.Removal.EDIT else case)
         rank = fields["rank"] if keyframe.ready and keyframe.has_still and not box.removed else None
+        rank = _begun_if_shown(rank, round.shown_to)
         if rank == Rank.PROPOSE and is_held(movie, keyframe):
             rank = None
         position = position_of(movie, keyframe, round.kind, round.rare)
@@ -146,6 +147,23 @@ def recount(movie: LockedMovie, rounds: Sequence[Round], vocabulary: Vocabulary 
         changes.append((round, fields | {"rank": rank, "position": position, "finished": finished}))
     update_rounds(changes)
     _store_truth(promoted)
+
+
+def keep_away(movie: LockedMovie, rounds: QuerySet[Round], user_id: int) -> None:
+    """Someone who has been shown an answer is asked no more there, as a hidden test or for a vote."""
+    found = list(rounds.filter(movie=movie))
+    Lease.objects.filter(user=user_id, round__in=found, stage__in=[Stage.PROPOSE, Stage.VERIFY]).delete()
+    changes = []
+    for round in found:
+        shown_to, finished = (sorted({*users, user_id}) for users in (round.shown_to or (), round.finished))
+        rank = _begun_if_shown(round.rank, shown_to)
+        changes.append((round, {"shown_to": shown_to, "finished": finished, "rank": rank}))
+    update_rounds(changes)
+
+
+def _begun_if_shown(rank: int | None, shown_to: list[int] | None) -> int | None:
+    """Only a started round goes to a reviewer when nobody is left to answer it."""
+    return Rank.PROPOSE_STARTED if rank == Rank.PROPOSE and shown_to else rank
 
 
 def _store_truth(promoted: Mapping[int, Mapping[int, str]]) -> None:

@@ -22,9 +22,11 @@ from annotation.movie_lock import MovieGone, changing
 from annotation.queue.leases import Task
 from annotation.queue.payload import describe, shows_the_same
 from annotation.queue.tickets import Ticket, read_ticket
+from annotation.rounds import keep_away
 from annotation.team import has_practice, in_practice, must_practise
 from consensus.ballots import Stage
 from core.errors import BadInput
+from movies.models import LockedMovie
 from pipeline.submit import submit
 from projects.models import Membership, Project, Role
 from quality.gold_marks import marks_of, solutions
@@ -202,13 +204,15 @@ def take_answer(project: Project, ticket: Ticket, sent: dict[str, Any]) -> dict[
     if is_content_flag(body) or "unflag" in body:  # it hides the footage, whoever says so
         return submit(ticket, sent)
     try:
-        with changing(ticket.movie):
-            return _mark(project, ticket, sent, body)
+        with changing(ticket.movie) as movie:
+            return _mark(project, movie, ticket, sent, body)
     except MovieGone:
         return _uncounted(GONE)
 
 
-def _mark(project: Project, ticket: Ticket, sent: dict[str, Any], body: dict[str, Any]) -> dict[str, Any]:
+def _mark(
+    project: Project, movie: LockedMovie, ticket: Ticket, sent: dict[str, Any], body: dict[str, Any]
+) -> dict[str, Any]:
     asked = _locked_questions(project, ticket.user)
     question = next((each for each in asked if str(each.task) == ticket.task), None)
     if question and question.receipt:
@@ -221,7 +225,7 @@ def _mark(project: Project, ticket: Ticket, sent: dict[str, Any], body: dict[str
     unoffered = {label.number for label in project.labels.all() if not label.was_offered(ticket.issued_at)}
     answer = Answer(round=round, stage=ticket.stage, body=body)
     question.right = bool(marks_of(answer, solution, unoffered, vocabulary.groups)["gold_right"])
-    _keep_away(round, ticket.user)
+    keep_away(movie, Round.objects.filter(box=round.box_id), ticket.user)
 
     attempt = last_attempt(asked)
     assert attempt
@@ -245,14 +249,6 @@ def _mark(project: Project, ticket: Ticket, sent: dict[str, Any], body: dict[str
     seconds = min(sent["seconds"], LONGEST_SECONDS)
     project.time_spent.create(user_id=ticket.user, kind=TimeSpent.Kind.PRACTICE, seconds=seconds)
     return dict(question.receipt)
-
-
-def _keep_away(question: Round, user_id: int) -> None:
-    """Someone who knows the answer is asked no more about that box, as a hidden test or for a vote."""
-    for round in Round.objects.filter(box=question.box_id):
-        round.shown_to = sorted({*(round.shown_to or ()), user_id})
-        round.finished = sorted({*round.finished, user_id})
-        round.save(update_fields=["shown_to", "finished"])
 
 
 def _uncounted(reason: str) -> dict[str, Any]:

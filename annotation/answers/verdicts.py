@@ -30,7 +30,7 @@ class Verdict(Enum):
     REMOVED = "The box has been removed or redrawn."
     DECIDED = "A reviewer has decided it since."
     WITHHELD = "Footage there has been flagged as blocked or inappropriate, or excluded."
-    SHOWN = "You have been shown its answer in practice."
+    SHOWN = "You have seen another's answer to it, in practice or under Questions."
     OVERRULED = "An admin has put the keyframe back since you flagged it."
 
 
