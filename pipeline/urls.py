@@ -1,7 +1,7 @@
 from django.urls import path
 
 from annotation.queue import leases
-from pipeline.api import following, held_tasks, movies, tasks
+from pipeline.api import following, held_tasks, movies, tasks, threads
 
 urlpatterns = [
     path("projects/<slug:slug>/vocabulary", tasks.vocabulary),
@@ -14,6 +14,11 @@ urlpatterns = [
     path("projects/<slug:slug>/tasks/renew", tasks.change_leases, {"change": leases.renew}),
     path("projects/<slug:slug>/tasks/release", tasks.change_leases, {"change": leases.release}),
     path("projects/<slug:slug>/tasks/skip", tasks.change_leases, {"change": leases.skip}),
+    path("projects/<slug:slug>/threads", threads.Threads.as_view()),
+    path("projects/<slug:slug>/threads/<int:thread_id>", threads.OneThread.as_view()),
+    path("projects/<slug:slug>/threads/<int:thread_id>/read", threads.read_thread),
+    path("projects/<slug:slug>/threads/<int:thread_id>/messages", threads.write),
+    path("projects/<slug:slug>/threads/<int:thread_id>/guide", threads.add_to_guide),
     path("projects/<slug:slug>/movies", movies.Movies.as_view()),
     path("projects/<slug:slug>/movies/<int:movie_id>", movies.OneMovie.as_view()),
     path("projects/<slug:slug>/uploads", movies.Uploads.as_view()),
