@@ -17,7 +17,9 @@ from frontend.views import (
     releases,
     setup,
     similar,
+    steering,
     team,
+    threads,
 )
 from frontend.views.evaluation import mistakes, scores, statistics
 from frontend.views.quality import dashboard, flags, gold, notes, truth
@@ -62,6 +64,10 @@ project_pages: list[URLPattern | URLResolver] = [
     path("movies/<int:movie_id>/downloads/", movie_downloads.downloads, name="movie-downloads"),
     path("movies/<int:movie_id>/clip.mp4", movie_downloads.clip, name="movie-clip"),
     path("movies/<int:movie_id>/drawn.mp4", movie_downloads.drawn, name="movie-drawn"),
+    path("movies/steer/", steering.steer_movies, name="steer"),
+    path("movies/<int:movie_id>/steer/", steering.steer_movies, name="steer-movie"),
+    path("questions/", threads.thread_list, name="threads"),
+    path("questions/<int:thread_id>/", threads.thread_page, name="thread"),
     path("label/", project.workspace, name="label"),
     path("review/", project.workspace, {"review": True}, name="review"),
     path("import/", imports.imports, name="imports"),

@@ -29,6 +29,8 @@ def bodies(lab: Lab) -> dict[str, Any]:
     drain("labels")
     task = admin.next()
     answers = [{"round": item["round"], **seeing(task, [STAND])(item)} for item in task["items"]]
+    admin.post(f"threads/{values['thread']}/read")
+    why = {"text": "Why?"}
     new = "another long password"
     passwords = dict.fromkeys(("password1", "password2", "new_password1", "new_password2"), new)
     account = {"username": "new", "old_password": PASSWORD, **passwords}
@@ -62,6 +64,12 @@ def bodies(lab: Lab) -> dict[str, Any]:
         "train/ again/ runs runs/check": run | {"anyway": True},
         "predict/ predictions": {"movie": truth.box.movie_id},
         "tasks/check tasks/resume": {"ticket": task["ticket"]},
+        "threads": {"key": str(uuid.uuid4()), "ticket": task["ticket"], "round": answers[0]["round"]} | why,
+        "threads/{thread}": {"open": False},
+        "{thread}/messages": {"key": str(uuid.uuid4())} | why,
+        "{thread}/guide": why,
+        "questions/{thread}/": {"do": "write"} | why,
+        "steer/": {"do": "first", "movie": truth.box.movie_id},
         "tasks/unchanged": {"tickets": [task["ticket"]]},
         "tasks/follow": {"movie": truth.box.movie_id, "time": truth.box.time_ms, "box": truth.box.corners},
         "tasks/renew tasks/release tasks/skip": {"tasks": [task["id"]]},

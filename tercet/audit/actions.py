@@ -8,6 +8,7 @@ from django.urls import ResolverMatch
 
 # Labelling, whose answers are their own record, and steps that change nothing of a project.
 ROUTINE = re.compile(
+    r"threads(/\*(/read|/messages)?)?|"
     r"tasks/.*|answers|hours/timeline|movies/\*/edits|uploads.*|runs/check|statistics/|similar/|(admin/)?log(in|out)/|"
 )
 
@@ -23,6 +24,8 @@ ROUTES = {
     "Deleted a project": ["DELETE api/projects/*"],
     "Deleted a movie": ["DELETE movies/*"],
     "Changed a movie": ["PATCH movies/*"],
+    "Steered movies": ["POST movies/steer", "POST movies/*/steer"],
+    "Took part in a question": ["POST questions/*"],
     "Moved movies between splits": ["PUT splits"],
     "Changed a label": ["PATCH labels/*", "POST vocabulary/*"],
     "Changed a member": ["PUT members", "POST team/*"],
@@ -37,7 +40,7 @@ ROUTES = {
     "Retried a movie's jobs": ["POST movies/*/retry"],
     "Made an invitation": ["POST invite", "POST invitations"],
     "Withdrew an invitation": ["POST team/withdraw", "DELETE invitations/*"],
-    "Changed the guide": ["POST vocabulary/guide"],
+    "Changed the guide": ["POST vocabulary/guide", "POST threads/*/guide"],
     "Downloaded people's hours": ["GET team/hours.csv", "GET hours.csv"],
     "Joined the team": ["POST enlist"],
     "Changed a label's examples": ["POST browse"],
@@ -83,6 +86,7 @@ ROUTES = {
 ACTIONS = {route: action for action, routes in ROUTES.items() for route in routes}
 # Where a form's second button does the opposite.
 BUTTONS = {
+    ("POST questions/*", "guide"): "Changed the guide",
     ("POST team/*", "remove"): "Removed a member",
     ("POST import/*", "discard"): "Discarded an import",
     ("POST quality/annotators/*", "restore"): "Restored an annotator",

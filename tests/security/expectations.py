@@ -81,6 +81,10 @@ PAGES = {
     "movies/{movie}/downloads/": page(REVIEWERS | RESEARCHERS),
     "movies/{movie}/clip.mp4?start=0&end=1": {"GET": REVIEWERS | RESEARCHERS},
     "movies/{movie}/drawn.mp4": {"GET": REVIEWERS | RESEARCHERS},
+    "movies/steer/": {"POST": ADMINS},
+    "movies/{movie}/steer/": {"POST": ADMINS},
+    "questions/": page(LABELLERS),
+    "questions/{thread}/": page(REVIEWERS),  # and whoever asked
     "label/": page(LABELLERS),
     "review/": page(REVIEWERS),
     "similar/": page(REVIEWERS),
@@ -145,6 +149,11 @@ API = {
     "tasks/renew": {"POST": LABELLERS},
     "tasks/release": {"POST": LABELLERS},
     "tasks/skip": {"POST": LABELLERS},
+    "threads": {"GET": LABELLERS, "POST": LABELLERS},
+    "threads/{thread}": {"GET": REVIEWERS, "PATCH": REVIEWERS},  # these three are for whoever asked too
+    "threads/{thread}/read": {"POST": REVIEWERS},
+    "threads/{thread}/messages": {"POST": REVIEWERS},
+    "threads/{thread}/guide": {"POST": REVIEWERS},
     "answers": {"POST": LABELLERS},
     "movies": {"GET": MEMBERS, "POST": ADMINS},
     "movies/{movie}": {"GET": MEMBERS, "PATCH": ADMINS, "DELETE": ADMINS},

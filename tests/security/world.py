@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 from http.cookies import SimpleCookie
+from uuid import uuid4
 
 from django.contrib.contenttypes.models import ContentType
 from django.db import connection, transaction
@@ -33,7 +34,10 @@ def furnish(project, admin, folder, name):
     movie = place_people(cut_movie(project, make_video(folder / f"{name.replace('/', '')}.mp4", 2)))
     project.movies.update(group=name)
     author = Person(project, name, "annotator")
-    sent = author.send(author.next(), {"yes": [STAND], "other": True, "note": name})
+    task = author.next()
+    asked = {"key": str(uuid4()), "ticket": task["ticket"], "round": task["items"][0]["round"], "text": name}
+    thread = author.post("threads", **asked).json()
+    sent = author.send(task, {"yes": [STAND], "other": True, "note": name})
     assert sent.status_code == 200, sent.content
     create_api_token(admin.user, name)
     release = freeze_now(project, "v1", name)
@@ -47,6 +51,7 @@ def furnish(project, admin, folder, name):
         "project_type": ContentType.objects.get_for_model(Project).pk,
         "movie": movie.pk,
         "author": author.user.pk,
+        "thread": thread["id"],
         "member": author.user.memberships.get().pk,
         "token": admin.user.api_tokens.latest("pk").pk,
         "join": invite(project, "annotator"),
