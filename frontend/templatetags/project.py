@@ -4,6 +4,7 @@ from django import template
 from django.conf import settings
 from django.template import RequestContext
 
+from annotation.threads import awaiting
 from detection.corrections import corrections
 from detection.models import Box, Device, Threshold
 from detection.proposals import TRAINED, proposer_name
@@ -21,6 +22,7 @@ TABS: list[tuple[str, str, set[Right]]] = [
     ("Overview", "", {Right.VIEW}),
     ("Label", "label/", {Right.LABEL}),
     ("Review", "review/", {Right.REVIEW}),
+    ("Questions", "questions/", {Right.LABEL}),
     ("Assistant", "assistant/", {Right.REVIEW, Right.RESEARCH}),
     ("Quality", "quality/", {Right.REVIEW}),
     ("Browse", "browse/", {Right.REVIEW, Right.RESEARCH}),
@@ -42,7 +44,12 @@ def project_tabs(context: RequestContext, project: Project) -> list[dict[str, An
     rights = rights_in(context.request.user, project)
     paths = {title: f"/p/{project.slug}/{path}" for title, path, needs in TABS if needs & rights}
     current = max(filter(context.request.path.startswith, paths.values()), key=len, default=None)
-    return [{"title": title, "path": path, "current": path == current} for title, path in paths.items()]
+    turn = awaiting(context.request.user.pk or 0, Right.REVIEW in rights)
+    waiting = project.threads.filter(turn).count() if Right.LABEL in rights else 0
+    titles = {"Questions": f"Questions ({waiting})"} if waiting else {}
+    return [
+        {"title": titles.get(t, t), "path": path, "current": path == current} for t, path in paths.items()
+    ]
 
 
 @register.simple_tag

@@ -11,7 +11,7 @@ def test_a_newcomer_fails_practice_passes_it_and_then_their_work_counts(
     project, cast, film, live_server, new_page, accessibility_faults
 ):
     use_preset(project, "solo")
-    gold, movie = film(2), film(1)
+    gold, other, movie = film(2), film(3), film(1)
     cast.admin.send(
         cast.admin.next(box=gold.boxes.earliest("time_ms").pk), {"yes": [STAND, TALK], "gold": True}
     )
@@ -37,6 +37,15 @@ def test_a_newcomer_fails_practice_passes_it_and_then_their_work_counts(
     for field, text in (("username", "newcomer"), ("password1", PASSWORD), ("password2", PASSWORD)):
         page.locator(f"[name={field}]").fill(text)
     page.get_by_role("button", name="Create account").click()
+    page.get_by_role("link", name="Start practising").wait_for()
+    lead.goto(home)
+    lead.get_by_label(f"Tick {movie.name}").check()
+    lead.get_by_text("Give to…").click()
+    lead.get_by_label("newcomer").check()
+    lead.get_by_role("button", name="Give to those ticked").click()
+    expect(lead.get_by_role("row", name=movie.name)).to_contain_text("Given to newcomer")
+    expect(lead.locator("#totals")).to_contain_text("none of those chosen can label now")  # until they pass
+    assert accessibility_faults(lead) == []
     page.get_by_role("link", name="Start practising").click()
     work, dialog, coaching = Workspace(page), page.get_by_role("dialog"), page.locator("#coaching")
     expect(coaching).to_contain_text("question 1 of 2")
@@ -67,7 +76,8 @@ def test_a_newcomer_fails_practice_passes_it_and_then_their_work_counts(
 
     expect(page.locator("#place")).to_contain_text(movie.name)
     work.propose(["walk"])
-    work.wait_for("idle")
+    expect(page.locator("#place")).to_contain_text(other.name)  # which is older, and would have come first
+    work.wait_until_saved()
     assert list(movie.boxes.values_list("truth__label__name", flat=True)) == ["walk"]
     page.goto(home + "my-work/")
     expect(page.locator("#hours tbody tr").first).to_be_visible()
@@ -77,7 +87,7 @@ def test_a_newcomer_fails_practice_passes_it_and_then_their_work_counts(
     work.press("i")
     expect(dialog).to_contain_text("Ask when in doubt.")
 
-    lead.reload()
+    lead.goto(home + "team/")
     expect(lead.get_by_role("row", name="New student")).to_contain_text("Passed Try 2: 2 of 2 right")
 
     lead.clock.install()

@@ -20,6 +20,7 @@ import { Outbox } from "./outbox.js";
 import { News, say, showHeading, showMessage, showNoWork, showOutbox, showScreen } from "./shell.js";
 import * as store from "./store.js";
 import { Supply } from "./supply.js";
+import { ask } from "./threads.js";
 import { vocabulary } from "./vocabulary.js";
 import { count, place } from "./words.js";
 
@@ -101,6 +102,15 @@ export class Desk {
   #commands = {
     help: () => showHelp(this.assignment?.task.stage),
     guide: () => (this.screen?.commands.guide ? this.screen.commands.guide("") : showGuide()),
+    ask: () => {
+      const { assignment } = this;
+      if (!assignment) return;
+      ask(assignment.draft, () => {
+        if (this.assignment !== assignment) return;
+        this.#skipArmed = true;
+        this.#skip();
+      });
+    },
     submitSeen: () => this.#submit(),
     skip: () => this.#skip(),
     reopen: () => this.#reopenLast(),

@@ -87,6 +87,7 @@ export function showHeading(draft, done) {
     byId("task-tools"),
     button("undo", "Undo"),
     button("skip", "Skip", { disabled: !draft || Boolean(draft.task.practice) }),
+    button("ask", "Ask", { disabled: !draft }),
     button("guide", "Guide"),
     button("help", "Help"),
   );
