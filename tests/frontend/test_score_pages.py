@@ -22,6 +22,7 @@ def test_from_an_upload_to_an_annotators_screen_in_a_browser(
 
     page.goto(f"{live_server.url}/p/lab/statistics/")
     check()
+    page.get_by_role("link", name="Models", exact=True).click()
     page.get_by_role("link", name="Scores").click()
     check()
     page.get_by_label("Detections file").set_input_files(save(tmp_path / "mine.csv", rows))

@@ -1,0 +1,127 @@
+"""A project's tabs, by what people come to do, and the pages inside each."""
+
+from dataclasses import dataclass
+
+from django import template
+from django.template import RequestContext
+
+from movies.models import Split
+from projects.access import Right, rights_in
+from projects.models import Preset, Project
+
+register = template.Library()
+
+READS_LABELS = {Right.REVIEW, Right.RESEARCH}
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    path: str  # below /p/SLUG/
+    rights: set[Right]  # one is enough
+    for_teams: bool = False
+    for_scenes: bool = False
+    also: str | None = None  # a further path that counts as this page
+
+
+@dataclass(frozen=True)
+class Tab:
+    title: str
+    right: Right  # without it, the tab goes by the title of the first page that one may see
+    pages: list[Page]
+
+
+@dataclass(frozen=True)
+class Link:
+    title: str
+    path: str
+    current: bool
+
+
+TABS = [
+    Tab(
+        "Movies",
+        Right.VIEW,
+        [
+            Page("All movies", "", {Right.VIEW}),
+            Page("Columns", "movies/columns/", {Right.MANAGE}),
+            Page("Import labels", "import/", {Right.MANAGE}),
+            Page("Flagged content", "quality/flagged/", {Right.MANAGE}),
+        ],
+    ),
+    Tab("Label", Right.LABEL, [Page("Label", "label/", {Right.LABEL})]),
+    Tab(
+        "Results",
+        Right.VIEW,
+        [
+            Page("Charts", "statistics/", READS_LABELS),
+            Page("Browse", "browse/", READS_LABELS, also="similar/"),
+            Page("Export", "export/", {Right.RESEARCH}),
+            Page("Releases", "export/releases/", {Right.RESEARCH}, for_teams=True),
+        ],
+    ),
+    Tab(
+        "Models",
+        Right.RESEARCH,
+        [
+            Page("Assistant", "assistant/", READS_LABELS),
+            Page("Train", "train/", {Right.RESEARCH}),
+            Page("Scores", "scores/", {Right.RESEARCH}),
+        ],
+    ),
+    Tab(
+        "Team",
+        Right.REVIEW,
+        [
+            Page("Members", "team/", {Right.MANAGE}),
+            Page("Progress", "quality/", {Right.REVIEW}, for_teams=True),
+            Page("Review", "review/", {Right.REVIEW}, for_teams=True),
+            Page("Annotators", "quality/annotators/", {Right.REVIEW}, for_teams=True),
+            Page("Classes", "quality/classes/", {Right.REVIEW}, for_teams=True),
+            Page("Gold questions", "quality/gold/", {Right.REVIEW}, for_teams=True),
+            Page("My work", "my-work/", {Right.LABEL}),
+        ],
+    ),
+    Tab(
+        "Settings",
+        Right.MANAGE,
+        [
+            Page("Vocabulary", "vocabulary/", {Right.VIEW}),
+            Page("Other actions", "quality/notes/", {Right.REVIEW}),
+            Page("Individuals", "individuals/", {Right.MANAGE}, for_scenes=True),
+        ],
+    ),
+]
+
+
+def works_alone(project: Project) -> bool:
+    is_solo = all(project.preset_for(split) == Preset.SOLO for split in Split)
+    return is_solo and not project.members.filter(user__is_superuser=False).exists()
+
+
+@register.simple_tag(takes_context=True)
+def navigation(context: RequestContext, project: Project) -> dict[str, list[Link]]:
+    """The tabs that this user can use, and the pages of the tab that is open."""
+    user, path = context.request.user, context.request.path
+    rights, alone, root = rights_in(user, project), works_alone(project), f"/p/{project.slug}/"
+    starts = {
+        root + start: page
+        for tab in TABS
+        for page in tab.pages
+        for start in (page.path, page.also)
+        if start is not None and page.rights & rights
+    }
+    current = starts.get(max(filter(path.startswith, starts), key=len, default=""))
+
+    def is_offered(page: Page) -> bool:
+        is_useless = (page.for_teams and alone) or (page.for_scenes and not project.whole_scene)
+        return page is current or (bool(page.rights & rights) and not is_useless)
+
+    tabs, inside = [], []
+    for tab in TABS:
+        if pages := list(filter(is_offered, tab.pages)):
+            title = tab.title if tab.right in rights else pages[0].title
+            tabs.append(Link(title, root + pages[0].path, current in pages))
+            if current in pages and len(pages) > 1:
+                inside = [Link(page.title, root + page.path, page is current) for page in pages]
+    return {"tabs": tabs, "pages": inside}
