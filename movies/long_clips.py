@@ -15,7 +15,9 @@ from movies.video.packets import tick
 from movies.video.proxies import MP4_OPTIONS
 
 
-def write_clip(parts: Iterable[tuple[Part, BinaryIO]], start_ms: int, end_ms: int, path: Path) -> None:
+def write_clip(
+    parts: Iterable[tuple[Part, BinaryIO]], start_ms: int, end_ms: int, path: Path, sound: bool = True
+) -> None:
     """At time t it shows the movie at start_ms + t. No picture from outside is in it, not even hidden."""
     streams: list[Stream] = []
     latest: dict[int, int] = {}
@@ -25,8 +27,9 @@ def write_clip(parts: Iterable[tuple[Part, BinaryIO]], start_ms: int, end_ms: in
         for part, proxy in parts:
             cut = piece(proxy, part.start_ms, max(start_ms, part.start_ms), min(end_ms, part.end_ms))
             with containers.opened(io.BytesIO(cut), to_copy=True) as source:
-                streams = streams or [output.add_stream_from_template(stream) for stream in source.streams]
-                for packet in source.demux():
+                wanted = list(source.streams if sound else source.streams.video)
+                streams = streams or [output.add_stream_from_template(stream) for stream in wanted]
+                for packet in source.demux(wanted):
                     if packet.pts is None:
                         continue
                     index = packet.stream_index

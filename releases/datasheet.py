@@ -35,16 +35,16 @@ def datasheet(dataset: "Dataset") -> str:
     splits = split_rows(release.summary)
     classes = {entry["id"]: entry for entry in release.summary["classes"]}
     blocks = [
-        f"# {_text(manifest.project)}, release {_text(release.name)}",
+        f"# {markdown_text(manifest.project)}, release {markdown_text(release.name)}",
         f"Frozen on {release.frozen:%Y-%m-%d at %H:%M} UTC. Content hash (SHA-256): `{release.sha256}`",
-        *map(_text, filter(str.strip, release.notes.splitlines())),
+        *map(markdown_text, filter(str.strip, release.notes.splitlines())),
         "## Contents",
         " ".join(contents(list(manifest.counts.values()), manifest.whole_scene)),
         _table(
             ["Split", "Movies", "Keyframes", "Boxes", "Labels", "Keyframes left out"],
             map(itemgetter("split", "movies", "keyframes", "boxes", "labels", "left_out"), splits),
         ),
-        *(f"**Warning.** {_text(warning)}" for warning in release.summary["warnings"]),
+        *(f"**Warning.** {markdown_text(warning)}" for warning in release.summary["warnings"]),
         "## How it was labelled",
         f"{_what_a_box_is(manifest)} A keyframe is included only if everyone on it is settled.",
         _table(
@@ -79,8 +79,9 @@ def datasheet(dataset: "Dataset") -> str:
 
 def _what_a_box_is(manifest: Manifest) -> str:
     if not manifest.whole_scene:
-        return f"Each box is one {_text(manifest.subject)} on a keyframe, normalised to the upright picture."
-    ids = ", ".join(f"{person} is {_text(name)}" for person, name in enumerate(manifest.individuals))
+        subject = markdown_text(manifest.subject)
+        return f"Each box is one {subject} on a keyframe, normalised to the upright picture."
+    ids = ", ".join(f"{person} is {markdown_text(name)}" for person, name in enumerate(manifest.individuals))
     whose = f" Its person id says whom it is about: {ids}." if ids else ""
     return f"The labels are for whole scenes, so each box is the whole picture.{whose}"
 
@@ -93,7 +94,7 @@ def _model_labels(dataset: "Dataset") -> list[str]:
         "## Labels by a model",
         f"{share_in_words(manifest)} They are not ground truth, and are in no other figure here. Tables of "
         "results carry them, marked. AVA-style exports hold them only when asked.",
-        *map(_text, silence_in_words(manifest)),
+        *map(markdown_text, silence_in_words(manifest)),
         "People labelled random stretches without seeing the model's labels. For one label, agreement is the "
         "F1 score. The intervals from the acceptance allow for having chosen when to stop.",
         _table(["Checked", "Agreement (95% interval)"], check_rows(manifest.model, dataset.label_names)),
@@ -148,11 +149,11 @@ def _yes(value: bool) -> str:
     return "yes" if value else "no"
 
 
-def _text(text: str) -> str:
+def markdown_text(text: str) -> str:
     """On one line, with nothing that a viewer would take for markup."""
     return re.sub(r"[\\`*_\[\]<>|&#~$]", r"\\\g<0>", " ".join(text.split()))
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> str:
-    cells = ([_text(cell) if isinstance(cell, str) else f"{cell:,}" for cell in row] for row in rows)
+    cells = ([markdown_text(cell) if isinstance(cell, str) else f"{cell:,}" for cell in row] for row in rows)
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *cells])

@@ -39,7 +39,7 @@ def export(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_for(request.user, slug, Right.RESEARCH)
     splits = [split_row(counts["split"], counts) for counts in keyframe_counts(project)]
     has_model = bool(accepted_labels(project)) or project.releases.filter(summary__has_key="model").exists()
-    offered = {"corrected": has_model, "mot": not project.whole_scene}
+    offered = {"corrected": has_model, "mot": not project.whole_scene, "cvat": not project.whole_scene}
     usual = "bouts" if project.whole_scene else "ava"
     context = {
         "project": project,
@@ -66,7 +66,7 @@ def export_download(request: HttpRequest, slug: str) -> HttpResponseBase:
         chosen = project, asked["release"], asked["format"], asked["split"] or None
         # The page hides the tick boxes for other formats, where they may still be ticked.
         with_frames = asked["frames"] and FORMATS[asked["format"]].is_bundle
-        with_model = asked["model_labels"] and FORMATS[asked["format"]].is_ava_style
+        with_model = asked["model_labels"] and FORMATS[asked["format"]].offers_model_labels
         if with_frames and not asked["agreed"]:
             estimate = estimate_frames(*chosen, with_model)
             context = {"project": project, "estimate": estimate, "most": MOST_FRAMES, **asked}

@@ -5,10 +5,13 @@ import io
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from core.errors import BadInput
 from releases.exports.catalogue import SUMS, SUMS_HEADING, File
+
+READ_BYTES = 2**20
 
 
 class _Pipe(io.RawIOBase):
@@ -26,14 +29,21 @@ class _Pipe(io.RawIOBase):
         return taken
 
 
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+    """All of it, from its start."""
+    file.seek(0)
+    while chunk := file.read(READ_BYTES):
+        yield chunk
+
+
 def zipped(files: Iterable[File]) -> Iterator[bytes]:
     """Every entry is dated 1980, so the same files make the same zip."""
     pipe = _Pipe()
     with ZipFile(pipe, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for file in files:
-            is_frame = file.name.endswith(".jpg")  # small, and compressed already
+            is_compressed, is_small = file.name.endswith((".jpg", ".mp4")), file.name.endswith(".jpg")
             with archive.open(
-                ZipInfo(file.name) if is_frame else file.name, "w", force_zip64=not is_frame
+                ZipInfo(file.name) if is_compressed else file.name, "w", force_zip64=not is_small
             ) as entry:
                 for chunk in file.chunks:
                     entry.write(chunk)

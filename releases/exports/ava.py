@@ -24,9 +24,13 @@ def files(dataset: Dataset, splits: list[str], with_model: bool = False) -> Iter
     for split in splits:
         yield File(f"{split}.csv", write_ava(dataset.batches(split)))
         yield from side_files(dataset, split)
-        if dataset.manifest.counts[split].empty_keyframes:
-            empty = (batch.filter(pl.col("box_id").is_null()) for batch in dataset.batches(split))
-            yield File(f"{split}_empty_keyframes.csv", write_exclusions(empty))
+        yield from empty_keyframes(dataset, split)
+
+
+def empty_keyframes(dataset: Dataset, split: str) -> Iterator[File]:
+    if dataset.manifest.counts[split].empty_keyframes:
+        empty = (batch.filter(pl.col("box_id").is_null()) for batch in dataset.batches(split))
+        yield File(f"{split}_empty_keyframes.csv", write_exclusions(empty))
 
 
 def label_maps(dataset: Dataset) -> Iterator[File]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from core.errors import BadInput
 from formats.video_ids import is_safe_name
 
+CROISSANT = "croissant.json"
 SUMS = "SHA256SUMS"
 SUMS_HEADING = "# Exported by Tercet. A later export to this folder replaces these files."
 
@@ -38,6 +39,12 @@ class Format:
     is_ava_style: bool = True
     # One table with headers and names, for all splits, as CSV or Parquet.
     is_results: bool = False
+    # Whether an AVA-style format can keep the model's labels apart from people's.
+    marks_model: bool = True
+
+    @property
+    def offers_model_labels(self) -> bool:
+        return self.is_ava_style and self.marks_model
 
 
 FORMATS = {
@@ -88,6 +95,18 @@ FORMATS = {
             "MOT tracks",
             "Each movie's people as tracks in pixels, without actions.",
             is_ava_style=False,
+        ),
+        Format(
+            "coco",
+            "COCO with stills",
+            "Each keyframe's picture, with a box for each label. FiftyOne opens it.",
+            marks_model=False,
+        ),
+        Format(
+            "cvat",
+            "CVAT for video",
+            "Each movie's tracks, with labels as attributes, to carry on in CVAT.",
+            marks_model=False,
         ),
         Format(
             "slowfast",

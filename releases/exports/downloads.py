@@ -67,8 +67,12 @@ def download(
 
     if release is None:
         refuse_long_recount(project)
-    body = stream()
-    notes = next(body).decode()  # so that a refusal is raised before the response begins
     name = "-".join(str(part) for part in (project.slug, release, format_name, split) if part)
+    return streamed(stream(), name, suffix)
+
+
+def streamed(body: Iterator[bytes], name: str, suffix: str) -> StreamingHttpResponse:
+    """The first chunk is the notes, so that a refusal is raised before the response begins."""
+    notes = next(body).decode()
     headers = attachment(f"{name}.{suffix}") | {"Tercet-Contents": notes}
     return StreamingHttpResponse(body, content_type=CONTENT_TYPES[suffix], headers=headers)

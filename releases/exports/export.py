@@ -38,7 +38,7 @@ class Export:
     def files(self) -> Iterator[File]:
         """Each must be read to its end before the next."""
         sheet = [File(DATASHEET, [datasheet(self.dataset).encode()])] if self.dataset.release else []
-        return _with_sums(chain(sheet, self.own_files, self.frames.files() if self.frames else ()))
+        return with_sums(chain(sheet, self.own_files, self.frames.files() if self.frames else ()))
 
     def table(self, suffix: str = "csv") -> File:
         """A table of results, or the one file of the one split."""
@@ -69,7 +69,7 @@ def open_export(
     chosen = FORMATS[format_name]
     if with_frames and not chosen.is_bundle:
         raise BadInput("Frames come only with a SlowFast or MMAction2 bundle.")
-    if with_model and not (chosen.is_ava_style or chosen.is_results):
+    if with_model and not (chosen.offers_model_labels or chosen.is_results):
         raise BadInput(f"The {chosen.name} format has no place for the model's labels.")
     with open_dataset(project, release, with_votes=format_name == "votes") as dataset:
         splits = [name for name in dataset.manifest.counts if split in (None, name)]
@@ -86,7 +86,7 @@ def open_export(
         notes += late_label_notes(dataset.manifest, splits) if chosen.is_ava_style else []
         frames = None
         if with_model:
-            _check_model_labels(dataset, splits)
+            check_model_labels(dataset, splits)
             notes += _model_notes(dataset, chosen)
         elif dataset.manifest.model and chosen.is_ava_style and Split.TRAIN in splits:
             notes.append("The model's labels are left out, as they were not asked for.")
@@ -101,7 +101,7 @@ def open_export(
         yield Export(dataset, chosen, splits, files, notes, frames, with_model=with_model)
 
 
-def _check_model_labels(dataset: Dataset, splits: list[str]) -> None:
+def check_model_labels(dataset: Dataset, splits: list[str]) -> None:
     if not dataset.manifest.model:
         raise BadInput(f"{dataset.release or 'The project'} has no labels by the assistant's model.")
     if Split.TRAIN not in splits:
@@ -119,7 +119,7 @@ def _model_notes(dataset: Dataset, chosen: Format) -> list[str]:
     ]
 
 
-def _with_sums(files: Iterable[File]) -> Iterator[File]:
+def with_sums(files: Iterable[File]) -> Iterator[File]:
     """Adds the list that `sha256sum -c` checks. With frames it can have millions of lines."""
     with tempfile.SpooledTemporaryFile(READ_BYTES) as sums:
 

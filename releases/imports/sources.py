@@ -18,7 +18,7 @@ from formats.mot import names_classes
 from formats.table import Column, read_table
 from movies.models import Split
 from movies.storage.scratch import scratch_folder
-from releases.exports.catalogue import SUMS, SUMS_HEADING
+from releases.exports.catalogue import CROISSANT, SUMS, SUMS_HEADING
 from releases.model_labels import MODEL_FILE, MODEL_README
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".pbtxt", ".xml", ".json", ".pkl", ".pickle", ".boris", ".eaf")
@@ -71,6 +71,8 @@ def _files_in(folder: Path, name: str) -> list[Path]:
             )
         if any(file.stem.isdigit() for file in top.glob("*/*/*.txt")):
             return [top]  # boxes by frame, as CLASS/VIDEO/00001.txt
+        if (top / CROISSANT).is_file() and _is_export(top):  # its other tables repeat AVA's files
+            return sorted(file for file in top.iterdir() if file.suffix in (".csv", ".pbtxt"))
     files = [
         file
         for file in sorted(folder.rglob("*"))
@@ -106,6 +108,8 @@ def _unpacked(path: Path, folder: Path) -> Path:
 def _source(path: Path) -> Source:
     if match := EXPORTED_NAME.fullmatch(path.name):
         return Source(path, match[1], match[2], _is_export(path.parent))
+    if path.suffix == ".xml" and path.parent.name in Split.values and _is_export(path.absolute().parents[1]):
+        return Source(path, path.parent.name)
     tracks = re.search(rf"/({'|'.join(Split.values)})/[^/]+/gt/gt\.txt$", path.absolute().as_posix())
     return Source(path, tracks[1] if tracks and _is_export(path.absolute().parents[3]) else None)
 

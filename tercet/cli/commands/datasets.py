@@ -4,12 +4,13 @@ import json
 import shutil
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from core.errors import BadInput
 from releases.exports.catalogue import FORMATS
+from releases.publication.terms import AUTHOR_HELP, LICENCES, read_terms
 from tercet.cli import shared
 from tercet.cli.shared import say
 
@@ -115,6 +116,34 @@ def compare(earlier: str, later: str | None, slug: str, as_json: bool) -> None:
         labels = [*(f"+{name}" for name in place["added"]), *(f"-{name}" for name in place["removed"])]
         where = f"{place['movie']} {comparison.span(place)}, person {place['person_id']}"
         click.echo(f"{where}: {'; '.join(labels)}")
+
+
+@releases.command()
+@click.argument("name")
+@click.argument("out", type=click.Path(path_type=Path))
+@shared.project
+@click.option("--licence", "--license", required=True, type=click.Choice(list(LICENCES)))
+@click.option("--author", required=True, multiple=True, help=f"Repeat it for each. {AUTHOR_HELP}")
+@click.option("--title", default="", help="Without it, the project's name.")
+@click.option("--url", default="", help="Where it will be published.")
+@click.option("--labels-only", is_flag=True, help="Leave out the clips.")
+@click.option("--sound", is_flag=True, help="Keep the clips' sound.")
+@click.option("--column", multiple=True, help="A movie column to include. Repeat it for each.")
+@click.option("--model-labels", is_flag=True, help="Add the assistant's labels, in a file of their own.")
+def package(name: str, out: Path, slug: str, **options: Any) -> None:
+    """Write a release to the folder or .zip OUT, ready to publish, with clips, licence and citation."""
+    terms, project = read_terms(**options), shared.open_project(slug)
+
+    from releases.exports.archives import save_file, save_folder, zipped
+    from releases.freeze import release_named
+    from releases.publication.package import open_publication
+
+    with open_publication(project, release_named(project, name), terms) as publication:
+        if out.suffix.lower() == ".zip":
+            save_file(out, zipped(publication.files()))
+        else:
+            save_folder(out, publication.files())
+    say(f"Wrote {click.format_filename(out)}. " + "\n".join(publication.notes))
 
 
 @click.command()
