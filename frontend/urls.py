@@ -14,6 +14,7 @@ from frontend.views import (
     movie_columns,
     movie_downloads,
     project,
+    publication,
     releases,
     setup,
     similar,
@@ -76,6 +77,10 @@ project_pages: list[URLPattern | URLResolver] = [
     path("export/download", exports.export_download, name="export-download"),
     path("export/releases/", releases.releases, name="releases"),
     path("export/releases/<str:name>/", releases.release, name="release"),
+    path("export/releases/<str:name>/publish/", publication.publish, name="publish"),
+    path(
+        "export/releases/<str:name>/publication.zip", publication.publish, {"download": True}, "publication"
+    ),
     path("export/releases/<str:name>/changes/", releases.comparison, name="comparison"),
     path("assistant/", assistant.page, name="assistant"),
     path("assistant/curve.svg", assistant.chart, name="assistant-curve"),

@@ -57,6 +57,10 @@ ROUTES = {
     "Discarded an import": ["DELETE imports/*"],
     "Froze a release": ["POST export/releases", "POST releases"],
     "Exported": ["GET export/download", "GET exports/*.*"],
+    "Downloaded a release to publish": [
+        "GET export/releases/*/publication.zip",
+        "GET releases/*/publication.zip",
+    ],
     "Had a movie's ground truth drawn on": ["POST movies/*/downloads"],
     "Downloaded footage": ["GET movies/*/clip.mp4", "GET movies/*/drawn.mp4"],
     "Uploaded detections to score": ["POST scores"],
