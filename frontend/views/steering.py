@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -34,9 +34,12 @@ def matching(movies: QuerySet[Movie], search: str) -> QuerySet[Movie]:
 @require_POST
 def steer_movies(request: HttpRequest, slug: str, movie_id: int | None = None) -> HttpResponse:
     project = project_for(request.user, slug, Right.MANAGE)
-    movies = project.movies.filter(pk__in=[movie_id] if movie_id else posted_ids(request, "movie"))
-    if "all" in request.POST and not movie_id:
+    if movie_id is not None:
+        movies = project.movies.filter(pk=get_object_or_404(project.movies, pk=movie_id).pk)
+    elif "all" in request.POST:
         movies = matching(project.movies.all(), request.POST["all"].replace("\0", ""))
+    else:
+        movies = project.movies.filter(pk__in=posted_ids(request, "movie"))
     people = [name.replace("\0", "") for name in request.POST.getlist("person")]
     try:
         if (button := request.POST.get("do", "")) not in BUTTONS:
@@ -45,11 +48,11 @@ def steer_movies(request: HttpRequest, slug: str, movie_id: int | None = None) -
         if button == "give" and not people:
             raise BadInput("Tick at least one person, or choose “Give to everyone”.")
         if not (count := steer(project, movies, **(changes or {"given_to": people}))):
-            raise BadInput("That movie has been deleted." if movie_id else "Tick at least one movie first.")
+            raise BadInput("Tick at least one movie first.")
         which = "this movie" if movie_id else f"{count} movie{pluralize(count)}"
         messages.success(request, said.format(which, ", ".join(people)))
     except BadInput as error:
         messages.error(request, str(error))
-    if movie_id and movies.exists():
+    if movie_id:
         return redirect("movie", slug, movie_id)
     return redirect(reverse("project", args=[slug], query=request.GET))
