@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
+from uuid import uuid4
 
 import polars as pl
 import requests
@@ -73,6 +74,17 @@ class Project:
     def remove_member(self, username: str) -> None:
         self.request("DELETE", f"members/{_id_of(username, self.members(), 'member', 'username')}")
 
+    def threads(self) -> list[Json]:
+        """Annotators' questions. Others' words are hidden until `read_thread`."""
+        return list(self._connection.pages(f"{self._path}/threads", page_size=1000))
+
+    def read_thread(self, thread: int) -> Json:
+        """You are then no longer asked to propose or verify in that task."""
+        return dict(self.request("POST", f"threads/{thread}/read"))
+
+    def reply(self, thread: int, text: str) -> Json:
+        return dict(self.request("POST", f"threads/{thread}/messages", {"key": str(uuid4()), "text": text}))
+
     def invite(self, name: str = "", role: str = "annotator") -> str:
         """Returns a link with which one person joins."""
         return str(self.request("POST", "invitations", {"name": name, "role": role})["link"])
@@ -118,7 +130,7 @@ class Project:
         return added
 
     def change_movie(self, movie: str, /, **changes: Any) -> Json:
-        """Its name, split or group, or columns={"treatment": "saline"}."""
+        """Its name, split or group; columns={"treatment": "saline"}; first, paused, or given_to=["ada"]."""
         return dict(self.request("PATCH", f"movies/{_id_of(movie, self.movies(), 'movie')}", changes))
 
     def delete_movie(self, movie: str, sure: bool = False) -> None:
