@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet, TextField, Value
+from django.db.models.functions import Cast, Concat
 from django.utils import timezone
 
 from annotation.models import Round, Summary
@@ -31,6 +32,12 @@ REST = timedelta(seconds=15)
 MOST_KEYFRAMES_BEHIND = 20_000
 # Raising it has every movie counted again.
 VERSION = 4
+# Movies that have not changed since they were counted, though their vocabulary may have.
+SUMMARISED = Q(
+    summary__stamp__startswith=Concat(
+        Value(f"{VERSION} "), Cast("summary__changes", TextField()), Value(" "), output_field=TextField()
+    )
+)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from annotation.late_labels import late_labels
 from core.names import has_namesake
 from frontend.admin.base import CarefulAdmin, ProjectItemField
 from frontend.forms.concurrent_edits import MergingForm
-from pipeline.label_changes import clashes, save_label
+from frontend.forms.settings import LabelForm
 from pipeline.project_settings import add_label, save_settings
 from projects.models import Label, LabelGroup, Project
 from projects.vocabulary import NewLabel
@@ -19,43 +19,16 @@ from projects.vocabulary import NewLabel
 NEW_LIMIT = "Anyone already labelled who breaks a new limit goes to a reviewer."
 
 
-class LabelForm(MergingForm):
+class AnyProjectsLabelForm(LabelForm):
     group = ProjectItemField(
         LabelGroup.objects.filter(project__in=Project.objects.all())
         .select_related("project")
         .order_by("project", "pk")
     )
-    is_retired = forms.BooleanField(
-        label="Retired",
-        required=False,
-        help_text="Annotators can no longer choose it. Answers that name it are kept.",
-    )
-
-    class Meta:
-        help_texts = {
-            "name": "Earlier answers follow a new name, so use a new label for a new meaning.",
-            "definition": "Annotators see it in the workspace.",
-        }
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        if label := kwargs.get("instance"):
-            kwargs["initial"] = {"is_retired": label.retired is not None}
-        super().__init__(*args, **kwargs)
-        if self.instance.pk:
-            self.fields["group"].queryset = self.instance.project.groups.all()  # type: ignore[attr-defined]
-
-    def clean(self) -> None:
-        """The project is not on the form, so Django skips the constraints that name it."""
-        if self.errors:
-            return
-        sent = self.cleaned_data
-        name = sent["name"] if "name" in self.changed_data else None
-        for field, clash in clashes(sent["group"].project, self.instance, name, sent["shortcut"]).items():
-            self.add_error(field, clash)
 
 
 class LabelAdmin(CarefulAdmin):
-    form = LabelForm
+    form = AnyProjectsLabelForm
     list_display = ["name", "number", "project", "group", "shortcut", "in_use"]
     list_filter = ["project"]
     list_select_related = ["project", "group"]
@@ -73,11 +46,11 @@ class LabelAdmin(CarefulAdmin):
     def in_use(self, label: Label) -> bool:
         return label.retired is None
 
-    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
-        if not change:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if change:
+            form.store(request)
+        else:
             self._add(request, obj)
-            return
-        save_label(obj, set(form.changed_data) - {"is_retired"}, form.cleaned_data["is_retired"])
 
     def _add(self, request: HttpRequest, label: Label) -> None:
         project = label.group.project

@@ -12,6 +12,7 @@ from frontend.admin.base import is_confirmed, reply_to_question
 from frontend.admin.deletion import FootageAdmin
 from frontend.forms.concurrent_edits import MergingForm
 from frontend.templatetags.project import running_time
+from frontend.views.splits import SeedForm, say_moved
 from movies.models import Movie, Split
 from movies.splits import seeded_splits, with_their_groups
 from pipeline.movie_changes import checked_name, save_movie
@@ -36,10 +37,6 @@ class MovieForm(MergingForm):
             return checked_name(self.instance, name)
         except BadInput as error:
             raise forms.ValidationError(str(error)) from error
-
-
-class SeedForm(forms.Form):
-    seed = forms.IntegerField(min_value=0, help_text="The same seed and movies always give the same splits.")
 
 
 def _move_to(split: Split) -> Any:
@@ -75,15 +72,10 @@ class MovieAdmin(FootageAdmin):
     def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
         moved = save_movie(obj, form.changed_data)
         if {"group", "split"} & set(form.changed_data):
-            self._say_moved(request, moved, {obj.pk})
+            say_moved(request, moved, {obj.pk})
 
     def assign(self, request: HttpRequest, project: Project, splits: dict[int, Split]) -> None:
-        self._say_moved(request, assign_splits(project, splits), set(splits))
-
-    def _say_moved(self, request: HttpRequest, moved: set[int], chosen: set[int]) -> None:
-        along = len(moved - chosen)
-        also = f", {along} of them to stay with their group" if along else ""
-        self.message_user(request, f"Movies moved to another split: {len(moved)}{also}.")
+        say_moved(request, assign_splits(project, splits), set(splits))
 
     @admin.action(description="Split 55:15:30 by a seed…")
     def split_by_seed(self, request: HttpRequest, movies: QuerySet[Movie]) -> HttpResponse | None:

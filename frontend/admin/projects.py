@@ -1,40 +1,18 @@
 from typing import Any
 
-from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from core.errors import BadInput
-from detection.known_subjects import meaning
 from detection.proposals import proposer_name
 from frontend.admin.deletion import FootageAdmin
-from frontend.forms.concurrent_edits import MergingForm
+from frontend.forms.settings import NEW_PRESET, ProposerForm
 from frontend.forms.subject import SubjectField
 from movies.models import Movie
-from pipeline.project_settings import save_settings
 from projects.models import PRESETS, Label, Project
 from releases.models import Release
 from training.models import Run
-from training.proposer.names import check_chosen_proposer
-
-NEW_PRESET = "Changing a preset recounts the answers already given, and loses none."
-
-
-class ProposerForm(MergingForm):
-    """For a form of a project that has its `proposer`."""
-
-    def clean_proposer(self) -> str:
-        """One that was chosen earlier and has gone must not hold up a change to something else."""
-        name = self.cleaned_data["proposer"]
-        if not name or "proposer" not in self.changed_data:
-            return name
-        try:
-            check_chosen_proposer(name)
-        except BadInput as error:
-            raise forms.ValidationError(str(error)) from error
-        return name
 
 
 class ProjectAdmin(FootageAdmin):
@@ -70,13 +48,8 @@ class ProjectAdmin(FootageAdmin):
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         return redirect("new-project")
 
-    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
-        save_settings(obj, {obj: form.changed_data})
-        if "proposer" in form.changed_data:
-            Project.objects.filter(pk=obj.pk).update(proposer_note="")
-        if {"subject", "proposer"}.intersection(form.changed_data):
-            obj.refresh_from_db()
-            self.message_user(request, meaning(proposer_name(obj), obj.subject))
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        form.store(request)
 
     def movies_in(self, chosen: QuerySet[Project]) -> QuerySet[Movie]:
         return Movie.objects.filter(project__in=chosen)
