@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django import template
 from django.template import RequestContext
 
+from annotation.threads import awaiting
 from movies.models import Split
 from projects.access import Right, rights_in
 from projects.models import Preset, Project
@@ -80,6 +81,7 @@ TABS = [
             Page("Classes", "quality/classes/", {Right.REVIEW}, for_teams=True),
             Page("Gold questions", "quality/gold/", {Right.REVIEW}, for_teams=True),
             Page("My work", "my-work/", {Right.LABEL}),
+            Page("Questions", "questions/", {Right.LABEL}),
         ],
     ),
     Tab(
@@ -124,4 +126,8 @@ def navigation(context: RequestContext, project: Project) -> dict[str, list[Link
             tabs.append(Link(title, root + pages[0].path, current in pages))
             if current in pages and len(pages) > 1:
                 inside = [Link(page.title, root + page.path, page is current) for page in pages]
+    if Right.LABEL in rights:  # this is how people hear of a question or a reply
+        waiting = project.threads.filter(awaiting(user.pk or 0, Right.REVIEW in rights)).count()
+        if waiting:
+            tabs.append(Link(f"Questions ({waiting})", f"{root}questions/", False))
     return {"tabs": tabs, "pages": inside}

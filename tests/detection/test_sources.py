@@ -13,7 +13,7 @@ from django.forms import modelform_factory
 from huggingface_hub import constants
 
 from detection import sources
-from frontend.admin.projects import ProposerForm
+from frontend.forms.settings import ProposerForm
 from projects.models import Project
 from releases.freeze import freeze_now
 from tercet.cli import main
