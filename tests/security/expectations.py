@@ -60,6 +60,8 @@ MEDIA = {
 
 PAGES = {
     "": page(MEMBERS),
+    "settings/": page(ADMINS),
+    "splits/": page(RESEARCHERS, ADMINS),
     "protocol/": page(ADMINS),
     "vocabulary/": page(MEMBERS, ADMINS),
     "vocabulary/replace/": page(ADMINS),
@@ -69,6 +71,7 @@ PAGES = {
     "sample/": {"POST": ADMINS},
     "vocabulary/guide/": page(ADMINS),
     "vocabulary/{label}/": page(ADMINS),
+    "vocabulary/{label}/edit/": page(ADMINS),
     "team/": page(ADMINS),
     "team/{author}/": {"POST": ADMINS},
     "team/withdraw/": {"POST": ADMINS},
