@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from assistant import decisions
+from assistant.outside_models import outside_figures
 from assistant.report import report
 from pipeline.api.requests import ShortList, ids, read
 from projects.access import Right, project_for, rights_in
@@ -84,6 +85,31 @@ class CheckedAfresh(serializers.Serializer):
     worse = serializers.BooleanField()
 
 
+class ComparedLabel(serializers.Serializer):
+    id = serializers.IntegerField(source="number")
+    name = serializers.CharField()
+    agreement = _agreement()
+    assistant = _agreement()
+
+
+class ComparedModels(serializers.Serializer):
+    checks = serializers.IntegerField()
+    passed_over = serializers.IntegerField()
+    agreement = _agreement()
+    assistant = Agreement(allow_null=True, help_text="The assistant's own model, on just these checks.")
+    labels = ComparedLabel(many=True)
+
+
+class PushedModelFigures(serializers.Serializer):
+    name = serializers.CharField()
+    movies = serializers.IntegerField(help_text="Training movies that it covers.")
+    uncovered_movies = serializers.IntegerField()
+    uncovered_checks = serializers.IntegerField(help_text="Those in such movies, which are left out.")
+    checks_before_push = serializers.IntegerField(help_text="The model may have been trained on these.")
+    all_checks = ComparedModels()
+    since_push = ComparedModels()
+
+
 class AssistantReport(serializers.Serializer):
     on = serializers.BooleanField()
     target = serializers.FloatField()
@@ -101,6 +127,7 @@ class AssistantReport(serializers.Serializer):
     model_movies = serializers.IntegerField(help_text="Movies that have the model's labels.")
     waiting_movies = serializers.IntegerField(help_text="Movies that are still to get them.")
     later = CheckedAfresh(many=True)
+    pushed_models = PushedModelFigures(many=True)
 
 
 def project_to_read(user: Any, slug: str) -> Project:
@@ -110,7 +137,8 @@ def project_to_read(user: Any, slug: str) -> Project:
 
 
 def _reply(project: Project) -> Response:
-    return Response(AssistantReport(report(project)).data)
+    made = report(project)
+    return Response(AssistantReport(vars(made) | {"pushed_models": outside_figures(project, made)}).data)
 
 
 class Assistant(APIView):

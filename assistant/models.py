@@ -1,9 +1,13 @@
 import secrets
 
 from django.db import models
+from django.dispatch import Signal
 
 from movies.models import Movie
 from projects.models import Project
+
+# Sent with a project. A layer above answers with a list of `outside_models.OutsideModel`.
+outside_models_wanted = Signal()
 
 
 def new_seed() -> int:

@@ -20,6 +20,8 @@ SCHEMA = pl.Schema(
         "score": pl.Float64,
     }
 )
+# A further column, where a file scores the person as well as their action.
+PERSON_SCORE = "person_score"
 KEYFRAME_SCHEMA = pl.Schema({name: SCHEMA[name] for name in KEYFRAME})
 KEYFRAME_CLASS_SCHEMA = pl.Schema({name: SCHEMA[name] for name in [*KEYFRAME, "action_id"]})
 

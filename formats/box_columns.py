@@ -29,6 +29,7 @@ from formats.text import bad_line, open_text, plain_name, shown, standard_text
 from formats.video_ids import VIDEO_SUFFIX
 
 VIDEO, SECOND, FRAME, CLASS, SCORE, LABEL = "video", "second", "frame", "class", "score", "label"
+BOX_SCORE, ACTION_SCORE = "person-score", "action-score"
 # For each role, the headings that mean it, the surest first. A label is an action or a class.
 _SPELLINGS = {
     VIDEO: "video_id video video_name movie youtube_id clip clip_id sequence",
@@ -48,10 +49,13 @@ _SPELLINGS = {
     "object_class obj_class",
     PERSON_ID: "person_id track_id tracker_id entity_id tube_id object_id obj_id person track id",
     SCORE: "score confidence conf confidence_score probability prob flag",
+    BOX_SCORE: "person_score person_conf person_confidence box_score bbox_score det_score detection_score "
+    "box_conf det_conf detection_confidence",
+    ACTION_SCORE: "action_score action_conf action_confidence action_prob label_score behaviour_score",
 }
 HEADINGS = [Column(first, aliases=tuple(rest)) for first, *rest in map(str.split, _SPELLINGS.values())]
 ROLE_OF = {heading.name: role for heading, role in zip(HEADINGS, _SPELLINGS, strict=True)}
-ROLES = (*(role for role in _SPELLINGS if role != LABEL), NOTHING)
+ROLES = (*(role for role in _SPELLINGS if role not in (LABEL, ACTION_SCORE)), NOTHING)
 AVA_ORDER = (VIDEO, SECOND, *BOX, ACTION, PERSON_ID)
 MOT_ORDER = (FRAME, PERSON_ID, "x1", "y1", "width", "height", SCORE, CLASS, NOTHING, NOTHING)
 AXES = (("x1", "x2", "centre-x", "width"), ("y1", "y2", "centre-y", "height"))
@@ -209,6 +213,7 @@ def _by_heading(
     path: Path, meanings: Meanings, header: Layout, rows: list[list[str]], size_of: SizeOf
 ) -> dict[int, str]:
     named = dict(header.positions)
+    _settle_scores(named)
     _name_by_values(named, header.header, rows)
     # Headings that we do not know keep their usual places, if those that we know are in theirs.
     for order in (AVA_ORDER, MOT_ORDER[:6]):
@@ -235,6 +240,16 @@ def _by_heading(
     if as_in_ava and FRAME in named and SECOND not in named:
         named[UNSURE] = named.pop(FRAME)
     return {place: role for role, place in named.items()}
+
+
+def _settle_scores(named: dict[str, int]) -> None:
+    """Of two scores, a plain one is whichever the other is not. SCORE is then the action's."""
+    if ACTION_SCORE in named:
+        if SCORE in named:
+            named.setdefault(BOX_SCORE, named[SCORE])
+        named[SCORE] = named.pop(ACTION_SCORE)
+    elif BOX_SCORE in named and named[BOX_SCORE] == named.get(SCORE):
+        del named[BOX_SCORE]
 
 
 def _name_by_values(named: dict[str, int], headings: list[str], rows: list[list[str]]) -> None:

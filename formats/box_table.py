@@ -8,8 +8,8 @@ import polars as pl
 
 from core.errors import BadInput
 from formats import ava
-from formats.annotations import BOX, MAX_SECONDS, Annotations
-from formats.box_columns import AXES, CLASS, FRAME, SCORE, SECOND, VIDEO, Columns, find_columns
+from formats.annotations import BOX, MAX_SECONDS, PERSON_SCORE, Annotations
+from formats.box_columns import AXES, BOX_SCORE, CLASS, FRAME, SCORE, SECOND, VIDEO, Columns, find_columns
 from formats.keyframe_boxes import Sampling, normalised, sampled, with_shapes
 from formats.labelmap import MAX_LABELS
 from formats.layout import Column
@@ -66,9 +66,11 @@ def read_box_table(path: Path, sampling: Sampling, order: Sequence[str], known: 
     rows, notes = _wanted(path, rows, sampling, known)
     notes += of_model
     rows = _with_scaled_scores(path, rows, columns, sampling.meanings)
+    if PERSON_SCORE in rows:
+        rows = _with_scaled_scores(path, rows, columns, sampling.meanings, PERSON_SCORE)
     if rows.is_empty():
         raise BadInput(f"{path.name} holds no boxes, or only ones that are flagged 0, to be ignored.")
-    annotations = _placed(path, rows, sampling, notes)
+    annotations = placed(path, rows, sampling, notes)
     if ACTION not in roles or columns.holds_text(ACTION):
         return annotations
     if not all(name.isdigit() for name in annotations.label_names.values()):
@@ -97,9 +99,11 @@ def _coordinates(path: Path, meanings: Meanings, default: str) -> str:
     return meanings.take(path, Kind.SETTING, "coordinates", default, (FRACTIONS, PIXELS)).taken
 
 
-def _with_scaled_scores(path: Path, rows: pl.DataFrame, columns: Columns, meanings: Meanings) -> pl.DataFrame:
+def _with_scaled_scores(
+    path: Path, rows: pl.DataFrame, columns: Columns, meanings: Meanings, name: str = SCORE
+) -> pl.DataFrame:
     """Percent become fractions. MOT's detectors have scales of their own, which can look like percent."""
-    scores = pl.col(SCORE).filter(pl.col(SCORE) != -1).round(2)  # trackers write -1 for none
+    scores = pl.col(name).filter(pl.col(name) != -1).round(2)  # trackers write -1 for none
     low, high = rows.select(low=scores.min(), high=scores.max()).row(0)
     if high is None or 0 <= low <= high <= 1:
         return rows
@@ -110,7 +114,7 @@ def _with_scaled_scores(path: Path, rows: pl.DataFrame, columns: Columns, meanin
         "to be left unscaled and compared with the setting least-score"
     )
     is_percent = meanings.choice(path, "scores", default, (PERCENT, UNSCALED), doubt) == PERCENT
-    return rows.with_columns(pl.col(SCORE) / 100) if is_percent else rows
+    return rows.with_columns(pl.col(name) / 100) if is_percent else rows
 
 
 def _read_ava(path: Path, columns: Columns) -> Annotations:
@@ -144,6 +148,7 @@ def _rows(path: Path, columns: Columns, known: Surroundings) -> pl.DataFrame:
         action = pl.when(action >= 0).then(action)
     rows = table.select(
         *(FRAME if FRAME in roles else SECOND, CLASS, SCORE, "line"),
+        *([pl.col(BOX_SCORE).alias(PERSON_SCORE)] if BOX_SCORE in roles else []),
         **dict(zip(BOX, (x1, y1, x2, y2), strict=True)),
         video_id=VIDEO,
         label=action.cast(pl.String),
@@ -158,8 +163,8 @@ def _rows(path: Path, columns: Columns, known: Surroundings) -> pl.DataFrame:
 
 
 def _column(role: str, columns: Columns) -> Column:
-    is_optional = role in (ACTION, CLASS, PERSON_ID, SCORE)
-    if role == VIDEO or (is_optional and role != SCORE and columns.holds_text(role)):
+    is_optional = role in (ACTION, CLASS, PERSON_ID, SCORE, BOX_SCORE)
+    if role == VIDEO or (is_optional and role not in (SCORE, BOX_SCORE) and columns.holds_text(role)):
         return Column(role, required=not is_optional)
     is_whole = role in (FRAME, ACTION, CLASS, PERSON_ID)
     return Column(
@@ -184,7 +189,8 @@ def _wanted(
 ) -> tuple[pl.DataFrame, list[str]]:
     """Less the rows that are flagged to be ignored, or of other things than people."""
     notes, count = [], rows.height
-    if rows[SCORE].is_in([-1.0, 0.0, 1.0]).all():  # in MOT's ground truth it is a flag
+    # In MOT's ground truth it is a flag.
+    if PERSON_SCORE not in rows and rows[SCORE].is_in([-1.0, 0.0, 1.0]).all():
         rows = rows.filter(pl.col(SCORE).ne_missing(0)).with_columns(score=pl.lit(None, pl.Float64))
     if rows.height < count:
         notes.append(f"Left out {count - rows.height:,} rows flagged 0.")
@@ -209,7 +215,7 @@ def _wanted(
     return rows, notes + left_out
 
 
-def _placed(path: Path, rows: pl.DataFrame, sampling: Sampling, notes: list[str]) -> Annotations:
+def placed(path: Path, rows: pl.DataFrame, sampling: Sampling, notes: list[str]) -> Annotations:
     fits = pl.all_horizontal(pl.col(BOX).is_between(*ava.COORDINATE_RANGE))
     usual = FRACTIONS if SECOND in rows or rows.select(fits.all()).item() else PIXELS
     if _coordinates(path, sampling.meanings, usual) == FRACTIONS:

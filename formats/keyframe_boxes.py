@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from core.errors import BadInput
-from formats.annotations import BOX, MAX_SECONDS, SCHEMA, Annotations
+from formats.annotations import BOX, MAX_SECONDS, PERSON_SCORE, SCHEMA, Annotations
 from formats.meanings import Kind, Meanings, how_to_correct
 from formats.text import shown, standard_text
 from formats.video_ids import VIDEO_SUFFIX
@@ -210,7 +210,8 @@ def normalised(rows: pl.DataFrame, notes: Iterable[str]) -> Annotations:
         pl.col("y1", "y2") / pl.col("height"),
         action_id=pl.col("label").replace_strict(numbers, default=None, return_dtype=pl.Int64),
     )
-    table = pl.concat([pl.DataFrame(schema=SCHEMA), scaled], how="diagonal_relaxed").select(SCHEMA.names())
+    kept = [*SCHEMA, *([PERSON_SCORE] if PERSON_SCORE in rows else [])]
+    table = pl.concat([pl.DataFrame(schema=SCHEMA), scaled], how="diagonal_relaxed").select(kept)
     if table.is_empty():
         notes = [*notes, "No box falls on a keyframe. A shorter keyframe interval would keep some."]
     return Annotations(table, label_names={number: name for name, number in ids.items()}, notes=tuple(notes))

@@ -1,6 +1,7 @@
 from django.db import models
 from django.dispatch import receiver
 
+from assistant.models import outside_models_wanted
 from evaluation.models import Score
 from jobs.models import Job
 from movies.files import folder_name
@@ -9,6 +10,7 @@ from movies.storage.cleanup import goes_with
 from pipeline.models import people_queued
 from projects.models import Project
 from releases.models import Release
+from training.prediction.names import THRESHOLD
 
 
 class Run(models.Model):
@@ -69,10 +71,59 @@ def _suggest_labels(movie: Movie, **signal: object) -> None:
         suggest_labels.enqueue(movie)
 
 
-class Prediction(models.Model):
-    """What one run's model made of one movie."""
+class Push(models.Model):
+    """An outside model's detections. Of those that have finished, only one has each name."""
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="predictions", db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="pushes")
+    name = models.CharField(max_length=100, help_text="The model's. It replaces an earlier one of that name.")
+    threshold = models.FloatField(
+        default=THRESHOLD,
+        help_text="The least score that counts. Weaker people and labels are kept.",
+    )
+    movie = models.CharField(
+        max_length=200, blank=True, help_text="Only if the file is for one movie, and does not name it."
+    )
+    add = models.BooleanField(
+        "keep this model's other movies", default=False, help_text="Replace only those that the file has."
+    )
+    file_name = models.CharField(max_length=255)
+    corrections = models.JSONField(default=dict)
+    created = models.DateTimeField(auto_now_add=True)
+
+    finished = models.DateTimeField(null=True)
+    notes = models.JSONField(default=list)
+
+    class Meta:
+        verbose_name = "pushed model"
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def upload_name(self) -> str:
+        """In the media storage, until it has been read."""
+        return f"pushes/{self.pk}"
+
+    @property
+    def shown(self) -> "models.QuerySet[Prediction]":
+        return self.predictions.exclude(finished=None)
+
+
+goes_with(Push, job="read_push", files=lambda push: [push.upload_name])
+
+
+@receiver(outside_models_wanted)
+def _pushed_models(project: Project, **signal: object) -> object:
+    from training.pushed.opinions import outside_models  # which imports these models
+
+    return outside_models(project)
+
+
+class Prediction(models.Model):
+    """What one model made of one movie: a run's, or one whose detections were pushed."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="predictions", db_index=False, null=True)
+    push = models.ForeignKey(Push, models.CASCADE, related_name="predictions", null=True)
     movie = models.ForeignKey(Movie, models.CASCADE, related_name="predictions")
     threshold = models.FloatField(help_text="The least score at which a label is drawn, and is in a tube.")
     created = models.DateTimeField(auto_now_add=True)
@@ -87,7 +138,7 @@ class Prediction(models.Model):
         constraints = [models.UniqueConstraint(fields=["run", "movie"], name="one_prediction_per_movie")]
 
     def __str__(self) -> str:
-        return f"{self.movie} with run {self.run_id}"
+        return f"{self.movie} with " + (f"run {self.run_id}" if self.run_id else str(self.push))
 
     @property
     def folder(self) -> str:

@@ -15,6 +15,7 @@ from training.assistant.searches import find_similar as find_similar
 from training.models import Run
 from training.prediction.tasks import predict_movie as predict_movie
 from training.proposer.teaching import teach_proposer as teach_proposer
+from training.pushed.tasks import read_push as read_push
 from training.runs.journal import Journal
 from training.runs.lifecycle import check_run, code_version, in_use, record_result
 from training.runs.trainers import TRAINERS, GaveWay

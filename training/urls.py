@@ -2,6 +2,7 @@ from django.urls import path
 
 from training import api
 from training.prediction import lanes
+from training.pushed.api import OnePush, Pushes
 
 urlpatterns = [
     path("recipes", api.recipes),
@@ -14,6 +15,8 @@ urlpatterns = [
     path("runs/<int:run_id>/suggestions", api.Suggestions.as_view()),
     path("runs/<int:run_id>/predictions", api.Predictions.as_view()),
     path("runs/<int:run_id>/predictions/many", api.predict_many),
+    path("pushes", Pushes.as_view()),
+    path("pushes/<int:push_id>", OnePush.as_view()),
     path("predictions/<int:prediction_id>", api.OnePrediction.as_view()),
     path("predictions/<int:prediction_id>/keyframes", lanes.keyframes),
     path(

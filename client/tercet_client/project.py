@@ -170,6 +170,35 @@ class Project:
             logger.warning("%s", note)
         return dict(state["report"])
 
+    def push_detections(self, name: str, detections: PathLike | pl.DataFrame, **choices: Any) -> Json:
+        """Shows an outside model in the timeline and the assistant's checks, in place of any of that name.
+
+        `choices` are threshold, movie, corrections, and add=True, which keeps the model's other movies.
+        """
+        if isinstance(detections, pl.DataFrame):
+            file = "detections.csv", detections.write_csv().encode()
+        elif (path := Path(detections).expanduser()).suffix.lower() == ".parquet":
+            file = f"{path.stem}.csv", pl.read_parquet(path).write_csv().encode()
+        else:
+            file = path.name, path.read_bytes()
+        fields = {key: dumps(value) if key == "corrections" else value for key, value in choices.items()}
+        sent: Json = {"data": {"name": name, **fields}, "files": {"file": file}}
+        route = f"pushes/{self._connection.json('POST', f'{self._path}/pushes', **sent)['id']}"
+        state = self._after(route, "reading")
+        if state["state"] == "failed":
+            self.request("DELETE", route)
+            raise TercetError(state["error"] or "The push was cancelled.")
+        for note in state["notes"]:
+            logger.warning("%s", note)
+        return state
+
+    def pushed_models(self) -> list[Json]:
+        pushes = self._connection.pages(f"{self._path}/pushes", page_size=1000)
+        return [push for push in pushes if push["state"] == "finished"]
+
+    def delete_pushed_model(self, name: str) -> None:
+        self.request("DELETE", f"pushes/{_id_of(name, self.pushed_models(), 'pushed model')}")
+
     def wait(self, timeout: float | None = None) -> None:
         """Until the workers have nothing left to do for this project. Raises if a movie's job has failed."""
         with tqdm(bar_format="{desc} [{elapsed}]", disable=None, leave=False) as bar:

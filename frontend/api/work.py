@@ -44,6 +44,7 @@ def subjects_of(project: Project) -> dict[str, QuerySet[Any]]:
         "release": project.releases.all(),
         "run": project.runs.all(),
         "prediction": Prediction.objects.filter(movie__project=project),
+        "push": project.pushes.all(),
         "score": Score.objects.filter(project=project),
         "statistics": Statistics.objects.filter(project=project),
     }

@@ -36,12 +36,22 @@ def prediction_button(context: RequestContext, movie: Movie) -> dict[str, Any]:
     if Right.RESEARCH not in rights or not movie.fully_cut:
         return {}
     run_id = best_run(movie.project)
-    predictions = movie.predictions.filter(run=run_id) if Right.MANAGE in rights else movie.predictions.all()
+    ours = movie.predictions.filter(push=None)
+    predictions = ours.filter(run=run_id) if Right.MANAGE in rights else ours
     return {
         "movie": movie,
         "run_id": run_id if Right.MANAGE in rights else None,
         "prediction_id": predictions.values_list("pk", flat=True).first() if run_id else None,
     }
+
+
+@register.inclusion_tag("training/_pushed_buttons.html", takes_context=True)
+def pushed_buttons(context: RequestContext, movie: Movie) -> dict[str, Any]:
+    """One for each pushed model that covers the movie, and is not being shown."""
+    if Right.RESEARCH not in rights_in(context.request.user, movie.project):
+        return {}
+    pushed = movie.predictions.filter(push__finished__isnull=False).select_related("push")
+    return {"predictions": [one for one in pushed.order_by("push__name") if one != context.get("prediction")]}
 
 
 @register.filter

@@ -10,7 +10,15 @@ import polars as pl
 from core.boxes import MOST_BOXES, WHOLE_PICTURE
 from core.errors import BadInput
 from core.names import name_key
-from formats.annotations import BOX, KEYFRAME, KEYFRAME_SCHEMA, PART_ROWS, SCHEMA, keyframe_parts
+from formats.annotations import (
+    BOX,
+    KEYFRAME,
+    KEYFRAME_SCHEMA,
+    PART_ROWS,
+    PERSON_SCORE,
+    SCHEMA,
+    keyframe_parts,
+)
 from formats.ava import read_exclusions
 from formats.keyframe_boxes import MovieShape, Sampling, UnknownMovies
 from formats.meanings import NOTHING, Kind, Meanings
@@ -164,6 +172,8 @@ class Reader:
 
     def _without_weak(self, path: Path, rows: pl.DataFrame, has_names: bool) -> pl.DataFrame:
         """A score is its label's, as a model scores every class on every box. With none it is the box's."""
+        if PERSON_SCORE in rows and self._choices.proposals:
+            rows = self._without_weak_people(path, rows)
         if not rows["score"].count():
             return rows
         least = self._choices.meanings.number(path, "least-score", LEAST_SCORE)
@@ -186,6 +196,18 @@ class Reader:
             if count
         ]
         return rows.filter(has_label | ~is_weak).with_columns(pl.when(~is_weak).then("action_id"))
+
+    def _without_weak_people(self, path: Path, rows: pl.DataFrame) -> pl.DataFrame:
+        """Where the person has a score of their own, it decides on the box, however sure the action."""
+        least = self._choices.meanings.number(path, "least-score", LEAST_SCORE)
+        person = pl.col(PERSON_SCORE).replace(-1, None)
+        is_weak = (person < least).fill_null(False)
+        if boxes := rows.filter(is_weak).n_unique([*KEYFRAME, *BOX]):
+            self._report.notes.append(
+                f"{path.name}: Left out {counted(boxes, 'box')} scored under {least:g}."
+            )
+        of_label = pl.when(pl.col("action_id").is_not_null()).then("score")
+        return rows.filter(~is_weak).with_columns(score=pl.coalesce(of_label, person, "score"))
 
     def _placed(self, source: Source, rows: pl.DataFrame) -> pl.DataFrame:
         """With the project's names for its movies, whose split is noted."""

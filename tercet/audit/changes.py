@@ -27,6 +27,7 @@ WATCHED = {
     "evaluation.Score": "score",
     "training.Run": "training run",
     "training.Prediction": "prediction",
+    "training.Push": "pushed model",
 }
 UNSAID = {"last_login", "is_staff"}
 

@@ -27,6 +27,7 @@ NAMED_IN_PATHS = {
     "import_id": "releases.Import",
     "run_id": "training.Run",
     "prediction_id": "training.Prediction",
+    "push_id": "training.Push",
 }
 # A player asks for one video in many byte ranges.
 ONE_VIEWING = timedelta(minutes=10)

@@ -13,11 +13,13 @@ from pipeline.ingest import uploads as videos
 from projects.access import Right, project_for
 from releases.imports import tasks as imports
 from tercet.middleware.responses import refuse
+from training.pushed import tasks as pushes
 
 MOST_MEGABYTES = 5
 
 IMPORT = Right.MANAGE, imports.MOST_UPLOAD_MEGABYTES * 2**20, imports.TOO_LARGE
 DETECTIONS = Right.RESEARCH, detections.MOST_BYTES, detections.TOO_LARGE
+PUSH = Right.MANAGE, pushes.MOST_BYTES, pushes.TOO_LARGE
 VIDEO = Right.MANAGE, videos.MOST_BYTES, f"A video may be at most {videos.MOST_BYTES // videos.GB} GB."
 # The only requests that may be larger: who may send them, the limit, and the refusal.
 LARGE = {
@@ -25,6 +27,8 @@ LARGE = {
     "POST api/projects/<slug:slug>/imports": IMPORT,
     "POST p/<slug:slug>/scores/": DETECTIONS,
     "POST api/projects/<slug:slug>/scores": DETECTIONS,
+    "POST p/<slug:slug>/train/pushed/": PUSH,
+    "POST api/projects/<slug:slug>/pushes": PUSH,
     "PUT api/projects/<slug:slug>/uploads/<uuid:upload_id>": VIDEO,
 }
 FORM_BYTES = 2**16  # what a form adds to its files

@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import polars as pl
 import pytest
 from tercet_client import Tercet, TercetError, uploads
 
@@ -70,6 +71,14 @@ def test_the_manuals_example_runs_as_written_and_a_script_can_go_on_from_it(
     assert lab.hours()["timeline"].to_list() == [0.05]
     assert lab.freeze("v1")["state"] == "frozen"
     assert "train.csv" in str(zipfile.ZipFile(lab.export(tmp_path / "v1.zip", release="v1")).namelist())
+
+    detections = pl.DataFrame({"movie": "hall", "second": [0, 1], "label": "walk", "score": [0.9, 0.1]})
+    assert lab.push_detections("mine", detections, threshold=0.3)["movies"] == 1
+    with pytest.raises(TercetError, match="has no label"):
+        lab.push_detections("mine", detections.with_columns(label=pl.lit("fly")))
+    assert [(model["name"], model["threshold"]) for model in lab.pushed_models()] == [("mine", 0.3)]
+    lab.delete_pushed_model("mine")
+    assert lab.pushed_models() == []
 
     (tmp_path / "bad.csv").write_text("movie,start,end,label\nhall,3,1,walk\n")
     with pytest.raises(TercetError, match=r"bad\.csv"):

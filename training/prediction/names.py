@@ -8,6 +8,7 @@ CONTENT_TYPES = {
     TUBES: "application/jsonl; charset=utf-8",
     VIDEO: "video/mp4",
 }
+TABLE = "detections.parquet"  # the only file of a pushed model's prediction
 # The least score of a label in a tube, and of a box that is drawn.
 THRESHOLD = 0.5
 

@@ -45,8 +45,11 @@ export class MoviePage extends EventTarget {
     this.store = new Store(movie, outline);
     /** @type {Windows[]} The ground truth, and then any prediction. */
     this.sources = [this.store];
-    if (prediction)
-      this.sources.push(new Windows(`predictions/${prediction}/keyframes`, movie.interval, true));
+    if (prediction) {
+      const threshold = new URLSearchParams(location.search).get("threshold");
+      const query = threshold ? `?${new URLSearchParams({ threshold })}` : "";
+      this.sources.push(new Windows(`predictions/${prediction}/keyframes${query}`, movie.interval, true));
+    }
     for (const source of this.sources) {
       source.addEventListener("change", () => this.redraw());
       source.addEventListener("error", (event) => this.say(/** @type {ErrorEvent} */ (event).message));

@@ -161,7 +161,8 @@ export class Windows extends EventTarget {
 
   /** @param {Window} window @param {number} age @returns {Promise<void>} */
   async #fetch(window, age) {
-    const address = `${this.route}?start=${window.start}&end=${window.end}&stride=${window.stride}`;
+    const stretch = `start=${window.start}&end=${window.end}&stride=${window.stride}`;
+    const address = `${this.route}${this.route.includes("?") ? "&" : "?"}${stretch}`;
     this.#underWay++;
     /** @type {{keyframes: Keyframe[], sampled?: boolean}} */
     const { keyframes, sampled } = await persist(() => call(address))

@@ -73,7 +73,10 @@ export class Edits extends EventTarget {
   /** @param {string} what Such as "the new box". @param {Change[]} changes */
   make(what, changes) {
     if (!changes.length) return;
-    const { store, player, movie } = this.page;
+    const { store, player, movie, sources } = this.page;
+    // Labels given beside a prediction's lanes are not blind, so they may not answer a check.
+    if (sources.some((source) => source.model))
+      for (const change of changes) if (change.do === "label") change.model_in_view = true;
     const reach = STRETCH * movie.interval;
     const before = snapshot(changes, store.between(player.time - reach, player.time + reach), store.names);
     const time = changes[0].first ?? player.time;
