@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from movies.addresses import withheld_times
 from movies.models import Keyframe, Movie
-from training.actions.footage import Footage
+from training.actions.footage import Footage, withheld_spans
 from training.actions.frozen.looks import CHUNK_MS
 from training.actions.people import example_of
 from training.actions.stored import footage_of
@@ -28,13 +28,4 @@ def current_footage(movie: Movie, start_ms: int, end_ms: int) -> Footage:
     ]
     footage = footage_of(movie, [example for example in around if start_ms <= example.time_ms < end_ms])
     withheld = sorted(withheld_times(movie, first - CHUNK_MS, last + CHUNK_MS))
-    return replace(footage, around=around, withheld_ms=_spans(withheld, movie.interval_ms))
-
-
-def _spans(times_ms: list[int], interval_ms: int) -> list[tuple[int, int]]:
-    """The time that these keyframes stand for."""
-    spans: list[tuple[int, int]] = []
-    for time_ms in times_ms:
-        start, end = time_ms - interval_ms // 2, time_ms - interval_ms // 2 + interval_ms
-        spans.append((spans.pop()[0] if spans and spans[-1][1] == start else start, end))
-    return spans
+    return replace(footage, around=around, withheld_ms=withheld_spans(withheld, movie.interval_ms))

@@ -54,7 +54,7 @@ class Source(Protocol):
         """What `make` gave before under this file name, or else what it gives now."""
 
 
-class _Uncached:
+class Uncached:
     def read_cache(self, name: str) -> bytes:
         return b""
 
@@ -66,7 +66,7 @@ class _Uncached:
 
 
 @dataclass(frozen=True)
-class FileSource(_Uncached):
+class FileSource(Uncached):
     """A video file that is in no project. Nothing of it is kept."""
 
     path: Path
@@ -79,7 +79,7 @@ class FileSource(_Uncached):
 
 
 @dataclass(frozen=True)
-class ProxyExcerpt(_Uncached):
+class ProxyExcerpt(Uncached):
     """A few parts of a stored movie, in memory. It is for one reader at a time."""
 
     parts: Parts
@@ -126,6 +126,9 @@ class Footage:
         source = self.source.excerpt(self._shown_at(first_ms), self._shown_at(last_ms) + 1)
         return replace(self, source=source, examples=(), around=())
 
+    def shows(self, time_ms: int) -> bool:
+        return self.start_ms <= time_ms < self.end_ms and not self.withheld_within(time_ms, time_ms)
+
     def _shown_at(self, time_ms: int) -> int:
         """The nearest time that has a frame, and is not withheld."""
         time_ms = min(max(time_ms, self.start_ms), self.end_ms - 1)
@@ -150,3 +153,12 @@ class Footage:
                 rows[person].append([example.time_ms, *box])
         columns = {person: np.array(seen).T.copy() for person, seen in rows.items()}
         return {person: (table[0], table[1:]) for person, table in columns.items()}
+
+
+def withheld_spans(times_ms: Sequence[int], interval_ms: int) -> list[tuple[int, int]]:
+    """The time that these rising keyframes stand for."""
+    spans: list[tuple[int, int]] = []
+    for time_ms in times_ms:
+        start, end = time_ms - interval_ms // 2, time_ms - interval_ms // 2 + interval_ms
+        spans.append((spans.pop()[0] if spans and spans[-1][1] >= start else start, end))
+    return spans

@@ -2,19 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 from django.core.files.base import ContentFile
 from django.core.files.storage import Storage, default_storage, storages
 
 from detection.proposals import proposer_name, proposer_of
 from detection.scene_boxes import people_in
-from formats.annotations import BOX, KEYFRAME
 from linking.stored_links import stored_linker
 from linking.tracker import PROPOSER_BATCH, Sighting
 from movies.cutting import Still
@@ -22,6 +20,7 @@ from movies.decoding import Frame
 from movies.files import folder_name, read_frames, read_parts, read_still
 from movies.models import Keyframe, Movie, Part
 from releases.dataset import Dataset
+from training.actions.examples import examples_by_movie
 from training.actions.footage import Example, Footage, ProxyExcerpt
 from training.actions.model import ActionModel
 from training.actions.people import example_of, find_people, least_score, scene_example
@@ -80,35 +79,7 @@ def footage_of(movie: Movie, examples: Sequence[Example]) -> Footage:
 
 def labelled_examples(dataset: Dataset, split: str, spec: Spec) -> dict[str, list[Example]]:
     """By the movie's name in the dataset."""
-    columns = {entry.id: column for column, entry in enumerate(spec.classes)}
-    column = pl.col("action_id").replace_strict(columns, default=None, return_dtype=pl.Int64)
-    unasked = dataset.unknown(split).with_columns(column=column).drop_nulls("column")
-    by_movie = (
-        unasked.group_by(KEYFRAME).agg("column").partition_by("video_id", as_dict=True, include_key=False)
-    )
-    not_asked = {name: dict(rows.iter_rows()) for (name,), rows in by_movie.items()}
-    return {
-        name: _examples(rows, len(columns), not_asked.get(name, {}))
-        for batch in dataset.batches(split)
-        for (name,), rows in batch.with_columns(column=column).group_by("video_id", maintain_order=True)
-    }
-
-
-def _examples(rows: pl.DataFrame, classes: int, not_asked: Mapping[int, Sequence[int]]) -> list[Example]:
-    """`rows` are one movie's, in order of time, with each box's together. `not_asked` is by time."""
-    boxed = rows.drop_nulls("box_id").with_columns(row=pl.col("box_id").rle_id())
-    people, labelled = boxed.unique("row", maintain_order=True), boxed.drop_nulls("column")
-    labels = np.zeros((people.height, classes), bool)
-    labels[labelled["row"].to_numpy(), labelled["column"].to_numpy()] = True
-    boxes = people.select(BOX).to_numpy(order="c").astype(np.float32)
-    ids, scores = people["person_id"].to_numpy(writable=True), np.ones(people.height, np.float32)
-    times = rows["time_ms"].unique(maintain_order=True).to_list()
-    starts = np.searchsorted(people["time_ms"].to_numpy(), [*times, times[-1] + 1])
-    spans = map(slice, starts, starts[1:])
-    return [
-        Example(time_ms, boxes[span], ids[span], scores[span], labels[span], not_asked.get(time_ms, ()))
-        for time_ms, span in zip(times, spans, strict=True)
-    ]
+    return examples_by_movie(dataset.batches(split), dataset.unknown(split), [one.id for one in spec.classes])
 
 
 def proposed_footage(
