@@ -26,12 +26,13 @@ from frontend.views import (
 )
 from frontend.views.evaluation import mistakes, scores, statistics
 from frontend.views.quality import dashboard, flags, gold, notes, truth
-from frontend.views.training import runs, train_tab
+from frontend.views.training import pushes, runs, train_tab
 from movies.models import Keyframe
 
 train_pages = [
     path("", train_tab.train, name="train"),
     path("check/", train_tab.check, name="train-check"),
+    path("pushed/", pushes.pushes, name="pushes"),
     path("<int:run_id>/", runs.run_page, name="run"),
     path("<int:run_id>/again/", train_tab.train, name="run-again"),
     path("<int:run_id>/<slug:name>.svg", runs.curve, name="run-curve"),

@@ -62,6 +62,7 @@ def bodies(lab: Lab) -> dict[str, Any]:
         "releases/ releases": {"name": "v2"},
         "scores/ scores": {"file": Path("detections.csv"), "release": "v1"},
         "train/ again/ runs runs/check": run | {"anyway": True},
+        "pushed/ pushes": {"file": Path("detections.csv"), "name": "outside", "threshold": 0.5},
         "predict/ predictions": {"movie": truth.box.movie_id},
         "tasks/check tasks/resume": {"ticket": task["ticket"]},
         "threads": {"key": str(uuid.uuid4()), "ticket": task["ticket"], "round": answers[0]["round"]} | why,

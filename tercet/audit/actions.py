@@ -85,6 +85,8 @@ ROUTES = {
         "POST runs/*/predictions/many",
     ],
     "Downloaded or watched a prediction": ["GET predictions/*/*"],
+    "Pushed a model's detections": ["POST train/pushed", "POST pushes"],
+    "Deleted a pushed model": ["DELETE pushes/*"],
     "Deleted a prediction": ["POST train/predictions/*/delete", "DELETE predictions/*"],
 }
 ACTIONS = {route: action for action, routes in ROUTES.items() for route in routes}
@@ -92,6 +94,7 @@ ACTIONS = {route: action for action, routes in ROUTES.items() for route in route
 BUTTONS = {
     ("POST questions/*", "guide"): "Changed the guide",
     ("POST team/*", "remove"): "Removed a member",
+    ("POST train/pushed", "delete"): "Deleted a pushed model",
     ("POST import/*", "discard"): "Discarded an import",
     ("POST quality/annotators/*", "restore"): "Restored an annotator",
     ("POST quality/notes/label", "declare"): "Said that a label does not occur where nobody was asked",

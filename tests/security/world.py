@@ -68,6 +68,7 @@ def furnish(project, admin, folder, name):
         "job": Job.objects.first().pk,
         "entry": AuditEntry.objects.first().pk,
         "run": run.pk,
+        "push": project.pushes.create(name=name, file_name=name).pk,
         "linker_run": project.runs.create(kind="linker").pk,
         "prediction": finished_prediction(run, movie).pk,
     }
