@@ -7,8 +7,10 @@ the task is open, settled or a gold question, so it does not tell which it is.
 
 from uuid import UUID
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from annotation.models import Answer, Lease, Message, Round, Thread
@@ -27,6 +29,13 @@ MOST_MESSAGES = 100
 def threads_for(project: Project, user_id: int, reviews: bool) -> QuerySet[Thread]:
     """An annotator sees only their own."""
     return project.threads.all() if reviews else project.threads.filter(asker=user_id)
+
+
+def thread_for(project: Project, thread_id: int, user_id: int, reviews: bool) -> Thread:
+    thread = get_object_or_404(project.threads, pk=thread_id)
+    if not reviews and thread.asker_id != user_id:
+        raise PermissionDenied("Only reviewers may see someone else's question.")
+    return thread
 
 
 def awaiting(user_id: int, reviews: bool) -> Q:

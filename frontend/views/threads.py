@@ -9,7 +9,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from annotation import threads
@@ -51,7 +51,7 @@ def thread_page(request: HttpRequest, slug: str, thread_id: int) -> HttpResponse
     project = project_for(request.user, slug, Right.LABEL)
     user_id: Any = request.user.pk
     reviews, typed = Right.REVIEW in rights_in(request.user, project), {}
-    thread = get_object_or_404(threads.threads_for(project, user_id, reviews), pk=thread_id)
+    thread = threads.thread_for(project, thread_id, user_id, reviews)
     if request.method == "POST":
         try:
             _act(request, slug, thread, user_id)

@@ -94,12 +94,12 @@ class OneThread(APIView):
     @extend_schema(responses=ThreadSerializer)
     def get(self, request: Request, slug: str, thread_id: int) -> Response:
         """One question, with the messages that the caller may see."""
-        return Response(_described(request, get_object_or_404(_visible(request, slug), pk=thread_id)))
+        return Response(_described(request, _one(request, slug, thread_id)))
 
     @extend_schema(request=ThreadChanges, responses=ThreadSerializer)
     def patch(self, request: Request, slug: str, thread_id: int) -> Response:
         """Closes it without a reply, or opens it again."""
-        thread = get_object_or_404(_visible(request, slug), pk=thread_id)
+        thread = _one(request, slug, thread_id)
         threads.set_open(thread, read(ThreadChanges, request.data)["open"])
         return Response(_described(request, thread))
 
@@ -108,7 +108,7 @@ class OneThread(APIView):
 @api_view(["POST"])
 def read_thread(request: Request, slug: str, thread_id: int) -> Response:
     """Shows others' messages. From then on the caller neither proposes nor verifies in that task."""
-    thread = get_object_or_404(_visible(request, slug), pk=thread_id)
+    thread = _one(request, slug, thread_id)
     threads.read(thread, _user(request))
     return Response(_described(request, thread))
 
@@ -117,7 +117,7 @@ def read_thread(request: Request, slug: str, thread_id: int) -> Response:
 @api_view(["POST"])
 def write(request: Request, slug: str, thread_id: int) -> Response:
     """A reviewer's reply, which closes the question, or the asker's follow-up, which opens it."""
-    thread = get_object_or_404(_visible(request, slug), pk=thread_id)
+    thread = _one(request, slug, thread_id)
     threads.write(thread, _user(request), **read(NewMessage, request.data))
     return Response(_described(request, thread))
 
@@ -138,6 +138,12 @@ def _user(request: Request) -> Any:
 def _visible(request: Request, slug: str) -> QuerySet[Thread]:
     project = project_for(request.user, slug, Right.LABEL)
     return threads.threads_for(project, _user(request), Right.REVIEW in rights_in(request.user, project))
+
+
+def _one(request: Request, slug: str, thread_id: int) -> Thread:
+    project = project_for(request.user, slug, Right.LABEL)
+    reviews = Right.REVIEW in rights_in(request.user, project)
+    return threads.thread_for(project, thread_id, _user(request), reviews)
 
 
 def _described(request: Request, found: Any, many: bool = False) -> Any:

@@ -37,7 +37,7 @@ def test_nobody_votes_after_reading_anothers_words(project, cast, movie):
     assert ask(one, task, key=key).json()["id"] == thread
     assert not Answer.objects.exists()
     assert "I put sit" not in everything(two, thread) + everything(reviewer, thread)
-    assert two.post(f"threads/{thread}/read").status_code == 404
+    assert two.post(f"threads/{thread}/read").status_code == 403
     assert "Questions (1)" in reviewer.client.get("/p/lab/").text
     assert reviewer.post(f"threads/{thread}/messages", key=str(uuid4()), text="Hm").status_code == 400
     reply(reviewer, thread)
