@@ -121,6 +121,12 @@ FORMATS = {
             is_bundle=True,
         ),
         Format(
+            "torch",
+            "For a torch Dataset",
+            "What Tercet's ClipDataset needs to give clips, boxes and labels from your copy of the videos.",
+            is_ava_style=False,
+        ),
+        Format(
             "votes",
             "Raw votes",
             "Every proposal, vote and review, settled or not, with annotators as pseudonyms.",
