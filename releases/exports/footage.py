@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 from django.db.models import Q
 
-from db.dataframes import table_of
-from formats.annotations import KEYFRAME
+from formats.annotations import KEYFRAME_SCHEMA
 from movies.mends import require_sources
 from movies.models import Keyframe, Movie
 from movies.sources import has_source
@@ -22,10 +21,8 @@ def keyframes_now(rows: pl.DataFrame, movies: Sequence[MovieEntry], wanted: Q) -
     """Of the movies in `rows`, under the names that the dataset has for them."""
     present = set(rows["video_id"].unique())
     names = {movie.id: movie.name for movie in movies if movie.name in present}
-    keyframes = Keyframe.objects.filter(wanted, movie__in=names)
-    found = table_of(keyframes, video_id=("movie", pl.Int64), time_ms=("time_ms", pl.Int64))
-    name = pl.col("video_id").replace_strict(names, return_dtype=pl.String).cast(pl.String)
-    return found.with_columns(name).select(KEYFRAME)
+    found = Keyframe.objects.filter(wanted, movie__in=names).values_list("movie", "time_ms")
+    return pl.DataFrame([(names[movie], time_ms) for movie, time_ms in found], KEYFRAME_SCHEMA, orient="row")
 
 
 def require_files(movie: MovieEntry, names: Iterable[str]) -> None:
