@@ -12,16 +12,13 @@ from xml.etree.ElementTree import Element
 import polars as pl
 
 from core.errors import BadInput
-from formats.annotations import BOX, Annotations
+from core.names import name_key
+from formats.annotations import Annotations
 from formats.keyframe_boxes import (
-    PIXEL_SCHEMA,
-    MovieShape,
     Sampling,
-    by_movie,
     gathered,
     movie_name,
     normalised,
-    on_keyframes,
     with_shapes,
 )
 from formats.meanings import NOTHING, Kind
@@ -36,14 +33,11 @@ from formats.terms import (
     with_action_ids,
 )
 from formats.text import bad_line, shown
+from formats.tracks import STEPS, interpolated
 
 # Old exports declare an attribute in one line, such as ~select=action:stand,walk
 OLD_ATTRIBUTE = re.compile(r"[~@](\w+)=([^:]*):?(.*)", re.DOTALL)
 TYPED = ("text", "number")
-NEXT_BOX = [f"next_{name}" for name in BOX]
-SPANS = pl.Schema(
-    [*PIXEL_SCHEMA.items(), *((name, pl.Float64()) for name in ["until", *NEXT_BOX]), ("class", pl.String())]
-)
 
 
 @dataclass(frozen=True)
@@ -92,7 +86,7 @@ def _declaration(attribute: Element) -> tuple[str, tuple[bool, list[str]]]:
 def read_cvat(path: Path, sampling: Sampling, video_id: str | None = None) -> Annotations:
     """A track of a person has as actions its label, its ticked checkboxes and its chosen options."""
     shapes: Counter[bool] = Counter()
-    rows = gathered(path, _all_spans(path, sampling, video_id, shapes), SPANS)
+    rows = gathered(path, _all_spans(path, sampling, video_id, shapes), STEPS)
     classes = rows["class"].unique(maintain_order=True).to_list()
     uses = {name: class_meaning(path, sampling.meanings, name, classes, sampling.actions) for name in classes}
     rows, things = of_people(path, rows, uses)
@@ -104,11 +98,10 @@ def read_cvat(path: Path, sampling: Sampling, video_id: str | None = None) -> An
     person = pl.col("person_id")
     fresh = pl.max_horizontal(person.max(), -1) - person
     rows = rows.with_columns(person_id=pl.when(person < 0).then(fresh).otherwise(person))
-    rows = on_keyframes(path, rows, sampling, pl.col("until"))
-    on_screen = pl.lit(by_movie(rows, sampling, MovieShape.frame_at, pl.col("time_ms")))
-    progress = (on_screen - pl.col("frame")) / (pl.col("until") - pl.col("frame"))
-    between = (pl.col(name) + progress * (pl.col(f"next_{name}") - pl.col(name)) for name in BOX)
-    return with_action_ids(normalised(rows.with_columns(between), notes))
+    annotations = normalised(interpolated(path, rows, sampling), notes)
+    # The project's own labels may have numbers for names.
+    is_named = all(name_key(name) in sampling.actions for name in annotations.label_names.values())
+    return annotations if is_named else with_action_ids(annotations)
 
 
 def _all_spans(
@@ -165,7 +158,7 @@ def _size(path: Path, element: Element) -> tuple[float, float] | tuple[None, Non
 
 
 def _spans(path: Path, track: Element, task: Task, person_id: int, attributes: Attributes) -> Iterator[tuple]:
-    """A row of SPANS for each action of each visible box, which lasts until the track's next one."""
+    """A row of STEPS for each action of each visible box, which lasts until the track's next one."""
     label, elements = track.get("label", "").strip(), track.findall("box")
     shapes = sorted(
         (

@@ -31,8 +31,7 @@ MARKERS = [
     ([r"<Workbook\b"], "an Excel workbook", AS_CSV),
     ([r"(?i)\A\s*<(!doctype html|html)"], "a web page", "Download the raw file that it shows"),
     ([r"\Aversion https://git-lfs"], "a Git LFS pointer", "Fetch the file itself with git lfs pull"),
-    ([r'"from_name"\s*:', r'"to_name"\s*:'], "a Label Studio export", AS_TABLE),
-    ([r'"annotation_id"|\bannotation_id,', r"\blead_time\b"], "a Label Studio export", AS_TABLE),
+    ([r"\bannotation_id,", r"\blead_time\b"], "Label Studio's CSV export", "Export the project as JSON"),
     (
         [r'"_via_(settings|img_metadata)"|\bregion_shape_attributes\b|"shape_attributes"'],
         "a file of VIA 2",

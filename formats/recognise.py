@@ -18,6 +18,8 @@ from formats.dense_proposals import read_dense_proposals, starts_dense_proposals
 from formats.foreign import refuse_foreign_bytes, refuse_foreign_text
 from formats.keyframe_boxes import Sampling
 from formats.label_lists import is_vocabulary
+from formats.label_studio import has_only_timeline, read_rectangles
+from formats.label_studio_tasks import is_label_studio
 from formats.layout import NO_VALUE, NUMBER, SEPARATORS, Layout, head_of, split_rows
 from formats.span_table import find_span_layout
 from formats.via import read_via
@@ -34,6 +36,7 @@ class Format(StrEnum):
     MOT = "MOT tracks"
     CVAT = "CVAT video XML"
     VIA = "VIA 3 project"
+    LABEL_STUDIO = "Label Studio JSON"
     TUBE_PICKLE = "J-HMDB or UCF101-24 pickle"
     DENSE_PROPOSALS = "dense proposals"
     FRAME_TABLE = "table of boxes by frame"
@@ -42,9 +45,16 @@ class Format(StrEnum):
     BORIS_PROJECT = "BORIS project"
     BORIS_EXPORT = "BORIS export"
     ELAN = "ELAN file"
+    TIMELINE_LABELS = "Label Studio timeline labels"
 
 
-SPAN_FORMATS = (Format.SPAN_TABLE, Format.BORIS_PROJECT, Format.BORIS_EXPORT, Format.ELAN)
+SPAN_FORMATS = (
+    Format.SPAN_TABLE,
+    Format.BORIS_PROJECT,
+    Format.BORIS_EXPORT,
+    Format.ELAN,
+    Format.TIMELINE_LABELS,
+)
 BORIS_KEYS = re.compile(r'\s*\{.*"(behaviors_conf|subjects_conf|project_format_version)"\s*:', re.DOTALL)
 
 
@@ -64,6 +74,8 @@ def recognise(path: Path) -> Format:
     head = head_of(path)
     if BORIS_KEYS.match(head) or path.suffix.lower() == ".boris":
         return Format.BORIS_PROJECT
+    if is_label_studio(head):
+        return Format.TIMELINE_LABELS if has_only_timeline(path) else Format.LABEL_STUDIO
     if find_boris_layout(head):
         return Format.BORIS_EXPORT
     refuse_foreign_text(path, head)
@@ -109,7 +121,7 @@ def _is_unlike_ava(cells: list[str]) -> bool:
 def read_annotations(path: Path, sampling: Sampling, video_id: str | None = None) -> Annotations:
     """Any format that holds boxes, with the boxes clipped to the picture and repeated rows dropped.
 
-    `video_id` names the movie of a MOT, CVAT or VIA file that covers just one.
+    `video_id` names the movie of a MOT, CVAT, VIA or Label Studio file that covers just one.
     """
     match found := recognise(path):
         case Format.AVA | Format.FRAME_TABLE:
@@ -120,6 +132,8 @@ def read_annotations(path: Path, sampling: Sampling, video_id: str | None = None
             annotations = read_cvat(path, sampling, video_id)
         case Format.VIA:
             annotations = read_via(path, sampling, video_id)
+        case Format.LABEL_STUDIO:
+            annotations = read_rectangles(path, sampling, video_id)
         case Format.TUBE_PICKLE:
             annotations = action_tubes.read_tube_pickle(path, sampling)
         case Format.DENSE_PROPOSALS:

@@ -1,14 +1,17 @@
 """Opening users' text files, and naming a place in one."""
 
+import json
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from core.errors import BadInput
 from core.names import name_key
+
+MAX_BRACKETS = 2_000_000
 
 
 def bad_line(path: Path, line: int | None, cause: str) -> BadInput:
@@ -54,3 +57,19 @@ def read_text(path: Path, max_megabytes: int) -> str:
     if len(text) > limit:
         raise BadInput(f"{path.name} is larger than {max_megabytes} MB, the limit for this kind of file.")
     return standard_text(text)
+
+
+def read_json(path: Path, max_megabytes: int, kind: str) -> Any:
+    """It is parsed whole, into ten times its size. Brackets alone would take several times that again."""
+    text = read_text(path, max_megabytes)
+    if text.count("{") + text.count("[") > MAX_BRACKETS:
+        raise BadInput(
+            f"{path.name} has more than {MAX_BRACKETS:,} lists and objects, the limit for {kind}. "
+            "Import it in parts."
+        )
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise bad_line(path, error.lineno, f"this is not valid JSON: {error.msg}.") from None
+    except (RecursionError, ValueError):
+        raise BadInput(f"{path.name} is nested too deeply, or has too long a number, to be read.") from None

@@ -1,6 +1,5 @@
 """VIA 3 projects: rectangles drawn on videos, or on stills taken from them."""
 
-import json
 import re
 from collections.abc import Iterator
 from math import gcd
@@ -14,11 +13,9 @@ from formats.annotations import BOX, KEYFRAME, MAX_SECONDS, Annotations
 from formats.keyframe_boxes import Sampling, gathered, movie_name, normalised, on_keyframes, with_shapes
 from formats.meanings import NOTHING, UNSURE, Kind, Meanings
 from formats.terms import ACTION, ID_NAMES, PERSON_ID, action_of, holds_actions, with_action_ids
-from formats.text import bad_line, plain_name, read_text, shown
+from formats.text import plain_name, read_json, shown
 
-# JSON is parsed whole, into ten times its size. Brackets alone would take several times that again.
 MAX_MEGABYTES = 50
-MAX_BRACKETS = 2_000_000
 RECTANGLE, IMAGE = 2, 2  # VIA's codes for a shape and for a kind of file
 CHOICE = re.compile(r"[^,]+")
 # 31, frame31, kitchen_31 or kitchen_frame_31
@@ -109,18 +106,7 @@ def read_via(path: Path, sampling: Sampling, video_id: str | None = None) -> Ann
 
 
 def _load(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_MEGABYTES)
-    if text.count("{") + text.count("[") > MAX_BRACKETS:
-        raise BadInput(
-            f"{path.name} has more than {MAX_BRACKETS:,} lists and objects, the limit for a VIA project. "
-            "Import it in parts."
-        )
-    try:
-        project = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise bad_line(path, error.lineno, f"this is not valid JSON: {error.msg}.") from None
-    except (RecursionError, ValueError):
-        raise BadInput(f"{path.name} is nested too deeply, or has too long a number, to be read.") from None
+    project = read_json(path, MAX_MEGABYTES, "a VIA project")
     parts = ("file", "view", "attribute", "metadata")
     if not isinstance(project, dict) or not all(isinstance(project.get(part), dict) for part in parts):
         raise BadInput(

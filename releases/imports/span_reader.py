@@ -13,6 +13,7 @@ from core.names import first_few, name_key
 from formats.boris import read_boris_project
 from formats.boris_exports import read_boris_export
 from formats.elan import read_elan
+from formats.label_studio import read_timeline
 from formats.meanings import NOTHING, UNSURE, Kind, how_to_correct
 from formats.recognise import SPAN_FORMATS, Format
 from formats.span_table import read_span_table
@@ -108,6 +109,8 @@ class SpanReader:
             return read_boris_export(path, self._meanings, self._length_of)
         if kind == Format.ELAN:
             return read_elan(path, self._meanings)
+        if kind == Format.TIMELINE_LABELS:
+            return read_timeline(path, self._meanings, self._choices.proposals)
         return read_span_table(path, self._meanings)
 
     def _length_of(self, file: str) -> int | None:

@@ -239,14 +239,3 @@ def workbook():
 def test_a_refusal_names_the_format_or_the_cause(saved, content, cause):
     with pytest.raises(BadInput, match=re.escape(cause)):
         read(saved(content))
-
-
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [
-        ("labelstudio_video.json", "a Label Studio export"),
-    ],
-)
-def test_real_files_of_other_tools_are_named(test_data, name, cause):
-    with pytest.raises(BadInput, match=cause):
-        read(test_data / "custom" / name)

@@ -29,7 +29,7 @@ def test_a_name_that_every_row_would_repeat_cannot_be_long(saved, content):
 @pytest.mark.parametrize(
     ("limit", "value", "content", "message"),
     [
-        ("via.MAX_BRACKETS", 10, WAVING[:-1], "more than 10 lists and objects"),  # before it is parsed
+        ("text.MAX_BRACKETS", 10, WAVING[:-1], "more than 10 lists and objects"),  # before it is parsed
         ("keyframe_boxes.MAX_BOXES", 1, WAVING, "boxes or labels"),
         ("keyframe_boxes.MAX_BOXES", 3, CVAT, "boxes or labels"),
         ("action_tubes.MAX_BOXES", 10, tube_pickle(), "boxes or labels"),
