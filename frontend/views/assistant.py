@@ -13,6 +13,7 @@ from annotation.team import labellers, people_needed
 from assistant import agreement, decisions
 from assistant.api import project_to_read
 from assistant.models import Assistant
+from assistant.outside_models import outside_figures
 from assistant.report import Report, curve, learning_checks, report, stopped_jobs
 from core.errors import BadInput
 from frontend.chart_pictures import chart_response
@@ -46,6 +47,7 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "project": project,
         "report": made,
+        "pushed_models": outside_figures(project, made),
         "rights": {right.name.lower() for right in rights},
         "fewest": agreement.FEWEST,
         "target": round(100 * made.target),
