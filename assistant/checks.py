@@ -1,7 +1,7 @@
 """Draws checks at random, and reads what became of them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -12,7 +12,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from annotation.keyframe_stages import OPEN, UNSETTLED_ROUND
 from annotation.models import Lease, Round
 from annotation.rounds import standing_answers
-from assistant.models import Batch, Fit, Question
+from assistant.agreement import FEWEST
+from assistant.models import Acceptance, Batch, Fit, Question
 from assistant.questions import keyframes_of
 from assistant.scoring import Score, Seen, Times, passed_over, score
 from consensus.ballots import Stage
@@ -87,6 +88,20 @@ def checks_of(batch: Batch) -> list[Check]:
     return results(
         asked.filter(batch=batch) if batch.afresh else asked.filter(pk__in=batch.acceptance.checks)
     )
+
+
+def movies_in_reach(checks: Collection[int]) -> set[int]:
+    """The ids of the movies on which every one of these checks could have fallen."""
+    fits = Fit.objects.filter(pk__in=Question.objects.filter(pk__in=checks).values("fit"))
+    movies = [set(ids) for ids in fits.values_list("movies", flat=True)]
+    return set.intersection(*movies) if movies else set()
+
+
+def covered_by(acceptance: Acceptance) -> set[int]:
+    """The movies that need no checks afresh. A budget can use only the checks that did fall on them."""
+    movies = movies_in_reach(acceptance.checks)
+    answered = Question.objects.filter(pk__in=acceptance.checks, movie__in=movies, score__isnull=False)
+    return movies if acceptance.figures["overall"] and answered.count() >= FEWEST else set()
 
 
 def store_scores(project: Project, **only: Any) -> None:

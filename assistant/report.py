@@ -10,7 +10,7 @@ from django.db.models import Count, Q, Sum
 from annotation.keyframe_stages import OPEN, SETTLED
 from assistant import agreement
 from assistant.agreement import Estimate
-from assistant.checks import Check, asked_checks, checks_of, results
+from assistant.checks import Check, asked_checks, checks_of, movies_in_reach, results
 from assistant.decisions import why_not_accept
 from assistant.models import Acceptance, Assistant, Batch
 from assistant.outlook import Outlook, outlook
@@ -74,6 +74,8 @@ class Report:
     error: str = ""
     checks: int = 0
     passed_over: int = 0
+    # Training movies that were added, described or resumed after some of those checks were drawn.
+    unchecked_movies: int = 0
     agreement: Estimate | None = None
     between_people: Estimate | None = None
     labels: list[LabelFigure] = field(default_factory=list)
@@ -84,6 +86,27 @@ class Report:
     model_movies: int = 0
     waiting_movies: int = 0
     later: list[LaterMovies] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The little that the project's overview says. It reads no keyframes."""
+
+    target: float
+    accepted: bool
+    agreement: Estimate | None
+
+    @property
+    def reached(self) -> bool:
+        return self.agreement is not None and self.agreement.value >= self.target
+
+
+def standing(project: Project) -> Standing:
+    target = (Assistant.objects.filter(project=project).first() or Assistant()).target
+    if Acceptance.objects.filter(project=project).exists():
+        return Standing(target, True, None)
+    scores = [check.score for check in agreement.recent(learning_checks(project))]
+    return Standing(target, False, agreement.overall(scores))
 
 
 def report(project: Project) -> Report:
@@ -117,6 +140,9 @@ def report(project: Project) -> Report:
     if acceptance:
         _add_accepted(made, acceptance)
     else:
+        if made.agreement:
+            movies = project.movies.filter(split=Split.TRAIN).exclude(sha256="").values_list("pk", flat=True)
+            made.unchecked_movies = len(set(movies) - movies_in_reach([check.id for check in used]))
         made.why_not_accept = why_not_accept(project)
         amounts, all_scores = [check.fit.answered for check in checks], [check.score for check in checks]
         made.outlook = outlook(amounts, all_scores, max([made.footage.labelled, *amounts]), made.target)

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from annotation.team import labellers, people_needed
 from assistant import agreement, decisions
 from assistant.api import project_to_read
+from assistant.checks import MOST_AFRESH
 from assistant.models import Assistant
 from assistant.outside_models import outside_figures
 from assistant.report import Report, curve, learning_checks, report, stopped_jobs
@@ -50,6 +51,8 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
         "pushed_models": outside_figures(project, made),
         "rights": {right.name.lower() for right in rights},
         "fewest": agreement.FEWEST,
+        "most_afresh": MOST_AFRESH,
+        "left_out": [label.name for label in made.labels if not label.accepted],
         "target": round(100 * made.target),
         "labelled": in_words(footage.labelled),
         "labelled_share": footage.labelled / (footage.total or 1),
@@ -158,7 +161,8 @@ def _verdict(made: Report) -> str:
         )
     if ahead.likely >= made.footage.left:
         return (
-            f"At the pace so far, the model will not reach {target} before people have labelled everything."
+            f"At the pace so far, the model is unlikely to reach {target} before people have labelled "
+            "everything. If you need only time budgets, you can accept sooner: the checks correct those."
         )
     if not ahead.likely:
         return f"The model is close to {target}. A little more labelling should show whether it is there."

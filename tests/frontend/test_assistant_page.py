@@ -32,6 +32,9 @@ def test_an_admin_turns_it_on_accepts_and_withdraws(lab, live_server, page, acce
     shows("There is no figure yet")
 
     lab.work(26)
+    lab.send("PUT", target=0.5)
+    page.goto(f"{live_server.url}/p/lab/label/")
+    page.get_by_role("link", name="The model seems good enough").click()
     page.get_by_label("Target agreement").fill("95")
     press("Set the target")
     shows("your target of 95%")

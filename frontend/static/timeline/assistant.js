@@ -29,7 +29,8 @@ export function assist(page, edits) {
     const names = labels.map((label) => vocabulary.name(label)).join(", ") || "no label";
     page.player.seek(first);
     page.select(person, labels.length ? { person, label: labels[0], first, last } : null);
-    page.say(`${clock(first)} to ${clock(last)}: ${names}, with ${Math.round(doubt.doubt * 100)}% doubt.`);
+    const when = first === last ? clock(first) : `${clock(first)} to ${clock(last)}`;
+    page.say(`${when}: ${names}, with ${Math.round(doubt.doubt * 100)}% doubt.`);
   };
   const topic = "The assistant";
   page.bind({

@@ -1,3 +1,4 @@
+import { call } from "./api.js";
 import { Desk } from "./desk.js";
 import { commandsAt, keyName, keymap } from "./keys.js";
 import { allowSound } from "./player.js";
@@ -65,7 +66,16 @@ setInterval(() => {
   active = false;
   desk.supply.renew();
   vocabulary.refresh();
+  sayWhenToStop();
 }, UPKEEP_MS);
+sayWhenToStop();
+
+/** The assistant's questions never run out, so an admin who labels is told when the target is reached. */
+async function sayWhenToStop() {
+  const link = document.getElementById("good-enough");
+  const report = link && (await call("assistant").catch(() => null));
+  if (report) link.hidden = Boolean(report.acceptance) || !(report.agreement?.value >= report.target);
+}
 
 /** @param {Event} event @returns {HTMLElement | null} */
 function commandTarget({ target }) {

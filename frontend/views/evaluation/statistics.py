@@ -74,6 +74,7 @@ def _results(request: HttpRequest, statistics: Statistics) -> dict[str, Any]:
         "results": sections(choice),
         "movies": sorted(movies, key=attrgetter("name")),
         "unsettled": sum(each.left_out.get(reason, 0) for each in counts for reason in UNSETTLED),
+        "left_to_assistant": any(each.left_out.get(Reason.ASSISTANT) for each in counts),
     }
 
 

@@ -1,0 +1,50 @@
+"""What the pages tell someone who has to decide when to stop, and which figures to trust."""
+
+from assistant import checks
+from assistant.models import Question
+from releases.corrected_budgets import corrected_totals
+from releases.dataset import open_dataset
+
+
+def text(person, page=""):
+    return " ".join(person.client.get(f"/p/lab/{page}").content.decode().split())
+
+
+def test_the_overview_says_when_to_stop_and_chosen_stretches_pass_for_no_budget(new_lab):
+    lab = new_lab(noise=0.1)
+    lab.add(300)
+    assert "Too much to watch?" in text(lab.admin)
+    lab.turn()
+    assert "when you can stop" in text(lab.admin)
+    lab.work(19)
+    lab.send("PUT", target=0.5)
+    assert "You could stop here" in text(lab.admin)
+    assert "Do not quote these shares" in text(lab.admin, "statistics/")
+
+    lab.accept(labels=[1])
+    overview = text(lab.admin)
+    assert "The model has labelled the rest" in overview and "Rest by the model" in overview
+    assert "does not give walk, groom" in text(lab.admin, "assistant/")
+    assert "Do not quote those labels" in text(lab.admin, "statistics/")
+
+
+def test_checks_begun_on_the_first_movie_to_be_ready_do_not_speak_for_the_others(new_lab):
+    lab = new_lab(noise=0.1)
+    first, second = lab.add(60), lab.add(400)
+    lab.undescribed.add(second.pk)
+    lab.turn()
+    while not checks.asked_checks(lab.project).exists():
+        lab.work(1)
+    lab.undescribed.clear()
+    lab.add(400)
+    lab.work(16)
+    assert lab.report()["unchecked_movies"] == 2
+    assert "may not hold for 2 movies" in text(lab.admin, "assistant/")
+
+    # Too few fell on the first to correct its budget, so it is checked afresh with the others.
+    assert Question.objects.filter(movie=first, purpose="check", turn__isnull=False).count() < checks.FEWEST
+    lab.accept()
+    assert [len(later["movies"]) for later in lab.report()["later"]] == [3]
+    lab.work(checks.MOST_AFRESH, workers=False)
+    with open_dataset(lab.project) as dataset:
+        assert {figure.checks for figure in corrected_totals(dataset).values()} == {checks.MOST_AFRESH}
