@@ -21,6 +21,7 @@ from formats.annotations import (
 )
 from formats.ava import read_exclusions
 from formats.keyframe_boxes import MovieShape, Sampling, UnknownMovies
+from formats.label_studio import REGIONS, TIMELINE
 from formats.meanings import NOTHING, Kind, Meanings
 from formats.memory import check_memory
 from formats.recognise import Format, read_annotations, recognise
@@ -65,13 +66,15 @@ class Contents:
 
 
 def recognised(sources: Sequence[Source], meanings: Meanings) -> Found:
-    """A table with headings of its own holds spans once the user names a column of starts."""
-    has_starts = "start" in meanings.corrections.get(Kind.COLUMN, {}).values()
-    return [
-        (source, Format.SPAN_TABLE if has_starts and _is_table(source) else recognise(source.path))
-        for source in sources
-        if not _is_blank(source)
-    ]
+    return [(source, _format_of(source, meanings)) for source in sources if not _is_blank(source)]
+
+
+def _format_of(source: Source, meanings: Meanings) -> Format:
+    """A table holds spans once the user names a column of starts. Label Studio's JSON may hold both kinds."""
+    if "start" in meanings.corrections.get(Kind.COLUMN, {}).values() and _is_table(source):
+        return Format.SPAN_TABLE
+    found, regions = recognise(source.path), meanings.corrections.get(Kind.SETTING, {}).get(REGIONS)
+    return Format.TIMELINE_LABELS if found == Format.LABEL_STUDIO and regions == TIMELINE else found
 
 
 def _is_table(source: Source) -> bool:
