@@ -119,6 +119,7 @@ class AssistantReport(serializers.Serializer):
     error = serializers.CharField()
     checks = serializers.IntegerField(help_text="Those behind the figures.")
     passed_over = serializers.IntegerField()
+    unchecked_movies = serializers.IntegerField(help_text="Those that came too late for some of the checks.")
     agreement = _agreement()
     between_people = _agreement()
     labels = LabelAgreement(many=True)
