@@ -9,10 +9,9 @@ from annotation.threads import awaiting
 from movies.models import Split
 from projects.access import Right, rights_in
 from projects.models import Preset, Project
+from timeline.lane_views import SEES_LABELS
 
 register = template.Library()
-
-READS_LABELS = {Right.REVIEW, Right.RESEARCH}
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,7 @@ TABS = [
         Right.VIEW,
         [
             Page("All movies", "", {Right.VIEW}),
+            Page("Splits", "splits/", {Right.RESEARCH}),
             Page("Columns", "movies/columns/", {Right.MANAGE}),
             Page("Import labels", "import/", {Right.MANAGE}),
             Page("Flagged content", "quality/flagged/", {Right.MANAGE}),
@@ -55,8 +55,8 @@ TABS = [
         "Results",
         Right.VIEW,
         [
-            Page("Charts", "statistics/", READS_LABELS),
-            Page("Browse", "browse/", READS_LABELS, also="similar/"),
+            Page("Charts", "statistics/", SEES_LABELS),
+            Page("Browse", "browse/", SEES_LABELS, also="similar/"),
             Page("Export", "export/", {Right.RESEARCH}),
             Page("Releases", "export/releases/", {Right.RESEARCH}, for_teams=True),
         ],
@@ -65,7 +65,7 @@ TABS = [
         "Models",
         Right.RESEARCH,
         [
-            Page("Assistant", "assistant/", READS_LABELS),
+            Page("Assistant", "assistant/", SEES_LABELS),
             Page("Train", "train/", {Right.RESEARCH}),
             Page("Scores", "scores/", {Right.RESEARCH}),
         ],
@@ -88,6 +88,7 @@ TABS = [
         "Settings",
         Right.MANAGE,
         [
+            Page("General", "settings/", {Right.MANAGE}, also="protocol/"),
             Page("Vocabulary", "vocabulary/", {Right.VIEW}),
             Page("Other actions", "quality/notes/", {Right.REVIEW}),
             Page("Individuals", "individuals/", {Right.MANAGE}, for_scenes=True),

@@ -12,8 +12,10 @@ from consensus.ballots import Stage
 from jobs.models import Job
 from movies.models import Keyframe, Movie
 from movies.parts import share_cut
+from pipeline.ingest.preparation import complete_scene, cut_movie, link_people, propose_boxes
 from pipeline.recount import recount_movie
 from pipeline.tasks import MOVIE_JOBS
+from projects.models import Project
 
 # What a keyframe may have behind it.
 STEPS: dict[str, Q] = {
@@ -26,6 +28,12 @@ STEPS: dict[str, Q] = {
 }
 STOPPED = (Job.State.FAILED, Job.State.CANCELLED)
 ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
+PREPARING = {
+    cut_movie.name: "cutting keyframes",
+    propose_boxes.name: "drawing boxes",
+    link_people.name: "linking boxes",
+    complete_scene.name: "opening keyframes for labelling",
+}
 
 
 @dataclass(frozen=True)
@@ -86,3 +94,45 @@ def uncounted_progress(movie: Movie) -> Progress:
 def _expected(movie: Movie, cut: int) -> int:
     start, end = movie.window or (0, movie.duration_ms or 0)
     return cut + round((1 - share_cut(movie)) * (end - start) / movie.interval_ms)
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Of all the movies that workers have yet to get ready."""
+
+    movies: int
+    keyframes: int
+    cut: int
+    ready: int
+    running: list[str]  # in words
+    loading: bool  # the proposer, which has drawn nothing in them yet
+
+    @property
+    def left(self) -> int:
+        return self.keyframes - self.ready
+
+
+def preparation_of(movies: QuerySet[Movie]) -> Preparation | None:
+    jobs = jobs_of(movies).filter(kind__in=PREPARING, state__in=ACTIVE)
+    if not (preparing := list(movies.filter(pk__in=jobs.values("subject")).defer("columns"))):
+        return None
+    steps = {step: Count("pk", filter=STEPS[step]) for step in ("cut", "proposed", "linked")}
+    done = Keyframe.objects.filter(movie__in=preparing).aggregate(
+        all=Count("pk"), **{f"n_{step}": count for step, count in steps.items()}
+    )
+    running = set(jobs.filter(state=Job.State.RUNNING).values_list("kind", flat=True))
+    return Preparation(
+        movies=len(preparing),
+        keyframes=max(done["all"], done["n_cut"] + sum(_expected(movie, 0) for movie in preparing)),
+        cut=done["n_cut"],
+        ready=done["n_linked"],
+        running=[words for kind, words in PREPARING.items() if kind in running],
+        loading=propose_boxes.name in running and not done["n_proposed"],
+    )
+
+
+def stopped_by_project(projects: QuerySet[Project]) -> dict[int, int]:
+    """How many movies have a job that failed or was cancelled."""
+    movies = Movie.objects.filter(project__in=projects)
+    stopped = movies.filter(pk__in=jobs_of(movies).filter(state__in=STOPPED).values("subject"))
+    return dict(stopped.values_list("project").annotate(Count("pk")))
