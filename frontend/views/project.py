@@ -16,6 +16,7 @@ from annotation.queue.selection import outside
 from annotation.steering import steering_of
 from annotation.team import labellers, needs_reviewer, people_needed
 from assistant.questions import is_asking
+from assistant.report import standing
 from core.errors import BadInput
 from detection.known_subjects import classes_of, other_meaning
 from detection.proposals import proposer_name
@@ -78,6 +79,9 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     if teaching := teaching_of(project):
         known = classes_of(proposer_name(project), project.subject) or ()
         context |= {"teaching": teaching, "other_meaning": other_meaning(project.subject, known)}
+    if project.assisted and rights & {Right.REVIEW, Right.RESEARCH}:
+        by_model = project.movies.filter(split=Split.TRAIN, model_labels__isnull=False)
+        context |= {"assistant": standing(project), "by_model": set(by_model.values_list("pk", flat=True))}
     if Right.MANAGE in rights:
         context |= _for_admins(request, project)
     return render(request, "project/overview.html", context)
@@ -114,4 +118,6 @@ def workspace(request: HttpRequest, slug: str, review: bool = False) -> HttpResp
             movie = project.movies.get(pk=wanted)
         except (Movie.DoesNotExist, ValueError):
             raise Http404("This project has no such movie. It may have been deleted.") from None
-    return render(request, "workspace.html", {"project": project, "review": review, "movie": movie})
+    watches = project.assisted and Right.MANAGE in rights_in(request.user, project)
+    context = {"project": project, "review": review, "movie": movie, "watches_assistant": watches}
+    return render(request, "workspace.html", context)

@@ -143,7 +143,7 @@ def _label_the_rest(
     wanted = set(unlabelled.values_list("movie", flat=True).distinct())
     first = not acceptance.batches.exists()
     pending = _undescribed([movie for movie in movies if movie.pk in wanted], exactly=first)
-    ready, covered = wanted - pending, _covered(acceptance) if first else set()
+    ready, covered = wanted - pending, checks.covered_by(acceptance) if first else set()
     # Movies that arrive together are checked together, in a few batches rather than one each.
     if not ready or pending & covered or (not first and len(ready) < len(pending)):
         for movie in movies:
@@ -168,15 +168,6 @@ def _label_the_rest(
             for check in _checks_afresh(fitted, record.movies, rng) if afresh else ():
                 check.project, check.fit, check.batch = project, record, batch
                 ask(assistant, check)
-
-
-def _covered(acceptance: Acceptance) -> set[int]:
-    """The movies on which every check behind the acceptance could have fallen."""
-    fits = acceptance.project.fits.filter(
-        pk__in=Question.objects.filter(pk__in=acceptance.checks).values("fit")
-    )
-    movies = [set(ids) for ids in fits.values_list("movies", flat=True)]
-    return set.intersection(*movies) if movies and acceptance.figures["overall"] else set()
 
 
 def _checks_afresh(fitted: Fitted, movies: Collection[int], rng: np.random.Generator) -> list[Question]:
