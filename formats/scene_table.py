@@ -42,7 +42,7 @@ def read_scene_table(path: Path, sampling: Sampling, video_id: str) -> tuple[Ann
         "line",
         **{name: pl.lit(side, pl.Float64) for name, side in zip(BOX, WHOLE_PICTURE, strict=True)},
         label="action_id",
-        score=pl.col("action_score").fill_null(1),
+        score="action_score",
         person_id=pl.col("individual").rank("dense").cast(pl.Int64) - 1,
     )
     return with_action_ids(placed(path, rows, sampling, [])), individuals

@@ -29,7 +29,8 @@ from releases.summary import counted
 from training.models import Push
 from training.pushed.table import ACTION_SCORE, TABLE_SCHEMA
 
-CORRECTION = re.compile(r"on the import's page, or with --(\w+) ('.*?'(?![\"'])|\S+?(?=\.?(?:\s|$)))")
+# As `how_to_correct` writes it: quoted for a shell, or else bare and perhaps before a full stop.
+CORRECTION = re.compile(r"""on the import's page, or with --(\w+) ((?:'[^']*'|"'")+|[^\s'"]*[^\s'".])""")
 
 
 class Detections:
@@ -46,9 +47,10 @@ class Detections:
     def _read(self) -> None:
         path, labels = self._path, LabelNames(self._push.project, self._meanings)
         found = self._annotations(labels)
+        vocabulary = list(labels.names.values())
         rows = labels.numbered(path, found)
         if labels.new:
-            raise self._unknown(Kind.ACTION, labels.new[0].name, list(labels.names.values()))
+            raise self._unknown(Kind.ACTION, labels.new[0].name, vocabulary)
         ids = pl.concat([rows["video_id"], found.empty_keyframes["video_id"]]).unique(maintain_order=True)
         if self._push.movie and len(ids) > 1:
             raise BadInput(f"{path.name} covers {len(ids):,} movies, so it cannot be given to one.")
@@ -159,6 +161,12 @@ def _with_both_scores(path: Path, rows: pl.DataFrame) -> pl.DataFrame:
     for name in ("score", PERSON_SCORE):
         if (outside := rows[name].filter(~rows[name].round(2).is_between(0, 1))).len():
             raise BadInput(f"{path.name} has the score {outside[0]:g}. Scores must run from 0 to 1.")
+    unscored = rows.filter(pl.col("score").is_null(), pl.col("action_id").is_not_null())
+    if unscored.height and rows["score"].count():
+        movie, time_ms = unscored.select("video_id", "time_ms").row(0)
+        raise BadInput(
+            f"{path.name} scores some labels, but not one in {shown(movie)} at {time_ms / 1000:g} s."
+        )
     return rows.with_columns(pl.col("score").fill_null(1).alias(ACTION_SCORE)).drop("score")
 
 
