@@ -126,6 +126,22 @@ def test_a_drawn_box_is_followed_corrected_and_ended(walk, cast, open_workspace)
     assert paired_iou(stored, wanted) == pytest.approx([1] * 5, abs=0.15)
 
 
+def test_the_stills_after_a_lost_box_are_not_accepted_before_it_is_looked_for(walk, cast, open_workspace):
+    movie, true = walk
+    movie.keyframes.filter(time_ms=3000).update(shot_cut=True)
+    work = open_workspace(cast.annotators[0])
+
+    work.page.locator(".still").first.click()
+    drag(work, *true[0])
+    work.press("v")
+    expect(work.page.locator(".still.stop")).to_contain_text("lost")
+    assert "Accept 3" in work.wait_until_ready()
+    work.press("v", "Enter")
+
+    expect(work.page.locator(".why")).to_contain_text("lost")
+    assert (work.position(), accepted(work)) == (3, [0])
+
+
 def test_an_empty_stretch_takes_one_key_until_something_moves(project, cast, tmp_path, open_workspace):
     def street(number):
         clock = cloth((250 * (number % 2),) * 3, (8, 8))

@@ -132,7 +132,9 @@ export class BoxScreen {
   /** The keyframes that Enter would accept. */
   get #inView() {
     if (!this.#onSheet) return [this.assignment.draft.at];
-    return this.#page.filter((index) => this.#waits(index) && !this.sheet.stopsAt(index));
+    const waiting = this.#page.filter((index) => this.#waits(index));
+    const toDraw = waiting.find((index) => this.sheet.awaitsDrawing(index)) ?? Infinity;
+    return waiting.filter((index) => index < toDraw && !this.sheet.stopsAt(index));
   }
 
   get #ready() {
@@ -258,10 +260,12 @@ export class BoxScreen {
       .map((page) => page.filter((index) => this.#waits(index)))
       .find((page) => page.length);
     if (!waiting) return false;
-    // Where no proposer has looked, drawing comes first, or the rest of the sheet would be accepted as empty.
-    const toDraw = this.sheet.doubts(waiting[0]).some(({ kind }) => kind === "unproposed");
-    const plain = toDraw ? undefined : waiting.find((index) => !this.sheet.stopsAt(index));
-    this.#goto(plain ?? waiting[0], plain === undefined);
+    // Drawing comes first, or the rest of the sheet would be accepted without that box.
+    const next =
+      waiting.find((index) => this.sheet.awaitsDrawing(index)) ??
+      waiting.find((index) => !this.sheet.stopsAt(index)) ??
+      waiting[0];
+    this.#goto(next, this.sheet.stopsAt(next));
     this.picture.zoomTo(null);
     return true;
   }

@@ -97,6 +97,11 @@ export class BoxSheet {
     return this.doubts(index).some(({ stop }) => stop);
   }
 
+  /** Whether a box may have to be drawn here that the later keyframes lack too. @param {number} index */
+  awaitsDrawing(index) {
+    return this.doubts(index).some(({ kind }) => ["unproposed", "lost", "carried"].includes(kind));
+  }
+
   /** Dashed boxes, where someone may be missing. They count only once taken. @param {number} index */
   offered(index = this.assignment.draft.at) {
     const doubts = this.doubts(index);
