@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import F
 from django.db.models.functions import Coalesce
 
+from annotation.examples import is_gold
 from annotation.models import Example
 from consensus.ballots import Group
 from movies.addresses import clip_over, still_url
@@ -60,6 +61,7 @@ def retired_labels(project_id: int) -> set[int]:
 def describe_vocabulary(project: Project) -> dict[str, Any]:
     examples = defaultdict(list)
     shown = Example.objects.filter(
+        ~is_gold("box"),
         label__project=project,
         box__truth__label=F("label"),  # a person who was corrected no longer shows what the label means
         box__keyframe__has_still=True,

@@ -6,7 +6,7 @@ from django.db.models import Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.examples import MOST_EXAMPLES, add_example, possible_examples
+from annotation.examples import MOST_EXAMPLES, add_example, is_gold, possible_examples
 from core.errors import BadInput
 from detection.models import Box
 from frontend.cards import cards_for
@@ -75,15 +75,16 @@ def _examples(label: Label) -> dict[str, object]:
     possible, chosen = possible_examples(label), label.examples.values("box")
     viewable = Box.objects.filter(pk__in=chosen, keyframe__status=Keyframe.Status.OPEN)
     examples = list(viewable.select_related("movie", "keyframe").order_by("pk"))
+    gold = set(viewable.filter(is_gold()).values_list("pk", flat=True))
     shown = set(possible.filter(pk__in=chosen).values_list("pk", flat=True))
-    # An example of a gold question would give its answer away.
-    free = possible.exclude(pk__in=chosen).exclude(rounds__kind="gold").values("pk")[:SEARCHED]
+    free = possible.exclude(pk__in=chosen).values("pk")[:SEARCHED]
     people = Box.objects.filter(pk__in=free).values("movie", "person").annotate(first=Min("pk"))
     others = list(possible.filter(pk__in=[row["first"] for row in people[:SUGGESTED]]).order_by("pk"))
     return {
         "examples": [
             (b.pk, card, b.pk in shown) for b, card in zip(examples, cards_for(examples), strict=True)
         ],
+        "gold": gold,
         "others": [(box.pk, card) for box, card in zip(others, cards_for(others), strict=True)],
         "most": MOST_EXAMPLES,
     }

@@ -60,6 +60,22 @@ def test_a_second_try_has_fresh_questions_and_only_a_pass_brings_work(project, c
     assert newcomer.do(STAND)["movie"]["name"] == "work"
 
 
+def test_no_example_gives_away_the_answer_to_a_gold_question(project, cast, newcomer):
+    box, label = make_gold(project, cast, 1).boxes.get(), project.labels.get(number=STAND)
+    page = f"/p/{project.slug}/vocabulary/{label.pk}/"
+
+    def shown():
+        groups = newcomer.client.get(f"{newcomer.api}/vocabulary").json()["groups"]
+        return [each["id"] for group in groups for one in group["labels"] for each in one["examples"]]
+
+    assert "would give its answer away" in cast.admin.client.post(page, {"add": box.pk}, follow=True).text
+    label.examples.create(box=box)  # as if it had been an example first
+    assert shown() == []
+    assert "A gold question, so not" in cast.admin.client.get(f"/p/{project.slug}/browse/?label={STAND}").text
+    withdraw(Round.objects.all())
+    assert shown() == [box.pk]
+
+
 def test_those_at_work_reviewers_and_admins_never_practise(project, cast, newcomer):
     make_gold(project, cast, 1)
     place_people(bare_movie(project, 1, "work"))

@@ -15,7 +15,7 @@ from django.shortcuts import redirect, render
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from annotation.examples import add_example
+from annotation.examples import add_example, is_gold
 from annotation.models import Example, Round
 from annotation.rounds import standing_answers
 from annotation.team import labellers
@@ -148,6 +148,7 @@ def _in_bout(person: dict[str, Any], bout: Bout) -> dict[str, Any]:
 
 def _people(boxes: list[Box], with_names: bool) -> list[dict[str, Any]]:
     examples = set(Example.objects.filter(box__in=boxes).values_list("box", "label"))
+    hidden = set(Example.objects.filter(is_gold("box"), box__in=boxes).values_list("box", flat=True))
     named = Individual.objects.filter(
         movie__in={box.movie_id for box in boxes}, person__in={box.person for box in boxes}
     )
@@ -169,6 +170,7 @@ def _people(boxes: list[Box], with_names: bool) -> list[dict[str, Any]]:
             "labels": [truth.label for truth in labels[box.pk]],
             "sources": sorted({truth.source for truth in labels[box.pk]}),
             "example_of": {label for box_id, label in examples if box_id == box.pk},
+            "hidden_example": box.pk in hidden,
             "names": sorted(names[box.pk]),
         }
         for box, card in zip(boxes, cards_for(boxes), strict=True)
