@@ -123,10 +123,12 @@ def propose_boxes(attempt: Attempt, movie_id: int) -> bool:
         proposer_if_any(movie.project)  # loads while the first part is being cut
     more = False
     if awaiting_boxes(movie).exists():
-        proposer = proposer_if_any(movie.project)
+        subject, proposer = movie.project.subject, proposer_if_any(movie.project)
         keyframes = list(unseen_by(proposer, movie)[:STRETCH])
         found = find_candidates(proposer, keyframes) if proposer else []
         with changing(movie_id, attempt) as movie:
+            if movie.project.subject != subject:  # an admin changed it meanwhile
+                return True
             more = unseen_by(proposer, movie).exclude(pk__in=[each.pk for each in keyframes]).exists()
             if proposer:
                 advance(movie, store_stretch(movie, keyframes, found, proposer, more or not movie.fully_cut))

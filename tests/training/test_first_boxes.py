@@ -199,6 +199,18 @@ def test_a_corrected_subject_applies_to_what_nobody_has_checked(project, cast, p
     assert len(cast.admin.next()["items"]) == 3
 
 
+def test_a_subject_corrected_while_the_proposer_looks_leaves_none_of_its_boxes(
+    project, prepare, finding, monkeypatch
+):
+    def correct_it(*place):
+        project.subject = "mouse"
+        save_settings(project, {project: ["subject"]})
+
+    monkeypatch.setattr(proposals, "read_still", correct_it)
+    movie = prepare(bare_movie(project, 1))
+    assert (movie.boxes.count(), movie.keyframes.filter(UNPROPOSED).count()) == (0, 1)
+
+
 def test_the_assistant_asks_for_boxes_and_takes_no_unproposed_keyframe_for_empty(pigs, cast, prepare):
     decisions.turn(pigs, on=True)
     movie = prepare(bare_movie(pigs, 40))
