@@ -67,7 +67,6 @@ def test_a_newcomer_fails_practice_passes_it_and_then_their_work_counts(
     work.press("Enter")
     practise("1a", "question 2 of 2", "Not passed yet: 1 of 2")
     work.press("Enter")
-    expect(coaching).not_to_contain_text("Say what")
     practise("1a", "question 1 of 2, try 2", "1 of 1 right so far")
     work.press("Enter")
     practise("1a", "question 2 of 2, try 2", "You passed")
@@ -75,8 +74,10 @@ def test_a_newcomer_fails_practice_passes_it_and_then_their_work_counts(
     work.press("Enter")
 
     expect(page.locator("#place")).to_contain_text(movie.name)
+    expect(coaching).to_contain_text("Say what")  # their first run
     work.propose(["walk"])
     expect(page.locator("#place")).to_contain_text(other.name)  # which is older, and would have come first
+    expect(coaching).not_to_contain_text("Say what")
     work.wait_until_saved()
     assert list(movie.boxes.values_list("truth__label__name", flat=True)) == ["walk"]
     page.goto(home + "my-work/")

@@ -238,8 +238,10 @@ export class Desk {
     forget(assignment.draft);
     // A practice answer can be neither reopened nor carried over.
     if (assignment.task.practice) store.erase("last");
-    else store.write("last", submission);
-    noteDone(assignment.task.stage);
+    else {
+      store.write("last", submission);
+      noteDone(assignment.task.stage); // practice has no runs, which is half of what is explained
+    }
     store.erase("skipped");
     this.#clear();
     const stale = this.#previous;
