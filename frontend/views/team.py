@@ -81,6 +81,7 @@ def team(request: HttpRequest, slug: str) -> HttpResponse:
         "project": project,
         "rows": rows,
         "others": sorted(hours.items()),
+        "admins": set(User.objects.filter(is_superuser=True).values_list("username", flat=True)),
         "roles": Role.choices,
         "team": labellers(project),
         "needed": people_needed(project),

@@ -34,7 +34,7 @@ def test_hours_follow_the_time_zone_and_outlast_the_movie_and_the_member(project
     ]
     assert get(f"{person.api}/hours.csv?month=2026-03").text == march.text
     assert [day["date"] for day in get(f"{person.api}/hours?month=2026-4").json()["days"]] == ["2026-04-01"]
-    assert "no longer a member" in get("/p/lab/team/?month=2026-03").text
+    assert "no longer a member" in get("/p/lab/team/?month=2026-03").text.lower()
     assert "such as 2026-03" in get(f"{person.api}/hours?month=March").json()["detail"]
 
 
