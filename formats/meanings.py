@@ -10,6 +10,7 @@ from typing import Any
 
 from core.errors import BadInput
 from core.names import near_names
+from core.subjects import PERSON
 from formats.text import not_text, shown
 
 NOTHING = ""  # the part is left out
@@ -53,6 +54,7 @@ class Meanings:
 
     def __init__(self, corrections: Corrections | None = None) -> None:
         self.corrections = corrections or {}
+        self.subject = PERSON  # the project's, which tells the classes to keep
         self.parts: dict[Kind, dict[str, Meaning]] = {kind: {} for kind in Kind}
 
     def take(

@@ -10,6 +10,7 @@ import polars as pl
 
 from core.errors import BadInput
 from core.names import name_key
+from core.subjects import PERSON, class_for, noun_for, singular
 from formats.annotations import Annotations
 from formats.layout import NUMBER
 from formats.meanings import NOTHING, Kind, Meanings, how_to_correct
@@ -69,6 +70,18 @@ def is_person(name: str) -> bool:
     return bool(words) and PERSON_WORDS.issuperset(words)
 
 
+def is_subject(name: str, subject: str) -> bool:
+    """For cows, also Cattle, cow_1 and calf. For hens, also bird."""
+    if means_people(subject) and is_person(name):
+        return True
+    noun = " ".join(words_of(name))
+    return bool(noun and (class_for(noun, [singular(subject)]) or class_for(subject, [singular(noun)])))
+
+
+def means_people(subject: str) -> bool:
+    return is_person(subject) or bool(class_for(subject, [PERSON]))
+
+
 def is_thing(name: str) -> bool:
     return "".join(words_of(name)) in THINGS
 
@@ -76,15 +89,18 @@ def is_thing(name: str) -> bool:
 def class_meaning(
     path: Path, meanings: Meanings, name: str, classes: Collection[str], actions: Collection[str]
 ) -> str:
-    """PEOPLE, ACTION for people who do what the class is named, or NOTHING.
+    """PEOPLE for the project's subjects, ACTION for those who do what the class is named, or NOTHING.
 
     `classes` are all that the file has, and `actions` the project's, as `name_key` gives them.
     """
     words = words_of(name)
-    if name_key(name) in actions and not is_person(name):
-        default = ACTION
-    elif is_person(name) or not name:
+    has_subject = any(is_subject(each, meanings.subject) for each in classes)
+    if is_subject(name, meanings.subject) or not name:
         default = PEOPLE
+    elif is_person(name):  # tools call any track a person, but beside cows it is the farmer
+        default = NOTHING if has_subject else PEOPLE
+    elif name_key(name) in actions:
+        default = ACTION
     elif is_thing(name):
         default = NOTHING
     else:
@@ -92,17 +108,20 @@ def class_meaning(
         is_deed = any(word.endswith("ing") for word in words) or any(
             words_of(action)[:1] == words for action in actions
         )
-        default = ACTION if is_deed or not any(map(is_person, classes)) else NOTHING
+        default = ACTION if is_deed or not (has_subject or any(map(is_person, classes))) else NOTHING
     return meanings.take(path, Kind.CLASS, name, default, (PEOPLE, ACTION, NOTHING)).taken
 
 
-def of_people(path: Path, rows: pl.DataFrame, uses: dict[str, str]) -> tuple[pl.DataFrame, list[str]]:
+def of_people(
+    path: Path, rows: pl.DataFrame, uses: dict[str, str], subject: str = PERSON
+) -> tuple[pl.DataFrame, list[str]]:
     """The rows whose `class` is people or an action, which then joins their `label`s; and a note."""
     things = [name for name, use in uses.items() if use == NOTHING]
     people = rows.filter(~pl.col("class").is_in(things).fill_null(False)) if things else rows
+    many = noun_for(subject).many
     if things and people.is_empty():
         raise BadInput(
-            f"{path.name} has no class that seems to be people, only such as {shown(things[0])}. "
+            f"{path.name} has no class that seems to be {many}, only such as {shown(things[0])}. "
             f"If that is who you study, say so {how_to_correct(Kind.CLASS, things[0], PEOPLE)}."
         )
     if actions := [name for name, use in uses.items() if use == ACTION]:
@@ -112,7 +131,7 @@ def of_people(path: Path, rows: pl.DataFrame, uses: dict[str, str]) -> tuple[pl.
             named = named.unique([name for name in named.columns if name != "line"], maintain_order=True)
         people = pl.concat([named, people.filter(~is_action | pl.col("label").is_not_null())])
     examples = ", ".join(map(shown, things[:3])) + (" and others" if things[3:] else "")
-    return people, [f"Left out the classes that are not people: {examples}."] if things else []
+    return people, [f"Left out the classes that are not {many}: {examples}."] if things else []
 
 
 def holds_actions(name: str, values: Sequence[str], is_typed: bool, actions: Collection[str]) -> bool:

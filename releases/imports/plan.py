@@ -76,6 +76,7 @@ class Plan:
 
 def make_plan(project: Project, found: Found, choices: Choices) -> Plan:
     plan, saved = begin_plan(project), project if project.pk else None
+    choices.meanings.subject = project.subject
     labels, movies = LabelNames(saved, choices.meanings), MovieNames(saved, choices.meanings, choices.movie)
     contents = Reader(labels, movies, choices, plan.report).read(found, project)
     if contents.is_scene:
