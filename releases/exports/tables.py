@@ -9,6 +9,7 @@ import polars as pl
 from bouts.activity import INDIVIDUAL, Activity, activity_of
 from bouts.budgets import LENGTH_MS, budget, seconds
 from bouts.observations import KEYFRAME, MODEL, SIGHTING
+from core.subjects import noun_for
 from formats.annotations import BOX
 from formats.spreadsheet import as_text
 from movies.models import Split
@@ -72,8 +73,9 @@ class ResultsTable:
             [counts for name, counts in dataset.manifest.counts.items() if split in (None, name)],
             dataset.manifest.whole_scene,
         )
+        many = "individuals" if dataset.manifest.whole_scene else noun_for(dataset.manifest.subject).many
         if settled := sum(rows["box_id"].n_unique() for rows in dataset.tables(PARTLY_SETTLED, split)):
-            notes.append(f"This table also has the people who are settled on those: {settled:,} in all.")
+            notes.append(f"This table also has the {many} that are settled on those: {settled:,} in all.")
         if self._has_model:
             notes += [share_in_words(dataset.manifest), "They are in this table too, marked."]
             notes += silence_in_words(dataset.manifest)
@@ -81,7 +83,7 @@ class ResultsTable:
                 notes.append("For corrected figures of all movies and of groups, take the corrected format.")
         if unlinked := dataset.unlinked(split).height:
             notes.append(
-                f"No person ids link the people on {counted(unlinked, 'keyframe')}, so they have no "
+                f"No person ids link the {many} on {counted(unlinked, 'keyframe')}, so they have no "
                 "individual and no bouts. Import them with ids, or add their videos and check the links."
             )
         return notes

@@ -71,7 +71,7 @@ class Report:
     def changes(self) -> list[str]:
         """What the import adds, a phrase for each kind. With none, it changes nothing."""
         parts = (
-            (self.empty_keyframes, "with nobody in view"),
+            (self.empty_keyframes, "found empty"),
             (self.replaced_keyframes, "in place of an earlier import"),
             (self.keyframes_to_check, "on which annotators check a detector's boxes"),
         )

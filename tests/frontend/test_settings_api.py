@@ -31,6 +31,11 @@ def names(vocabulary):
     return {group["name"]: [label["name"] for label in group["labels"]] for group in vocabulary["groups"]}
 
 
+def test_a_subject_is_stored_as_its_singular(ask):
+    assert ask("POST", "/api/projects", {"slug": "barn", "subject": " Cattle"}, 201)["subject"] == "cow"
+    assert ask("PATCH", "", {"subject": "Mice"})["subject"] == "mouse"
+
+
 def test_a_project_is_made_with_its_vocabulary_or_not_at_all(ask):
     labels = [{"name": "rear", "group": "Pose", "id": 7}, {"name": "groom"}]
     wanted = {

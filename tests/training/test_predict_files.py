@@ -117,6 +117,22 @@ def test_tubes_run_on_across_the_stretches_of_a_long_video(weights, tmp_path, mo
     assert max(asked) <= 10 and not (tmp_path / "here/long-video.mp4").exists()
 
 
+def test_the_subject_is_the_models_own_unless_another_is_named(weights, tmp_path, monkeypatch):
+    video, sought = coloured_video(tmp_path / "a.mp4", 1), []
+    monkeypatch.setenv("TERCET_PROPOSER", "detr")
+    monkeypatch.setattr(
+        "tercet.cli.commands.videos.chosen_proposer", lambda subject: sought.append(subject) or Stayers()
+    )
+
+    _, hens, pigs = (
+        tercet("predict", video, "--weights", weights, "--no-video", *more)
+        for more in ([], ["--subject", "hens"], ["--subject", "pig"])
+    )
+
+    assert sought == ["person", "hens"] and "boxes any bird" in hens.stderr
+    assert pigs.exit_code == 1 and "pig" in pigs.stderr
+
+
 def test_a_pickle_is_refused_unopened(tmp_path):
     class Trap:
         def __reduce__(self):

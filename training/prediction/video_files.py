@@ -17,7 +17,7 @@ from training.actions.people import example_of, find_people, least_score, scene_
 from training.prediction.predictor import watch
 from training.prediction.writer import Summary, write_prediction
 
-FINDING, RECOGNISING = "Finding people", "Recognising actions"
+FINDING, RECOGNISING = "Finding and linking boxes", "Recognising actions"
 
 
 def predict_file(
