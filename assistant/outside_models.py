@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Min
 
@@ -69,7 +70,7 @@ class _Answered:
 
 
 def outside_figures(project: Project, made: Report) -> list[OutsideFigures]:
-    replies = outside_models_wanted.send(None, project=project) if made.on else []
+    replies: list[Any] = outside_models_wanted.send(None, project=project) if made.on else []
     if not (models := [model for _, reply in replies for model in reply]):
         return []
     checks, accepted = learning_checks(project), made.acceptance

@@ -59,12 +59,12 @@ class ClipDataset(Dataset[Item]):
     @classmethod
     def of_release(cls, project: str, release: str, split: str = "train", **clip: Any) -> Self:
         """On the server, with the site's environment variables. Frames come from the movies' proxies."""
+        import django
         from django.apps import apps
 
-        from tercet.processes.startup import open_database
-
         if not apps.ready:
-            open_database()
+            os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tercet.settings")
+            django.setup()
         return cls(*_stored(project, release, split), **clip)
 
     @classmethod
@@ -134,6 +134,7 @@ def collate(items: Sequence[Item]) -> Item:
 
 def _stored(slug: str, release: str, split: str) -> tuple[list[dict[str, Any]], list[Footage]]:
     from django.core.files.storage import storages
+    from django.db import connection
 
     from movies.files import part_name
     from movies.models import Part
@@ -142,7 +143,8 @@ def _stored(slug: str, release: str, split: str) -> tuple[list[dict[str, Any]], 
     from releases.exports.torch import description
     from releases.freeze import release_named
 
-    if not (project := Project.objects.filter(slug=slug).first()):
+    is_set_up = Project._meta.db_table in connection.introspection.table_names()
+    if not is_set_up or not (project := Project.objects.filter(slug=slug).first()):
         raise BadInput(f"There is no project “{slug}”. Check that TERCET_DATA is set as it is for the site.")
     with open_dataset(project, release_named(project, release)) as dataset:
         _check_split(split, list(dataset.manifest.counts))
@@ -169,7 +171,9 @@ def _footage(
         Footage(
             name,
             sources[name],
-            *(movie[field] for field in ("start_ms", "end_ms", "interval_ms")),
+            movie["start_ms"],
+            movie["end_ms"],
+            movie["interval_ms"],
             examples[name],
             withheld_ms=withheld_spans(movie["withheld_ms"], movie["interval_ms"]),
         )

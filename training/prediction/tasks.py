@@ -45,7 +45,7 @@ def predict_movie(attempt: Attempt, prediction_id: int) -> None:
 
     waiting = Prediction.objects.filter(pk=prediction_id, finished=None)
     prediction = waiting.select_related("run", "movie__project").first()
-    if prediction is None:
+    if prediction is None or prediction.run is None:
         return
     movie, threshold, model = prediction.movie, prediction.threshold, stored_model(prediction.run.weights)
     withheld_ms = withheld_times(movie)
