@@ -24,7 +24,7 @@ from formats.layout import (
     split_rows,
 )
 from formats.meanings import NOTHING, UNSURE, Kind, Meaning, Meanings, how_to_correct
-from formats.terms import ACTION, PERSON_ID, is_person, is_thing, words_of
+from formats.terms import ACTION, PERSON_ID, is_person, is_subject, is_thing, words_of
 from formats.text import bad_line, open_text, plain_name, shown, standard_text
 from formats.video_ids import VIDEO_SUFFIX
 
@@ -236,7 +236,7 @@ def _by_heading(
         is_on_seconds = not any(second % 1 for second in _numbers(rows, named[SECOND]))
         del named[FRAME if in_fractions and is_on_seconds else SECOND]
     as_in_ava = in_fractions and VIDEO in named
-    _settle_labels(named, rows, as_in_ava)
+    _settle_labels(named, rows, as_in_ava, meanings.subject)
     if as_in_ava and FRAME in named and SECOND not in named:
         named[UNSURE] = named.pop(FRAME)
     return {place: role for role, place in named.items()}
@@ -307,7 +307,7 @@ def _only_fit(rows: list[list[str]], places: list[int], video: int | None, size_
     return None
 
 
-def _settle_labels(named: dict[str, int], rows: list[list[str]], as_in_ava: bool) -> None:
+def _settle_labels(named: dict[str, int], rows: list[list[str]], as_in_ava: bool, subject: str) -> None:
     """Trackers say "label" for a class, and action datasets say "class" for an action."""
     if LABEL in named:
         place = named.pop(LABEL)
@@ -315,7 +315,7 @@ def _settle_labels(named: dict[str, int], rows: list[list[str]], as_in_ava: bool
         if _are_numbers(cells):
             is_class = not as_in_ava and CLASS not in named and (SCORE in named or VIDEO not in named)
         else:
-            is_class = any(is_person(cell) or is_thing(cell) for cell in cells)
+            is_class = any(is_person(cell) or is_thing(cell) or is_subject(cell, subject) for cell in cells)
         if is_class:
             named[CLASS] = place
         else:

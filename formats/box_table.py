@@ -16,7 +16,16 @@ from formats.layout import Column
 from formats.meanings import NOTHING, UNSURE, Kind, Meanings
 from formats.span_table import MODEL
 from formats.table import read_table, refuse
-from formats.terms import ACTION, NO_ANSWER, PEOPLE, PERSON_ID, class_meaning, of_people, with_action_ids
+from formats.terms import (
+    ACTION,
+    NO_ANSWER,
+    PEOPLE,
+    PERSON_ID,
+    class_meaning,
+    means_people,
+    of_people,
+    with_action_ids,
+)
 from formats.text import plain_name
 
 FRACTIONS, PIXELS = "fractions", "pixels"
@@ -202,7 +211,9 @@ def _wanted(
     listed = dict(enumerate(known.class_names, 1))
     names = {value: listed.get(value) or str(value) for value in values}
     # Detectors trained on COCO count from 0 or from 1, and people come first, as they do in MOT.
-    person, uses = 0 if 0 in values else 1, {}
+    # Among several numbers, only the user knows that of any other subject.
+    subject, first, uses = sampling.meanings.subject, 0 if 0 in values else 1, {}
+    person = first if len(values) == 1 or means_people(subject) else None
     for value, name in names.items():
         if isinstance(value, str) or value in listed:
             uses[name] = class_meaning(path, sampling.meanings, name, names.values(), sampling.actions)
@@ -210,7 +221,7 @@ def _wanted(
             default = PEOPLE if value in (-1, person) else NOTHING
             uses[name] = sampling.meanings.take(path, Kind.CLASS, name, default, (PEOPLE, NOTHING)).taken
     rows, left_out = of_people(
-        path, rows.with_columns(pl.col(CLASS).replace_strict(names, default=None)), uses
+        path, rows.with_columns(pl.col(CLASS).replace_strict(names, default=None)), uses, subject
     )
     return rows, notes + left_out
 

@@ -156,6 +156,8 @@ class Project:
         """
         fields = {key: dumps(value) if key == "corrections" else value for key, value in choices.items()}
         files = [("files", (path.name, path.read_bytes())) for path in uploads.existing(paths)]
+        if not files:  # as from a pattern that matched nothing
+            raise ValueError("There are no files to import.")
         sent = {"data": {"proposals": proposals, **fields}, "files": files}
         route = f"imports/{self._connection.json('POST', f'{self._path}/imports', **sent)['id']}"
         state = self._after(route, "previewing")

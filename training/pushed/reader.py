@@ -38,6 +38,7 @@ class Detections:
 
     def __init__(self, push: Push, path: Path) -> None:
         self._push, self._path, self._meanings = push, path, Meanings(push.corrections)
+        self._meanings.subject = push.project.subject
         self._names = MovieNames(push.project, self._meanings, push.movie)
         self._individuals: list[str] = []
         self.notes: list[str] = []
