@@ -39,7 +39,8 @@ def bodies(lab: Lab) -> dict[str, Any]:
     lab.instead = {
         "cancel": unfinished,
         "resume": unfinished,
-        "replace": {"slug": create_project("empty").slug},
+        "replace": (empty := {"slug": create_project("empty").slug}),
+        "PUT labels": empty,
     }
     groups = {
         "{join} {reset} password/ password_change/ user/add/": account,
@@ -50,7 +51,18 @@ def bodies(lab: Lab) -> dict[str, Any]:
         "protocol/": {"working": "team", "preset": "paper"},
         "vocabulary/": {"form-1-limit": 4},
         "assistant/target/": {"target": 80},
+        "assistant/accept/": {"all": 1},
+        "/assistant": {"on": True},
+        "/api/projects": {"slug": "new"},
+        "projects/{slug}": {"preset": "paper"},
+        "/splits /splits/": {"seed": 1},
+        "/labels": {"labels": [{"name": "juggle"}]},
+        "labels/1": {"retired": True},
+        "/groups": {"name": "filmed", "limit": 2},
+        "/members": {"username": "filmed", "role": "reviewer"},
         "invite/": {"role": "annotator"},
+        "team/withdraw/": {"invitation": values["invitation"]},
+        "vocabulary/guide/": {"guide": "Label what you see."},
         "team/{author}/": {"let_through": 1},
         "hours/timeline": {"seconds": 60},
         "browse/": {"box": truth.box_id, "label": truth.label_id},

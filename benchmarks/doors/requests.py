@@ -9,6 +9,7 @@ from django.contrib.messages import ERROR, get_messages
 from django.core.files.base import ContentFile
 from django.urls import get_resolver, resolve
 
+from assistant import decisions
 from benchmarks.doors.bodies import bodies
 from benchmarks.doors.lab import Lab
 from jobs.models import Job
@@ -18,6 +19,8 @@ from tests.support.scenes import drain
 from tests.test_access import routes
 
 QUEUES = ("labels", "media")  # models are timed as commands
+SURE = "?sure=true"
+ONCE_ASSISTED = ("assistant/off/", "assistant/accept/", "assistant/acceptance")
 
 
 def time_requests(lab: Lab) -> Iterator[str]:
@@ -28,8 +31,12 @@ def time_requests(lab: Lab) -> Iterator[str]:
     yield from set(routes(get_resolver().url_patterns)) - listed
     for address, allowed in EXPECTED.items():
         for method in (method for method, people in allowed.items() if "admin" in people):
-            values = lab.values | lab.instead.get(Path(address).name, {})
-            door, url = f"{method} {address}", address.format_map(values)
+            word = Path(address).name
+            values = lab.values | lab.instead.get(word, {}) | lab.instead.get(f"{method} {word}", {})
+            door, url = f"{method} {address}", address.format_map(values) + SURE * (method == "DELETE")
+            if address.endswith(ONCE_ASSISTED):
+                decisions.turn(lab.project, True)
+                drain("labels")
             body = next((body for ending, body in sent.items() if address.endswith(ending)), None)
             is_form = method == "POST" and not url.startswith("/api/projects")
             if method == "GET":
