@@ -28,6 +28,7 @@ from formats.terms import (
     action_of,
     class_meaning,
     holds_actions,
+    is_subject,
     is_thing,
     of_people,
     with_action_ids,
@@ -57,7 +58,8 @@ class Attributes:
         self._taken: dict[str, str] = {}
 
     def actions(self, label: str, shape: Element) -> Iterator[str | None]:
-        if is_thing(label) and label not in self._meanings.corrections.get(Kind.CLASS, {}):
+        corrected = label in self._meanings.corrections.get(Kind.CLASS, {})
+        if is_thing(label) and not corrected and not is_subject(label, self._meanings.subject):
             return
         for attribute in shape.findall("attribute"):
             name, value = attribute.get("name", ""), (attribute.text or "").strip()
@@ -89,7 +91,7 @@ def read_cvat(path: Path, sampling: Sampling, video_id: str | None = None) -> An
     rows = gathered(path, _all_spans(path, sampling, video_id, shapes), STEPS)
     classes = rows["class"].unique(maintain_order=True).to_list()
     uses = {name: class_meaning(path, sampling.meanings, name, classes, sampling.actions) for name in classes}
-    rows, things = of_people(path, rows, uses)
+    rows, things = of_people(path, rows, uses, sampling.meanings.subject)
     rows, notes = with_shapes(path, rows, sampling)
     notes += things
     if others := shapes[False]:
