@@ -74,6 +74,8 @@ class Report:
     error: str = ""
     checks: int = 0
     passed_over: int = 0
+    # The checks behind the figures, those passed over included.
+    used: Sequence[Check] = ()
     # Training movies that were added, described or resumed after some of those checks were drawn.
     unchecked_movies: int = 0
     agreement: Estimate | None = None
@@ -122,7 +124,7 @@ def report(project: Project) -> Report:
         if acceptance
         else agreement.recent(checks)
     )
-    scores = [check.score for check in used]
+    made.used, scores = used, [check.score for check in used]
     made.passed_over = sum(score.missing for score in scores)
     made.checks = sum(bool(score.compared) for score in scores) - made.passed_over
 
