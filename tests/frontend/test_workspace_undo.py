@@ -89,14 +89,14 @@ def test_a_box_removed_by_a_reviewer_is_restored_with_its_labels(me, cast, film,
     me.do(SIT)
     work = open_workspace(cast.admin, f"review/?box={Box.objects.get(time_ms=0).pk}")
     url = work.page.url
-    work.press("n", "ArrowRight", "Enter")
+    work.press("Shift+Delete", "ArrowRight", "Enter")
     work.page.wait_for_url("**/p/lab/")
     assert (truth(), Box.objects.present().count()) == ({}, 0)
 
     work.page.goto(url)
     expect(work.page.locator(".prompt")).to_contain_text("This box was removed")
     work.wait_for_stills()
-    work.press("n", "ArrowRight", "Enter")
+    work.press("Shift+Delete", "ArrowRight", "Enter")
 
     work.page.wait_for_url("**/p/lab/")
     assert (truth(), Box.objects.present().count()) == ({0: [SIT], 1: [SIT]}, 2)
@@ -143,7 +143,7 @@ def test_a_double_click_accepts_one_keyframe(project, me, film, open_workspace):
 def test_undo_takes_back_an_accept_and_then_the_edit_before_it(me, film, open_workspace, reload):
     film(3, stage="boxes")
     work = open_workspace(me)
-    work.press("n", "Enter")
+    work.press("Shift+Delete", "Enter")
     if reload:
         work.page.reload()
         work.wait_for_stills()

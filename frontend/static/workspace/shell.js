@@ -13,7 +13,7 @@ const page = document.body.dataset;
 const TITLES = {
   boxes: "Check boxes",
   links: "Check links",
-  propose: "Propose",
+  propose: "Label actions",
   verify: "Verify",
   review: "Review",
 };
@@ -82,7 +82,7 @@ export function showHeading(draft, done) {
   patch(byId("title"), draft ? TITLES[draft.task.stage] : "Workspace", draft?.corrects && " (correcting)");
   const whom = draft?.task.individual;
   patch(byId("place"), whom && `${whom} in `, draft && place(draft.task));
-  patch(byId("done"), done > 0 && `${count(done, "keyframe")} done`);
+  patch(byId("done"), done > 0 && `${count(done, "answer")} given`);
   patch(
     byId("task-tools"),
     button("undo", "Undo"),

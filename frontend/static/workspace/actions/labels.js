@@ -43,7 +43,7 @@ export function voteTable({ reason, votes = [] }, chosen) {
         ),
         h(
           "tr",
-          columns.map(({ name }) => h("th", { scope: "col", title: name }, name)),
+          columns.map(({ name }) => h("th", { scope: "col", title: name }, h("span", name))),
         ),
         labels.map((id) =>
           h(
