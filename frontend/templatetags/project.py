@@ -2,54 +2,27 @@ from typing import Any
 
 from django import template
 from django.conf import settings
-from django.template import RequestContext
 
-from annotation.threads import awaiting
 from detection.corrections import corrections
 from detection.models import Box, Device, Threshold
 from detection.proposals import TRAINED, proposer_name
 from movies.addresses import still_url
+from movies.models import Movie
 from movies.windows import clock
-from projects.access import Right, rights_in
+from pipeline.ingest.progress import preparation_of
 from projects.models import Project
 
 register = template.Library()
 register.filter(clock)
 register.simple_tag(still_url)
 
-# Title, path below /p/SLUG/, and the rights of which one is enough.
-TABS: list[tuple[str, str, set[Right]]] = [
-    ("Overview", "", {Right.VIEW}),
-    ("Label", "label/", {Right.LABEL}),
-    ("Review", "review/", {Right.REVIEW}),
-    ("Questions", "questions/", {Right.LABEL}),
-    ("Assistant", "assistant/", {Right.REVIEW, Right.RESEARCH}),
-    ("Quality", "quality/", {Right.REVIEW}),
-    ("Browse", "browse/", {Right.REVIEW, Right.RESEARCH}),
-    ("Results", "statistics/", {Right.REVIEW, Right.RESEARCH}),
-    ("Import", "import/", {Right.MANAGE}),
-    ("Export", "export/", {Right.RESEARCH}),
-    ("Train", "train/", {Right.RESEARCH}),
-    ("Scores", "scores/", {Right.RESEARCH}),
-    ("Team", "team/", {Right.MANAGE}),
-    ("My work", "my-work/", {Right.LABEL}),
-]
-
-
 PROPOSER_TITLES = {"faster-rcnn": "Faster R-CNN", "detr": "DETR"}
 
 
-@register.simple_tag(takes_context=True)
-def project_tabs(context: RequestContext, project: Project) -> list[dict[str, Any]]:
-    rights = rights_in(context.request.user, project)
-    paths = {title: f"/p/{project.slug}/{path}" for title, path, needs in TABS if needs & rights}
-    current = max(filter(context.request.path.startswith, paths.values()), key=len, default=None)
-    turn = awaiting(context.request.user.pk or 0, Right.REVIEW in rights)
-    waiting = project.threads.filter(turn).count() if Right.LABEL in rights else 0
-    titles = {"Questions": f"Questions ({waiting})"} if waiting else {}
-    return [
-        {"title": titles.get(t, t), "path": path, "current": path == current} for t, path in paths.items()
-    ]
+@register.inclusion_tag("project/_preparation.html")
+def preparation(project: Project, movie: Movie | None = None) -> dict[str, Any]:
+    movies = project.movies.filter(pk=movie.pk) if movie else project.movies.all()
+    return {"project": project, "preparation": preparation_of(movies)}
 
 
 @register.simple_tag

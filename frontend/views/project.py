@@ -4,7 +4,9 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count
+from django.db.models import Count, OuterRef, Subquery
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Coalesce
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -22,25 +24,31 @@ from detection.known_subjects import classes_of, other_meaning
 from detection.proposals import proposer_name
 from formats.video_ids import VIDEO_SUFFIX
 from frontend.views.steering import matching
-from movies.models import Movie, Split
+from movies.models import Keyframe, Movie, Split
 from pipeline.ingest import uploads
 from pipeline.ingest.intake import add_sample
-from pipeline.ingest.progress import ACTIVE, STOPPED, jobs_of, progress_of
+from pipeline.ingest.progress import ACTIVE, STOPPED, jobs_of, progress_of, stopped_by_project
 from pipeline.project_settings import vocabulary_in_use
 from pipeline.recount import recount_movie
 from projects.access import Right, project_for, rights_in, visible_projects
 from projects.models import Project
-from quality.totals import summarised_counts
+from quality.totals import labelling_progress, summarised_counts
+from timeline.lane_views import SEES_LABELS
 from training.proposer.teaching import teaching_of
 
 MOVIES_PER_PAGE = 20
+POSTER_MS = 5000
 
 
+@never_cache
 def home(request: HttpRequest) -> HttpResponse:
     projects = visible_projects(request.user).annotate(movie_count=Count("movies")).order_by("name")
     if len(projects) == 1 and not request.user.is_superuser:
         return redirect("project", projects[0].slug)
-    return render(request, "home.html", {"projects": projects})
+    visible = visible_projects(request.user)
+    progress, stopped = labelling_progress(visible), stopped_by_project(visible)
+    rows = [(project, progress[project.pk], stopped.get(project.pk)) for project in projects]
+    return render(request, "home.html", {"projects": rows})
 
 
 @never_cache
@@ -50,7 +58,10 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     jobs = jobs_of(project.movies.all())
     active = set(jobs.filter(state__in=ACTIVE).values_list("kind", flat=True).distinct())
     stopped = jobs.filter(state__in=STOPPED).values("subject")
-    movies = project.movies.order_by("-pk")
+    movies = project.movies.order_by("-pk").annotate(
+        # A film often opens on black.
+        poster_ms=Coalesce(_first_still(OuterRef("cut_from_ms") + POSTER_MS), _first_still(0)),
+    )
     if search := request.GET.get("q", "").replace("\0", "").strip():
         movies = matching(movies, search)
     if "stopped" in request.GET:
@@ -64,6 +75,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "project": project,
         "closed": closed,
         "rights": {right.name.lower() for right in rights},
+        "reads": bool(rights & SEES_LABELS),
         "counts": summarised_counts(project),
         "page": page,
         "search": search,
@@ -85,6 +97,11 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     if Right.MANAGE in rights:
         context |= _for_admins(request, project)
     return render(request, "project/overview.html", context)
+
+
+def _first_still(from_ms: Combinable | int) -> Subquery:
+    shown = Keyframe.objects.filter(movie=OuterRef("pk"), status=Keyframe.Status.OPEN, has_still=True)
+    return Subquery(shown.filter(time_ms__gte=from_ms).order_by("time_ms").values("time_ms")[:1])
 
 
 def _for_admins(request: HttpRequest, project: Project) -> dict[str, Any]:

@@ -3,13 +3,16 @@ import re
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from playwright.sync_api import expect
 
 from jobs.models import Job
 from movies.models import Keyframe, Movie
 from pipeline.ingest.intake import add_movie
+from pipeline.ingest.preparation import propose_boxes
 from pipeline.recount import recount_later
 from pipeline.reopen import set_status
 from projects.new_project import create_project
+from quality.summaries import refresh
 from tests.support.scenes import STAND, Person, bare_movie, drain, finish, place_people, use_preset
 from tests.support.stored import source_path
 from tests.support.videos import make_video
@@ -35,7 +38,7 @@ def test_each_role_is_offered_what_it_may_do(project, cast):
 
     assert offered(cast.annotators[0]) == ["Start labelling"]
     assert offered(cast.researcher) == [">Export</a>"]
-    assert offered(cast.admin) == offers
+    assert offered(cast.admin) == ["Start labelling", "Add videos", ">Team</a>"]
 
 
 @pytest.mark.parametrize(
@@ -140,3 +143,67 @@ def test_a_recount_is_not_called_preparing(project, cast):
     page = cast.admin.client.get("/p/lab/").text
 
     assert "Answers are being recounted" in page and ">Recounting<" in page
+
+
+def test_a_movies_picture_is_never_a_flagged_still(project, cast):
+    movie = place_people(bare_movie(project, 2))
+
+    def pictures():
+        return re.findall(r'class="poster" src=".*?(\d+).jpg', cast.admin.client.get("/p/lab/").text)
+
+    for time in movie.keyframes.order_by("time_ms").values_list("time_ms", flat=True):
+        assert pictures() == [str(time)]
+        set_status(movie, [time], Keyframe.Status.FLAGGED)
+    assert not pictures()
+
+
+def test_home_shows_progress_and_failures_in_as_many_queries_for_any_number_of_projects(project, cast):
+    def home():
+        with CaptureQueriesContext(connection) as made:
+            return cast.admin.client.get("/").text, len(made)
+
+    use_preset(project, "solo")
+    movie = place_people(bare_movie(project, 3))
+    refresh(movie.pk)
+    assert "0 of 3 keyframes labelled" in home()[0]
+    finish([cast.admin], STAND)
+    set_status(movie, [2000], Keyframe.Status.FLAGGED)
+    page, few = home()
+    assert "2 of 2 keyframes labelled" in page
+
+    refresh(movie.pk)
+    for number in range(3):
+        propose_boxes.enqueue(bare_movie(create_project(f"other{number}"), 4))
+    propose_boxes.jobs().update(state=Job.State.FAILED)
+    page, many = home()
+    assert "2 of 2 keyframes labelled" in page and page.count("1 movie has stopped") == 3
+    assert many == few
+
+
+def test_a_movie_in_preparation_says_what_is_happening(project, cast):
+    movie = bare_movie(project, 4)
+    propose_boxes.enqueue(movie)
+    assert "Waiting for a worker" in cast.admin.client.get("/p/lab/").text
+    propose_boxes.jobs().update(state=Job.State.RUNNING)
+    assert "it is downloaded too" in cast.admin.client.get("/p/lab/").text
+    movie.keyframes.filter(time_ms=2000).update(proposed=True, linked=True)
+    page = cast.admin.client.get("/p/lab/").text
+    assert "Now: drawing boxes." in page and 'data-left="3"' in page
+
+
+def test_the_time_left_follows_the_workers_speed(project, cast, page, live_server):
+    movie = bare_movie(project, 40)
+    movie.keyframes.update(has_still=False)
+    propose_boxes.enqueue(movie)
+    session = cast.admin.client.cookies["sessionid"].value
+    page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+    page.add_init_script("window.now = 0; performance.now = () => window.now")
+    page.goto(f"{live_server.url}/p/lab/")
+    expect(page.locator("#time-left")).to_contain_text("will show here")
+
+    for minutes, ready in ((5, 10), (7, 20)):  # the first five went on loading the model
+        page.evaluate("now => { window.now = now }", minutes * 60_000)
+        movie.keyframes.filter(pk__in=movie.keyframes.order_by("time_ms")[:ready]).update(linked=True)
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        expect(page.locator("#preparing")).to_contain_text(f"{ready} ready")
+    expect(page.locator("#time-left")).to_have_text("About 4 minutes left, at the present speed.")

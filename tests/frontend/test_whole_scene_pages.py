@@ -28,7 +28,7 @@ def test_someone_makes_a_whole_scene_project_and_labels_one_movie(
     page.get_by_label("several individuals").fill("Mother\nPup")
     page.get_by_label("Alone").check()
     page.get_by_role("button", name="Create project").click()
-    page.get_by_label("Project", exact=True).get_by_role("link", name="Settings").click()
+    page.get_by_role("link", name="Settings").click()
     page.get_by_role("link", name="Individuals").click()
     assert not accessibility_faults(page)
     project = Project.objects.get(slug="cage")
@@ -49,7 +49,7 @@ def test_someone_makes_a_whole_scene_project_and_labels_one_movie(
     for name, label in (("Mother", "sit"), ("Pup", "stand")):
         expect(workspace.screen.locator(".whom")).to_have_text(name)
         workspace.wait_for_stills()
-        workspace.press("b", "n", "z", "?")
+        workspace.press("b", "Shift+Delete", "z", "?")
         assert not ABOUT_BOXES.findall(page.locator("body").inner_text())
         workspace.press("Escape")
         assert not page.locator(".box").count()
