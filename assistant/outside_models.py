@@ -11,7 +11,7 @@ from django.db.models import Min
 from annotation.models import Answer
 from assistant import agreement
 from assistant.agreement import Bounds, Estimate
-from assistant.checks import AT_ONCE, Check
+from assistant.checks import AT_ONCE, Check, latest
 from assistant.models import Question, outside_models_wanted
 from assistant.questions import keyframes_of
 from assistant.report import Report, learning_checks
@@ -74,9 +74,7 @@ def outside_figures(project: Project, made: Report) -> list[OutsideFigures]:
     if not (models := [model for _, reply in replies for model in reply]):
         return []
     checks, accepted = learning_checks(project), made.acceptance
-    used = (
-        [check for check in checks if check.id in accepted.checks] if accepted else agreement.recent(checks)
-    )
+    used = [check for check in checks if check.id in accepted.checks] if accepted else latest(checks)
     answered = [one for at in range(0, len(used), AT_ONCE) for one in _answered(used[at : at + AT_ONCE])]
     training = set(project.movies.filter(split=Split.TRAIN).values_list("pk", flat=True))
     return [_figures(model, answered, training, made, project.whole_scene) for model in models]
