@@ -1,4 +1,4 @@
-"""What `training.clips.ClipDataset` needs beside the videos. Footage is not frozen, so later flags count."""
+"""What `tercet.clips.ClipDataset` needs beside the videos. Footage is not frozen, so later flags count."""
 
 import io
 import json

@@ -12,10 +12,10 @@ from core.errors import BadInput
 from pipeline.project_settings import add_label
 from projects.vocabulary import NewLabel
 from releases.freeze import freeze_now
+from tercet.clips import ClipDataset, collate
 from tests.releases.helpers import tercet
 from tests.support.scenes import LEFT, RIGHT, SIT, STAND, cut_movie, drain, finish, place_people, use_preset
 from tests.support.videos import make_video, read_number
-from training.clips import ClipDataset, collate
 
 FPS = 25
 SECONDS = [0, 1, 9, 10, 11]  # a part of the proxy ends at 10

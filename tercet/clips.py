@@ -17,6 +17,7 @@ from PIL import Image
 from torch.utils.data import Dataset
 
 from core.errors import BadInput
+from tercet.processes.startup import start_django
 from training.actions.examples import examples_by_movie
 from training.actions.footage import NOT_ASKED, Footage, Source, withheld_spans
 from training.clip_sources import StoredParts, video_sources
@@ -59,12 +60,10 @@ class ClipDataset(Dataset[Item]):
     @classmethod
     def of_release(cls, project: str, release: str, split: str = "train", **clip: Any) -> Self:
         """On the server, with the site's environment variables. Frames come from the movies' proxies."""
-        import django
         from django.apps import apps
 
         if not apps.ready:
-            os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tercet.settings")
-            django.setup()
+            start_django()
         return cls(*_stored(project, release, split), **clip)
 
     @classmethod
