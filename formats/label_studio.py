@@ -21,7 +21,7 @@ REGIONS, RECTANGLES, TIMELINE = "regions", "rectangles", "timeline"
 PERCENT = 100
 # A model's region always has a score under 1, which is how an import knows it from ground truth.
 MOST_SURE = 0.999
-SCORED_STEPS = pl.Schema({**STEPS, "score": pl.Float64})
+SCORED_STEPS = pl.Schema([*STEPS.items(), ("score", pl.Float64())])
 
 
 def has_only_timeline(path: Path) -> bool:
@@ -114,15 +114,16 @@ def _all_steps(
         width, height = shape.player_size or (shape.width, shape.height)
         end = math.ceil(shape.times_ms[-1] / 1000 * rates[work.video_id]) + 1
         for person_id, region in enumerate(region for region in work.regions if region.get("sequence")):
-            classes: Sequence[str | None] = _names(region.get("labels"))
+            classes = _names(region.get("labels"))
             # A "car" that is also "moving" is nobody.
-            things = [name for name in classes if name and uses[name] == NOTHING and is_thing(name)]
-            actions = list(_chosen_actions(path, region, sampling))
+            things = [name for name in classes if uses[name] == NOTHING and is_thing(name)]
+            kinds: Sequence[str | None] = things or classes
+            actions: Sequence[str | None] = list(_chosen_actions(path, region, sampling))
             for point, frame, box, until, next_box in _steps(region, width / height, end):
                 scores = (own for own in (point.get("score"), region["score"], 1) if own is not None)
                 score = min(_number(next(scores)), MOST_SURE) if work.by_model else None
                 rest = person_id, PERCENT, PERCENT, until, *next_box
-                for name in things or classes or [None]:
+                for name in kinds or [None]:
                     for action in actions or [None]:
                         yield work.video_id, frame, *box, action, *rest, name, score
 
@@ -166,7 +167,8 @@ def _chosen_actions(path: Path, region: Json, sampling: Sampling) -> Iterator[st
 
 
 def _names(listed: list[str] | str | None) -> list[str]:
-    names = [standard_text(name).strip() for name in ([listed] if isinstance(listed, str) else listed or ())]
+    given = [listed] if isinstance(listed, str) else listed or ()
+    names = [" ".join(standard_text(name).split()) for name in given]
     "".join(names).encode()  # JSON can spell halves of characters, which are not text
     return list(filter(None, names))
 

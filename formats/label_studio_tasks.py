@@ -172,11 +172,13 @@ def frame_rate(path: Path, work: Work, meanings: Meanings, notes: list[str]) -> 
     tracks = [region for region in work.regions if region.get("sequence")]
     last = [region["sequence"][-1] for region in tracks]
     if timed := [point for point in last if point.get("time") and point["frame"]]:
-        point = max(timed, key=lambda point: point["frame"])
-        rate = point["frame"] / point["time"]
+        point = max(timed, key=lambda point: float(point["frame"]))
+        rate = float(point["frame"]) / float(point["time"])
     else:
         lengths = (
-            r["framesCount"] / r["duration"] for r in tracks if r.get("framesCount") and r.get("duration")
+            float(r["framesCount"]) / float(r["duration"])
+            for r in tracks
+            if r.get("framesCount") and r.get("duration")
         )
         stated = next(lengths, None) or work.rate
         rate = _stated_rate(path, meanings, stated, work.video_id)

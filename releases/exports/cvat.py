@@ -42,6 +42,7 @@ def files(dataset: Dataset, splits: list[str]) -> Iterator[File]:
     # An import would take a track of a "dog" for a thing, and one of a "rat" for an action.
     label = dataset.manifest.subject if is_person(dataset.manifest.subject) else "individual"
     settings = json.dumps(label_settings(label, dataset.label_names.values()), ensure_ascii=False)
+    settings = settings.replace("<", "\\u003c")  # the same to JSON, and no tag to a viewer of Markdown
     yield File("README.md", ["\n".join([README.format(settings), *held_back_notice(dataset)]).encode()])
     yield from (file for file in label_maps(dataset) if file.name != "README.md")
     movies = {movie.name: movie for movie in dataset.movies}

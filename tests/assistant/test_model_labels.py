@@ -11,7 +11,7 @@ from projects.new_project import create_project
 from projects.vocabulary import NewLabel
 from releases.dataset import open_dataset
 from releases.freeze import freeze_now
-from tests.releases.helpers import exported, lines, tercet
+from tests.releases.helpers import exported, lines, read_folder, tercet
 from tests.support.assisted import NAMES
 from tests.support.edits import Reviewer, change, label, label_by_model
 from tests.support.scenes import LEFT, RIGHT, STAND, TALK, WALK, bare_movie, place_people, use_preset
@@ -123,6 +123,22 @@ def test_people_take_the_models_place_and_what_it_was_not_given_is_not_asked(pai
     assert len(table("table", individual="0", time="2")) == 2
     pair.edit(label(0, 3))  # deletes the model's labels, and gives none
     assert budget("stand") == ("1", "1", "2.5", "")
+
+
+def test_a_publication_has_them_only_when_asked_and_not_where_flagged_since(pair, project, tmp_path):
+    freeze_now(project, "v1")
+    project.movies.get().keyframes.filter(time_ms=3000).update(status="flagged", ready=False)
+    terms = ("--licence", "CC0-1.0", "--author", "Lab")
+
+    tercet("release", "package", "v1", tmp_path / "plain", *terms)
+    tercet("release", "package", "v1", tmp_path / "asked", *terms, "--model-labels")
+
+    plain, asked = read_folder(tmp_path / "plain"), read_folder(tmp_path / "asked")
+    assert asked.keys() - plain.keys() == {"train_model_labels.csv", "train_model_labels.md"}
+    assert asked["tables/labels.csv"] == plain["tables/labels.csv"]
+    assert {row.split(",")[1] for row in lines(asked["train_model_labels.csv"])} == {"0001", "0002"}
+    for name in ("coco", "cvat"):
+        assert "no place" in tercet("export", tmp_path, "--format", name, "--model-labels", fails=True).output
 
 
 def test_ava_files_hold_them_only_when_asked_and_never_import_as_peoples(pair, project, tmp_path):

@@ -11,6 +11,7 @@ import pytest
 import yaml
 from PIL import Image
 
+from annotation.models import Answer
 from movies.models import Keyframe, Movie
 from pipeline.ingest.intake import add_movie
 from projects.models import Project
@@ -143,13 +144,17 @@ def test_a_publication_leaves_out_what_was_flagged_later_and_what_could_identify
     assert exported(tmp_path / "copy", "--project", "copy")["train.csv"] == files["train.csv"]
 
 
-def test_a_release_whose_movies_are_gone_is_published_as_labels(labelled, cast):
+def test_a_release_whose_movies_are_gone_is_published_as_labels_without_notes(labelled, cast, tmp_path):
+    for pk, body in Answer.objects.values_list("pk", "body"):
+        Answer.objects.filter(pk=pk).update(body=body | {"note": "Private"})
     freeze_now(labelled, "v1")
+    assert b"Private" in exported(tmp_path, "--format", "votes", "--release", "v1")["train_votes.csv"]
     Movie.objects.all().delete()
 
     address = "/api/projects/lab/releases/v1/publication.zip?licence=CC0-1.0&author=Lab"
     files = unzipped(cast.researcher.client.get(address))
 
+    assert not [name for name, data in files.items() if b"Private" in data]
     assert b"without footage on 5 keyframes" in files["README.md"]
     assert len(records(files["tables/labels.csv"])) == 9 and b"mp4" not in files["croissant.json"]
 
