@@ -91,7 +91,7 @@ def test_a_release_that_does_not_record_missing_ids_is_judged_by_its_rows(
     truths = rows("hall", range(6), STAND)
     import_truth(tmp_path, truths)
     release = freeze_now(project, "v1")
-    monkeypatch.setattr("releases.dataset.Dataset.unlinked", lambda dataset, split: None)
+    monkeypatch.setattr("releases.dataset.UNLINKED", "a table that 0.1.0 did not write")
     Statistics.objects.create(
         project=project, release=release, computed=release.frozen, figures={"tracklets": 6}
     )

@@ -124,7 +124,8 @@ def test_a_backup_from_the_first_version_is_migrated(admin, file, settings, tmp_
         for key in map(tuple, manifest.migrations)
         if key[0] in settings.INSTALLED_APPS and key[0] != "axes"
     }
-    first = [key for key in map(tuple, manifest.migrations) if key not in ours or key[1] == "0001_initial"]
+    initial = {key for key in ours if key[1] == "0001_initial" and key[0] not in ("assistant", "timeline")}
+    first = [key for key in map(tuple, manifest.migrations) if key not in ours or key in initial]
     models = MigrationLoader(None).project_state(first).apps.get_models(include_auto_created=True)
     then = {model._meta.label: model for model in models if model._meta.label in manifest.fields}
     fields = {label: tables.field_names(model) for label, model in then.items()}
