@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from core.errors import BadInput
+from core.subjects import noun_for
 from detection.models import Box
 from formats.meanings import MOST_LISTED, NOTHING, UNSURE, Kind
 from movies.models import Keyframe, Split
@@ -56,7 +57,6 @@ HINTS = {
 }
 OPTION_TEXTS = {
     Kind.COLUMN: {"x1": "x1 (left)", "y1": "y1 (top)", "x2": "x2 (right)", "y2": "y2 (bottom)"},
-    Kind.CLASS: {"action": "people who do this"},
     Kind.TIER: {
         "labels": "its values are labels",
         "one-label": "its name is the label",
@@ -175,8 +175,17 @@ def _table(project: Project, upload: Import, kind: Kind) -> dict[str, Any] | Non
     shown = parts[: max(MOST_OPTIONS // len(names), 1)] if names else parts
     needs_a_look = any(part["near"] or part["taken"] in (UNSURE, NOTHING) for part in shown)
     hints = HINTS if kind == Kind.SETTING else {}
+    many = noun_for(project.subject).many
+    texts = (
+        {"people": many, "action": f"{many} doing this"} if kind == Kind.CLASS else OPTION_TEXTS.get(kind, {})
+    )
     rows = [
-        part | {"field": _field_name(part), "choices": _choices(part, names), "hint": hints.get(part["name"])}
+        part
+        | {
+            "field": _field_name(part),
+            "choices": _choices(part, names, texts),
+            "hint": hints.get(part["name"]),
+        }
         for part in shown
     ]
     return {
@@ -188,12 +197,11 @@ def _table(project: Project, upload: Import, kind: Kind) -> dict[str, Any] | Non
     }
 
 
-def _choices(part: dict[str, Any], names: list[str] | None) -> list[tuple[str, str]]:
+def _choices(part: dict[str, Any], names: list[str] | None, texts: dict[str, str]) -> list[tuple[str, str]]:
     """`names` are the project's movies or actions, if the part is one. With no choices it is typed in."""
     if names is None and not part["options"]:
         return []
     if names is None:
-        texts = OPTION_TEXTS.get(part["kind"], {})
         choices = {option: texts.get(option, option.replace("-", " ")) for option in part["options"]}
     else:
         offered = part["taken"], part["default"] or part["name"]
