@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from annotation.keyframe_stages import OPEN, UNSETTLED_ROUND
 from annotation.models import Lease, Round
 from annotation.rounds import standing_answers
-from assistant.agreement import FEWEST
+from assistant.agreement import FEWEST, recent
 from assistant.models import Acceptance, Batch, Fit, Question
 from assistant.questions import keyframes_of
 from assistant.scoring import Score, Seen, Times, passed_over, score
@@ -74,12 +75,21 @@ def results(checks: QuerySet[Question]) -> list[Check]:
     questions = [question for question in questions if question.pk in scores]  # unless deleted meanwhile
     reached = max((q.turn or 0 for q in questions if not scores[q.pk].missing), default=0)
     avoided = _avoided([q for q in questions if (q.turn or 0) > reached])
-    fits = Fit.objects.defer("movies").in_bulk({question.fit_id for question in questions})
+    fits = Fit.objects.in_bulk({question.fit_id for question in questions})
     return [
         Check(question.pk, question.movie_id, fits[question.fit_id], scores[question.pk])
         for question in questions
         if (question.turn or 0) <= reached or question.turn in avoided
     ]
+
+
+def latest(checks: Sequence[Check]) -> Sequence[Check]:
+    """Those that a figure rests on: the `recent` ones, less a few from before the last movies were ready."""
+    used = recent(checks)
+    movies = set(used[-1].fit.movies if used else ())
+    whole = {fit for fit in {check.fit for check in used} if movies.issubset(fit.movies)}
+    since = list(takewhile(lambda check: check.fit in whole, reversed(used)))[::-1]
+    return since if sum(not check.score.missing for check in since) >= max(FEWEST, len(used) / 2) else used
 
 
 def checks_of(batch: Batch) -> list[Check]:

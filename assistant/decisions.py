@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from annotation.movie_lock import lock_for_change
 from assistant import agreement
-from assistant.checks import asked_checks, results, store_scores
+from assistant.checks import asked_checks, latest, results, store_scores
 from assistant.models import Acceptance, Assistant, Question
 from assistant.questions import call_worker, directing, free_keyframes, take_back
 from assistant.workers import job_to
@@ -56,7 +56,7 @@ def accept(project: Project, labels: Collection[int] | None, by: str) -> None:
         if reason := why_not_accept(project):
             raise BadInput(reason)
         checks = results(asked_checks(project))
-        used = agreement.recent(checks)
+        used = latest(checks)
         scores, bounds = [check.score for check in used], agreement.whenever_stopped
         figures = {"overall": agreement.overall(scores, bounds), "people": agreement.between_people(scores)}
         figures |= {str(label): agreement.for_label(scores, label, bounds) for label in chosen}

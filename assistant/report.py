@@ -10,7 +10,7 @@ from django.db.models import Count, Q, Sum
 from annotation.keyframe_stages import OPEN, SETTLED
 from assistant import agreement
 from assistant.agreement import Estimate
-from assistant.checks import Check, asked_checks, checks_of, movies_in_reach, results
+from assistant.checks import Check, asked_checks, checks_of, latest, movies_in_reach, results
 from assistant.decisions import why_not_accept
 from assistant.models import Acceptance, Assistant, Batch
 from assistant.outlook import Outlook, outlook
@@ -34,6 +34,8 @@ class Footage:
     # Validation and test movies, and what people still have to label in them.
     held_out_movies: int
     held_out_left: float
+    # What the assistant has asked about, and people have not settled.
+    unsettled: float
 
     @property
     def left(self) -> float:
@@ -107,7 +109,7 @@ def standing(project: Project) -> Standing:
     target = (Assistant.objects.filter(project=project).first() or Assistant()).target
     if Acceptance.objects.filter(project=project).exists():
         return Standing(target, True, None)
-    scores = [check.score for check in agreement.recent(learning_checks(project))]
+    scores = [check.score for check in latest(learning_checks(project))]
     return Standing(target, False, agreement.overall(scores))
 
 
@@ -119,11 +121,7 @@ def report(project: Project) -> Report:
     _add_jobs(made, project)
     checks = learning_checks(project)
     made.acceptance = acceptance = Acceptance.objects.filter(project=project).first()
-    used = (
-        [check for check in checks if check.id in acceptance.checks]
-        if acceptance
-        else agreement.recent(checks)
-    )
+    used = [check for check in checks if check.id in acceptance.checks] if acceptance else latest(checks)
     made.used, scores = used, [check.score for check in used]
     made.passed_over = sum(score.missing for score in scores)
     made.checks = sum(bool(score.compared) for score in scores) - made.passed_over
@@ -160,7 +158,7 @@ def curve(checks: Sequence[Check]) -> list[tuple[float, Estimate]]:
     """The overall figure as it stood from time to time, with the seconds that people had labelled by then."""
     points: dict[float, Estimate] = {}
     for count in range(len(checks), 0, -max(math.ceil(len(checks) / CURVE_POINTS), 1)):
-        if figure := agreement.overall([check.score for check in agreement.recent(checks[:count])]):
+        if figure := agreement.overall([check.score for check in latest(checks[:count])]):
             points.setdefault(checks[count - 1].fit.answered, figure)
     return sorted(points.items(), key=lambda point: point[0])
 
@@ -171,10 +169,12 @@ def _footage(project: Project) -> Footage:
     ms = keyframes.aggregate(
         total=Sum(length, filter=training, default=0),
         labelled=Sum(length, filter=training & SETTLED, default=0),
+        unsettled=Sum(length, filter=training & Q(turn__isnull=False) & ~SETTLED, default=0),
         held_out=Sum(length, filter=~training & ~SETTLED, default=0),
     )
     held_out = project.movies.exclude(split=Split.TRAIN).count()
-    return Footage(ms["total"] / 1000, ms["labelled"] / 1000, held_out, ms["held_out"] / 1000)
+    seconds = {name: value / 1000 for name, value in ms.items()}
+    return Footage(seconds["total"], seconds["labelled"], held_out, seconds["held_out"], seconds["unsettled"])
 
 
 def stopped_jobs(project: Project) -> list[Job]:

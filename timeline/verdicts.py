@@ -42,13 +42,20 @@ def verdicts_on(boxes: Sequence[Box], label: int) -> dict[int, str]:
 def kept_beside(boxes: Sequence[Box], label: int) -> dict[int, list[int]]:
     """By box, the model's labels that can go with this one. As on the timeline, accepting keeps them."""
     kept: dict[int, list[int]] = {box.pk: [] for box in boxes}
-    groups = vocabulary_of(boxes[0].movie.project_id).groups if boxes else []
-    retired = {number for group in groups for number in group.retired}
+    if not boxes:
+        return kept
+    project = boxes[0].movie.project_id
+    groups = vocabulary_of(project).groups
+    # A group often allows several labels that nobody ever gives together, such as sitting and sleeping.
+    rivals = {number for group in groups if label in group.labels for number in group.labels}
+    together = Truth.objects.filter(label__project=project, box__truth__label__number=label)
+    rivals -= set(together.values_list("label__number", flat=True).distinct())
+    barred = {label, *rivals, *(number for group in groups for number in group.retired)}
     for movie in {box.movie for box in boxes}:
         keyframes = movie.keyframes.filter(pk__in=[box.keyframe_id for box in boxes])
         for box, (labels, _) in model_labels_on(movie, keyframes).items():
             for other in labels if box in kept else ():
-                if other not in (label, *retired) and not too_many(groups, {label, other, *kept[box]}):
+                if other not in barred and not too_many(groups, {label, other, *kept[box]}):
                     kept[box].append(other)
     return kept
 

@@ -25,6 +25,8 @@ from projects.access import Right, project_for, rights_in
 from projects.models import Preset, Project
 
 DECISIONS = ("on", "off", "target", "accept", "withdraw", "retry")
+# More than a team that keeps pace has in hand.
+BACKLOG_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
         "labelled_share": footage.labelled / (footage.total or 1),
         "left": in_words(footage.left),
         "held_out_left": in_words(footage.held_out_left),
+        "unsettled": footage.unsettled > BACKLOG_SECONDS and in_words(footage.unsettled),
         "verdict": _verdict(made),
         "has_curve": made.agreement and len(curve(learning_checks(project))) > 1,
         "good_enough": [

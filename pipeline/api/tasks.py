@@ -30,6 +30,9 @@ from pipeline.submit import submit
 from projects.access import Right, project_for
 from projects.models import Project
 
+# The assistant queues one stretch at a time, which someone else may take first.
+TRIES = 4
+
 
 @extend_schema(responses=replies.Vocabulary)
 @api_view(["GET"])
@@ -57,9 +60,12 @@ def next_task(request: Request, slug: str) -> Response:
     if movie and (reason := why_closed(movie, user_id, asked["review"])):
         return _nothing(reason)
     lease_next = lease_review if asked["review"] else lease_work
-    assistant_asks = project.assisted and not asked["review"] and _call_assistant(project, user_id, movie)
-    if task := lease_next(project, user_id, movie):
-        return Response({"task": describe(task, user_id)})
+    for _try in range(TRIES):
+        assistant_asks = project.assisted and not asked["review"] and _call_assistant(project, user_id, movie)
+        if task := lease_next(project, user_id, movie):
+            return Response({"task": describe(task, user_id)})
+        if not assistant_asks:
+            break
     skipped = leases.skipped(project, user_id, asked["review"])
     steering = steering_of(project)
     closed = steering.paused if asked["review"] else steering.closed_to(user_id)

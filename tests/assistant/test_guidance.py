@@ -1,9 +1,12 @@
 """What the pages tell someone who has to decide when to stop, and which figures to trust."""
 
 from assistant import checks
+from assistant.agreement import FEWEST_RECENT
 from assistant.models import Question
+from pipeline.api import tasks
 from releases.corrected_budgets import corrected_totals
 from releases.dataset import open_dataset
+from tests.support.scenes import Person
 
 
 def text(person, page=""):
@@ -37,8 +40,10 @@ def test_checks_begun_on_the_first_movie_to_be_ready_do_not_speak_for_the_others
         lab.work(1)
     lab.undescribed.clear()
     lab.add(400)
-    lab.work(16)
-    assert lab.report()["unchecked_movies"] == 2
+    lab.work(8)
+    while not (report := lab.report())["agreement"]:
+        lab.work(1)
+    assert report["unchecked_movies"] == 2
     assert "may not hold for 2 movies" in text(lab.admin, "assistant/")
 
     # Too few fell on the first to correct its budget, so it is checked afresh with the others.
@@ -48,3 +53,35 @@ def test_checks_begun_on_the_first_movie_to_be_ready_do_not_speak_for_the_others
     lab.work(checks.MOST_AFRESH, workers=False)
     with open_dataset(lab.project) as dataset:
         assert {figure.checks for figure in corrected_totals(dataset).values()} == {checks.MOST_AFRESH}
+
+    # Once there are enough checks from all the footage, the figure does without the first.
+    lab.send("DELETE", "/acceptance", 204)
+    lab.work(16)
+    assert lab.report()["unchecked_movies"] == 0
+    assert lab.report()["checks"] < checks.asked_checks(lab.project).count() <= FEWEST_RECENT
+
+
+def test_someone_whose_stretch_is_taken_first_gets_another(new_lab, monkeypatch):
+    lab = new_lab()
+    lab.add(40)
+    lab.turn()
+    quicker, taken, lease = Person(lab.project, "quicker", "annotator").user, [], tasks.lease_work
+
+    def lease_second(project, user_id, movie):
+        if not taken:
+            taken.append(lease(project, quicker.pk, movie))
+        return lease(project, user_id, movie)
+
+    monkeypatch.setattr(tasks, "lease_work", lease_second)
+    assert lab.admin.next() and taken[0]
+
+
+def test_the_page_says_when_one_of_a_team_runs_ahead(new_lab, monkeypatch):
+    monkeypatch.setattr("frontend.views.assistant.BACKLOG_SECONDS", 6)
+    lab = new_lab(preset="lean")
+    lab.add(40)
+    lab.turn()
+    lab.work(3, workers=False)
+    assert "still wait for other people" in text(lab.admin, "assistant/")
+    lab.work(3, Person(lab.project, "second", "annotator"), workers=False)
+    assert "still wait for other people" not in text(lab.admin, "assistant/")

@@ -7,8 +7,9 @@ from detection.models import Box
 from movies.models import Keyframe
 from pipeline.reopen import set_status
 from tests.support.assisted import Lab
-from tests.support.edits import Reviewer, label
+from tests.support.edits import Reviewer, label, label_by_model
 from tests.support.scenes import Person, drain
+from timeline.verdicts import kept_beside
 from training.assistant import searches
 
 PAGE = "/p/lab/similar/"
@@ -55,3 +56,18 @@ def test_a_sheet_has_like_moments_and_takes_verdicts_again_and_again(db, setting
     assert b"A worker is looking" in client.get(again).content
     drain("labels")
     assert moments(again) and not {yes, no, flagged} & set(moments(again))
+
+
+def test_accepting_keeps_a_models_label_of_the_same_group_only_if_people_give_both(
+    db, settings, tmp_path, monkeypatch
+):
+    settings.MEDIA_ROOT = tmp_path / "media"
+    lab = Lab(monkeypatch)
+    lab.project.groups.update(limit=3)
+    movie = lab.add(4)
+    lab.turn()
+    label_by_model(movie, [1])
+    box = movie.boxes.get(time_ms=3000)
+    assert kept_beside([box], 2) == {box.pk: []}
+    Reviewer(lab.admin, movie).edit(label(0, 0, add=[1, 2]))
+    assert kept_beside([box], 2) == {box.pk: [1]}
