@@ -11,10 +11,10 @@ from django.db.models import Min
 from annotation.models import Answer
 from assistant import agreement
 from assistant.agreement import Bounds, Estimate
-from assistant.checks import AT_ONCE, Check, latest
+from assistant.checks import AT_ONCE, Check
 from assistant.models import Question, outside_models_wanted
 from assistant.questions import keyframes_of
-from assistant.report import Report, learning_checks
+from assistant.report import Report
 from assistant.scoring import Score, Seen, passed_over, score
 from detection.models import Box
 from movies.models import Split
@@ -73,8 +73,7 @@ def outside_figures(project: Project, made: Report) -> list[OutsideFigures]:
     replies: list[Any] = outside_models_wanted.send(None, project=project) if made.on else []
     if not (models := [model for _, reply in replies for model in reply]):
         return []
-    checks, accepted = learning_checks(project), made.acceptance
-    used = [check for check in checks if check.id in accepted.checks] if accepted else latest(checks)
+    used = made.used
     answered = [one for at in range(0, len(used), AT_ONCE) for one in _answered(used[at : at + AT_ONCE])]
     training = set(project.movies.filter(split=Split.TRAIN).values_list("pk", flat=True))
     return [_figures(model, answered, training, made, project.whole_scene) for model in models]
