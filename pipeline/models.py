@@ -16,6 +16,8 @@ UPLOADS = "uploads"
 
 # Sent with a `movie` in which people await labels, and no model has looked at them.
 people_queued = Signal()
+# Sent with a `project` whose boxes people draw, when a proposer may have more to learn from them.
+teacher_wanted = Signal()
 # Sent with an assisted `project`, a `user_id` and a `movie` or None, before their next task is chosen.
 # The receiver says whether there is work for them now.
 work_wanted = Signal()

@@ -2,7 +2,6 @@ from django.db import models
 
 from annotation.models import Submission
 from movies.models import Movie
-from movies.storage.cleanup import goes_with
 from projects.models import Label
 
 
@@ -29,6 +28,3 @@ class Search(models.Model):
 
     def __str__(self) -> str:
         return f"{self.label} in {self.movie}"
-
-
-goes_with(Search, job="find_similar")
