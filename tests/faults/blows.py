@@ -16,7 +16,9 @@ from jobs.models import Job
 from tests.faults import disk, material
 from tests.faults.checks import expect, expect_fully_cut
 from tests.faults.lab import Lab
-from tests.faults.scenarios import SCENARIOS, film, resume
+from tests.faults.material import resume
+from tests.faults.scenarios import SCENARIOS
+from tests.faults.scenarios.film_project import film
 from tests.faults.trap import Trap
 from tests.support.harness import wait_until
 
@@ -112,7 +114,7 @@ def fill_disk(lab: Lab) -> None:
         status, _ = lab.admin.post("/api/projects/film/imports", form, MULTIPART_CONTENT)
         expect("an upload to a full disk", status, 507)
         lab.let_them_work()
-        lab.wait_for_jobs()
+        material.wait_for_jobs()
         failed = Job.objects.filter(state=Job.State.FAILED).values_list("kind", "error")
         expect("failed jobs", list(failed), [("cut_movie", "The disk is full. Make room, and retry.")])
     resume("cut_movie", movie)

@@ -40,9 +40,10 @@ def account_for(acknowledged: Sequence[Acknowledged]) -> dict[str, int]:
         for each in acknowledged
         for answer in each.sent["answers"]
     )
-    rows = Answer.objects.values_list("user", "submission__key", "round", "body")
+    answers = Answer.objects.filter(submission__edit=None)
+    rows = answers.values_list("user", "submission__key", "round", "body")
     stored = Counter((user, str(key), round, _labels(body)) for user, key, round, body in rows)
-    counted = Answer.objects.filter(counted=True)
+    counted = answers.filter(counted=True)
     as_stored = defaultdict(
         int, {str(key): count for key, count in counted.values_list("submission__key").annotate(Count("pk"))}
     )

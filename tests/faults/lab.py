@@ -82,12 +82,8 @@ class Lab:
         if self.quick:
             Job.objects.filter(state=Job.State.RUNNING).update(lease_ends=Now())
 
-    def wait_for_jobs(self) -> None:
-        active = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
-        wait_until(lambda: not active.exists(), "every job to end", seconds=1200, every=0.2)
-
     def expect_jobs_done(self) -> None:
-        self.wait_for_jobs()
+        material.wait_for_jobs()
         failed = Job.objects.filter(state=Job.State.FAILED)
         checks.expect("failed jobs", list(failed.values_list("title", "error")), [])
 

@@ -8,12 +8,14 @@ import numpy as np
 from django.db import transaction
 
 from detection.models import Box
-from jobs.kinds import cancel
+from jobs.kinds import cancel, kind_named, retry
+from jobs.models import Job
 from movies.models import Keyframe, Movie, Split
 from movies.new_movie import Placement, store_movie
 from pipeline.stages import advance
 from pipeline.tasks import cut_movie, link_people, propose_boxes
 from projects.models import Project
+from tests.support.harness import wait_until
 
 WIDTH, HEIGHT, FPS = 160, 120, 4
 SIT, STAND = 11, 12
@@ -62,6 +64,22 @@ def add_uncut(project: Project, path: Path, split: Split = Split.TRAIN) -> Movie
             cancel(kind.enqueue(movie))
 
     return store_movie(project, path, Placement(split), then=hold_back)
+
+
+def resume(kind: str, movie: Movie) -> None:
+    retry(kind_named(kind).jobs().get(subject=movie.pk))
+
+
+def wait_for_jobs() -> None:
+    active = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    wait_until(lambda: not active.exists(), "every job to end", seconds=1200, every=0.2)
+
+
+def add_cut(project: Project, path: Path) -> Movie:
+    movie = add_uncut(project, path)
+    resume("cut_movie", movie)
+    wait_for_jobs()
+    return Movie.objects.get(pk=movie.pk)
 
 
 def write_video(path: Path, seconds: int) -> Path:

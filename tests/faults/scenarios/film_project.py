@@ -1,12 +1,10 @@
-"""For each kind of job: work of that kind, and what must be true once it is done.
+"""Scenarios that take one project from its videos to a model's predictions."""
 
-A scenario is named after its kind. It queues the work, yields until every job has ended, and then checks the
-result. They run in this order, and later ones build on earlier ones.
-"""
-
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
+import av
+import polars as pl
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -14,7 +12,7 @@ from django.db import transaction
 
 from consensus.models import Truth
 from evaluation.uploads import start_scoring
-from jobs.kinds import cancel, kind_named, retry
+from jobs.kinds import cancel, kind_named
 from movies.files import part_name, still_name
 from movies.models import Movie, Split
 from movies.video.sample import write_sample
@@ -23,35 +21,28 @@ from pipeline.stages import advance
 from projects.models import Preset, Project
 from projects.new_project import create_project
 from quality import summaries
+from releases.drawn_movies import drawing_of, is_current, start_drawing
 from releases.imports.staging_project import STAGING
 from releases.imports.tasks import start_import
 from releases.tasks import start_release
 from tests.faults import material
 from tests.faults.checks import expect, expect_fully_cut
+from tests.faults.material import resume
+from tests.faults.scenarios.registry import scenario
 from tests.support.harness import wait_until
 from training.models import Run
-from training.prediction.names import CONTENT_TYPES
+from training.prediction.names import CONTENT_TYPES, TABLE
 from training.prediction.tasks import start_prediction
+from training.pushed.tasks import pushes_of, start_push
 from training.suggestions import suggest_with
 from training.tasks import start_run
 
-Scenario = Callable[[Path], Iterator[None]]
-SCENARIOS: dict[str, Scenario] = {}
 SECONDS = {"kitchen": 70, "garden": 12, "hall": 8}
 EPOCHS = 3
 
 
-def scenario(function: Scenario) -> Scenario:
-    SCENARIOS[function.__name__] = function
-    return function
-
-
 def film() -> Project:
     return Project.objects.get(slug="film")
-
-
-def resume(kind: str, movie: Movie) -> None:
-    retry(kind_named(kind).jobs().get(subject=movie.pk))
 
 
 @scenario
@@ -134,6 +125,30 @@ def score_upload(folder: Path) -> Iterator[None]:
     yield
     score.refresh_from_db()
     expect("the mAP of perfect detections", score.map, 1)
+
+
+@scenario
+def read_push(folder: Path) -> Iterator[None]:
+    detections = SimpleUploadedFile("outside.csv", material.labels_for(list(film().movies.all()), "0.9"))
+    push = start_push(film(), detections, name="outside")
+    yield
+    expect("pushed models", list(pushes_of(film()).values_list("state", flat=True)), ["finished"])
+    rows = []
+    for prediction in push.predictions.filter(finished__isnull=False):
+        with default_storage.open(f"{prediction.folder}/{TABLE}") as table:
+            rows.append((prediction.movie.name, pl.read_parquet(table.read()).height))
+    expect("detections in each movie", sorted(rows), sorted(SECONDS.items()))
+
+
+@scenario
+def draw_movie(folder: Path) -> Iterator[None]:
+    movie = film().movies.get(name="garden")
+    start_drawing(movie)
+    yield
+    name = drawing_of(movie).file_name
+    expect("the drawing shows today's ground truth", is_current(movie, name), True)
+    with default_storage.open(name) as file, av.open(file, "r") as video:
+        expect("its frames", sum(1 for _ in video.decode(video=0)), SECONDS["garden"] * material.FPS)
 
 
 @scenario
