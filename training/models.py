@@ -7,9 +7,10 @@ from jobs.models import Job
 from movies.files import folder_name
 from movies.models import Movie, Split
 from movies.storage.cleanup import goes_with
-from pipeline.models import people_queued
+from pipeline.models import people_queued, teacher_wanted
 from projects.models import Project
 from releases.models import Release
+from timeline.models import Search
 from training.prediction.names import THRESHOLD
 
 
@@ -61,6 +62,15 @@ goes_with(Run, job="train_model", files=lambda run: [run.weights, f"{run.checkpo
 goes_with(Movie, job="suggest_labels")
 goes_with(Movie, job="describe_movie")
 goes_with(Project, job="run_assistant")
+goes_with(Project, job="teach_proposer")
+goes_with(Search, job="find_similar")
+
+
+@receiver(teacher_wanted)
+def _call_teacher(project: Project, **_: object) -> None:
+    from training.proposer.teaching import teach_proposer  # which imports these models
+
+    teach_proposer.enqueue(project)
 
 
 @receiver(people_queued)
