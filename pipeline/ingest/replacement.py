@@ -21,28 +21,24 @@ from detection.unproposed import (
     proposer_if_any,
 )
 from jobs.attempts import Attempt
-from jobs.kinds import job_kind, kind_named
+from jobs.kinds import job_kind
 from jobs.models import Job
 from linking.stored_links import awaiting_links
 from movies.models import Keyframe, Movie
-from movies.storage.cleanup import goes_with
 from pipeline.ingest.preparation import STRETCH, keyframes_prepared, movie_for, propose_boxes
-from pipeline.models import movie_requeued
+from pipeline.models import movie_requeued, teacher_wanted
 from pipeline.reopen import after_edits
 from pipeline.stages import advance
 from projects.models import Project
 
-TEACH = "teach_proposer"
 # Starts the model's name on candidates that were for an earlier subject.
 EARLIER = "earlier subject "
-
-goes_with(Project, job=TEACH)
 
 
 def call_teacher(project: Project) -> None:
     """There may be more to learn from, or keyframes that have been let go."""
     if drawn_first(project):
-        kind_named(TEACH).enqueue(project)
+        teacher_wanted.send(Project, project=project)
 
 
 @receiver(keyframes_prepared)
