@@ -39,7 +39,7 @@ def datasheet(dataset: "Dataset") -> str:
         f"Frozen on {release.frozen:%Y-%m-%d at %H:%M} UTC. Content hash (SHA-256): `{release.sha256}`",
         *map(markdown_text, filter(str.strip, release.notes.splitlines())),
         "## Contents",
-        " ".join(contents(list(manifest.counts.values()), manifest.whole_scene)),
+        " ".join(contents(manifest)),
         _table(
             ["Split", "Movies", "Keyframes", "Boxes", "Labels", "Keyframes left out"],
             map(itemgetter("split", "movies", "keyframes", "boxes", "labels", "left_out"), splits),

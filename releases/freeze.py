@@ -92,7 +92,7 @@ def _content_hash(dataset: "Dataset", min_examples: int) -> str:
     from releases.snapshot import EXCLUDED, MODEL_ROWS, NAMES, NOT_ASKED, PARTLY_SETTLED, ROWS, VOTES
 
     about = asdict(dataset.manifest)
-    del about["project"]
+    del about["project"], about["noun"]
     # So that equal contents keep the hash that 0.1.0 gave them.
     for name in ("not_asked", "declared_absent", "whole_scene", "individuals", "model"):
         if not about[name]:

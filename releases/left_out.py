@@ -19,7 +19,7 @@ class Reason(models.TextChoices):
     ASSISTANT = "assistant", "left to the assistant"
     BOXES = "boxes", "with boxes still to check"
     LINKS = "links", "with links still to verify"
-    LABELS = "labels", "with a person whose labels are not settled"
+    LABELS = "labels", "with labels that are not settled"
 
 
 REASON_AT = {stage: Reason("boxes" if stage == PREPARING else stage).value for stage in BEFORE_LABELS}

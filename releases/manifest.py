@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from core.subjects import PERSON
+
 
 @dataclass(frozen=True)
 class LabelEntry:
@@ -74,6 +76,8 @@ class Manifest:
     individuals: list[str] = field(default_factory=list)  # those that a whole scene names, by person id
     # Where the assistant's model has labelled some of it: `assistant.evidence`, with `counts`.
     model: dict[str, Any] | None = None
+    # What its data sheet calls whoever is labelled. A release of 0.1.0 says this whatever its subject.
+    noun: str = PERSON
 
     def held_back(self, splits: Iterable[str]) -> dict[LabelEntry, int]:
         """The labels that AVA files of these splits leave out, each with its keyframes not asked."""

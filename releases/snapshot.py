@@ -235,6 +235,7 @@ def _manifest(
         declared_absent=sorted(absent),
         whole_scene=project.whole_scene,
         individuals=project.individuals or [],
+        noun="individual" if project.whole_scene else project.subject,
     )
 
 

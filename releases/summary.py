@@ -1,10 +1,11 @@
 """A dataset in figures: its splits, its benchmark classes, and what to be wary of."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from core.subjects import noun_for
 from movies.models import Split
 from projects.models import Preset
 from releases.left_out import Reason
@@ -83,8 +84,10 @@ def named(entries: Sequence[LabelEntry] | Sequence[MovieEntry]) -> str:
     return names if len(entries) <= MOST_NAMED else f"{names}; and {len(entries) - MOST_NAMED:,} more"
 
 
-def contents(splits: Sequence[Counts], whole_scene: bool = False) -> list[str]:
+def contents(manifest: Manifest, names: Collection[str] = Split.values) -> list[str]:
     """What an export of these splits holds and leaves out, in sentences."""
+    splits = [counts for name, counts in manifest.counts.items() if name in names]
+    whole_scene, noun = manifest.whole_scene, noun_for(manifest.noun)
 
     def total(name: str) -> int:
         return sum(getattr(counts, name) for counts in splits)
@@ -95,12 +98,13 @@ def contents(splits: Sequence[Counts], whole_scene: bool = False) -> list[str]:
         f"on {counted(total('keyframes'), 'keyframe')} of {counted(total('movies'), 'movie')}."
     ]
     if empty := total("empty_keyframes"):
-        sentences.append(f"Checked, with nobody in view: {counted(empty, 'keyframe')}.")
+        sentences.append(f"Checked, with {noun.nobody} in view: {counted(empty, 'keyframe')}.")
     if unlabelled := total("unlabelled_boxes"):
         what = "individual's keyframe" if whole_scene else "box"
         sentences.append(f"Settled, with no label: {counted(unlabelled, what)}.")
     if left_out := sum((Counter(counts.left_out) for counts in splits), Counter()):
-        sentences.append(f"Left out {counted(left_out.total(), 'keyframe')}: {_reasons(left_out)}.")
+        reasons = _reasons(left_out, {Reason.LABELS: f"with {noun.a} whose labels are not settled"})
+        sentences.append(f"Left out {counted(left_out.total(), 'keyframe')}: {reasons}.")
     return sentences
 
 
@@ -110,7 +114,7 @@ def split_row(split: str, counts: dict[str, Any]) -> dict[str, Any]:
     return counts | {
         "split": Split(split).label,
         "left_out": sum(left_out.values()),
-        "reasons": _reasons(left_out),
+        "reasons": _reasons(left_out, {}),
     }
 
 
@@ -124,5 +128,6 @@ def split_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
     return rows
 
 
-def _reasons(left_out: dict[str, int]) -> str:
-    return ", ".join(f"{left_out[reason]:,} {reason.label}" for reason in Reason if left_out.get(reason))
+def _reasons(left_out: dict[str, int], own_words: dict[Reason, str]) -> str:
+    given = [reason for reason in Reason if left_out.get(reason)]
+    return ", ".join(f"{left_out[reason]:,} {own_words.get(reason, reason.label)}" for reason in given)

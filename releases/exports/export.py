@@ -82,7 +82,7 @@ def open_export(
             return
         maker = import_module(f"releases.exports.{format_name}")
         shown = dataset.for_ava_files(splits) if chosen.is_ava_style else dataset
-        notes = contents([shown.manifest.counts[name] for name in splits], shown.manifest.whole_scene)
+        notes = contents(shown.manifest, splits)
         notes += late_label_notes(dataset.manifest, splits) if chosen.is_ava_style else []
         frames = None
         if with_model:

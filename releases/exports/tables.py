@@ -69,11 +69,8 @@ class ResultsTable:
 
     def notes(self) -> list[str]:
         dataset, split = self._dataset, self._split
-        notes = contents(
-            [counts for name, counts in dataset.manifest.counts.items() if split in (None, name)],
-            dataset.manifest.whole_scene,
-        )
-        many = "individuals" if dataset.manifest.whole_scene else noun_for(dataset.manifest.subject).many
+        notes = contents(dataset.manifest, [split] if split else Split.values)
+        many = noun_for(dataset.manifest.noun).many
         if settled := sum(rows["box_id"].n_unique() for rows in dataset.tables(PARTLY_SETTLED, split)):
             notes.append(f"This table also has the {many} that are settled on those: {settled:,} in all.")
         if self._has_model:

@@ -130,7 +130,7 @@ class Publication:
 
     def _notes(self, withdrawn: int) -> Iterator[str]:
         manifest = self._frozen.manifest
-        yield "The release has " + " ".join(contents(list(manifest.counts.values()), manifest.whole_scene))
+        yield "The release has " + " ".join(contents(manifest))
         yield from late_label_notes(manifest, self._splits)
         if withdrawn:
             yield (

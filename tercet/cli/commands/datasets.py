@@ -46,7 +46,7 @@ def freeze(name: str, slug: str, notes: str, min_examples: int | None) -> None:
 
     release = freeze_now(project, name, notes, MIN_EXAMPLES if min_examples is None else min_examples)
     with open_dataset(project, release) as dataset:
-        held = contents(list(dataset.manifest.counts.values()), dataset.manifest.whole_scene)
+        held = contents(dataset.manifest)
         say(f"Froze {release}: " + "\n".join(held))
     say(*(f"Warning: {warning}" for warning in release.summary["warnings"]))
     click.echo(release.sha256)
