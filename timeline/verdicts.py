@@ -94,6 +94,12 @@ def _own_verdict(box: Box, label: int, user: int) -> uuid.UUID:
 
 
 def _edit(box: Box, user: int, **asked: Any) -> None:
-    sent: dict[str, Any] = {"key": uuid.uuid4(), "seen": None, "changes": [], "undo": None, **asked}
+    sent: dict[str, Any] = {
+        "key": uuid.uuid4(),
+        "seen": None,
+        "tab": None,
+        "changes": [],
+        "undo": None,
+    } | asked
     if not (receipt := submit_edit(box.movie_id, user, sent))["counted"]:
         raise BadInput(receipt["message"])
