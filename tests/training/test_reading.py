@@ -93,7 +93,8 @@ def test_helpers_read_a_stored_movie_across_its_parts_and_never_what_is_withheld
     examples = [
         replace(one, time_ms=one.time_ms + 6000) for one in pacing(tmp_path / "a.mp4", 6, 1, SIZE).examples
     ]
-    footage = replace(footage_of(stored, examples), withheld_ms=[(7500, 8500)])
+    stored.keyframes.filter(time_ms=8000).update(status="flagged")
+    footage = footage_of(stored, examples)
     model = small(input_width=160, input_height=128, frames=30)
     reader = model.reader(footage)
     with with_helpers(2):

@@ -3,16 +3,15 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from movies.addresses import withheld_times
 from movies.models import Keyframe, Movie
-from training.actions.footage import Footage, withheld_spans
+from training.actions.footage import Footage
 from training.actions.frozen.looks import CHUNK_MS
 from training.actions.people import example_of
 from training.actions.stored import footage_of
 
 
 def current_footage(movie: Movie, start_ms: int, end_ms: int) -> Footage:
-    """The open keyframes in [start_ms, end_ms) that have people. No frame of a withheld one is shown."""
+    """The open keyframes in [start_ms, end_ms) that have people."""
     # Looks are laid out chunk by chunk, so with whole chunks around them they are those that are cached.
     first = start_ms // CHUNK_MS * CHUNK_MS - movie.interval_ms
     last = -(-end_ms // CHUNK_MS) * CHUNK_MS + movie.interval_ms
@@ -27,5 +26,4 @@ def current_footage(movie: Movie, start_ms: int, end_ms: int) -> Footage:
         for time_ms, people in by_time.items()
     ]
     footage = footage_of(movie, [example for example in around if start_ms <= example.time_ms < end_ms])
-    withheld = sorted(withheld_times(movie, first - CHUNK_MS, last + CHUNK_MS))
-    return replace(footage, around=around, withheld_ms=withheld_spans(withheld, movie.interval_ms))
+    return replace(footage, around=around)

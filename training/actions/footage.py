@@ -134,6 +134,8 @@ class Footage:
         time_ms = min(max(time_ms, self.start_ms), self.end_ms - 1)
         for start, end in self.withheld_within(time_ms, time_ms):
             sides = [side for side in (start - 1, end) if self.start_ms <= side < self.end_ms]
+            if not sides:
+                raise BadInput(f"All of the movie {self.name} is flagged or excluded.")
             return min(sides, key=lambda side: abs(side - time_ms))
         return time_ms
 

@@ -15,13 +15,14 @@ from detection.proposals import proposer_name, proposer_of
 from detection.scene_boxes import people_in
 from linking.stored_links import stored_linker
 from linking.tracker import PROPOSER_BATCH, Sighting
+from movies.addresses import withheld_times
 from movies.cutting import Still
 from movies.decoding import Frame
 from movies.files import folder_name, read_frames, read_parts, read_still
 from movies.models import Keyframe, Movie, Part
 from releases.dataset import Dataset
 from training.actions.examples import examples_by_movie
-from training.actions.footage import Example, Footage, ProxyExcerpt
+from training.actions.footage import Example, Footage, ProxyExcerpt, withheld_spans
 from training.actions.model import ActionModel
 from training.actions.people import example_of, find_people, least_score, scene_example
 from training.actions.recipe import Spec
@@ -73,8 +74,10 @@ def source_of(movie: Movie) -> ProxySource:
 
 
 def footage_of(movie: Movie, examples: Sequence[Example]) -> Footage:
-    source = source_of(movie)
-    return Footage(movie.name, source, movie.cut_from_ms, movie.cut_to_ms, movie.interval_ms, examples)
+    """No frame of a flagged or excluded keyframe is shown."""
+    span, step = (movie.cut_from_ms, movie.cut_to_ms), movie.interval_ms
+    withheld = withheld_spans(sorted(withheld_times(movie, 0, movie.cut_to_ms + step)), step)
+    return Footage(movie.name, source_of(movie), *span, step, examples, withheld_ms=withheld)
 
 
 def labelled_examples(dataset: Dataset, split: str, spec: Spec) -> dict[str, list[Example]]:
