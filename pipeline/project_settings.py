@@ -69,7 +69,7 @@ def replace_vocabulary(project: Project, labels: Sequence[NewLabel]) -> None:
     lock_project(project.pk)
     movies = lock_for_change(project.movies.all())
     if vocabulary_in_use(project):
-        raise BadInput("Labels of this vocabulary are in use. Add and retire labels in the admin instead.")
+        raise BadInput("Labels of this vocabulary are in use. Add and retire labels one by one instead.")
     project.labels.all().delete()
     project.groups.all().delete()
     add_labels(project, labels)
