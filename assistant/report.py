@@ -61,7 +61,7 @@ class LaterMovies:
     checks: int
     answered: int
     agreement: Estimate | None
-    # The checks show that it does less well there than was accepted.
+    # The checks show that it does less well there than was accepted, or than on the first such movies.
     worse: bool
 
 
@@ -203,12 +203,18 @@ def _add_accepted(made: Report, acceptance: Acceptance) -> None:
         free_keyframes(project).filter(movie__in=unlabelled).values("movie").distinct().count()
     )
     batches = acceptance.batches.filter(afresh=True).order_by("pk")
-    made.later = [later for batch in batches if (later := _later(batch, made)).movies]
+    expected = made.agreement.value if made.agreement else made.target
+    for batch in batches:
+        if (later := _later(batch, expected)).movies:
+            made.later.append(later)
+            # The figure at the acceptance lags, so that a new camera could hide behind it.
+            if len(made.later) == 1 and later.agreement:
+                expected = max(expected, later.agreement.value)
 
 
-def _later(batch: Batch, made: Report) -> LaterMovies:
+def _later(batch: Batch, expected: float) -> LaterMovies:
     scores = [check.score for check in checks_of(batch)]
-    figure, expected = agreement.overall(scores), made.agreement.value if made.agreement else made.target
+    figure = agreement.overall(scores)
     return LaterMovies(
         labelled=batch.created,
         movies=sorted(batch.movies.filter(movie__split=Split.TRAIN).values_list("movie__name", flat=True)),

@@ -2,11 +2,11 @@
 
 from assistant import checks
 from assistant.agreement import FEWEST_RECENT
-from assistant.models import Question
+from assistant.models import Acceptance, Question
 from pipeline.api import tasks
 from releases.corrected_budgets import corrected_totals
 from releases.dataset import open_dataset
-from tests.support.scenes import Person
+from tests.support.scenes import Person, drain
 
 
 def text(person, page=""):
@@ -85,3 +85,17 @@ def test_the_page_says_when_one_of_a_team_runs_ahead(new_lab, monkeypatch):
     assert "still wait for other people" in text(lab.admin, "assistant/")
     lab.work(3, Person(lab.project, "second", "annotator"), workers=False)
     assert "still wait for other people" not in text(lab.admin, "assistant/")
+
+
+def test_a_new_camera_does_not_hide_behind_a_low_figure_at_the_acceptance(new_lab):
+    lab = new_lab(noise=0.1)
+    lab.add(120)
+    lab.turn()
+    lab.work(8)
+    lab.accept()
+    Acceptance.objects.update(figures={"overall": {"value": 0.1, "low": 0, "high": 0.5, "checks": 8}})
+    lab.features[1] = -lab.features[1]
+    lab.add(80)
+    drain("labels")
+    lab.work(20, workers=False)
+    assert [later["worse"] for later in lab.report()["later"]] == [False, True]

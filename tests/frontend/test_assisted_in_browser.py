@@ -143,3 +143,14 @@ def test_a_reviewer_goes_from_doubt_to_doubt_and_confirms_one(
     assert scenes.truth() == {1: [scenes.STAND], 2: [scenes.STAND]}
     assert all(answer.body["model_in_view"] for answer in Answer.objects.all())
     assert model_labels([movie.pk])["time_ms"].to_list() == [0, 3000, 4000]
+
+    # Another label's key replaces the model's in a selected bout, even where both are allowed.
+    project.groups.update(limit=3)
+    page.goto(f"{live_server.url}/p/{project.slug}/movies/{movie.pk}/?t=4&individual=0")
+    timeline.wait()
+    timeline.press("b")
+    expect(page.locator("#player")).to_contain_text("key replaces it")
+    timeline.press(project.labels.get(number=scenes.SIT).shortcut)
+    timeline.saved()
+    truth = scenes.truth()
+    assert [truth[second] for second in (1, 2, 3, 4)] == [[scenes.STAND]] * 2 + [[scenes.SIT]] * 2

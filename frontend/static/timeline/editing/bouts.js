@@ -48,6 +48,7 @@ export class BoutEditor {
     if (same) return this.#end([same], this.#lastWithLabel(person));
     const seen = boxes.find((each) => each.person === person);
     if (!seen) return page.say(`${called(page, person)} is not in view on this keyframe.`);
+    if (seen.model && !own.length && this.#replace(label)) return;
     const { group, retired } = vocabulary.labels.get(label) ?? {};
     const now = this.#now;
     const replaced = own.filter((bout) => isExclusive(label) && rivals(label, [bout.label]).length);
@@ -199,6 +200,20 @@ export class BoutEditor {
     this.#paint(`the confirmation of “${vocabulary.name(bout.label)}”`, { ...bout, accept: true });
     page.say(`Confirmed ${clock(bout.first)} to ${clock(bout.last)} with the labels shown, and no others.`);
     page.select(bout.person);
+  }
+
+  /** Puts a label in the place of the selected bout's, where that is a model's. @param {number} label */
+  #replace(label) {
+    const { page } = this;
+    const { bout } = page.selection;
+    const now = this.#now;
+    if (!bout || now < bout.first || now > bout.last || page.player.playing) return false;
+    if (!rivals(label, [bout.label]).length || vocabulary.labels.get(label)?.retired) return false;
+    const [was, name] = [bout.label, label].map((each) => `“${vocabulary.name(each)}”`);
+    this.#paint(name, { ...bout, add: label, remove: [bout.label], onlyModel: true });
+    page.say(`Changed the model’s ${was} to ${name}, from ${clock(bout.first)} to ${clock(bout.last)}.`);
+    page.select(bout.person);
+    return true;
   }
 
   /** The time of the playhead's keyframe. */

@@ -105,8 +105,8 @@ export class EditPanel {
     if (!sighting) return "Not in view on this keyframe.";
     if (sighting.model)
       return this.page.selection.bout
-        ? "The model’s. Enter confirms it, with no other labels."
-        : "The model’s. A label’s key corrects it; B selects it.";
+        ? "The model’s. Enter confirms it; a label’s key replaces it."
+        : "The model’s. B selects it, to confirm or replace it.";
     if (needed) return `Unsettled: choose a label from ${needed.name}.`;
     if (boxes?.inHand) return "Drag the box, or use the arrow keys. Esc lets go.";
     return `A label’s key starts a bout, and ends it.${sighting.settled ? "" : " Then settle the rest."}`;

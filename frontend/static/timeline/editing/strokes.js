@@ -7,7 +7,7 @@ import { labelsOf } from "../overlay.js";
 import { lacking, show, stored } from "./changes.js";
 
 /**
- * @typedef {Span & {add?: number, remove?: number[], accept?: boolean}} Stroke
+ * @typedef {Span & {add?: number, remove?: number[], accept?: boolean, onlyModel?: boolean}} Stroke
  *   To add a label, or to `accept`, also settles what is unsettled there, where no required group is empty.
  */
 
@@ -56,8 +56,9 @@ export function preview(stroke, keyframe, id) {
 }
 
 /** @param {Stroke} stroke @param {Sighting} sighting @param {number} time @returns {LabelChange | undefined} */
-function changeAt({ person, add, remove = [], accept = add !== undefined }, sighting, time) {
+function changeAt({ person, add, remove = [], accept = add !== undefined, onlyModel }, sighting, time) {
   const { labels, model } = labelsOf(sighting);
+  if (onlyModel && !model) return;
   let wanted = labels.filter((label) => !remove.includes(label));
   if (add !== undefined) {
     if (isCrowdedOut(add, wanted)) return;
