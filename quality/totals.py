@@ -45,7 +45,7 @@ def labelling_progress(projects: QuerySet[Project]) -> dict[int, Counter[str]]:
         "movie__project"
     )
     for row in keyframes.annotate(open=Count("pk"), labelled=Count("pk", filter=STAGES[Stage.SETTLED])):
-        totals[row.pop("movie__project")].update(row)
+        totals[row["movie__project"]].update(open=row["open"], labelled=row["labelled"])
     return totals
 
 

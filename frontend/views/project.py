@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, OuterRef, Subquery
+from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
 from django.http import Http404, HttpRequest, HttpResponse
@@ -58,7 +58,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     jobs = jobs_of(project.movies.all())
     active = set(jobs.filter(state__in=ACTIVE).values_list("kind", flat=True).distinct())
     stopped = jobs.filter(state__in=STOPPED).values("subject")
-    movies = project.movies.order_by("-pk").annotate(
+    movies: QuerySet[Movie] = project.movies.order_by("-pk").annotate(
         # A film often opens on black.
         poster_ms=Coalesce(_first_still(OuterRef("cut_from_ms") + POSTER_MS), _first_still(0)),
     )

@@ -114,7 +114,8 @@ class Preparation:
 
 def preparation_of(movies: QuerySet[Movie]) -> Preparation | None:
     jobs = jobs_of(movies).filter(kind__in=PREPARING, state__in=ACTIVE)
-    if not (preparing := list(movies.filter(pk__in=jobs.values("subject")).defer("columns"))):
+    new = jobs.exclude(kind=link_people.name)  # linking alone follows every edit of a box
+    if not (preparing := list(movies.filter(pk__in=new.values("subject")).defer("columns"))):
         return None
     steps = {step: Count("pk", filter=STEPS[step]) for step in ("cut", "proposed", "linked")}
     done = Keyframe.objects.filter(movie__in=preparing).aggregate(

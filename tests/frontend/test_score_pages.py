@@ -41,4 +41,4 @@ def test_from_an_upload_to_an_annotators_screen_in_a_browser(
     page.get_by_text("Waiting for a reviewer").wait_for()
 
     page.goto(f"{live_server.url}/p/lab/label/")
-    page.get_by_text("in the middle, where nobody had a box").wait_for()
+    page.get_by_text("in the middle, where nobody had a box").first.wait_for()
