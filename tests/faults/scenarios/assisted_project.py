@@ -6,10 +6,10 @@ from pathlib import Path
 
 from django.contrib.auth.models import User
 
+from annotation.models import Rank
 from assistant import decisions
 from assistant.model_labels import model_labels
 from assistant.models import Batch
-from consensus.ballots import Stage
 from jobs.kinds import kind_named
 from movies.models import Movie
 from pipeline.individuals import add_individual
@@ -37,7 +37,7 @@ def places(seconds: range) -> list[tuple[int, int]]:
 @scenario
 def requeue_movie(folder: Path) -> Iterator[None]:
     project = create_project("requeued", assisted=True)
-    asked = material.bare_movie(project, 210, checked=True).rounds.filter(stage=Stage.PROPOSE)
+    asked = material.bare_movie(project, 210, checked=True).rounds.filter(rank=Rank.PROPOSE)
     expect("people in the queue while the assistant chooses", asked.count(), 0)
     decisions.turn(project, on=False)
     yield
@@ -51,7 +51,7 @@ def complete_scene(folder: Path) -> Iterator[None]:
     add_individual(project, "Pup")
     yield
     expect("boxes", sorted(movie.boxes.values_list("person", "time_ms")), places(range(SECONDS)))
-    expect("individuals to label", movie.rounds.filter(stage=Stage.PROPOSE).count(), len(PEOPLE) * SECONDS)
+    expect("individuals to label", movie.rounds.filter(rank=Rank.PROPOSE).count(), len(PEOPLE) * SECONDS)
 
 
 @scenario
@@ -90,4 +90,5 @@ def run_assistant(folder: Path) -> Iterator[None]:
     yield
     expect("batches", Batch.objects.filter(acceptance__project=movie.project).count(), 1)
     labelled = model_labels([movie.pk]).select("person", "time_ms").rows()
-    expect("what the model labelled", sorted(labelled), places(range(LABELLED, SECONDS)))
+    checked = [(one, time) for check in movie.questions.all() for time in check.times for one in PEOPLE]
+    expect("the model's labels and its checks", sorted(labelled + checked), places(range(LABELLED, SECONDS)))

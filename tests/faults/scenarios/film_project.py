@@ -32,6 +32,7 @@ from tests.faults.scenarios.registry import scenario
 from tests.support.harness import wait_until
 from training.models import Run
 from training.prediction.names import CONTENT_TYPES, TABLE
+from training.prediction.stored import content_of
 from training.prediction.tasks import start_prediction
 from training.pushed.tasks import pushes_of, start_push
 from training.suggestions import suggest_with
@@ -133,10 +134,7 @@ def read_push(folder: Path) -> Iterator[None]:
     push = start_push(film(), detections, name="outside")
     yield
     expect("pushed models", list(pushes_of(film()).values_list("state", flat=True)), ["finished"])
-    rows = []
-    for prediction in push.predictions.filter(finished__isnull=False):
-        with default_storage.open(f"{prediction.folder}/{TABLE}") as table:
-            rows.append((prediction.movie.name, pl.read_parquet(table.read()).height))
+    rows = [(one.movie.name, len(pl.read_parquet(content_of(one, TABLE)))) for one in push.predictions.all()]
     expect("detections in each movie", sorted(rows), sorted(SECONDS.items()))
 
 
