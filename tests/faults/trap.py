@@ -11,6 +11,7 @@ from tests.support.harness import wait_until
 
 INSTALL = """
 CREATE SEQUENCE steps;  -- sequences, since they ignore transactions
+CREATE SEQUENCE caught;
 CREATE SEQUENCE held;
 CREATE TABLE trap (kind text, step int);
 CREATE FUNCTION spring() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -23,8 +24,11 @@ DECLARE
 BEGIN
     IF chosen IS NOT NULL AND (ending OR stepping) THEN
         IF ending OR nextval('steps') >= chosen THEN
-            PERFORM setval('held', OLD.id), pg_advisory_xact_lock_shared(0, 0);
-            RAISE 'Its process is dead, so this must not be committed.';
+            -- Only the first: another lane or worker may have a job of this kind, and will not be killed.
+            IF nextval('caught') = 1 THEN
+                PERFORM setval('held', OLD.id), pg_advisory_xact_lock_shared(0, 0);
+                RAISE 'Its process is dead, so this must not be committed.';
+            END IF;
         END IF;
     END IF;
     RETURN coalesce(NEW, OLD);
@@ -46,7 +50,8 @@ def install() -> None:
 class Trap:
     def __init__(self, url: str, kind: str, step: int) -> None:
         self._holder = psycopg.connect(url, autocommit=True)
-        self._holder.execute("SELECT pg_advisory_lock(0, 0), setval('steps', 1, false)")
+        self._holder.execute("SELECT pg_advisory_lock(0, 0)")
+        self._holder.execute("SELECT setval('steps', 1, false), setval('caught', 1, false)")
         self._holder.execute("INSERT INTO trap VALUES (%s, %s)", [kind, step])
 
     def wait_until_sprung(self) -> None:
