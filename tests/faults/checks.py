@@ -7,10 +7,12 @@ from typing import Any
 from django.db.models import Count, F
 
 from annotation.models import Answer, Round
+from assistant.models import Assistant
 from consensus.models import Truth
 from movies.files import part_name, parts_over, read_frames, read_still, read_whole, still_name
-from movies.models import Movie
-from tests.faults.crew import Acknowledged
+from movies.models import Keyframe, Movie
+from tests.faults.crew import Acknowledged, Reviewer
+from timeline.models import Edit
 
 
 class Broken(Exception):
@@ -59,6 +61,38 @@ def account_for(acknowledged: Sequence[Acknowledged]) -> dict[str, int]:
         .exclude(votes__lte=3, votes=F("people"))
         .count(),
     }
+
+
+def account_for_edits(reviewer: Reviewer) -> dict[str, int]:
+    """As `account_for`. Also compares the movie's ground truth with what the edits should have left."""
+    receipts = {each.sent["key"]: each.receipt for each in reviewer.acknowledged}
+    edits = Edit.objects.filter(submission__movie=reviewer.movie)
+    rows = [
+        (str(key), receipt) for key, receipt in edits.values_list("submission__key", "submission__receipt")
+    ]
+    sent, stored = Counter(receipts.keys()), Counter(key for key, _ in rows)
+    answers = Answer.objects.filter(submission__movie=reviewer.movie)
+    twice = answers.values("submission", "round").annotate(times=Count("pk")).filter(times__gt=1)
+    truth = Truth.objects.filter(box__movie=reviewer.movie).values_list("box__time_ms", "label__number")
+    return {
+        "acknowledged": sent.total(),
+        "lost": (sent - stored).total(),
+        "duplicated": (stored - sent).total() + twice.count(),
+        "wrong_receipts": sum(
+            not receipt["counted"] or receipt != receipts.get(key) for key, receipt in rows
+        ),
+        "wrong_labels": len(set(truth) ^ reviewer.poses.items()),
+    }
+
+
+def account_for_assistant(assistant: Assistant) -> dict[str, int]:
+    """Its turns and its keyframes are written together, so each question must have keyframes of its own."""
+    project = assistant.project
+    asked = Keyframe.objects.filter(movie__project=project, turn__isnull=False)
+    turns = sorted(set(asked.values_list("turn", flat=True)))
+    expect("the turns of the assistant's questions", turns, [*range(1, assistant.turns + 1)])
+    expect("the assistant has asked and been fitted", bool(turns) and project.fits.exists(), True)
+    return {"questions": len(turns), "fits": project.fits.count()}
 
 
 def _labels(body: dict[str, Any]) -> tuple[tuple[int, ...], ...]:

@@ -31,9 +31,8 @@ def test_the_composed_services_lose_nothing_whatever_is_killed(own_site):
     report = json.loads(result.stdout)
     survived = {each["fault"] for each in report["faults"]}
     assert survived >= {"the web server", "a worker in cut_movie", "a job's process", "PostgreSQL", "Redis"}
-    assert (
-        report["answers"]["acknowledged"] > 0 == report["answers"]["lost"] == report["answers"]["duplicated"]
-    )
+    for account in (report["answers"], report["edits"]):
+        assert account["acknowledged"] > 0 == account["lost"] == account["duplicated"]
     assert report["labels"] > 0 == report["changed_by_rebuilding"]
     if "the media disk, full" not in survived:
         pytest.skip("the rest passed, but a small disk to fill can be mounted only by root on Linux")
