@@ -1,6 +1,6 @@
 """Annotators fetch tasks and submit them over HTTP, in a simulated project of AVA's size.
 
-The figures at the top are for the first kind of --tasks. See docs/load.md.
+The figures at the top are for the first kind of --tasks. See docs/figures.md.
 """
 
 import json
