@@ -50,10 +50,13 @@ class MovieShape:
     # With square pixels, as a player shows it, and as in the stills that Tercet cuts.
     player_size: tuple[int, int] | None = None
     still_size: tuple[int, int] | None = None
+    end_ms: int | None = None  # of the last frame in `times_ms`
 
     def start_of(self, frames: NDArray) -> NDArray:
         listed = np.minimum(frames, len(self.times_ms) - 1).astype(np.int64)
-        return self.times_ms[listed] + np.ceil((frames - listed - FRAME_TOLERANCE) * 1000 / self.fps).clip(0)
+        past = np.ceil((frames - listed - FRAME_TOLERANCE) * 1000 / self.fps).clip(0)
+        starts = self.times_ms[listed] + past
+        return starts if self.end_ms is None else np.where(frames == len(self.times_ms), self.end_ms, starts)
 
     def frame_at(self, times_ms: NDArray) -> NDArray:
         after_last = (times_ms - self.times_ms[-1]).clip(0) * self.fps / 1000

@@ -50,6 +50,7 @@ class Shapes:
             width=frames.width,
             height=frames.height,
             times_ms=frames.times_ms,
+            end_ms=frames.end_ms,
             player_size=(round(movie.width * stretch), round(movie.height * stretch)),
             still_size=(round(movie.width * shrink), round(movie.height * shrink)),
         )

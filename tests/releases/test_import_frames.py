@@ -27,6 +27,16 @@ HEADER = "video_id,frame,label,x1,y1,x2,y2"
 def test_the_listed_times_are_the_decoders(tmp_path, name, settings):
     video = make_video(tmp_path / name, 3, **settings)
     assert frames_of(video).times_ms.tolist() == [frame.time_ms for frame in frames(video)]
+    assert frames_of(video).end_ms == max(frame.end_ms for frame in frames(video))
+
+
+def test_the_last_frame_makes_no_keyframe_past_the_end_of_a_movie_that_dropped_frames(project, tmp_path):
+    movie = cut_movie(project, make_video(tmp_path / "hall.mp4", 0, times_ms=[0, 500, 600, 700, 800, 900]))
+    rows = [f"hall,{frame},walk,16,0,80,96" for frame in range(1, 7)]
+
+    imported(written(tmp_path, "a.csv", [HEADER, *rows]))
+
+    assert (movie.cut_to_ms, list(movie.boxes.values_list("time_ms", flat=True))) == (1000, [0])
 
 
 def test_a_frame_is_found_at_a_variable_rate_and_on_the_movies_own_interval(project, tmp_path):
