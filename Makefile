@@ -7,7 +7,7 @@ ARGS ?=
 
 # What `make bench` runs. Most read real videos and labels from TERCET_TEST_DATA.
 BENCH ?= start ingest proposer fine_tuning linker personnet effort workspace quality exchange evaluate scores \
-	timeline assist assist_intervals assistant_speed jhmdb motion full_size drawing load doors backup
+	spans reading timeline assist assist_intervals assistant_speed jhmdb motion full_size drawing load doors backup
 
 BIN = $(VENV)/bin
 CPU_INDEX = https://download.pytorch.org/whl/cpu

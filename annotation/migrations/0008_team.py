@@ -10,7 +10,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ('annotation', '0007_plain_names'),
-        ('detection', '0005_joins'),
+        ('detection', '0004_joins'),
         ('movies', '0008_turn'),
         ('projects', '0010_team'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),

@@ -5,14 +5,10 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("detection", "0004_pinned_boxes"),
+        ("detection", "0003_individuals"),
     ]
 
     operations = [
-        migrations.RemoveField(
-            model_name="box",
-            name="pinned",
-        ),
         migrations.AddField(
             model_name="box",
             name="joined_ms",
