@@ -19,7 +19,9 @@ from typing import Any
 import click
 
 from benchmarks.evaluate import measure
+from tests.support.harness import MAKE_TOKEN, running
 
+CLIENT = Path(__file__).parents[1] / "client"
 KEYFRAMES_PER_MOVIE = 897
 SAVE_EVERY_S = 0.2
 
@@ -81,6 +83,17 @@ def result_tables(folder: Path, slug: str) -> dict[str, Any]:
     return costs | {"same_number_of_bouts": same, "plain_bouts_cpu_s": floor, "bouts_cpu_over_plain": ratio}
 
 
+def through_the_client(folder: Path, slug: str) -> dict[str, Any]:
+    """Every label as a DataFrame, from a running site. The time includes starting Python."""
+    pull = "from sys import argv; from tercet_client import Tercet\n"
+    pull += "print(Tercet(*argv[1:3]).project(argv[3]).table().height)"
+    token, _ = measure(folder, "-c", MAKE_TOKEN)
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(CLIENT), os.environ.get("PYTHONPATH")]))
+    with running("serve") as site:
+        rows, cost = measure(folder, "-c", pull, site.url, token.strip(), slug)
+    return {"client": {"rows": int(rows), "wall_s": cost["wall_s"]}}
+
+
 @contextmanager
 def waiting_writer(database: Path) -> Iterator[list[float]]:
     """Takes SQLite's write lock now and then, as an annotator's save does, and notes each wait."""
@@ -129,6 +142,7 @@ def main(movies: int, database_url: str, as_json: bool) -> None:
         measure(folder, "-m", "tercet", "status")  # makes the tables
         tenth = exchange(folder, "tenth", movies // 10)
         results = exchange(folder, "whole", movies) | result_tables(folder, "whole")
+        results |= through_the_client(folder, "whole")
         floor = bare_insert_cpu_s(folder / "whole.csv", folder / "floor.sqlite3")
     results |= {
         "export_memory_over_a_tenth": round(results["export"]["peak_mb"] / tenth["export"]["peak_mb"], 2),

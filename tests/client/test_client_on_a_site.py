@@ -11,18 +11,11 @@ import polars as pl
 import pytest
 from tercet_client import Tercet, TercetError, uploads
 
-from tests.support.harness import running
+from tests.support.harness import MAKE_TOKEN, running
 from tests.support.videos import make_video
 
 ROOT = Path(__file__).parents[2]
 SPANS = "movie,start,end,label\nhall,0,2,stand\nhall,2,5,walk\n"
-MAKE_TOKEN = """
-from tercet.processes.startup import open_database
-open_database()
-from django.contrib.auth.models import User
-from projects.tokens import create_api_token
-print(create_api_token(User.objects.create_superuser("admin"), "script"))
-"""
 AFTERWARDS = """
 import importlib.util
 assert not any(map(importlib.util.find_spec, ["django", "torch", "tercet"]))

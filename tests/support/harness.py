@@ -18,6 +18,15 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+# A script that makes an admin, and prints a token of theirs.
+MAKE_TOKEN = """
+from tercet.processes.startup import open_database
+open_database()
+from django.contrib.auth.models import User
+from projects.tokens import create_api_token
+print(create_api_token(User.objects.create_superuser("admin"), "script"))
+"""
+
 
 @contextmanager
 def scratch_site(database_url: str = "") -> Iterator[Path]:

@@ -5,7 +5,10 @@ import { clamp } from "./geometry.js";
 import { keycap } from "./keys.js";
 import { FLAG_NAMES, clock } from "./words.js";
 
-/** @typedef {{name: string, key?: string, states: string[]}} Row A state for each keyframe: "yes", "no", "open" or "". */
+/**
+ * @typedef {{name: string, key?: string, colour?: string, states: string[]}} Row
+ *   A state for each keyframe: "yes", "no", "open" or "".
+ */
 
 /** @type {Record<string, string>} */
 const SIGNS = { yes: "✓", no: "✕", open: "?" };
@@ -53,12 +56,12 @@ export class RunChart {
       this.#content,
       h("div", { class: "track" }, keyframes),
       h("div", { class: "lane" }, h("span", `Keyframe ${draft.at + 1} of ${task.items.length}`)),
-      rows.map(({ name, key, states }) =>
+      rows.map(({ name, key, colour, states }) =>
         h(
           "div",
           { class: "lane" },
           h("span", { title: name }, h("span", { class: "key" }, key && keycap(key)), name),
-          h("div", this.#spans(states)),
+          h("div", { style: colour && `--label:${colour}` }, this.#spans(states)),
         ),
       ),
     );

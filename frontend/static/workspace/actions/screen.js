@@ -150,6 +150,7 @@ export class ActionScreen {
     const rows = vocabulary.ordered(used).map((id) => ({
       name: vocabulary.shortName(id),
       key: vocabulary.labels.get(id)?.shortcut,
+      colour: vocabulary.labels.get(id)?.colour,
       states: marks.map((mark, index) => (mark.flag ? "" : this.sheet.stance(id, index))),
     }));
     const other = marks.map((mark) => (mark.note === null || mark.flag ? "" : "yes"));
