@@ -4,12 +4,12 @@ import random
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from unittest.mock import patch
 
 from django.contrib.auth.models import User
 from django.core.management.color import no_style
-from django.db import connection, models, transaction
+from django.db import ProgrammingError, connection, models, transaction
 
 from annotation.models import Answer, Round, Submission
 from annotation.rounds import open_action_rounds, recount
@@ -44,6 +44,9 @@ def build(slug: str, movies: int, leave_started: bool = True, seed: int = 0) -> 
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("VACUUM ANALYZE")  # as its autovacuum would have; nothing analyses a user's SQLite
+            # Writing out the new project is no part of the load. Not every role may ask for it.
+            with suppress(ProgrammingError):
+                cursor.execute("CHECKPOINT")
 
 
 @contextmanager
