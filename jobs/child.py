@@ -60,10 +60,13 @@ def _serve(queue: str, start_django: Callable[[], None], pipe: Connection) -> No
     start_django()
 
     from django.db import close_old_connections
+    from tqdm import tqdm
 
     from jobs.attempts import OUTAGES
     from jobs.runner import run
 
+    # Libraries' progress bars would make a semaphore, which killing this process leaks with a warning.
+    tqdm.set_lock(threading.RLock())
     while True:
         try:
             attempt = pipe.recv()

@@ -16,6 +16,7 @@ from jobs.models import Job
 from pipeline.ingest.progress import ACTIVE, STOPPED
 from projects.access import Right, project_for
 from projects.models import Project
+from timeline.models import Search
 from training.models import Prediction
 
 MOST_LISTED = 100
@@ -45,6 +46,7 @@ def subjects_of(project: Project) -> dict[str, QuerySet[Any]]:
         "run": project.runs.all(),
         "prediction": Prediction.objects.filter(movie__project=project),
         "push": project.pushes.all(),
+        "search": Search.objects.filter(movie__project=project),
         "score": Score.objects.filter(project=project),
         "statistics": Statistics.objects.filter(project=project),
     }

@@ -321,9 +321,10 @@ def test_a_long_movie_is_edited_with_all_of_it_in_view(project, page, live_serve
     editor.drag_edge(100, "last", -40)
     expect(page.locator("#saving")).not_to_have_attribute("data-state", "saved")
     bouts = ["sit, 1:39.5 to 2:39.5", "stand, 0:00 to 1:39.5", "stand, 2:39.5 to 7:29.5"]
-    assert editor.bouts() == bouts
     while not held:
         editor.wait()
+    editor.wait()
+    assert editor.bouts() == bouts
     held[0].continue_()
     editor.saved()
     assert editor.bouts() == bouts

@@ -143,7 +143,7 @@ def test_a_double_click_accepts_one_keyframe(project, me, film, open_workspace):
 def test_undo_takes_back_an_accept_and_then_the_edit_before_it(me, film, open_workspace, reload):
     film(3, stage="boxes")
     work = open_workspace(me)
-    work.press("Shift+Delete", "Enter")
+    work.press("n", "Enter")
     if reload:
         work.page.reload()
         work.wait_for_stills()
