@@ -1,20 +1,19 @@
-"""Finds the videos among files and folders, and where each should go."""
+"""Examines the videos that are to be added, and says where each should go."""
 
 import logging
-import os
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.errors import BadInput
-from core.names import first_few, name_key
-from formats.video_ids import VIDEO_SUFFIX, video_id
+from core.names import name_key
+from formats.video_ids import video_id
 from movies.columns import Cells
 from movies.lists import Row
 from movies.models import Split
-from movies.new_movie import Placement, examine
+from movies.new_movie import Placement
+from movies.video_paths import examine, video_files
 from movies.windows import parse_window
 
 if TYPE_CHECKING:
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-MOST_NAMED = 10  # of one kind of file that is passed over: a folder may hold thousands of pictures
 SPLIT_NAMES = {split.value: split for split in Split} | {split.label: split for split in Split}
 SPLIT_NAMES |= {"valid": Split.VAL, "testing": Split.TEST}
 
@@ -68,46 +66,6 @@ def find_videos(
     if faults:
         raise BadInput("\n".join([*faults[:20], "Nothing was added."]))
     return found
-
-
-def passed_over(names: Sequence[str], why: str) -> str:
-    return f"Passed over {first_few(names, MOST_NAMED)}: {why}."
-
-
-def video_files(paths: Iterable[Path], tell: Callable[[str], object]) -> Iterator[Path]:
-    """Each file, and the videos at any depth in each folder."""
-    for path in paths:
-        if not path.is_dir():
-            yield path
-            continue
-        sorted_out = defaultdict(list)
-        for entry, objection in _entries(path):
-            sorted_out[objection].append(entry)
-        videos = sorted_out.pop("", [])
-        for why, entries in sorted_out.items():
-            tell(passed_over([str(entry.relative_to(path)) for entry in entries], why))
-        if not videos:
-            raise BadInput(f"There are no video files in {path}.")
-        yield from videos
-
-
-def _entries(folder: Path) -> Iterator[tuple[Path, str]]:
-    """All that lies in it, each with why it is passed over, if it is."""
-    for entry in sorted(folder.iterdir()):
-        if entry.name.startswith("."):
-            yield entry, "hidden"
-        elif entry.is_file():
-            known = VIDEO_SUFFIX.fullmatch(entry.suffix)
-            kind = f"{entry.suffix.lower()} is not a video's suffix" if entry.suffix else "no suffix"
-            yield entry, "" if known else f"{kind} (a file given by name is tried all the same)"
-        elif not entry.is_dir():
-            yield entry, "a broken link, or no ordinary file"
-        elif entry.is_symlink():
-            yield entry, "a link to a folder, which is followed only if given by name"
-        elif not os.access(entry, os.R_OK | os.X_OK):
-            yield entry, "no permission to read the folder"
-        else:
-            yield from _entries(entry)
 
 
 def placed_by_list(found: Sequence[Found], rows: Sequence[Row]) -> tuple[list[Found], list[Row]]:

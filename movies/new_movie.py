@@ -24,6 +24,7 @@ from movies.plans import CutPlan
 from movies.splits import split_for, stored_group
 from movies.storage.files import media
 from movies.storage.removals import provisionally
+from movies.video_paths import examine
 from movies.windows import clock
 from projects.models import Project, lock_project
 
@@ -48,15 +49,6 @@ class Placement:
     split: Split | None = None
     group: str = ""
     window: tuple[int, int] | None = None
-
-
-def examine(path: Path) -> "VideoInfo":
-    from movies.probing import probe
-
-    try:
-        return probe(path)
-    except BadInput as error:
-        raise BadInput(f"{path.name}: {error}") from error
 
 
 def check_placement(project: Project, path: Path, info: "VideoInfo", placement: Placement) -> None:

@@ -15,9 +15,10 @@ from django.utils import timezone
 from core.errors import BadInput
 from db.locks import site_lock
 from movies.models import Movie, Split
-from movies.new_movie import AlreadyAdded, Placement, examine
+from movies.new_movie import AlreadyAdded, Placement
 from movies.plans import CutPlan
 from movies.splits import split_for
+from movies.video_paths import examine
 from movies.windows import parse_window
 from pipeline.ingest.intake import add_movie
 from pipeline.models import UPLOADS, Upload

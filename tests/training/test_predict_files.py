@@ -1,7 +1,10 @@
 """`tercet predict` on plain files, and the three files that it writes."""
 
 import json
+import os
 import pickle
+import subprocess
+import sys
 from fractions import Fraction
 
 import av
@@ -22,7 +25,8 @@ from tests.training.colours import coloured_video
 from training.actions.footage import FileSource, Footage
 from training.actions.model import Found
 from training.actions.recipe import ActionClass, Spec
-from training.actions.weights import to_bytes
+from training.actions.recipes import BASELINE_2D
+from training.actions.weights import build_model, to_bytes
 from training.prediction import predictor
 from training.prediction.moments import Moment
 from training.prediction.writer import write_prediction
@@ -215,3 +219,17 @@ def test_a_folder_is_one_command_and_a_video_that_fails_late_costs_no_other(weig
     ]
     assert again.stdout == first.stdout  # it does not take its own videos for footage
     assert "under one name" in tercet("predict", "monday", "tuesday", "--weights", weights).stderr
+
+
+def test_a_real_process_predicts_from_a_weights_file_with_no_database(tmp_path, own_site):
+    small = {"input_height": 64, "input_width": 80, "trunk": "resnet18", "width": 0.125, "streams": "rgb"}
+    spec = Spec("2d", completed(BASELINE_2D.settings, small), CLASSES, {"pose": True}, 1000, 3000, "person")
+    (tmp_path / "model.safetensors").write_bytes(to_bytes(build_model(spec)))
+    video = make_video(tmp_path / "hall.mp4", 2)
+    command = [sys.executable, "-m", "tercet", "predict", video, "--weights", "model.safetensors"]
+
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | own_site, capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stderr
+    assert len(list((tmp_path / "predictions").glob("hall-*"))) == 3
+    assert not (tmp_path / "data").exists()

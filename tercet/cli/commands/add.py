@@ -39,10 +39,11 @@ def add(
         raise click.UsageError("Give the videos or folders to add.")
     startup.open_database()
 
-    from movies.folders import Filters, find_videos, passed_over, placed_by_list
+    from movies.folders import Filters, find_videos, placed_by_list
     from movies.lists import read_list
     from movies.models import Split
     from movies.new_movie import Placement
+    from movies.video_paths import passed_over
     from movies.windows import parse_window
     from tercet.cli.add_videos import add_videos
 

@@ -202,8 +202,7 @@ def predict(
 
 def _targets(paths: Iterable[Path], out: Path) -> dict[Path, Path]:
     """Each video, and the folder for its files: a folder's subfolders are repeated under `out`."""
-    from movies.folders import video_files
-    from movies.new_movie import examine
+    from movies.video_paths import examine, video_files
 
     targets: dict[Path, Path] = {}
     named: dict[str, Path] = {}
