@@ -16,6 +16,7 @@ from tests.support.scenes import PASSWORD, STAND, drain, seeing
 def bodies(lab: Lab) -> dict[str, Any]:
     """By the end of the address. It first puts in place what they refer to."""
     admin, project, values, truth = lab.admin, lab.project, lab.values, Truth.objects.earliest("pk")
+    other = Truth.objects.filter(box__movie=truth.box.movie).exclude(box=truth.box).earliest("pk")
     video, labels = Path("video.mp4"), Path("labels.csv")
     upload = {"file_name": video.name, "size": video.stat().st_size}
     values["upload"], uploaded = (admin.post("uploads", **upload).json()["id"] for _ in range(2))
@@ -65,7 +66,7 @@ def bodies(lab: Lab) -> dict[str, Any]:
         "vocabulary/guide/": {"guide": "Label what you see."},
         "team/{author}/": {"let_through": 1},
         "hours/timeline": {"seconds": 60},
-        "browse/": {"box": truth.box_id, "label": truth.label_id},
+        "browse/": {"box": other.box_id, "label": other.label_id},
         "gold/": {"round": project.rounds.filter(rank=Rank.GOLD)[0].pk, "tracklet": 1},
         "notes/label/": {"name": "juggle", "group": values["group"], "movies": [truth.box.movie_id]},
         "flagged/": {"keyframe": flagged.pk, "decision": "excluded"},

@@ -28,6 +28,7 @@ LINES = [
     *("export truth.csv --split val --project lab", "stats truth.csv", "evaluate truth.csv detections.csv"),
     "evaluate detections.csv --project lab --release v1 --video --actors --intervals",
     "new cage --whole-scene",
+    "release package v1 published.zip --project lab --licence CC-BY-4.0 --author Lab",
     *("backup site.tar", "restore site.tar", "import labels.csv --project second"),
     *("import filmed.csv --project filmed", "release freeze v1 --project filmed"),
     f"train --project filmed {SMALL_MODEL} --set epochs=1",

@@ -69,6 +69,8 @@ def time_requests(lab: Lab) -> Iterator[str]:
                     f"jobs of {door}: {job.error}" for job in Job.objects.filter(state=Job.State.FAILED)
                 )
                 lab.reset()
+                if method == "DELETE" and address.endswith(("{slug}", "{movie}")):
+                    lab.fill_footage()
 
 
 def _is_page(reply: Any) -> bool:
