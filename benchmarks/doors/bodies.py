@@ -16,7 +16,7 @@ from tests.support.scenes import PASSWORD, STAND, drain, seeing
 def bodies(lab: Lab) -> dict[str, Any]:
     """By the end of the address. It first puts in place what they refer to."""
     admin, project, values, truth = lab.admin, lab.project, lab.values, Truth.objects.earliest("pk")
-    other = Truth.objects.filter(box__movie=truth.box.movie).exclude(box=truth.box).earliest("pk")
+    other = Truth.objects.filter(box__movie=truth.box.movie, box__time_ms__gt=120_000).earliest("pk")
     video, labels = Path("video.mp4"), Path("labels.csv")
     upload = {"file_name": video.name, "size": video.stat().st_size}
     values["upload"], uploaded = (admin.post("uploads", **upload).json()["id"] for _ in range(2))
