@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import threading
-import weakref
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -140,16 +139,16 @@ def test_the_default_recipes_features_are_the_same_on_any_cores(movie, tmp_path,
 
 
 def test_stopping_early_leaves_no_thread_no_helper_and_nothing_that_was_read(movie, monkeypatch):
-    shelves = weakref.WeakSet()
-    monkeypatch.setattr(batches, "Shelf", lambda room: shelves.add(shelf := Shelf(room)) or shelf)
+    shelf = Shelf(2**27)
+    monkeypatch.setattr(batches, "Shelf", lambda room: shelf)
     model, threads, order = small(frames=4), set(threading.enumerate()), iter(1000 * [0, 1, 2])
     with with_helpers(2):
         reading = clips(model, model.reader(movie), order, training=True)
         next(reading)
-        assert len(shelves) == 1
+        assert any(shelf._kept.values())
         del reading
 
-    assert set(threading.enumerate()) <= threads and not shelves and not helper._idle
+    assert set(threading.enumerate()) <= threads and not shelf._kept and not helper._idle
     assert len(list(order)) > 2990
 
 

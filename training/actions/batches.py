@@ -67,10 +67,13 @@ def _ahead(model: ActionModel, batches: Iterable[Sequence[Read]], recurring: boo
     batches, to_read = tee(batches)
     ahead = BATCHES_AHEAD * math.ceil(model.spec.settings["batch_size"] / processes)
     threads = helpers or min(max(1, usable_cores() // processes), MOST_HELPERS)
-    with Crew(threads, helpers) as crew:
-        inputs = crew.in_order((partial(task, read) for read in chain.from_iterable(to_read)), ahead)
-        for batch in batches:
-            yield list(islice(inputs, len(batch)))
+    try:
+        with Crew(threads, helpers) as crew:
+            inputs = crew.in_order((partial(task, read) for read in chain.from_iterable(to_read)), ahead)
+            for batch in batches:
+                yield list(islice(inputs, len(batch)))
+    finally:
+        shelf.clear()  # the error of a read that was cut short holds the shelf until a garbage collection
 
 
 def _pinned(inputs: Inputs, device: torch.device) -> Inputs:

@@ -49,6 +49,11 @@ class Shelf:
             self._keep(missing, made)
         return found | {key: promise.result()[key] for key, promise in awaited.items()}
 
+    def clear(self) -> None:
+        with self._lock:
+            self._kept.clear()
+            self._used.clear()
+
     def _keep(self, promised: list[Key], made: Arrays) -> None:
         sharing = Counter(map(id, made.values()))  # a frame that stays on screen is one array at many times
         with self._lock:
