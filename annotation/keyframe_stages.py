@@ -19,6 +19,8 @@ PREPARING, ASSISTANT = "preparing", "assistant"
 UNSETTLED_ROUND = Q(kind=Round.Kind.ACTIONS) & ~Q(stage__in=FINISHED)
 # Its labels are ground truth, even while another label goes round.
 DECIDED_ROUND = Q(kind=Round.Kind.ACTIONS) & (Q(stage=Stage.SETTLED) | Q(stands=True))
+# Its person has no ground truth yet.
+UNDECIDED_ROUND = UNSETTLED_ROUND & Q(stands=False)
 
 _unsettled = Round.objects.filter(UNSETTLED_ROUND, keyframe=OuterRef("pk"))
 # Without footage nobody can be asked about a label that was sent round, so it holds no keyframe back.
@@ -47,7 +49,7 @@ STAGES: dict[str, Q] = BEFORE_LABELS | {
 }
 STAGE = Case(*(When(condition, then=Value(str(stage))) for stage, condition in STAGES.items()))
 # The only keyframes that exports and training may take: everyone is settled, but for labels sent round.
-EXPORTED = Q(ready=True) & Q(~Exists(_unsettled.filter(stands=False)))
+EXPORTED = Q(ready=True) & Q(~Exists(Round.objects.filter(UNDECIDED_ROUND, keyframe=OuterRef("pk"))))
 
 
 def is_assisted(movie: Movie) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotation.keyframe_stages import OPEN, UNSETTLED_ROUND
+from annotation.keyframe_stages import OPEN, UNDECIDED_ROUND
 from annotation.models import Lease, Round
 from annotation.rounds import standing_answers
 from assistant.agreement import FEWEST, recent
@@ -145,7 +145,7 @@ def _score_all(ids: Sequence[int]) -> dict[int, Score]:
 
 def _score(questions: Sequence[Question]) -> dict[int, Score]:
     keyframes = keyframes_of(questions)
-    unsettled = Round.objects.filter(UNSETTLED_ROUND, keyframe=OuterRef("pk"), stands=False)
+    unsettled = Round.objects.filter(UNDECIDED_ROUND, keyframe=OuterRef("pk"))
     answered = defaultdict(list)
     done = keyframes.filter(~Exists(unsettled), status=OPEN, checked=True)
     for turn, is_ready in done.values_list("turn", "ready"):

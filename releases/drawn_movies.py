@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
-from annotation.keyframe_stages import UNSETTLED_ROUND
+from annotation.keyframe_stages import UNDECIDED_ROUND
 from annotation.models import Round
 from core.colours import label_colour
 from core.errors import BadInput
@@ -118,7 +118,7 @@ def _casts(content: Content, whole_scene: bool) -> Iterator["Cast"]:
 
 def _content(movie: Movie) -> Content:
     """The people who are settled, as in the table of every label."""
-    waiting = Round.objects.filter(UNSETTLED_ROUND, stands=False, box=OuterRef("pk"))
+    waiting = Round.objects.filter(UNDECIDED_ROUND, box=OuterRef("pk"))
     boxes = movie.boxes.present().filter(~Exists(waiting), keyframe__ready=True)
     fields = "time_ms", "person", "x1", "y1", "x2", "y2", "truth__label__number"
     return Content(

@@ -15,7 +15,7 @@ import polars as pl
 from django.db import connection
 from django.db.models import Count, Exists, F, OuterRef, Q
 
-from annotation.keyframe_stages import UNSETTLED_ROUND
+from annotation.keyframe_stages import UNDECIDED_ROUND
 from annotation.late_labels import Unasked, never_asked, people_never_asked
 from annotation.models import Round
 from consensus.models import Truth
@@ -165,7 +165,7 @@ def _ground_truth(names: dict[int, str], numbers: dict[int, int]) -> tuple[pl.Da
 def _people(
     project: Project, names: dict[int, str], unfinished: pl.DataFrame, absent: set[int]
 ) -> dict[str, pl.DataFrame]:
-    rounds = Round.objects.filter(UNSETTLED_ROUND, stands=False, movie__in=names)
+    rounds = Round.objects.filter(UNDECIDED_ROUND, movie__in=names)
     waiting = table_of(rounds if unfinished.height else rounds.none(), box_id=("box", pl.Int64))
     waits = pl.col("box_id").is_in(waiting["box_id"].implode())
     unasked = sorted(

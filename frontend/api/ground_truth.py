@@ -11,7 +11,7 @@ from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.keyframe_stages import UNSETTLED_ROUND
+from annotation.keyframe_stages import UNDECIDED_ROUND
 from annotation.models import Round
 from consensus.models import Truth
 from detection.models import Box, Individual
@@ -64,7 +64,7 @@ class GroundTruth(generics.GenericAPIView):
         refuse_long_recount(project)
         finish_recounts(project)
         movies = project.movies.filter(**{"pk" if key == "movie" else key: asked[key] for key in asked})
-        waiting = Round.objects.filter(UNSETTLED_ROUND, stands=False, box=OuterRef("pk"))
+        waiting = Round.objects.filter(UNDECIDED_ROUND, box=OuterRef("pk"))
         boxes = Box.objects.present().filter(~Exists(waiting), Exists(movies.filter(pk=OuterRef("movie"))))
         columns = ("id", "movie", "movie__name", "movie__split", "time_ms", "person", *BOX)
         page: Any = self.paginate_queryset(boxes.filter(keyframe__ready=True).values(*columns))
