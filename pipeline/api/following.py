@@ -31,7 +31,10 @@ SHORT_SIDE = 360
 @extend_schema(request=requests.Following, responses=replies.Followed)
 @api_view(["POST"])
 def follow_box(request: Request, slug: str) -> Response:
-    """Says where the person in a box is on the keyframes that follow. It changes nothing."""
+    """Says where the person in a box is on the keyframes that follow. It changes nothing.
+
+    The track ends where they leave or are lost, before a shot cut or a flagged keyframe, and after a minute.
+    """
     movies = project_for(request.user, slug, Right.LABEL).movies
     asked = requests.read(requests.Following, request.data)
     movie = get_object_or_404(movies, pk=asked["movie"])

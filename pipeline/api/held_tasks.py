@@ -14,7 +14,10 @@ from projects.access import Right, project_for
 @extend_schema(request=requests.Tickets, responses=replies.Unchanged)
 @api_view(["POST"])
 def unchanged_tasks(request: Request, slug: str) -> Response:
-    """Says cheaply which tasks are surely up to date, and so need no check. It changes nothing."""
+    """Says cheaply which tasks are surely up to date, and so need no check. It changes nothing.
+
+    It can say so only of propose and verify tasks that the caller still holds.
+    """
     project = project_for(request.user, slug, Right.LABEL)
     user_id: Any = request.user.pk
     sent = requests.read(requests.Tickets, request.data)["tickets"]

@@ -19,7 +19,7 @@ from pipeline.api.requests import Link
 
 
 def corners(**options: Any) -> ListField:
-    return ListField(child=FloatField(), help_text="x1, y1, x2, y2, from 0 to 1.", **options)
+    return ListField(child=FloatField(), **{"help_text": "x1, y1, x2, y2, from 0 to 1.", **options})
 
 
 def labels(**options: Any) -> ListField:
@@ -39,7 +39,7 @@ class VocabularyLabel(Serializer):
     id = IntegerField(help_text="Its action id in answers and exports.")
     name = CharField()
     colour = CharField(help_text="As in #rrggbb.")
-    shortcut = CharField()
+    shortcut = CharField(help_text="A digit, one of qwertyasdfg, or empty. It never changes by itself.")
     definition = CharField()
     retired = BooleanField()
     examples = ExampleClip(many=True)
@@ -67,7 +67,7 @@ class Outline(Serializer):
 class Doubt(Serializer):
     kind = ChoiceField([kind.value for kind in Kind])
     stop = BooleanField(help_text="It is worth a look at full size.")
-    guess = corners(allow_null=True)
+    guess = corners(allow_null=True, help_text="Where a box may be missing.")
 
 
 class EarlierKeyframe(Serializer):
@@ -78,7 +78,7 @@ class EarlierKeyframe(Serializer):
 
 class ScoredLink(Link):
     def get_fields(self) -> dict[str, Any]:
-        return super().get_fields() | {"score": FloatField()}
+        return super().get_fields() | {"score": FloatField(help_text="From 0 to 1.")}
 
 
 class Carried(Serializer):
@@ -108,7 +108,7 @@ class Item(Serializer):
     candidates = labels(required=False, help_text="For verify and review.")
     reason = CharField(required=False, help_text="Why it needs a reviewer, or its boxes a recheck.")
     truth = labels(required=False, help_text="For review. Of a removed box, the labels that it had.")
-    removed = BooleanField(required=False, help_text="For review: it was removed as not a person.")
+    removed = BooleanField(required=False, help_text="For review: it was voted out, and “yes” restores it.")
     gold = BooleanField(required=False, help_text="For review: it is a gold question.")
     votes = Vote(many=True, required=False, help_text="For review.")
 
@@ -147,7 +147,7 @@ class Task(Serializer):
     movie = TaskMovie()
     interval = IntegerField()
     segment = IntegerField()
-    clip = Clip()
+    clip = Clip(help_text="Covers every item's segment, but stops short of a flagged keyframe.")
     person = IntegerField(allow_null=True)
     individual = CharField(
         allow_null=True, help_text="Whom it is about, if a whole-scene project names them."
@@ -157,7 +157,7 @@ class Task(Serializer):
     may_add = BooleanField(help_text="A verifier may add labels.")
     sheets = BooleanField(help_text="Boxes may be accepted several keyframes at a time.")
     vocabulary_size = IntegerField(help_text="Read the vocabulary again if you know fewer labels.")
-    track = TrackPoint(many=True)
+    track = TrackPoint(many=True, help_text="The person's boxes over the clip.")
     items = Item(many=True, help_text=f"Up to {LONGEST_RUN} consecutive keyframes.")
 
 
@@ -176,7 +176,12 @@ class Dropped(Serializer):
 class Refreshed(Serializer):
     rounds = ListField(child=IntegerField(), help_text="Those on which an answer would still count.")
     dropped = Dropped(many=True, help_text="Those that are no longer asked of the caller.")
-    tasks = Task(many=True, allow_null=True, help_text="Take its place. Null if it is up to date.")
+    tasks = Task(
+        many=True,
+        allow_null=True,
+        help_text="Null if it is up to date. Otherwise one for each unbroken stretch that is left, "
+        "with the same id and leases, and a ticket of its own.",
+    )
 
 
 class Unchanged(Serializer):

@@ -41,14 +41,25 @@ class Tickets(serializers.Serializer):
 
 
 class HeldTask(Ticketed):
-    corrects = serializers.UUIDField(allow_null=True, default=None)
-    rounds = ShortList(child=ids(), max_length=LONGEST_RUN, allow_null=True, default=None)
+    corrects = serializers.UUIDField(
+        allow_null=True, default=None, help_text="What you are about to correct."
+    )
+    rounds = ShortList(
+        child=ids(), max_length=LONGEST_RUN, allow_null=True, default=None, help_text="Asks about only these."
+    )
 
 
 class TaskRequest(serializers.Serializer):
-    holding = ShortList(child=serializers.UUIDField(), max_length=500, default=list)
-    review = serializers.BooleanField(default=False)
-    box = ids(allow_null=True, default=None)
+    holding = ShortList(
+        child=serializers.UUIDField(),
+        max_length=500,
+        default=list,
+        help_text="The tasks to keep. The caller's others in the project go back to the queue.",
+    )
+    review = serializers.BooleanField(default=False, help_text="Gives a reviewer what votes did not settle.")
+    box = ids(
+        allow_null=True, default=None, help_text="Gives a reviewer this person from here on, settled or not."
+    )
     movie = ids(allow_null=True, default=None, help_text="Gives only this movie's tasks.")
     skipped = serializers.BooleanField(
         default=True, help_text="Gives skipped work when nothing else is left."
@@ -87,12 +98,14 @@ class Answer(serializers.Serializer):
     flag = serializers.ChoiceField(
         [flag.value for flag in Flag], required=False, allow_blank=True, allow_null=True
     )
-    unflag = serializers.BooleanField(required=False)
+    unflag = serializers.BooleanField(required=False, help_text="Takes back a content flag, with no answer.")
     yes = ShortList(child=ids(), max_length=MOST_LABELS, required=False)
     no = ShortList(child=ids(), max_length=MOST_LABELS, required=False)
     other = serializers.BooleanField(required=False)
     note = serializers.CharField(max_length=500, required=False, allow_blank=True)
-    gold = serializers.BooleanField(required=False)
+    gold = serializers.BooleanField(
+        required=False, help_text="For review: true makes it a gold question, and false withdraws one."
+    )
     boxes = ShortList(child=DrawnBox(), max_length=MOST_BOXES, required=False)
     links = ShortList(child=Link(), max_length=MOST_BOXES, required=False)
 

@@ -148,7 +148,12 @@ def resume_task(request: Request, slug: str) -> Response:
 @extend_schema(request=requests.Submission, responses=replies.Receipt, tags=["tasks"])
 @api_view(["POST"])
 def answers(request: Request, slug: str) -> Response:
-    """Stores the answers to a task, and returns a receipt."""
+    """Stores the answers to a task, and returns a receipt.
+
+    An answer is kept but not counted if someone else answered after the lease ran out, the caller had
+    already answered, the box is gone, the keyframe has been flagged, or it would replace something that
+    the task did not show.
+    """
     project, ticket, sent = _read_task(request, slug, requests.Submission)
     return Response(practice.take_answer(project, ticket, sent) if ticket.practice else submit(ticket, sent))
 
@@ -169,7 +174,11 @@ def _read_task(
 @extend_schema(request=requests.Tasks, responses={204: None})
 @api_view(["POST"])
 def change_leases(request: Request, slug: str, change: Callable[[Any, Sequence[UUID]], None]) -> Response:
-    """Renews, releases or skips tasks that the caller holds."""
+    """Renews, releases or skips tasks that the caller holds.
+
+    A lease lasts 20 minutes from its last renewal. A skipped task goes to other people, and for 8 hours
+    it comes back to the caller only when nothing else is left.
+    """
     project_for(request.user, slug, Right.LABEL)
     change(request.user.pk, requests.read(requests.Tasks, request.data)["tasks"])
     return Response(status=204)

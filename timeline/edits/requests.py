@@ -30,7 +30,7 @@ def corners(help_text: str) -> ShortList:
 
 
 class AnyChange(serializers.Serializer):
-    person = person_id(help_text="A negative id of your choice stands for a new individual.")
+    person = person_id(help_text="A negative id of your choice is a new individual, in later edits too.")
 
 
 class RangeChange(serializers.Serializer):
@@ -129,8 +129,12 @@ class ChangeField(serializers.Field):
 
 
 class Edit(serializers.Serializer):
-    key = serializers.UUIDField()
-    seen = ids(allow_null=True, default=None, help_text="The timeline's “seen” when you made the edit.")
+    key = serializers.UUIDField(help_text="A new one for each edit.")
+    seen = ids(
+        allow_null=True,
+        default=None,
+        help_text="The timeline's “seen”. With it, an edit that clashes with later ones fails.",
+    )
     tab = serializers.UUIDField(
         allow_null=True, default=None, help_text="With it, your own edits from another tab can clash too."
     )

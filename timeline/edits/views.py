@@ -17,7 +17,10 @@ from timeline.edits.submit import submit_edit
 @extend_schema(request=requests.Edit, responses=requests.EditReceipt, tags=["movies"])
 @api_view(["POST"])
 def edits(request: Request, slug: str, movie_id: int) -> Response:
-    """Changes labels, boxes and individuals, or undoes an earlier edit. All of it counts, or none."""
+    """Changes labels, boxes and individuals, or undoes an earlier edit. All of it counts, or none.
+
+    One edit may change 20,000 keyframes. To redo an edit, undo its undoing.
+    """
     user_id: Any = request.user.pk
     movie = _movie(request, slug, movie_id)
     return Response(submit_edit(movie.pk, user_id, read(requests.Edit, request.data)))
