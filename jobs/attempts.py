@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 
-from django.db import InterfaceError, OperationalError, models, transaction
+from django.db import InterfaceError, OperationalError, connection, models, transaction
 from django.db.models import Case, F, Value, When
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from core.downloads import Download
 from jobs.models import Job
 
 logger = logging.getLogger(__name__)
@@ -46,6 +47,12 @@ class Attempt:
     def report(self, progress: float) -> None:
         if not self._row().update(progress=min(progress, 1)):
             raise Superseded
+
+    def show_download(self, download: Download | None) -> None:
+        """From the download's own thread, which must leave no connection behind."""
+        with suppress(*OUTAGES):
+            self._row().update(download=asdict(download) if download else None)
+        connection.close()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -102,6 +109,7 @@ def claim_job(job: Job) -> Attempt | None:
         state=Job.State.RUNNING,
         attempt=job.attempt + 1,
         again=False,
+        download=None,
         lease_ends=Now() + LEASE,
         changed=timezone.now(),
     )

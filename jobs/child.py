@@ -62,6 +62,7 @@ def _serve(queue: str, start_django: Callable[[], None], pipe: Connection) -> No
     from django.db import close_old_connections
     from tqdm import tqdm
 
+    from core.downloads import show_downloads_with
     from jobs.attempts import OUTAGES
     from jobs.runner import run
 
@@ -73,6 +74,7 @@ def _serve(queue: str, start_django: Callable[[], None], pipe: Connection) -> No
         except EOFError:
             return
         close_old_connections()
+        show_downloads_with(attempt.show_download)
         try:
             run(attempt)
         except OUTAGES as error:

@@ -1,5 +1,7 @@
 from django.db import models
 
+from core.downloads import Download
+
 
 class Job(models.Model):
     """One kind of work on one subject. The row is the truth; Celery carries only its id."""
@@ -22,6 +24,7 @@ class Job(models.Model):
     crashes = models.PositiveSmallIntegerField(default=0)
     lease_ends = models.DateTimeField(null=True, blank=True)
     progress = models.FloatField(default=0, help_text="From 0 to 1.")
+    download = models.JSONField(null=True, editable=False, help_text="Of the model that it is waiting for.")
     error = models.TextField(blank=True)
     changed = models.DateTimeField(auto_now=True)
 
@@ -31,3 +34,9 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+
+def download_in(jobs: models.QuerySet[Job]) -> Download | None:
+    """The largest. Of several jobs that want one model, all but one wait and count nothing."""
+    busy = jobs.filter(state=Job.State.RUNNING, download__isnull=False).values_list("download", flat=True)
+    return max((Download(**fields) for fields in busy), key=lambda one: one.total, default=None)

@@ -41,7 +41,7 @@ def test_a_body_sent_in_chunks_is_refused_rather_than_taken_as_empty(cast):
 
 
 def test_a_download_of_weights_that_breaks_off_is_explained(monkeypatch):
-    def broken(model, file):
+    def broken(model, file, **options):
         raise Exception("peer closed connection\nand more")
 
     monkeypatch.setattr(imagenet, "hf_hub_download", broken)

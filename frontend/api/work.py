@@ -52,7 +52,7 @@ def subjects_of(project: Project) -> dict[str, QuerySet[Any]]:
     }
 
 
-def _jobs(project: Project, *only: str) -> QuerySet[Job]:
+def project_jobs(project: Project, *only: str) -> QuerySet[Job]:
     kinds, condition = defaultdict(list), Q(pk=None)
     for kind in all_kinds().values():
         kinds[kind.subject].append(kind.name)
@@ -67,11 +67,11 @@ def _jobs(project: Project, *only: str) -> QuerySet[Job]:
 def unfinished(request: Request, slug: str) -> Response:
     """Ask until `left` is 0 to wait for the workers."""
     project = project_for(request.user, slug, Right.RESEARCH)
-    active = _jobs(project).filter(state__in=ACTIVE)
+    active = project_jobs(project).filter(state__in=ACTIVE)
     work = {
         "left": active.count(),  # first, so that a job that fails meanwhile is in one or the other
         "running": active.filter(state=Job.State.RUNNING)[:MOST_LISTED],
-        "failed": _jobs(project, *OWN_SUBJECTS).filter(state__in=STOPPED)[:MOST_LISTED],
+        "failed": project_jobs(project, *OWN_SUBJECTS).filter(state__in=STOPPED)[:MOST_LISTED],
     }
     return Response(Work(work).data)
 
@@ -80,6 +80,8 @@ def unfinished(request: Request, slug: str) -> Response:
 @api_view(["POST"])
 def retry_failed(request: Request, slug: str) -> Response:
     """Queues again all that `GET work` lists as failed."""
-    for job in _jobs(project_for(request.user, slug, Right.MANAGE), *OWN_SUBJECTS).filter(state__in=STOPPED):
+    for job in project_jobs(project_for(request.user, slug, Right.MANAGE), *OWN_SUBJECTS).filter(
+        state__in=STOPPED
+    ):
         retry(job)
     return Response(status=202)

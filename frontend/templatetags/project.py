@@ -6,6 +6,8 @@ from django.conf import settings
 from detection.corrections import corrections
 from detection.models import Box, Device, Threshold
 from detection.proposals import TRAINED, proposer_name
+from frontend.api.work import project_jobs
+from jobs.models import Job, download_in
 from movies.addresses import still_url
 from movies.models import Movie
 from movies.windows import clock
@@ -23,6 +25,12 @@ PROPOSER_TITLES = {"faster-rcnn": "Faster R-CNN", "detr": "DETR"}
 def preparation(project: Project, movie: Movie | None = None) -> dict[str, Any]:
     movies = project.movies.filter(pk=movie.pk) if movie else project.movies.all()
     return {"project": project, "preparation": preparation_of(movies)}
+
+
+@register.inclusion_tag("project/_download.html")
+def download(project: Project) -> dict[str, Any]:
+    """A model that the project's work is waiting for. It is rare, so the cheap question comes first."""
+    return {"download": download_in(Job.objects.all()) and download_in(project_jobs(project))}
 
 
 @register.simple_tag

@@ -1,10 +1,13 @@
 import re
+from dataclasses import asdict
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
+from core.downloads import Download
+from jobs.attempts import claim_job
 from jobs.models import Job
 from movies.models import Keyframe, Movie
 from pipeline.ingest.intake import add_movie
@@ -207,3 +210,18 @@ def test_the_time_left_follows_the_workers_speed(project, cast, page, live_serve
         page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
         expect(page.locator("#preparing")).to_contain_text(f"{ready} ready")
     expect(page.locator("#time-left")).to_have_text("About 4 minutes left, at the present speed.")
+
+
+def test_a_models_download_shows_only_in_the_project_that_waits_for_it(project, cast):
+    other = create_project("other")
+    propose_boxes.enqueue(bare_movie(other, 2))
+    job = propose_boxes.enqueue(bare_movie(project, 2))
+    claim_job(job)
+    Job.objects.filter(pk=job.pk).update(download=asdict(Download("lab/net", 40e6, 167e6, 41)))
+
+    assert "40 of 167 MB, about 40 seconds left" in cast.admin.client.get("/p/lab/").text
+    assert "lab/net" not in cast.admin.client.get("/p/other/").text
+
+    Job.objects.update(state=Job.State.QUEUED)  # as when its worker is killed
+    claim_job(Job.objects.get(pk=job.pk))
+    assert "lab/net" not in cast.admin.client.get("/p/lab/").text
