@@ -130,10 +130,10 @@ def test_a_reviewer_goes_from_doubt_to_doubt_and_confirms_one(
     timeline, toast = Editor(page, live_server, cast.admin, movie), page.locator("#toast")
 
     for key, words in (
-        ("x", "0:01 to 0:02"),
-        ("x", "90% doubt"),
-        ("x", "no later"),
-        ("Shift+X", "60% doubt"),
+        ("Shift+D", "0:01 to 0:02"),
+        ("Shift+D", "90% doubt"),
+        ("Shift+D", "no later"),
+        ("Shift+E", "60% doubt"),
     ):
         timeline.press(key)
         expect(toast).to_contain_text(words)
@@ -148,7 +148,7 @@ def test_a_reviewer_goes_from_doubt_to_doubt_and_confirms_one(
     project.groups.update(limit=3)
     page.goto(f"{live_server.url}/p/{project.slug}/movies/{movie.pk}/?t=4&individual=0")
     timeline.wait()
-    timeline.press("b")
+    timeline.press("Shift+S")
     expect(page.locator("#player")).to_contain_text("key replaces it")
     timeline.press(project.labels.get(number=scenes.SIT).shortcut)
     timeline.saved()

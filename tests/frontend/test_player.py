@@ -74,7 +74,7 @@ def test_a_researcher_seeks_steps_and_plays_with_boxes_on_the_right_frame(
     page.wait_for_url(re.compile(r"t=20\.5&"))
     watcher.go_to("soon")
     expect(page.locator("#toast")).to_contain_text("is not a time")
-    watcher.press("Escape", "Shift+ArrowLeft", "ArrowLeft")
+    watcher.press("Escape", "<", "ArrowLeft")
     expect(watcher.time).to_have_value("0:10.000")
     frames = []
     for key in [",", ".", ".", ",", ","]:  # frame 299 is in two parts

@@ -110,7 +110,7 @@ def test_someone_alone_adds_a_missed_person_joins_them_moves_an_edge_and_takes_t
     page.keyboard.type("Ada")
     editor.press("Enter")
     editor.go_to("4")
-    editor.press("j", "Escape", "2")
+    editor.press("b", "Escape", "2")
     editor.go_to("6")
     editor.press("2")  # the other sits on 0:04 and 0:05
     editor.drag_edge(4, "last", 3)
@@ -157,7 +157,7 @@ def test_a_whole_scene_from_real_spans_is_corrected_and_taken_out(
     page.get_by_role("button", name="walk").click()
     editor.go_to("0:08")
     editor.press("/", *"walk", "Enter")
-    editor.press("Shift+B", "ArrowRight", "Enter")  # nothing happens on 0:08 and 0:09
+    editor.press("Shift+R", "ArrowRight", "Enter")  # nothing happens on 0:08 and 0:09
     editor.drag_edge(14, "last", -2)  # lying ends earlier, and sleeping starts earlier with it
     assert not page.get_by_role("button", name="Add box").count()
     editor.saved()
@@ -229,15 +229,15 @@ def test_edits_show_at_once_and_outlast_a_reload_and_signing_in_again(finished, 
     editor.press("a", "Space")  # it runs on while the movie plays, and ends with it
     expect(page.locator("#saving")).to_have_text("! 1 edit unsent")
     editor.go_to("5")
-    editor.press("b", "b", "h", "Delete")
+    editor.press("Shift+S", "Shift+S", "Shift+H", "Delete")
     expect(page.locator(talking)).to_have_attribute("data-last", "4000")
     editor.go_to("3")
-    editor.press("b", "b", "[")
-    editor.press("j", "ArrowRight")
+    editor.press("Shift+S", "Shift+S", "[")
+    editor.press("b", "ArrowRight")
     editor.drag_in_picture(0.25, 0.5, 0.45, 0.5)
     moved = editor.left_of(0)
     assert moved == pytest.approx(0.303, abs=0.005)
-    editor.press("Escape", "ArrowRight", "j", "Delete")
+    editor.press("Escape", "ArrowRight", "b", "Delete")
     expect(page.locator(talking)).to_have_attribute("data-last", "3000")
     editor.press("u", "u", "u", "u", "u", "u")
     assert editor.bouts() == standing
@@ -267,9 +267,9 @@ def test_edits_show_at_once_and_outlast_a_reload_and_signing_in_again(finished, 
     editor.go_to("6")
     editor.press("Control+y")
     editor.saved()
-    editor.press("ArrowLeft", "j", "Shift+N", *"Ada", "Enter", "Escape", "ArrowRight")
+    editor.press("ArrowLeft", "b", "Shift+N", *"Ada", "Enter", "Escape", "ArrowRight")
     editor.saved()
-    editor.press("j", "Shift+N", *"ada", "Enter")
+    editor.press("b", "Shift+N", *"ada", "Enter")
     expect(page.get_by_role("dialog")).to_contain_text("This movie already has Ada")
     editor.press("Enter")
     editor.saved()

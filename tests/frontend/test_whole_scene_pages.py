@@ -49,7 +49,7 @@ def test_someone_makes_a_whole_scene_project_and_labels_one_movie(
     for name, label in (("Mother", "sit"), ("Pup", "stand")):
         expect(workspace.screen.locator(".whom")).to_have_text(name)
         workspace.wait_for_stills()
-        workspace.press("b", "Shift+Delete", "z", "?")
+        workspace.press("Shift+X", "Shift+Delete", "z", "?")
         assert not ABOUT_BOXES.findall(page.locator("body").inner_text())
         workspace.press("Escape")
         assert not page.locator(".box").count()

@@ -143,7 +143,7 @@ def test_flags_and_other_action_reach_the_server(alone, film, open_workspace):
 
     work.press("1", "o")
     work.page.keyboard.type("juggling")
-    work.press("Enter", "ArrowRight", "b", "ArrowRight", "Shift+Delete", "ArrowRight", "x")
+    work.press("Enter", "ArrowRight", "Shift+X", "ArrowRight", "Shift+Delete", "ArrowRight", "x")
     work.submit()
 
     flags = [{"flag": "bad_box"}, {"flag": "not_person", "no": []}, {"flag": "content"}]

@@ -81,9 +81,9 @@ def test_boxes_are_edited_by_keyboard_and_copied_on_but_only_accepted_ones_are_s
     work = open_workspace(cast.annotators[0])
     work.page.route("**/tasks/follow", lambda route: route.abort())
 
-    work.press("j", "Shift+Delete", "n", "ArrowRight", "Shift+ArrowDown", "Enter")
+    work.press("b", "Shift+Delete", "n", "ArrowRight", "Shift+ArrowDown", "Enter")
     work.page.get_by_role("button", name="Take the dashed box").wait_for()
-    work.press("c", "Shift+C", "Enter", "Enter", "Shift+Enter")
+    work.press("j", "Shift+C", "Enter", "Enter", "Shift+Enter")
     work.wait_until_saved()
 
     (drawn, _) = boxes_at(movie, 0)
@@ -122,7 +122,7 @@ def test_people_at_opposite_edges_are_not_offered_for_merging(cast, film, open_w
     movie = film(2, lambda time: {1: (0.9, 0.4, 1, 0.7)} if time else {0: (0, 0.4, 0.1, 0.7)}, "links")
     work = open_workspace(cast.annotators[0])
 
-    expect(work.page.get_by_role("button", name="Merge")).to_have_count(0)
+    expect(work.page.get_by_role("button", name="join")).to_have_count(0)
     work.press("j")
     work.accept_all()
 

@@ -126,7 +126,7 @@ def test_a_task_that_comes_back_behind_another_says_why(me, cast, film, open_wor
     work = open_workspace(me)
     work.wait_for_next_clip()
     work.page.route("**/answers", lambda route: route.abort())
-    work.press("j", "ArrowRight", "Enter")
+    work.press("b", "ArrowRight", "Enter")
     work.wait_for("propose")
     second.send(right, {"flag": "bad_box"})
     work.page.unroute("**/answers")
@@ -272,7 +272,7 @@ def test_a_fixed_box_is_kept_when_a_vote_removes_its_neighbour(me, cast, film, o
     left, right = first.next(), second.next()
     first.send(left, {"flag": "bad_box"})
     work = open_workspace(me)
-    work.press("j", "ArrowRight")
+    work.press("b", "ArrowRight")
 
     second.send(right, {"flag": "not_person"})
 

@@ -1,12 +1,9 @@
 /** The sheet of Find more like this: loops the clips in sight, and sends verdicts one after another. */
 import { byId, h } from "../workspace/dom.js";
+import { commandsFor } from "../workspace/keys.js";
 import { follow } from "./follow.js";
 
 const RETRY_MS = 2000;
-/** @type {Record<string, string>} */
-const VERDICTS = { j: "accepted", k: "rejected", u: "" };
-/** @type {Record<string, number>} */
-const STEPS = { arrowleft: -1, arrowright: 1 };
 
 const sheet = byId("sheet");
 const cards = () => [...sheet.querySelectorAll("li")];
@@ -91,21 +88,28 @@ function begin() {
 
 addEventListener("keydown", (event) => {
   const all = cards();
-  const key = event.key.toLowerCase();
-  if (event.ctrlKey || event.metaKey || event.altKey || !all.length) return;
   const card = all.find((each) => each.contains(document.activeElement));
   const step = (/** @type {number} */ by) => all[card ? all.indexOf(card) + by : 0]?.focus();
-  if (key in STEPS) step(STEPS[key]);
-  else if (event.repeat || !(key === "p" || key in VERDICTS)) return;
-  else if (key === "p") pause();
-  else if (key === "u") {
-    const last = card?.dataset.verdict ? card : judged.findLast((each) => each.dataset.verdict);
-    if (last) judge(last, "");
-    last?.focus();
-  } else {
-    if (card) judge(card, VERDICTS[key]);
+  const answer = (/** @type {string} */ verdict) => {
+    if (card) judge(card, verdict);
     step(1);
-  }
+  };
+  /** @type {Record<string, () => void>} */
+  const commands = {
+    back: () => step(-1),
+    forward: () => step(1),
+    yes: () => answer("accepted"),
+    no: () => answer("rejected"),
+    pause,
+    undo: () => {
+      const last = card?.dataset.verdict ? card : judged.findLast((each) => each.dataset.verdict);
+      if (last) judge(last, "");
+      last?.focus();
+    },
+  };
+  const name = commandsFor(event, "similar").due.find((each) => each in commands);
+  if (!name || !all.length) return;
+  commands[name]();
   event.preventDefault();
 });
 sheet.addEventListener("click", ({ target }) => {

@@ -3,7 +3,7 @@
 /** @import {Bout} from "./types.js" */
 /** @import {MoviePage} from "./page.js" */
 import { h } from "../workspace/dom.js";
-import { button, cluster } from "../workspace/keys.js";
+import { button, cluster, keyText } from "../workspace/keys.js";
 import { vocabulary } from "../workspace/vocabulary.js";
 import { clock } from "../workspace/words.js";
 import { labelsOf } from "./overlay.js";
@@ -32,13 +32,8 @@ export function assist(page, edits) {
     const when = first === last ? clock(first) : `${clock(first)} to ${clock(last)}`;
     page.say(`${when}: ${names}, with ${Math.round(doubt.doubt * 100)}% doubt.`);
   };
-  const topic = "The assistant";
-  page.bind({
-    nextDoubt: { keys: ["x"], does: "Go to the model’s next doubt", topic, run: () => jump(1) },
-    earlierDoubt: { keys: ["Shift+x"], does: "Go to its doubt before", topic, run: () => jump(-1) },
-  });
-  const does = "Find more like the selected bout, in all movies";
-  if (edits) page.bind({ findMore: { keys: ["Shift+m"], does, topic, run: () => findMore(page) } });
+  page.bind({ nextDoubt: () => jump(1), earlierDoubt: () => jump(-1) });
+  if (edits) page.bind({ findMore: () => findMore(page) });
   document.querySelector("#player .legend")?.append(
     h(
       "span",
@@ -96,7 +91,7 @@ async function findMore(page) {
     const [{ person }, [label]] = [own, labels];
     bout = { person, label, ...(await store.boutAround(person, label, keyframe.time)) };
   }
-  if (!bout) return page.say("First choose a bout: click it, or press B.");
+  if (!bout) return page.say(`First choose a bout: click it, or press ${keyText("nextBout")}.`);
   const { project, csrf } = document.body.dataset;
   const { person, label, first, last } = bout;
   const fields = { csrfmiddlewaretoken: csrf, movie: movie.id, person, label, first, last };

@@ -2,7 +2,7 @@
 import { showGuide } from "../workspace/actions/dialogs.js";
 import { showKeys } from "../workspace/dialogs.js";
 import { byId, h, patch } from "../workspace/dom.js";
-import { button, cluster, keyOf, keymap } from "../workspace/keys.js";
+import { button, cluster, commandsOn, keyOf } from "../workspace/keys.js";
 import { settingCommands, settingControls } from "../workspace/player.js";
 import { clock, timeIn } from "../workspace/words.js";
 
@@ -82,7 +82,7 @@ export class Controls {
     patch(this.#remark, lanes.sampled && "Only a sample, which misses short bouts. Zoom in for all.");
     patch(
       this.#zoom,
-      button("zoomIn", "Zoom in"),
+      button("zoom", "Zoom in"),
       button("zoomOut", "Out"),
       button("zoomAll", "All"),
       button("panBack", "Earlier"),
@@ -129,61 +129,33 @@ export class Controls {
     const { page } = this;
     const { player, store } = page;
     const { view } = page.lanes;
-    /** @param {string} topic @param {boolean} repeats */
-    const under =
-      (topic, repeats) =>
-      (/** @type {string} */ key, /** @type {string} */ does, /** @type {() => unknown} */ run) => ({
-        keys: [key],
-        does,
-        topic,
-        repeats,
-        run,
-      });
-    const [moving, viewing, timeline] = [
-      under("Moving", true),
-      under("Viewing", false),
-      under("Timeline", true),
-    ];
-    /** One of the workspace's keys. @param {string} name @param {(key: string) => unknown} run */
-    const shared = (name, run = settingCommands[name]) => ({ ...keymap[name], topic: "Viewing", run });
+    const play = () => (player.playing ? player.pause() : player.play());
+    const offered = () => commandsOn("timeline").filter((name) => name in page.commands);
     page.bind({
-      play: {
-        ...under("Moving", false)("Space", "Play or pause", () =>
-          player.playing ? player.pause() : player.play(),
-        ),
-        keys: ["Space", "p"],
-      },
-      back: moving("ArrowLeft", "The keyframe before", () => this.#stepKeyframe(-1)),
-      forward: moving("ArrowRight", "The keyframe after", () => this.#stepKeyframe(1)),
-      jumpBack: moving("Shift+ArrowLeft", "Ten seconds back", () => player.seek(player.time - JUMP_MS)),
-      jumpForward: moving("Shift+ArrowRight", "Ten seconds forward", () =>
-        player.seek(player.time + JUMP_MS),
-      ),
-      first: moving("Home", "The start", () => player.seek(store.outline.start)),
-      last: moving("End", "The end", () => player.seek(store.outline.end)),
-      goTo: moving("Shift+g", "Go to a typed time, such as 0:25", () => this.#time.focus()),
-      frameBack: shared("frameBack", () => player.stepFrame(-1)),
-      frameForward: shared("frameForward", () => player.stepFrame(1)),
-      slower: shared("slower"),
-      faster: shared("faster"),
-      sound: shared("sound"),
-      showBoxes: viewing(
-        "v",
-        "Show or hide what is drawn on the picture",
-        () => void (page.boxesShown = !page.boxesShown),
-      ),
-      fullScreen: viewing("Shift+f", "Fill the screen, or go back", () =>
+      ...settingCommands,
+      play,
+      pause: play,
+      back: () => this.#stepKeyframe(-1),
+      forward: () => this.#stepKeyframe(1),
+      jumpBack: () => player.seek(player.time - JUMP_MS),
+      jumpForward: () => player.seek(player.time + JUMP_MS),
+      first: () => player.seek(store.outline.start),
+      last: () => player.seek(store.outline.end),
+      goTo: () => this.#time.focus(),
+      frameBack: () => player.stepFrame(-1),
+      frameForward: () => player.stepFrame(1),
+      showBoxes: () => void (page.boxesShown = !page.boxesShown),
+      fullScreen: () =>
         document.fullscreenElement ? document.exitFullscreen() : byId("player").requestFullscreen?.(),
-      ),
-      guide: shared("guide", () => showGuide(page.selection.bout?.label)),
-      help: shared("help", () => showKeys([...page.bindings.values()], ADVICE)),
-      above: timeline("ArrowUp", "Select the individual above", () => this.#stepLane(-1)),
-      below: timeline("ArrowDown", "Select the individual below", () => this.#stepLane(1)),
-      zoomIn: timeline("z", "Zoom in", () => view.zoom(1 / 2, player.time)),
-      zoomOut: timeline("Shift+z", "Zoom out", () => view.zoom(2, player.time)),
-      zoomAll: timeline("Shift+a", "Show the whole movie", () => view.zoom(Infinity, player.time)),
-      panBack: timeline("PageUp", "Pan to earlier", () => view.pan(-1 / 2)),
-      panForward: timeline("PageDown", "Pan to later", () => view.pan(1 / 2)),
+      guide: () => showGuide(page.selection.bout?.label),
+      help: () => showKeys(offered(), "timeline", ADVICE),
+      above: () => this.#stepLane(-1),
+      below: () => this.#stepLane(1),
+      zoom: () => view.zoom(1 / 2, player.time),
+      zoomOut: () => view.zoom(2, player.time),
+      zoomAll: () => view.zoom(Infinity, player.time),
+      panBack: () => view.pan(-1 / 2),
+      panForward: () => view.pan(1 / 2),
     });
   }
 }

@@ -1,7 +1,8 @@
-/** @import {Binding, Bout, Movie, Outline, Sighting} from "./types.js" */
+/** @import {Bout, Movie, Outline, Sighting} from "./types.js" */
+/** @import {Commands} from "../workspace/types.js" */
 import { h, patch } from "../workspace/dom.js";
 import { area } from "../workspace/geometry.js";
-import { keyName, keymap } from "../workspace/keys.js";
+import { commandsFor } from "../workspace/keys.js";
 import { Picture } from "../workspace/picture.js";
 import { Lanes } from "./lanes.js";
 import { listed, outlined, sightingsAt } from "./overlay.js";
@@ -22,8 +23,8 @@ export class MoviePage extends EventTarget {
   boxesShown = true;
   /** @type {((key: string, event: KeyboardEvent) => boolean) | undefined} For keys that nothing is bound to. */
   onKey;
-  /** @type {Map<string, Binding>} */
-  bindings = new Map();
+  /** @type {Commands} By their names in the keymap. */
+  commands = {};
   // These two are an editor's to fill.
   panel = h("div", { class: "side" });
   tools = h("div", { class: "cluster" });
@@ -91,25 +92,22 @@ export class MoviePage extends EventTarget {
       .sort((a, b) => area(a.box) - area(b.box))[0]?.person;
   }
 
-  /** Later bindings are tried first. @param {Record<string, Binding>} bindings */
-  bind(bindings) {
-    Object.assign(keymap, bindings);
-    for (const [name, binding] of Object.entries(bindings)) this.bindings.set(name, binding);
+  /** @param {Commands} commands */
+  bind(commands) {
+    Object.assign(this.commands, commands);
   }
 
   /** @param {string} name @param {string} argument @returns {boolean} Whether it took the key. */
   run(name, argument) {
-    const binding = this.bindings.get(name);
     this.redraw();
-    return binding !== undefined && binding.run(argument) !== false;
+    return name in this.commands && this.commands[name](argument) !== false;
   }
 
   /** @param {KeyboardEvent} event @returns {boolean} Whether the key means anything here. */
   press(event) {
-    const key = keyName(event);
-    const bound = [...this.bindings].filter(([, { keys }]) => keys.includes(key)).reverse();
-    const taken = bound.some(([name, { repeats }]) => (repeats || !event.repeat) && this.run(name, key));
-    return taken || Boolean(this.onKey?.(key, event)) || bound.length > 0;
+    const { key, bound, due } = commandsFor(event, "timeline");
+    const taken = due.some((name) => this.run(name, key));
+    return taken || Boolean(this.onKey?.(key, event)) || bound.some((name) => name in this.commands);
   }
 
   /** @param {string} text */

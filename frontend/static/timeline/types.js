@@ -10,8 +10,6 @@
  * @typedef {{person: number, label: number, first: number, last: number}} Bout From one keyframe to another.
  * @typedef {{time: number, person: number | null, bout?: Bout, edge?: "first" | "last"}} Hit
  * @typedef {{move: (time: number) => void, drop: (time: number) => void, cancel: () => void}} Drag
- * @typedef {{keys: string[], does: string, topic: string, repeats?: boolean,
- *   run: (argument: string) => unknown}} Binding `run` returns false to pass its key on.
  */
 
 /**

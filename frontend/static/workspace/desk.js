@@ -111,7 +111,7 @@ export class Desk {
         this.#skip();
       });
     },
-    submitSeen: () => this.#submit(),
+    finish: () => this.#submit(),
     skip: () => this.#skip(),
     reopen: () => this.#reopenLast(),
     undo: () => {

@@ -1,7 +1,8 @@
 /** @import {Child} from "./dom.js" */
+/** @import {ScreenName} from "./keys.js" */
 /** @import {Stage} from "./types.js" */
 import { h } from "./dom.js";
-import { commandsAt, keycap, keymap } from "./keys.js";
+import { commandsOn, keycap, keymap, meaning } from "./keys.js";
 import { wholeScene } from "./scene.js";
 import { subject } from "./subject.js";
 
@@ -9,7 +10,7 @@ const ALONG_A_RUN =
   "A change holds from the current keyframe onward, so mark only where something starts or stops.";
 export const INSTRUCTIONS = {
   boxes: `Every ${subject.one} in view needs one box, tight around the part that can be seen. Enter accepts a sheet of stills, and then opens each one that is in doubt. Click a still to open it. Drag to draw a box, with Shift to start on another; it is followed through the run. Drag a box to move it, or click it and drag its edges. The wheel zooms, and the right button drags the picture.`,
-  links: `Each strip should show one ${subject.one}. Doubtful places come first, marked “?”. Where the ${subject.one} changes, split the strip, or pick the right box by its number or with a click.`,
+  links: `Each strip should show one ${subject.one}. Doubtful places come first, marked “?”. Where the ${subject.one} changes, say no to split the strip, or pick the right box by its number or with a click.`,
   propose: `Say what ${wholeScene ? "is happening" : `the ${subject.one} in the box is doing`}, with each label’s key or a click. ${ALONG_A_RUN}`,
   verify: `Say yes or no to each label${wholeScene ? "" : ` for the ${subject.one} in the box`}. A label’s own key changes your answer to it. ${ALONG_A_RUN}`,
   review: `The votes are beside the clip. The labels that you leave chosen become the ground truth. ${ALONG_A_RUN}`,
@@ -33,12 +34,12 @@ export function openDialog(title, content) {
 
 /** @param {Stage | undefined} stage */
 export function showHelp(stage) {
-  const bindings = commandsAt(stage).map((name) => keymap[name]);
-  showKeys(bindings, stage && INSTRUCTIONS[stage]);
+  showKeys(commandsOn(stage), stage, stage && INSTRUCTIONS[stage]);
 }
 
-/** @param {{keys: string[], does: string, topic: string}[]} bindings @param {string | undefined} advice */
-export function showKeys(bindings, advice) {
+/** @param {string[]} commands @param {ScreenName | undefined} screen @param {string | undefined} advice */
+export function showKeys(commands, screen, advice) {
+  const bindings = commands.map((name) => ({ ...keymap[name], does: meaning(name, screen) }));
   const topics = [...new Set(bindings.map(({ topic }) => topic))].map((topic) => {
     const rows = bindings.filter((binding) => binding.topic === topic);
     return h(

@@ -1,15 +1,27 @@
+// Every screen takes its keys from keymap.json, where a key belongs to one command and so has one meaning.
+
 /** @import {Attributes, Child} from "./dom.js" */
 /** @import {Stage} from "./types.js" */
 import { h } from "./dom.js";
 import { wholeScene } from "./scene.js";
 import { subject } from "./subject.js";
 
-/** @type {Record<string, {keys: string[], does: string, topic: string, stages?: Stage[], repeats?: boolean}>} */
+/**
+ * @typedef {Stage | "timeline" | "similar"} ScreenName
+ * @typedef {object} Binding
+ * @property {string[]} keys
+ * @property {string} does
+ * @property {string} topic
+ * @property {ScreenName[]} [screens] Without it, every screen that has the command.
+ * @property {Partial<Record<ScreenName, string>>} [on] What it comes to on a screen, where that needs saying.
+ * @property {true | ScreenName[]} [repeats] Whether, or where, it runs again while its key is held.
+ */
+
+/** @type {Record<string, Binding>} */
 export const keymap = await (await fetch(new URL("keymap.json", import.meta.url))).json();
-if (wholeScene) for (const name of ["zoom", "badBox", "notPerson"]) delete keymap[name];
-const nouns = new Map(Object.entries({ "a person": subject.a, person: subject.one, people: subject.many }));
-for (const binding of Object.values(keymap))
-  binding.does = binding.does.replace(/\b(a person|person|people)\b/g, (word) => nouns.get(word) ?? word);
+const ABOUT_A_BOX = ["zoom", "badBox", "removeOnward"];
+/** @type {Record<string, string>} */
+const nouns = { "a person": subject.a, person: subject.one, people: subject.many, someone: subject.someone };
 
 /** @type {Record<string, string>} */
 const SYMBOLS = {
@@ -23,7 +35,7 @@ const SYMBOLS = {
 };
 
 /** @param {KeyboardEvent} event The key as the keymap spells it. */
-export function keyName(event) {
+function keyName(event) {
   // On a layout with another alphabet, a letter is known by where it is.
   const typed = /^[^ -~]$/.test(event.key) ? (event.code.match(/^Key(.)$/)?.[1] ?? event.key) : event.key;
   const key = typed === " " ? "Space" : typed.length === 1 ? typed.toLowerCase() : typed;
@@ -32,9 +44,38 @@ export function keyName(event) {
   return `${event.ctrlKey || event.metaKey ? "Control+" : ""}${event.altKey ? "Alt+" : ""}${shift ? "Shift+" : ""}${key}`;
 }
 
-/** @param {Stage | undefined} stage */
-export function commandsAt(stage) {
-  return Object.keys(keymap).filter((name) => keymap[name].stages?.some((each) => each === stage) ?? true);
+/** @param {ScreenName | undefined} screen */
+export function commandsOn(screen) {
+  return Object.keys(keymap)
+    .filter((name) => keymap[name].screens?.some((each) => each === screen) ?? true)
+    .filter((name) => !wholeScene || screen === "timeline" || !ABOUT_A_BOX.includes(name));
+}
+
+/**
+ * The commands that a key is bound to, and those of them to try in turn.
+ * @param {KeyboardEvent} event @param {ScreenName | undefined} screen
+ */
+export function commandsFor(event, screen) {
+  const key = keyName(event);
+  const bound = commandsOn(screen).filter((name) => keymap[name].keys.includes(key));
+  // A held key must not run through keyframes that nobody has looked at.
+  const due = bound.filter((name) => {
+    const { repeats } = keymap[name];
+    return !event.repeat || repeats === true || repeats?.some((each) => each === screen);
+  });
+  return { key, bound, due };
+}
+
+/** What a command does, in the project's own nouns. @param {string} command @param {ScreenName} [screen] */
+export function meaning(command, screen) {
+  const { does, on } = keymap[command];
+  const words = (screen && on?.[screen]) ?? does;
+  return words.replace(/\b(a person|person|people|someone)\b/g, (word) => nouns[word]);
+}
+
+/** For a sentence. @param {string} command */
+export function keyText(command) {
+  return keyOf(command).textContent;
 }
 
 /** @param {string} key */
@@ -56,14 +97,9 @@ export function keyOf(command) {
  * @param {string} command @param {string} text @param {Attributes} attributes
  */
 export function button(command, text, attributes = {}) {
-  const binding = keymap[command];
-  return h(
-    "button",
-    { "data-do": command, title: binding?.does, ...attributes },
-    text,
-    " ",
-    binding && keyOf(command),
-  );
+  const hasKey = command in keymap;
+  const title = hasKey && meaning(command, document.getElementById("player") ? "timeline" : undefined);
+  return h("button", { "data-do": command, title, ...attributes }, text, " ", hasKey && keyOf(command));
 }
 
 /** Commands that go together, such as back and forward, shown by their keys. @param {Child} text @param {string[]} commands */
@@ -72,6 +108,6 @@ export function cluster(text, ...commands) {
     "span",
     { class: "cluster" },
     text,
-    commands.map((command) => button(command, "", { "aria-label": keymap[command].does })),
+    commands.map((command) => button(command, "", { "aria-label": meaning(command) })),
   );
 }

@@ -35,7 +35,7 @@ export class Layout {
       h(
         "div",
         button("go", action, { class: "primary", "aria-disabled": !ready }),
-        part > 0 && button("submitSeen", `Submit ${part}`),
+        part > 0 && button("finish", `Submit ${part}`),
       ),
     );
   }

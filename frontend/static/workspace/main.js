@@ -1,6 +1,6 @@
 import { call } from "./api.js";
 import { Desk } from "./desk.js";
-import { commandsAt, keyName, keymap } from "./keys.js";
+import { commandsFor } from "./keys.js";
 import { allowSound } from "./player.js";
 import { say } from "./shell.js";
 import { claimTab } from "./store.js";
@@ -8,7 +8,7 @@ import { vocabulary } from "./vocabulary.js";
 
 const UPKEEP_MS = 60000;
 // These leave what is on screen behind, so the second half of a double click must not run them again.
-const ONWARD = ["go", "submitSeen", "skip"];
+const ONWARD = ["go", "finish", "skip"];
 const DOUBLE_CLICK_MS = 500;
 const page = document.body.dataset;
 const query = new URLSearchParams(location.search);
@@ -33,12 +33,10 @@ addEventListener("keydown", (event) => {
   const focused = /** @type {Element} */ (event.target);
   // A dialog that has closed keeps the focus until the next frame.
   const target = focused.closest("dialog:not([open])") ? document.body : focused;
-  const key = keyName(event);
+  const { key, bound, due } = commandsFor(event, desk.assignment?.task.stage);
   const pressesButton = ["Enter", "Space"].includes(key) && target.matches("button, a");
   if (pressesButton || target.matches("input") || document.querySelector("dialog[open]")) return;
-  const bound = commandsAt(desk.assignment?.task.stage).filter((name) => keymap[name].keys.includes(key));
-  // A held key must not run through keyframes that nobody has looked at.
-  const allowed = event.repeat ? bound.filter((name) => keymap[name].repeats) : [...bound, "shortcut"];
+  const allowed = event.repeat ? due : [...due, "shortcut"];
   if (allowed.some((name) => desk.run(name, key)) || bound.length) event.preventDefault();
   allowSound(desk.inHand);
 });

@@ -20,7 +20,7 @@ export class Peek {
     this.picture.caption("Clip");
     this.element = h("div", { class: "peek", hidden: true }, this.picture.element);
     /** @type {Commands} */
-    this.commands = { peek: () => (this.#player ? this.close() : this.#open()) };
+    this.commands = { play: () => (this.#player ? this.close() : this.#open()) };
     for (const name of ["pause", "frameBack", "frameForward", "slower", "faster", "sound"]) {
       this.commands[name] = (key) => this.#player?.commands[name](key);
     }
@@ -31,7 +31,7 @@ export class Peek {
   }
 
   controls() {
-    return [button("peek", "Clip", { "aria-pressed": this.open }), ...(this.#player?.controls() ?? [])];
+    return [button("play", "Clip", { "aria-pressed": this.open }), ...(this.#player?.controls() ?? [])];
   }
 
   close() {

@@ -4,6 +4,7 @@
 /** @import {Edits} from "./edits.js" */
 /** @import {Stroke} from "./strokes.js" */
 import { h } from "../../workspace/dom.js";
+import { keyText } from "../../workspace/keys.js";
 import { subject } from "../../workspace/subject.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { clock, count } from "../../workspace/words.js";
@@ -283,7 +284,7 @@ export class BoutEditor {
       if (person !== null && labels.includes(label))
         return { person, label, ...(await page.store.boutAround(person, label, time)) };
     }
-    page.say("First choose a bout: click it, or press B.");
+    page.say(`First choose a bout: click it, or press ${keyText("nextBout")}.`);
   }
 
   /** @param {Bout} bout @param {"first" | "last"} edge @param {number} time */

@@ -1,7 +1,4 @@
-/** @import {Binding} from "../types.js" */
 /** @import {MoviePage} from "../page.js" */
-import { keymap } from "../../workspace/keys.js";
-import { subject } from "../../workspace/subject.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
 import { BoutEditor } from "./bouts.js";
 import { BoxEditor } from "./boxes.js";
@@ -45,26 +42,18 @@ export function edit(page) {
     offerToSettle(page, edits);
   };
   page.bind({
-    ...under("Editing", {
-      undo: [keymap.undo.keys, "Undo", undo],
-      redo: [["Control+y", "Control+Shift+z"], "Redo", () => edits.reverse("undone")],
-      remove: [keymap.remove.keys, "Delete the selected box or bout", remove],
-      deselect: [keymap.deselect.keys, "Let go of the box or bout", deselect],
-    }),
-    ...under("Bouts", {
-      search: [keymap.search.keys, keymap.search.does, find],
-      accept: [keymap.go.keys, "End all open bouts, or settle the stretch", () => bouts.accept()],
-      mark: [
-        ["Shift+b"],
-        "Mark a stretch from here, to label, clear or settle",
-        forBouts(() => bouts.mark()),
-      ],
-      settle: [["Shift+Enter"], "Settle the rest of the movie as it is shown", settle],
-      nextBout: [["b"], "Select a bout at the playhead, or the next", forBouts(() => bouts.selectNext())],
-      boutStart: [["["], "Start the bout on this keyframe", () => bouts.trim("first")],
-      boutEnd: [["]"], "End the bout on this keyframe", () => bouts.trim("last")],
-      splitBout: [["h"], "Split the bout here, to change its second part", forBouts(() => bouts.split())],
-    }),
+    undo,
+    redo: () => edits.reverse("undone"),
+    remove,
+    deselect,
+    search: find,
+    go: () => bouts.accept(),
+    mark: forBouts(() => bouts.mark()),
+    finish: settle,
+    nextBout: forBouts(() => bouts.selectNext()),
+    boutStart: () => bouts.trim("first"),
+    boutEnd: () => bouts.trim("last"),
+    splitBout: forBouts(() => bouts.split()),
   });
   if (boxes && individuals) bindPeople(page, bouts, boxes, individuals);
 
@@ -93,36 +82,17 @@ function bindPeople(page, bouts, boxes, individuals) {
     bouts.endAll();
     run();
   };
-  /** @param {string} name @param {Binding["run"]} run @param {string} [does] Where it differs from the workspace. */
-  const shared = (name, run, does = keymap[name].does) => ({ [name]: { ...keymap[name], does, run } });
   page.bind({
-    ...shared("nextBox", () => boxes.cycle(1)),
-    ...shared("previousBox", () => boxes.cycle(-1)),
-    ...shared("newBox", () => boxes.add()),
-    ...shared("move", (key) => boxes.nudge(key)),
-    ...shared("resize", (key) => boxes.nudge(key)),
-    ...shared("removeOnward", () => boxes.remove(true), "Delete it from the next 30 keyframes too"),
-    ...shared("carry", () => boxes.carry(false), "Carry the box and its labels to the next keyframe"),
-    ...shared("carryOnward", () => boxes.carry(true), "Follow them through the next 30 keyframes"),
-    ...under("Individuals", {
-      joinIndividual: [
-        ["Shift+j"],
-        `Join them to ${subject.someone} seen at another time`,
-        afterBouts(() => individuals.join()),
-      ],
-      splitIndividual: [
-        ["Shift+k"],
-        `Split: from here on, it is ${subject.another}`,
-        afterBouts(() => individuals.split()),
-      ],
-      nameIndividual: [["Shift+n"], "Name or rename them", afterBouts(() => individuals.name())],
-    }),
+    nextBox: () => boxes.cycle(1),
+    previousBox: () => boxes.cycle(-1),
+    newBox: () => boxes.add(),
+    move: (key) => boxes.nudge(key),
+    resize: (key) => boxes.nudge(key),
+    removeOnward: () => boxes.remove(true),
+    carry: () => boxes.carry(false),
+    carryOnward: () => boxes.carry(true),
+    joinIndividual: afterBouts(() => individuals.join()),
+    splitIndividual: afterBouts(() => individuals.split()),
+    nameIndividual: afterBouts(() => individuals.name()),
   });
-}
-
-/** @param {string} topic @param {Record<string, [string[], string, Binding["run"]]>} rows Keys, words and action. */
-function under(topic, rows) {
-  return Object.fromEntries(
-    Object.entries(rows).map(([name, [keys, does, run]]) => [name, { keys, does, topic, run }]),
-  );
 }

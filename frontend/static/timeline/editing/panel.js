@@ -6,7 +6,7 @@
 import { LabelGroups } from "../../workspace/actions/groups.js";
 import { Search } from "../../workspace/actions/search.js";
 import { byId, h, patch } from "../../workspace/dom.js";
-import { button, cluster } from "../../workspace/keys.js";
+import { button, cluster, keyText } from "../../workspace/keys.js";
 import { showSaving } from "../../workspace/saving.js";
 import { capital, subject } from "../../workspace/subject.js";
 import { vocabulary } from "../../workspace/vocabulary.js";
@@ -106,7 +106,7 @@ export class EditPanel {
     if (sighting.model)
       return this.page.selection.bout
         ? "The model’s. Enter confirms it; a label’s key replaces it."
-        : "The model’s. B selects it, to confirm or replace it.";
+        : `The model’s. ${keyText("nextBout")} selects it, to confirm or replace it.`;
     if (needed) return `Unsettled: choose a label from ${needed.name}.`;
     if (boxes?.inHand) return "Drag the box, or use the arrow keys. Esc lets go.";
     return `A label’s key starts a bout, and ends it.${sighting.settled ? "" : " Then settle the rest."}`;
@@ -125,7 +125,7 @@ export class EditPanel {
         "div",
         { class: "bar" },
         h("h2", this.#name || `${capital(subject.nobody)} is chosen`),
-        accepts ? button("accept", accepts) : individuals && button("nameIndividual", "Name", unlessChosen),
+        accepts ? button("go", accepts) : individuals && button("nameIndividual", "Name", unlessChosen),
       ),
       h("p", { class: accepts ? "started" : undefined }, this.#advice),
       offer &&
@@ -161,7 +161,7 @@ export class EditPanel {
           button("joinIndividual", "Join", unlessChosen),
           button("splitIndividual", "Unjoin", unlessChosen),
         ),
-      h("span", button("settle", "Settle the rest")),
+      h("span", button("finish", "Settle the rest")),
     );
   }
 

@@ -64,7 +64,7 @@ export class Panel {
         "div",
         !wholeScene && button("badBox", "Bad box", { "aria-pressed": mark.flag === "bad_box" }),
         !wholeScene &&
-          button("notPerson", `Not ${subject.a}`, { "aria-pressed": mark.flag === "not_person" }),
+          button("removeOnward", `Not ${subject.a}`, { "aria-pressed": mark.flag === "not_person" }),
         button("content", "Blocked", { "aria-pressed": mark.flag === "content" }),
       ),
     );

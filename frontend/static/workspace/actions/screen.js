@@ -84,7 +84,7 @@ export class ActionScreen {
       this.sheet.toggleGold();
     },
     badBox: () => this.#flag("bad_box"),
-    notPerson: () => this.#flag("not_person"),
+    removeOnward: () => this.#flag("not_person"),
     content: () => this.#flag("content"),
   };
 

@@ -3,7 +3,7 @@
 /** @import {Drawn} from "./sheet.js" */
 import { h, patch } from "../dom.js";
 import { area, covers, size } from "../geometry.js";
-import { button, cluster } from "../keys.js";
+import { button, cluster, keyText } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Peek } from "../peek.js";
 import { Picture } from "../picture.js";
@@ -22,7 +22,7 @@ import { outlines, reasons, sheetPanel, sidePanel } from "./view.js";
 // How much longer a sheet stays on screen, where it only continues an empty stretch.
 const EMPTY_SHEET_MS = 700;
 // On a sheet, these first open the current keyframe.
-const OPENING = ["nextBox", "previousBox", "newBox", "carry", "zoom"];
+const OPENING = ["nextBox", "previousBox", "newBox", "yes", "zoom"];
 
 /** Checking the boxes on a run of keyframes: a sheet of stills, and then in full each one that is in doubt. */
 export class BoxScreen {
@@ -93,7 +93,7 @@ export class BoxScreen {
     forward: () => this.#goto(this.assignment.draft.at + 1),
     first: () => this.#goto(0),
     goto: (index) => this.#goto(Number(index), true),
-    sheet: () => this.#goto(this.assignment.draft.at, !this.#opened),
+    swap: () => this.#goto(this.assignment.draft.at, !this.#opened),
     undone: () => this.#goto(this.assignment.draft.at, this.#acceptedLast - this.#accepted <= 1),
     nextBox: () => this.#cycle(1),
     previousBox: () => this.#cycle(-1),
@@ -103,7 +103,7 @@ export class BoxScreen {
     resize: (key) => this.#adjust(key),
     remove: () => this.#remove(false),
     removeOnward: () => this.#remove(true),
-    carry: () => this.#add(this.sheet.offered().at(0)),
+    yes: () => this.#take(),
     carryOnward: () =>
       this.#selected && say(`Copied to ${count(this.sheet.copyOnward(this.#selected), "more keyframe")}.`),
     zoom: () => this.picture.zoomTo(this.#zoomed ? null : (this.#selected?.box ?? [0.4, 0.4, 0.6, 0.6]), 2.5),
@@ -166,7 +166,7 @@ export class BoxScreen {
     this.chart.render(sheet.frames);
     layout.showTools(
       cluster("Keyframe", "back", "forward"),
-      this.#page.length > 1 && button("sheet", "Sheet", { "aria-pressed": onSheet }),
+      this.#page.length > 1 && button("swap", "Sheet", { "aria-pressed": onSheet }),
       button("zoom", "Zoom"),
       ...this.peek.controls(),
     );
@@ -291,9 +291,15 @@ export class BoxScreen {
     this.#opened = opened;
   }
 
-  /** @param {Box | undefined} box */
+  /** @param {Box} box */
   #add(box) {
-    if (box) this.#selected = this.sheet.add(box);
+    this.#selected = this.sheet.add(box);
+  }
+
+  #take() {
+    const [box] = this.sheet.offered();
+    if (box) this.#add(box);
+    else say(`There is no dashed box to take. ${keyText("nextBox")} selects a box, and Enter accepts.`);
   }
 
   /** @param {boolean} onward */

@@ -107,7 +107,7 @@ export function sidePanel(sheet, selection) {
       button("removeOnward", "Delete onward", unlessSelected),
       button("carryOnward", "Copy onward", unlessSelected),
       button("content", "Blocked", { "aria-pressed": Boolean(flag) }),
-      offered > 0 && button("carry", `Take ${offered > 1 ? "a" : "the"} dashed box`, { class: "offer" }),
+      offered > 0 && button("yes", `Take ${offered > 1 ? "a" : "the"} dashed box`, { class: "offer" }),
     ),
   ];
 }

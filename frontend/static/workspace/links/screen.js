@@ -61,8 +61,8 @@ export class LinkScreen {
       const doubts = this.#doubts.map((joint) => this.#tracklet?.joints.indexOf(joint) ?? 0);
       this.#place = doubts.find((place) => place > this.#place) ?? doubts[0] ?? this.#place;
     },
-    split: () => this.#relink(undefined),
-    join: () => {
+    no: () => this.#relink(undefined),
+    yes: () => {
       const partner = this.#joint && this.sheet.suggestion(this.#joint);
       if (partner) this.#relink(partner);
       else

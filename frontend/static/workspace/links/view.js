@@ -34,7 +34,7 @@ export function question(sheet, joint) {
   if (joint.partner)
     return `Same ${subject.one} in both pictures? If not, split, or pick the right box by its number.`;
   const remedy = sheet.suggestion(joint)
-    ? `If the dashed box is the same ${subject.one}, merge.`
+    ? `Is the dashed box the same ${subject.one}?`
     : `If this ${subject.one} is in the other picture, pick their box.`;
   return `The tracklet ${joint.forward ? "ends" : "starts"} here. ${remedy}`;
 }
@@ -45,8 +45,8 @@ export function linkButtons(sheet, joint, doubts) {
   return h(
     "div",
     { class: "stack" },
-    button("split", "Split", { disabled: !joint?.partner }),
-    mergeable && button("join", "Merge with nearest"),
+    mergeable && button("yes", "Yes, join them"),
+    button("no", "No, split them", { disabled: !joint?.partner }),
     button("content", "Blocked", {
       "aria-pressed": Boolean(sheet.work.steps[sheet.assignment.draft.at].flag),
     }),
