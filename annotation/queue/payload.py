@@ -1,4 +1,4 @@
-"""Turns a leased task into what the workspace shows; see docs/queue-api.md."""
+"""Turns a leased task into what the workspace shows; pipeline/api/replies.py has its shape."""
 
 import time
 from collections import defaultdict

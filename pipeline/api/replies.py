@@ -1,4 +1,4 @@
-"""The shape of what the queue sends back, for the OpenAPI schema. docs/queue-api.md explains it."""
+"""The shape of what the queue sends back, for the OpenAPI schema."""
 
 from typing import Any
 
