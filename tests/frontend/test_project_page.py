@@ -188,7 +188,7 @@ def test_a_movie_in_preparation_says_what_is_happening(project, cast):
     propose_boxes.enqueue(movie)
     assert "Waiting for a worker" in cast.admin.client.get("/p/lab/").text
     propose_boxes.jobs().update(state=Job.State.RUNNING)
-    assert "it is downloaded too" in cast.admin.client.get("/p/lab/").text
+    assert "The model that finds people is loading" in cast.admin.client.get("/p/lab/").text
     movie.keyframes.filter(time_ms=2000).update(proposed=True, linked=True)
     page = cast.admin.client.get("/p/lab/").text
     assert "Now: drawing boxes." in page and 'data-left="3"' in page
