@@ -22,6 +22,7 @@ from torchvision.models.detection.backbone_utils import BackboneWithFPN
 from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
 from torchvision.ops import MultiScaleRoIAlign
 
+from core.downloads import downloading
 from core.errors import BadInput
 from detection.hardware import best_device, fast_precision
 from detection.inference import prepare, to_pixels
@@ -102,8 +103,9 @@ def _download(path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=path.parent) as folder:
             draft = Path(folder, path.name)
-            with draft.open("wb") as file:
-                shutil.copyfileobj(reply, file)
+            with draft.open("wb") as file, downloading("Faster R-CNN") as counter:
+                with counter.wrapattr(file, "write", total=reply.length, unit="B") as counted:
+                    shutil.copyfileobj(reply, counted)
                 file.flush()
                 os.fsync(file.fileno())
             if not _is_official(draft):

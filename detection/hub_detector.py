@@ -15,6 +15,7 @@ from transformers import (
 )
 from transformers.utils import logging
 
+from core.downloads import downloading
 from core.errors import BadInput, explained
 from core.subjects import noun_for
 from detection.hardware import best_device, fast_precision
@@ -116,14 +117,17 @@ def load(source: str) -> tuple[Any, Any]:
         try:
             return read(source, local_files_only=True)
         except OSError:
-            return read(source, local_files_only=False)
+            with downloading(source) as counter:
+                return read(source, local_files_only=False, tqdm_class=counter)
 
 
-def read(source: str, local_files_only: bool) -> tuple[Any, Any]:
+def read(source: str, local_files_only: bool, **for_weights: Any) -> tuple[Any, Any]:
     options = {"local_files_only": local_files_only, "trust_remote_code": False}
     prompted = AutoConfig.from_pretrained(source, **options).model_type in PROMPTED
     models = AutoModelForZeroShotObjectDetection if prompted else AutoModelForObjectDetection
-    model, report = models.from_pretrained(source, dtype=torch.float32, output_loading_info=True, **options)
+    model, report = models.from_pretrained(
+        source, dtype=torch.float32, output_loading_info=True, **options, **for_weights
+    )
     if report["missing_keys"]:
         raise BadInput(f"it has no trained weights for {min(report['missing_keys'])}.")
     return model, (AutoProcessor if prompted else AutoImageProcessor).from_pretrained(source, **options)
