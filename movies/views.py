@@ -22,6 +22,7 @@ from movies.storage.files import overlapped
 from projects.access import visible_projects
 
 PRIVATE = {"Cache-Control": "private, max-age=600", "Vary": "Cookie, Authorization"}
+POSTER_SIZE = 192, 108  # twice what a list shows, for dense screens
 KEPT_CLIPS = 16  # in each web process, and only in memory, so that deleting a movie leaves no file
 
 
@@ -45,7 +46,19 @@ def still(request: Request, movie_id: int, time_ms: int) -> HttpResponse:
     if not _with_stills(request, movie_id).filter(time_ms=time_ms).exists():
         raise Http404
     jpeg = whole_file(movie_id, still_name(movie_id, time_ms))
+    if "small" in request.query_params:
+        jpeg = _poster(jpeg)
     return HttpResponse(jpeg, content_type="image/jpeg", headers=PRIVATE)
+
+
+def _poster(jpeg: bytes) -> bytes:
+    """Made each time, so that there is no second file to withhold or delete."""
+    from PIL import Image, ImageOps
+
+    picture, small = Image.open(io.BytesIO(jpeg)), io.BytesIO()
+    picture.draft("RGB", POSTER_SIZE)  # decodes at as little as an eighth of the size
+    ImageOps.fit(picture, POSTER_SIZE).save(small, "JPEG")
+    return small.getvalue()
 
 
 @api_view(["GET"])

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from django.test import Client, RequestFactory
+from PIL import Image
 
 from movies.addresses import still_url
 from movies.cutting import cut
@@ -143,3 +144,13 @@ def test_a_movie_deleted_while_it_is_being_cut_leaves_no_files(
         drain("media")
 
     assert not source_path(movie).parent.exists()
+
+
+def test_a_still_comes_small_for_lists_unless_it_is_flagged(cast, movie):
+    person = cast.annotators[0]
+    person.send(person.next(), lambda item: None if item["time"] else {"flag": "content"})
+
+    flagged, small = (person.client.get(f"{still_url(movie.pk, time)}?small") for time in (0, 1000))
+
+    assert flagged.status_code == 404
+    assert Image.open(io.BytesIO(small.content)).size == (192, 108)
