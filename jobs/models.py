@@ -39,4 +39,4 @@ class Job(models.Model):
 def download_in(jobs: models.QuerySet[Job]) -> Download | None:
     """The largest. Of several jobs that want one model, all but one wait and count nothing."""
     busy = jobs.filter(state=Job.State.RUNNING, download__isnull=False).values_list("download", flat=True)
-    return max((Download(**fields) for fields in busy), key=lambda one: one.total, default=None)
+    return max((Download(**fields) for fields in busy if fields), key=lambda one: one.total, default=None)
