@@ -1,6 +1,7 @@
-"""Data folders that earlier versions made must open, whole, in this one."""
+"""The data folders and backups that each version made must open, whole, in this one."""
 
 import json
+import lzma
 import os
 import re
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 from projects.vocabulary import ava_labels
 
 HERE = Path(__file__).parent
+VERSIONS = ["0.1.0"]
 
 
 def as_it_was(now, then):
@@ -25,7 +27,7 @@ def as_it_was(now, then):
 
 
 def as_migrated(survey):
-    """With the fields that have since got another name or type, and AVA's definitions."""
+    """That of 0.1.0, with the fields that have since got another name or type, and AVA's definitions."""
     for row in survey["rows"]["movies.Movie"]:
         row["has_suggestions"], row["suggestions_from"] = row.pop("hinted"), row.pop("hints_from")
     for row in survey["rows"]["annotation.Round"]:
@@ -38,17 +40,44 @@ def as_migrated(survey):
     return survey
 
 
-@pytest.mark.parametrize("version", ["0.1.0"])
-def test_a_data_folder_of_an_earlier_version_holds_all_that_it_did(version, own_site):
-    folder = Path(own_site["TERCET_DATA"])
+def unpack(version, folder):
+    """Returns the survey that came with it."""
     with tarfile.open(HERE / f"{version}.tar.xz") as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
         archive.extractall(folder)
-    then = as_migrated(json.loads((folder / "survey.json").read_text(encoding="utf-8")))
+    survey = json.loads((folder / "survey.json").read_text(encoding="utf-8"))
+    return as_migrated(survey) if version == "0.1.0" else survey
 
-    command = [sys.executable, "-m", "tests.versions.survey"]
-    now = json.loads(subprocess.check_output(command, env=os.environ | own_site, cwd=HERE.parents[1]))
+
+def run(site, *arguments):
+    return subprocess.check_output(
+        [sys.executable, "-m", *arguments], env=os.environ | site, cwd=HERE.parents[1]
+    )
+
+
+def assert_holds(site, then):
+    now = json.loads(run(site, "tests.versions.survey"))
 
     assert as_it_was(now, then) == then
     assert now["password"] and set(now["statuses"]) == {200}
     assert all(now["rows"][model] for model in ("annotation.Answer", "consensus.Truth", "evaluation.Score"))
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_data_folder_holds_all_that_it_did(version, own_site):
+    assert_holds(own_site, unpack(version, Path(own_site["TERCET_DATA"])))
+
+
+@pytest.mark.parametrize("on_postgres", [False, True])
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_backup_restores_all_that_it_held(version, on_postgres, own_site, tmp_path, request):
+    if on_postgres:
+        own_site["DATABASE_URL"] = request.getfixturevalue("postgres_server").new_database()
+    backup = tmp_path / "backup.tar"
+    backup.write_bytes(lzma.decompress((HERE / f"{version}-backup.tar.xz").read_bytes()))
+
+    run(own_site, "tercet", "restore", backup)
+
+    then = unpack(version, tmp_path / "as it was")
+    then["files"] = {name: digest for name, digest in then["files"].items() if "/cache/" not in name}
+    assert_holds(own_site, then)
