@@ -3,6 +3,7 @@
 python -m benchmarks.backup [--movies N] [--video-mb N] [--postgres] [--json]
 """
 
+import hashlib
 import json
 import os
 import random
@@ -66,11 +67,17 @@ def add_media(video_mb: int) -> int:
 
     noise = ContentFile(checksummed_mp4(random.Random(0).randbytes(STILL_BYTES)))
     names = [still_name(*key) for key in Keyframe.objects.values_list("movie", "time_ms")]
-    names += map(source_name, Movie.objects.values_list("pk", flat=True))
     for name in names:
         default_storage.save(name, noise)
-    os.truncate(default_storage.path(names[-1]), video_mb * 2**20)
-    return len(names)
+    movies = list(Movie.objects.all())
+    for movie in movies:
+        name = default_storage.save(source_name(movie.pk), ContentFile(movie.name.encode()))
+        path = Path(default_storage.path(name))
+        if movie is movies[-1]:
+            os.truncate(path, video_mb * 2**20)
+        with path.open("rb") as video:  # or the backup would take it for damaged
+            Movie.objects.filter(pk=movie.pk).update(sha256=hashlib.file_digest(video, "sha256").hexdigest())
+    return len(names) + len(movies)
 
 
 @contextmanager

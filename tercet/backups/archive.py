@@ -6,7 +6,7 @@ import json
 import os
 import tarfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO
@@ -54,6 +54,18 @@ class Writer:
             watch(block)
             left -= len(block)
         self._write(bytes(-size % tarfile.BLOCKSIZE))
+
+    def add_if(self, name: str, content: IO[bytes], is_whole: Callable[[str], bool]) -> bool:
+        """Takes it out again unless `is_whole`, given its SHA-256. So a large video is read only once."""
+        start, before, own = self._file.tell(), self.digest.copy(), hashlib.sha256()
+        whole = False
+        with suppress(tarfile.ReadError):  # it comes from an archive that was cut short
+            self.add(name, content, own.update)
+            whole = is_whole(own.hexdigest())
+        if not whole:
+            self._file.truncate(self._file.seek(start))
+            self.digest = before
+        return whole
 
     def _write(self, block: bytes) -> None:
         self._file.write(block)

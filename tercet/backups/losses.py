@@ -1,5 +1,6 @@
 """The stored files that nothing can make again, and which of them are gone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -7,7 +8,9 @@ from movies.files import source_name
 from movies.models import Movie
 from movies.storage.files import has_file, overlapped
 from releases.models import Release
-from training.models import Run
+from training.models import Prediction, Run
+from training.prediction.names import TABLE
+from training.prediction.stored import piece_names
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,21 @@ def essential_files() -> dict[str, Essential]:
         files[release.file_name] = Essential(f"the release {release} of {release.project.slug}")
     for run in Run.objects.exclude(weights="").select_related("project").order_by("pk"):
         files[run.weights] = Essential(f"the weights from the {run}")
+    pushed = Prediction.objects.filter(push__finished__isnull=False).select_related("push__project")
+    for prediction in pushed.order_by("pk"):
+        if push := prediction.push:
+            title = f"detections of the pushed model {push} in {push.project.slug}"
+            files |= dict.fromkeys(piece_names(prediction, TABLE), Essential(title))
     return files
+
+
+def titles(files: Iterable[Essential]) -> list[str]:
+    """Each once, since a pushed model has many files."""
+    return list(dict.fromkeys(file.title for file in files))
 
 
 def lost_files() -> list[str]:
     """Those that are missing or empty. Only reading them, as a backup does, shows other damage."""
     files = essential_files()
     present = overlapped(partial(has_file, name) for name in files)
-    return [file.title for file, there in zip(files.values(), present, strict=True) if not there]
+    return titles(file for file, there in zip(files.values(), present, strict=True) if not there)

@@ -1,8 +1,10 @@
 """Backs a site up while people work."""
 
-import hashlib
 import io
+import json
+import tarfile
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
@@ -27,8 +29,8 @@ from movies.storage.removals import BACKUP
 from pipeline.models import UPLOADS, Upload
 from releases.snapshot import one_instant
 from tercet.backups import tables
-from tercet.backups.archive import MEDIA, TABLES, Manifest, Progress, Writer, writing
-from tercet.backups.losses import Essential, essential_files
+from tercet.backups.archive import MANIFEST, MEDIA, TABLES, Manifest, Progress, Writer, members, writing
+from tercet.backups.losses import Essential, essential_files, titles
 
 # Their files are not backed up.
 LEFT_OUT = (Upload, Removal)
@@ -61,6 +63,7 @@ class Faults:
     """What the site should have had in its storage, and did not have whole."""
 
     lost: list[str]  # as a user would name them
+    rescued: list[str]  # lost too, but taken from the backup that was replaced
     mendable: list[Movie]  # with stills or parts that its video can give again
 
 
@@ -79,6 +82,11 @@ def back_up(path: Path, progress: Progress = lambda size: None) -> Faults:
                 f"None of the site's videos is in {media}, so {path.name} was kept as it was. "
                 "Set TERCET_DATA and TERCET_BUCKET as they are for the site, or choose another name."
             )
+        rescued = _add_from_earlier(archive, path, lost) if lost and path.exists() else set()
+        for name in lost.keys() - rescued:  # a damaged copy is better than none
+            if file := _opened(name)[1]:
+                with file:
+                    archive.add(MEDIA + name, file)
     mendable = []
     for movie in Movie.objects.exclude(sha256="").order_by("pk"):
         if source_name(movie.pk) in lost:
@@ -86,7 +94,11 @@ def back_up(path: Path, progress: Progress = lambda size: None) -> Faults:
         elif folder_name(movie.pk) in incomplete:
             note_damage(movie)
             mendable.append(movie)
-    return Faults([file.title for file in lost.values()], mendable)
+    return Faults(
+        lost=titles(file for name, file in lost.items() if name not in rescued),
+        rescued=titles(file for name, file in lost.items() if name in rescued),
+        mendable=mendable,
+    )
 
 
 def _add_tables(archive: Writer) -> None:
@@ -130,16 +142,35 @@ def _add_files(archive: Writer, wanted: Wanted) -> tuple[dict[str, Essential], C
         if file is None:
             continue
         with file:
-            if name in lost:
-                digest = hashlib.sha256()
-                archive.add(MEDIA + name, file, digest.update)
-                if file.tell() and lost[name].sha256 in ("", digest.hexdigest()) and _opens(name, file):
-                    del lost[name]
-            else:
+            if name not in lost:
                 archive.add(MEDIA + name, file)
+            elif _add_if_whole(archive, name, file, lost[name]):
+                del lost[name]
         if folder := _cut_from(name):
             whole[folder] += 1
     return lost, wanted.cut_files - whole
+
+
+def _add_from_earlier(archive: Writer, earlier: Path, lost: dict[str, Essential]) -> set[str]:
+    """The backup that is about to be replaced may hold the only copies. Returns the names of those found."""
+    found, is_ours = set(), False
+    with suppress(tarfile.TarError, ValueError):  # what comes before any damage is still worth having
+        for member, _, content in members(earlier, lambda size: None):
+            if member == MANIFEST:
+                is_ours = json.load(content)["secret_key"] == settings.SECRET_KEY
+            name = member.removeprefix(MEDIA)
+            # Another site numbers its files alike.
+            is_wanted = name in lost and (is_ours or lost[name].sha256)
+            if is_wanted and _add_if_whole(archive, name, content, lost[name]):
+                found.add(name)
+    return found
+
+
+def _add_if_whole(archive: Writer, name: str, file: Any, essential: Essential) -> bool:
+    def is_whole(sha256: str) -> bool:
+        return bool(file.tell()) and essential.sha256 in ("", sha256) and _opens(name, file)
+
+    return archive.add_if(MEDIA + name, file, is_whole)
 
 
 def _opens(name: str, file: Any) -> bool:

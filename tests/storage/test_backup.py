@@ -1,11 +1,14 @@
 import gzip
 import io
 import json
+import os
+import tarfile
 from dataclasses import replace
 
 import pytest
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.migrations.loader import MigrationLoader
 
 from annotation.models import Answer, Submission
@@ -23,8 +26,15 @@ from projects.models import Project
 from projects.new_project import create_project
 from tercet.backups import archive, tables
 from tests.storage.sites import all_exports, all_files, all_rows, become_empty, fill, tercet
+from tests.storage.test_mends import harm
 from tests.storage.test_removing import elsewhere
+from tests.support import scenes
 from tests.support.scenes import STAND, bare_movie, place_people
+from tests.support.videos import make_video
+from training.models import Prediction
+from training.prediction.names import TABLE
+from training.prediction.stored import piece_names
+from training.pushed.tasks import start_push
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -67,7 +77,7 @@ def test_a_restored_site_is_the_same_and_work_carries_on(project, admin, file, s
     media.save(f"{folder_name(movie.pk)}/cache/features", ContentFile(b"x"))
     uploads.begin(Upload(project=project, user=admin.user, file_name="half.mp4", size=5))
 
-    assert "lacks the video of yard" in tercet("backup", file)
+    assert "lacks the video of yard" in tercet("backup", file, fails=True)
     become_empty(settings, tmp_path)
     tercet("restore", file)
 
@@ -91,6 +101,48 @@ def test_a_backup_of_the_wrong_place_does_not_replace_a_good_one(admin, file, se
     assert file.read_bytes() == good
 
 
+@pytest.mark.parametrize("how", ["missing", "one bit"])
+def test_a_backup_fails_on_lost_files_and_keeps_them_from_the_one_that_it_replaces(
+    project, admin, file, settings, tmp_path, how
+):
+    hall = project.movies.get()
+    scenes.cut_movie(project, make_video(tmp_path / "yard.mp4", 1))
+    rows = SimpleUploadedFile("model.csv", f"hall,1,0.1,0.1,0.4,0.9,{STAND},0.9\n".encode())
+    start_push(project, rows, name="theirs")
+    scenes.drain("labels")
+    tercet("backup", file)
+    files = all_files()
+    harm(source_name(hall.pk), how)
+    harm(project.releases.get().file_name, "cut short")
+    harm(*piece_names(Prediction.objects.get(), TABLE), "missing")
+    create_project("later")
+
+    for _ in range(2):
+        said = tercet("backup", file, fails=True)
+        assert "the video of hall in lab, the release v1 of lab" in said and "pushed model theirs" in said
+        assert "so does the backup" not in said
+
+    names = [name for name, _, _ in archive.members(file, quiet)]
+    assert len(names) == len(set(names))
+    become_empty(settings, tmp_path)
+    tercet("restore", file)
+    assert all_files() == files and Project.objects.filter(slug="later").exists()
+
+
+def test_a_backup_takes_nothing_from_an_earlier_one_that_is_cut_short(project, admin, file, tmp_path):
+    hall = project.movies.get()
+    tercet("backup", file)
+    with tarfile.open(file) as earlier:
+        video = earlier.getmember(archive.MEDIA + source_name(hall.pk))
+    os.truncate(file, video.offset_data + video.size // 2)
+    harm(source_name(hall.pk), "missing")
+
+    assert "lacks the video of hall" in tercet("backup", file, fails=True)
+
+    archive.verify(file, quiet)
+    assert video.name not in [name for name, _, _ in archive.members(file, quiet)]
+
+
 def test_saves_and_deletions_during_a_backup_succeed_and_are_not_in_it(
     project, admin, file, settings, tmp_path, monkeypatch
 ):
@@ -106,7 +158,7 @@ def test_saves_and_deletions_during_a_backup_succeed_and_are_not_in_it(
         return pieces(model)
 
     monkeypatch.setattr(tables, "pieces", pieces_among_work)
-    tercet("backup", file)
+    assert "lacks the video of yard" in tercet("backup", file, fails=True)
     assert (tasks, Answer.objects.count()) == ([], 2)
     sweep()
     assert not media.exists(source_name(filmed.pk))

@@ -221,7 +221,7 @@ def test_a_backup_names_what_is_damaged_and_a_restored_site_mends_itself(project
     harm(source_name(yard.pk), "one bit")
     harm(project.releases.get().file_name, "cut short")
 
-    said = tercet("backup", file)
+    said = tercet("backup", file := tmp_path / "next.tar", fails=True)
     drain("media")
 
     assert "Stills or clips of hall are missing or damaged" in said

@@ -61,13 +61,21 @@ def content_of(prediction: Prediction, name: str) -> bytes:
     return b"".join(_pieces(prediction, name))
 
 
+def piece_names(prediction: Prediction, name: str) -> list[str]:
+    return [_piece_name(prediction, name, index) for index in _piece_indexes(prediction, name)]
+
+
+def _piece_indexes(prediction: Prediction, name: str) -> range:
+    return range(-(-prediction.sizes[name] // PIECE_BYTES))
+
+
 def _within_piece(prediction: Prediction, name: str, start: int, end: int) -> bytes:
     index, offset = divmod(start, PIECE_BYTES)
     return _piece(prediction, name, index)[offset : offset + end - start]
 
 
 def _pieces(prediction: Prediction, name: str) -> Iterator[bytes]:
-    for index in range(-(-prediction.sizes[name] // PIECE_BYTES)):
+    for index in _piece_indexes(prediction, name):
         yield _piece(prediction, name, index)
 
 

@@ -68,12 +68,20 @@ def backup(file: Path) -> None:
             f"Stills or clips of {first_few(faults.mendable, MOST_NAMED)} are missing or damaged. "
             "A worker will make them again, here and in a restored site."
         )
+    if faults.rescued:
+        say(
+            f"The site's storage has lost {first_few(faults.rescued, MOST_NAMED)}, or has only a damaged "
+            "copy. The backup has a whole one, from the backup that it replaced."
+        )
     if faults.lost:
         say(
-            f"Warning: the site's storage lacks {first_few(faults.lost, MOST_NAMED)}, "
-            "or has only a damaged copy, and so does the backup. "
-            "Are TERCET_DATA and TERCET_BUCKET set as they are for the site? "
-            "If so, add each such video again, and take anything else from an earlier backup."
+            f"The site's storage lacks {first_few(faults.lost, MOST_NAMED)}, "
+            "or has only a damaged copy, and so does the backup."
+        )
+    if faults.lost or faults.rescued:
+        raise SystemExit(  # no refusal: the backup was made, and is audited
+            "Error: files are lost. Are TERCET_DATA and TERCET_BUCKET set as they are for the site? "
+            "If so, add each such video again, and take anything else from media/ in a backup."
         )
 
 
