@@ -1,5 +1,6 @@
 """Movies entering and leaving the pipeline."""
 
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,11 +16,20 @@ from projects.models import Project
 from quality.hours import keep_hours
 
 
-def add_movie(project: Project, path: Path, placement: Placement | None = None, move: bool = False) -> Movie:
+def add_movie(
+    project: Project,
+    path: Path,
+    placement: Placement | None = None,
+    move: bool = False,
+    then: Callable[[Movie], object] = lambda movie: None,
+) -> Movie:
+    """`then` is called in the transaction that adds it."""
+
     def start(movie: Movie) -> None:
         with changing(movie.pk) as locked:  # imported labels may have been waiting for this video
             cut_movie.enqueue(locked)
             give_boxes(locked)
+        then(movie)
 
     return store_movie(project, path, placement or Placement(), then=start, move=move)
 

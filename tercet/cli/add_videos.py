@@ -1,6 +1,8 @@
 """Adds videos for a command, and says what became of each."""
 
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
 from django.db import transaction
 
@@ -9,6 +11,7 @@ from core.names import name_key
 from movies.columns import column_names, renaming_notes, stored_names
 from movies.folders import Found
 from movies.lists import PLACED_ALREADY, Row, cells_by_movie
+from movies.models import Movie
 from movies.new_movie import AlreadyAdded, check_placement
 from movies.storage.files import check_storage
 from pipeline.ingest.intake import add_movie
@@ -36,10 +39,15 @@ def add_videos(slug: str, videos: Sequence[Found], others: Sequence[Row] = ()) -
         if group and split and splits.setdefault(name_key(group), split) != split:
             raise BadInput(f"The group “{group}” cannot be in two splits.")
     present = set(project.movies.exclude(sha256="").values_list("pk", flat=True))
+
+    def audit(path: Path, movie: Movie) -> None:
+        action = "Restored a movie's video" if movie.pk in present else "Added a movie"
+        record_from_shell(action, project.slug, f"{movie.name}, from {path}")
+
     # Those with a split go first, so that the rest of their group can follow them.
     for video in sorted(videos, key=lambda video: video.placement.split is None):
         try:
-            movie = add_movie(project, video.path, video.placement)
+            movie = add_movie(project, video.path, video.placement, then=partial(audit, video.path))
         except AlreadyAdded as notice:
             say(str(notice))
             earlier[notice.movie.pk] = dict(video.cells)
@@ -47,14 +55,13 @@ def add_videos(slug: str, videos: Sequence[Found], others: Sequence[Row] = ()) -
         if video.cells:
             set_columns(project, {movie.pk: video.cells})
         if movie.pk in present:
-            record_from_shell("Restored a movie's video", project.slug, f"{movie.name}, from {video.path}")
             say(f"Restored the video of {movie.name} from {video.path.name}.")
         else:
-            record_from_shell("Added a movie", project.slug, f"{movie.name}, from {video.path}")
             say(f"Added {video.path.name} to {project.slug} as {movie.name} ({movie.split}).")
     if headings and earlier:
-        changed = f"the columns of {counted(set_columns(project, earlier), 'movie')}"
-        record_from_shell("Changed movies' columns", project.slug, changed)
+        with transaction.atomic():
+            changed = f"the columns of {counted(set_columns(project, earlier), 'movie')}"
+            record_from_shell("Changed movies' columns", project.slug, changed)
         say(f"Changed {changed} that {project.slug} already had.")
     if any(row.split or row.group or row.window for row in others):
         say(PLACED_ALREADY)

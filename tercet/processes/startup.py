@@ -3,8 +3,11 @@
 import gc
 import importlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+# Each is called once, as soon as the database is open.
+when_open: list[Callable[[], None]] = []
 
 
 @contextmanager
@@ -51,6 +54,8 @@ def open_database() -> None:
                 migrate()
     except OperationalError as error:
         raise BadInput(f"Cannot open the database: {error}") from error
+    while when_open:
+        when_open.pop()()
 
 
 def migrate() -> None:

@@ -9,6 +9,7 @@ from django.test import Client
 from django.urls import reverse
 
 from frontend.views.accounts import reset_link
+from projects.audit import NO_END
 from projects.models import AuditEntry
 from releases.freeze import freeze_now
 from tercet.audit.commands import ACTIONS
@@ -148,6 +149,40 @@ def test_an_export_that_is_cut_short_is_recorded(labelled, tmp_path, monkeypatch
     monkeypatch.setattr("releases.exports.archives.save_folder", interrupted)
     tercet("export", tmp_path / "out", "--project", "lab")
     assert last_details().endswith("It did not finish.")
+
+
+@pytest.mark.parametrize(
+    ("words", "step"),
+    [
+        (["export", "--project", "lab"], "releases.exports.archives.save_folder"),
+        (["backup"], "tercet.backups.save.back_up"),
+    ],
+)
+def test_a_command_has_its_entry_while_it_runs_so_a_kill_hides_nothing(
+    labelled, tmp_path, monkeypatch, words, step
+):
+    def look(*_):
+        seen.append(last_details())
+        raise KeyboardInterrupt
+
+    seen = []
+    monkeypatch.setattr(step, look)
+    tercet(*words, tmp_path / "out")
+
+    assert seen == [f"tercet {' '.join(words)} {tmp_path}/out\n{NO_END}"]
+    assert NO_END not in AuditEntry.objects.get().details
+
+
+def test_a_change_whose_request_is_killed_before_it_ends_has_an_entry(project, labelled, cast, monkeypatch):
+    def die(*_):
+        raise SystemExit(9)
+
+    monkeypatch.setattr("tercet.audit.requests._took_effect", die)
+    with pytest.raises(SystemExit):
+        script_of(cast.admin).delete(f"/api/projects/lab/movies/{labelled.pk}?sure=true")
+
+    assert (trail(), project.movies.count()) == ([("admin", "api", "lab", "Deleted a movie")], 0)
+    assert last_details() == f"For movie “ward”\n{NO_END}"
 
 
 def test_entries_name_what_was_changed_and_outlast_it(project, labelled, cast):

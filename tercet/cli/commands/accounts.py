@@ -16,8 +16,9 @@ def invite() -> None:
     from projects.audit import record_from_shell
     from projects.invitations import invite
 
-    click.echo(noted_address() + invite())
-    record_from_shell("Invited an admin")
+    link = noted_address() + invite()
+    record_from_shell("Invited an admin")  # before anyone can have the link
+    click.echo(link)
 
 
 @click.command()
