@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.models import CASCADE, ForeignObjectRel, Model, QuerySet
 
 
@@ -45,6 +45,18 @@ def delete_rows(rows: QuerySet) -> None:
     table = rows.model._meta
     with connection.cursor() as cursor:
         cursor.execute(f"DELETE FROM {table.db_table} WHERE {table.pk.column} IN ({ids})", values)
+
+
+@transaction.atomic
+def unused_id(row: Model) -> int:
+    """For naming files before their row exists. Neither database gives an id out twice.
+
+    `row` is any that could be stored. No signal hears of it.
+    """
+    table = type(row)._base_manager
+    table.bulk_create([row])
+    delete_rows(table.filter(pk=row.pk))
+    return row.pk
 
 
 def delete_with_dependants(rows: QuerySet) -> None:

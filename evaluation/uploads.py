@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from django.core.files.uploadedfile import UploadedFile
-from django.db import transaction
 from django.db.models import QuerySet, RestrictedError
 
 from core.errors import BadInput
@@ -14,8 +13,8 @@ from evaluation.models import Score
 from formats.memory import check_detections
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
-from movies.storage.files import copy_out, media
-from movies.storage.removals import remove
+from movies.storage.files import copy_out
+from movies.storage.removals import arriving, remove
 from movies.storage.scratch import scratch_folder
 from projects.models import Project
 from releases.models import Release
@@ -45,9 +44,8 @@ def start_scoring(
         raise BadInput(TOO_LARGE)
     if lines > LINES_IN_2_GB:  # the worker checks smaller files, since it may have more memory than the site
         check_detections(file_name, lines)
-    upload = media.save(f"detections/{uuid.uuid4()}", file)
-    name = name or file_name
-    with transaction.atomic():
+    upload, name = f"detections/{uuid.uuid4()}", name or file_name
+    with arriving(upload, {upload: file}):
         score = project.scores.create(
             release=release, split=split, name=name, file_name=file_name, upload=upload, bundle=bundle
         )

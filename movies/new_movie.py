@@ -14,7 +14,7 @@ from django.db import transaction
 
 from core.errors import BadInput
 from core.names import name_key
-from db.bulk import delete_rows
+from db.bulk import unused_id
 from db.locks import site_lock
 from formats.video_ids import MovieIndex, video_id
 from movies.files import folder_name, source_name
@@ -97,17 +97,10 @@ def store_movie(
         _refuse_repeat(project, path, sha256)
         with transaction.atomic():
             awaiting = _movie_named_for(project, path, placement).pk
-            movie_id = awaiting or _unused_id(project)
+            unnamed = Movie(project=project, name=uuid.uuid4().hex, interval_ms=0, segment_ms=0)
+            movie_id = awaiting or unused_id(unnamed)
         with suppress(_Overtaken):
             return _store_file(movie_id, path, move, partial(record, movie_id, awaiting))
-
-
-def _unused_id(project: Project) -> int:
-    """Neither database gives an id out twice."""
-    unnamed = Movie(project=project, name=uuid.uuid4().hex, interval_ms=0, segment_ms=0)
-    [passing] = Movie.objects.bulk_create([unnamed])  # which the audit trail does not see
-    delete_rows(Movie.objects.filter(pk=passing.pk))  # `delete` would have the folder of that id removed
-    return passing.pk
 
 
 def _store_file(movie_id: int, path: Path, move: bool, record: Callable[[], Movie]) -> Movie:

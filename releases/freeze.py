@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from core.errors import BadInput
 from core.subjects import noun_for
+from db.bulk import delete_rows
 from jobs.attempts import Writing
 from movies.storage.removals import remove
 from projects.models import Project
@@ -39,23 +40,52 @@ def version_named(project: Project, name: str | None) -> Release | None:
 @transaction.atomic
 def name_release(project: Project, name: str, notes: str = "", min_examples: int = MIN_EXAMPLES) -> Release:
     """Not frozen yet. A name whose freezing never finished can be used again."""
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     release = Release(project=project, name=name, notes=notes, min_examples=min_examples)
+    _save_under_its_name(release)
+    return release
+
+
+def _save_under_its_name(release: Release) -> None:
+    Project.objects.select_for_update(no_key=True).get(pk=release.project_id)
     try:
         release.clean_fields()
     except ValidationError as error:
         causes = (f"{field}: {' '.join(messages)}" for field, messages in error.message_dict.items())
         raise BadInput(" ".join(causes)) from None
-    namesakes = project.releases.filter(name__iexact=name)
+    namesakes = release.project.releases.filter(name__iexact=release.name)
     namesakes.filter(sha256="").delete()
     if namesakes.exists():
-        raise BadInput(f"There is already a release called “{name}”, and a release never changes.")
-    release.save()
-    return release
+        raise BadInput(f"There is already a release called “{release}”, and a release never changes.")
+    release.save(force_insert=True)
 
 
 def freeze(release: Release, writing: Writing = transaction.atomic) -> None:
     """Stores a snapshot of the project as it is now. Its one write to the database is inside `writing`."""
+    _store_snapshot(release)
+    if not Release.objects.filter(pk=release.pk).exists():
+        remove(release.file_name)  # it was deleted meanwhile
+    with writing():
+        waiting = Release.objects.filter(pk=release.pk, sha256="")
+        if not waiting.update(sha256=release.sha256, frozen=release.frozen, summary=release.summary):
+            raise BadInput(f"Someone else has made a release called “{release}” in the meantime.")
+
+
+def freeze_now(project: Project, name: str, notes: str = "", min_examples: int = MIN_EXAMPLES) -> Release:
+    """Without a worker. It appears only once it is frozen, since no job would finish it after a kill."""
+    with transaction.atomic():
+        release = name_release(project, name, notes, min_examples)
+        delete_rows(Release.objects.filter(pk=release.pk))  # its id stays its own
+    _store_snapshot(release)
+    try:
+        with transaction.atomic():
+            _save_under_its_name(release)
+    except BadInput:
+        remove(release.file_name)
+        raise
+    return release
+
+
+def _store_snapshot(release: Release) -> None:
     from releases.dataset import Dataset
     from releases.snapshot import write_snapshot
 
@@ -69,22 +99,6 @@ def freeze(release: Release, writing: Writing = transaction.atomic) -> None:
         release.summary = summarise(dataset.manifest, release.min_examples)
         release.sha256 = _content_hash(dataset, release.min_examples)
         default_storage.save(release.file_name, File(file))
-    if not Release.objects.filter(pk=release.pk).exists():
-        remove(release.file_name)  # it was deleted meanwhile
-    with writing():
-        waiting = Release.objects.filter(pk=release.pk, sha256="")
-        if not waiting.update(sha256=release.sha256, frozen=release.frozen, summary=release.summary):
-            raise BadInput(f"Someone else has made a release called “{release}” in the meantime.")
-
-
-def freeze_now(project: Project, name: str, notes: str = "", min_examples: int = MIN_EXAMPLES) -> Release:
-    """Without a worker. If it fails, the name is free again."""
-    release = name_release(project, name, notes, min_examples)
-    try:
-        freeze(release)
-    finally:
-        Release.objects.filter(pk=release.pk, sha256="").delete()
-    return release
 
 
 def _content_hash(dataset: "Dataset", min_examples: int) -> str:

@@ -5,10 +5,11 @@ started Tercet with the wrong database.
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
 
+from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
@@ -44,6 +45,20 @@ def provisionally(folder: str) -> Iterator[Removal]:
     except Exception:
         _undo(folder)
         raise
+
+
+@contextmanager
+def arriving(place: str, files: Mapping[str, File]) -> Iterator[None]:
+    """Stores uploads under `place`, a new file or folder. The block then makes their row and queues its job.
+
+    Whenever this is killed, there are in the end the files, the row and the job, or none of them.
+    """
+    with site_lock(place), provisionally(place) as removal:
+        for name, file in files.items():
+            media.save(name, file)
+        with transaction.atomic():
+            yield
+            removal.delete()
 
 
 def sweep() -> None:

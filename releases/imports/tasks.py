@@ -10,11 +10,12 @@ from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
 from core.errors import BadInput
+from db.bulk import unused_id
 from formats.meanings import Corrections, Meanings
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
-from movies.storage.files import copy_out, media
-from movies.storage.removals import remove
+from movies.storage.files import copy_out
+from movies.storage.removals import arriving, remove
 from movies.storage.scratch import scratch_folder
 from projects.models import Project
 from releases.imports.report import Choices, Report
@@ -72,14 +73,11 @@ def start_import(project: Project, files: Sequence[UploadedFile], **choices: Any
         raise BadInput("A file's name is too long. Shorten it.")
     if sum(file.size or 0 for file in files) > MOST_UPLOAD_MEGABYTES * 2**20:
         raise BadInput(TOO_LARGE)
-    upload = project.imports.create(file_names=names, **choices)
-    try:
-        for name, file in zip(names, files, strict=True):
-            media.save(upload.folder + name, file)
-    except OSError:
-        upload.delete()
-        raise
-    run_import.enqueue(upload)
+    upload = Import(project=project, file_names=names, **choices)
+    upload.pk = unused_id(upload)
+    with arriving(upload.folder, {upload.folder + str(file.name): file for file in files}):
+        upload.save(force_insert=True)
+        run_import.enqueue(upload)
     return upload
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from django.db import transaction
 
 from annotation.rejections import rejected_labels
 from db.dataframes import long_table_of
@@ -19,11 +20,12 @@ MOST_BOXES_INLINE = 10_000
 
 
 def start(search: Search) -> None:
-    search.save()
-    if Box.objects.filter(movie__project=search.movie.project_id)[MOST_BOXES_INLINE:].exists():
-        find_similar.enqueue(search)
-    else:
-        Search.objects.filter(pk=search.pk).update(found=_found(search))
+    if not Box.objects.filter(movie__project=search.movie.project_id)[MOST_BOXES_INLINE:].exists():
+        search.found = _found(search)
+    with transaction.atomic():
+        search.save()
+        if search.found is None:
+            find_similar.enqueue(search)
 
 
 @job_kind("Find more like a bout", queue="labels", priority=2)

@@ -10,10 +10,11 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from core.errors import BadInput
+from db.bulk import unused_id
 from jobs.attempts import Attempt
 from jobs.kinds import job_kind
-from movies.storage.files import copy_out, media
-from movies.storage.removals import remove
+from movies.storage.files import copy_out
+from movies.storage.removals import arriving, remove
 from movies.storage.scratch import scratch_folder
 from projects.models import Project, lock_project
 from releases.imports.tasks import LONGEST_FILE_NAME, MOST_UPLOAD_MEGABYTES
@@ -33,13 +34,10 @@ def start_push(project: Project, file: UploadedFile, **choices: Any) -> Push:
         raise BadInput("The file's name is too long. Shorten it.")
     if (file.size or 0) > MOST_BYTES:
         raise BadInput(TOO_LARGE)
-    push.save()
-    try:
-        media.save(push.upload_name, file)
-    except OSError:
-        push.delete()
-        raise
-    read_push.enqueue(push)
+    push.pk = unused_id(push)
+    with arriving(push.upload_name, {push.upload_name: file}):
+        push.save(force_insert=True)
+        read_push.enqueue(push)
     return push
 
 
