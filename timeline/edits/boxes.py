@@ -13,10 +13,11 @@ from db.bulk import update_rows
 from detection.models import Box
 from linking.individuals import boxes_of
 from movies.models import Keyframe
+from movies.windows import clock
 from pipeline.ingest.preparation import link_people
 from pipeline.reopen import call_off_rechecks, count_votes
 from pipeline.stages import advance
-from timeline.edits.editor import Change, Editor, Outdated, Step, clock
+from timeline.edits.editor import Change, Editor, Outdated, Step
 from timeline.edits.individuals import relink
 
 # The page may have been given corners that were rounded.

@@ -13,7 +13,8 @@ from django.db.models import Q
 
 from annotation.models import Answer
 from consensus.ballots import Stage
-from timeline.edits.editor import Editor, Outdated, Step, clock
+from movies.windows import clock
+from timeline.edits.editor import Editor, Outdated, Step
 from timeline.models import Edit
 
 LABEL, BOX, REMOVAL, IDENTITY = "label", "box", "removal", "identity"

@@ -16,6 +16,7 @@ from consensus.ballots import Stage
 from core.errors import BadInput
 from detection.models import Box, unused_person
 from movies.models import Keyframe, LockedMovie
+from movies.windows import clock
 from timeline.models import Edit
 
 # Of boxes and labels, in one edit: over five hours at one keyframe a second. Joins and splits have no limit.
@@ -29,12 +30,6 @@ Step = dict[str, Any]
 
 class Outdated(Exception):
     """The edit would overwrite what its author has not seen. It is kept, uncounted."""
-
-
-def clock(time_ms: int) -> str:
-    """As the page shows a time."""
-    minutes, rest = divmod(time_ms, 60_000)
-    return f"{minutes}:{'0' * (rest < 10_000)}{rest / 1000:g}"
 
 
 @dataclass

@@ -7,7 +7,8 @@ from core.errors import BadInput
 from core.names import name_key
 from linking.individuals import boxes_of, hold_together
 from linking.tracklets import pairs_at
-from timeline.edits.editor import Change, Editor, Outdated, Step, clock
+from movies.windows import clock
+from timeline.edits.editor import Change, Editor, Outdated, Step
 
 GONE = "That individual has been joined to another, split or removed."
 

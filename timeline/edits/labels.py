@@ -15,9 +15,10 @@ from assistant.checks import store_scores
 from assistant.models import ModelLabels
 from consensus.ballots import Stage, broken_limit, too_many
 from core.errors import BadInput
+from movies.windows import clock
 from pipeline.reopen import call_off_rechecks, count_votes
 from timeline.edits.acceptance import accept, unaccept
-from timeline.edits.editor import Change, Editor, Outdated, Step, clock
+from timeline.edits.editor import Change, Editor, Outdated, Step
 
 # Takes a decision back with none in its place. It supersedes that answer, and is itself not counted.
 TAKEN_BACK = {"taken_back": True}

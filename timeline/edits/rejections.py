@@ -4,8 +4,9 @@ from annotation.models import Round
 from annotation.rejections import rejection, standing_rejections
 from annotation.rounds import open_action_rounds
 from core.errors import BadInput
+from movies.windows import clock
 from pipeline.stages import advance
-from timeline.edits.editor import Change, Editor, Outdated, Step, clock
+from timeline.edits.editor import Change, Editor, Outdated, Step
 from timeline.edits.labels import TAKEN_BACK
 
 
