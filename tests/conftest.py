@@ -1,8 +1,11 @@
 import gc
 import os
+import random
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from django.db import connection
 from hypothesis import settings
@@ -11,6 +14,12 @@ from tests.support.servers import postgres_server, redis_server, s3_server  # no
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Each table's ids start elsewhere, which shows up code that takes one table's id for another's.
+RESTART_IDS = """
+SELECT setval(oid, 1000 * row_number() OVER (ORDER BY relname)) FROM pg_class
+WHERE relkind = 'S' AND relname !~ '^(auth_permission|django)_'
+"""
 
 
 @pytest.fixture(scope="session")
@@ -27,8 +36,6 @@ def project(db, settings, tmp_path):
     from projects.new_project import create_project
 
     settings.MEDIA_ROOT = tmp_path / "media"
-    if connection.vendor == "sqlite" and connection.in_atomic_block:
-        connection.cursor().execute("DELETE FROM sqlite_sequence")  # the same ids, whichever tests ran before
     return create_project("lab", gold_share=0)
 
 
@@ -102,3 +109,17 @@ def _failed_if_skipped(report, may_skip):
 def keep_priority(monkeypatch):
     """A command run in this process would lower it for all later tests."""
     monkeypatch.setattr("os.nice", lambda increment: 0, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def same_chances(request):
+    """The same random numbers and ids, some of which are seeds, whichever tests ran before."""
+    random.seed(0)
+    np.random.seed(0)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(0)
+    if "db" in request.fixturenames:
+        request.getfixturevalue("db")
+        if connection.in_atomic_block:
+            sqlite = connection.vendor == "sqlite"
+            connection.cursor().execute("DELETE FROM sqlite_sequence" if sqlite else RESTART_IDS)
