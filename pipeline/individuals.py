@@ -13,6 +13,7 @@ from db.bulk import delete_with_dependants
 from detection.models import Box, Candidates, Individual, Threshold
 from movies.models import Keyframe, LockedMovie, Movie
 from pipeline.ingest.preparation import complete_scene, link_people, propose_boxes
+from pipeline.models import has_pushed_detections
 from projects.individuals import checked_names
 from projects.models import Project, lock_project
 
@@ -92,6 +93,8 @@ def why_kind_is_fixed(project: Project) -> str:
     by_hand = Q(confirmed=True) | ~Q(removed="") | ~Q(origin=Box.Origin.PROPOSER)
     if started_movies(project).exists() or boxes.filter(by_hand).exists():
         return "it already has answers or imported work"
+    if has_pushed_detections(project):
+        return "it has a pushed model"
     return "it has a release" if project.releases.exists() else ""
 
 

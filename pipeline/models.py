@@ -23,6 +23,12 @@ teacher_wanted = Signal()
 work_wanted = Signal()
 # Sent with a `movie` that has been given to the assistant, or taken from it.
 movie_requeued = Signal()
+# Sent with a `project`. The receiver says whether an outside model's detections name its labels and people.
+detections_sought = Signal()
+
+
+def has_pushed_detections(project: Project) -> bool:
+    return any(found for _, found in detections_sought.send(Project, project=project))
 
 
 class Revisit(models.Model):

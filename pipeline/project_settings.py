@@ -12,7 +12,7 @@ from core.errors import BadInput
 from detection.models import Box
 from movies.models import Split
 from pipeline.ingest.replacement import follow_settings
-from pipeline.models import HandledNote
+from pipeline.models import HandledNote, has_pushed_detections
 from pipeline.recount import recount_later
 from pipeline.stages import advance
 from projects.models import Label, Project, lock_project
@@ -48,6 +48,7 @@ def vocabulary_in_use(project: Project) -> bool:
         or rounds.filter(
             Q(given__isnull=False) | ~Q(extra_candidates=[]) | Q(suggestions__isnull=False)
         ).exists()
+        or has_pushed_detections(project)
     )
 
 
@@ -69,7 +70,10 @@ def replace_vocabulary(project: Project, labels: Sequence[NewLabel]) -> None:
     lock_project(project.pk)
     movies = lock_for_change(project.movies.all())
     if vocabulary_in_use(project):
-        raise BadInput("Labels of this vocabulary are in use. Add and retire labels one by one instead.")
+        raise BadInput(
+            "Labels of this vocabulary are in use, by people, an import or a model. "
+            "Add and retire labels one by one instead."
+        )
     project.labels.all().delete()
     project.groups.all().delete()
     add_labels(project, labels)

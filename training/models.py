@@ -7,7 +7,7 @@ from jobs.models import Job
 from movies.files import folder_name
 from movies.models import Movie, Split
 from movies.storage.cleanup import goes_with
-from pipeline.models import people_queued, teacher_wanted
+from pipeline.models import detections_sought, people_queued, teacher_wanted
 from projects.models import Project
 from releases.models import Release
 from timeline.models import Search
@@ -120,6 +120,13 @@ class Push(models.Model):
 
 
 goes_with(Push, job="read_push", files=lambda push: [push.upload_name])
+
+
+@receiver(detections_sought)
+def _has_pushes(project: Project, **signal: object) -> bool:
+    from training.pushed.tasks import pushes_of  # which imports these models
+
+    return pushes_of(project).exclude(state="failed").exists()
 
 
 @receiver(outside_models_wanted)

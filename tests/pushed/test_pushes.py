@@ -5,7 +5,9 @@ import json
 import pytest
 
 from consensus.models import Truth
+from core.errors import BadInput
 from detection.models import Box
+from pipeline.individuals import set_kind
 from tests.pushed.pushing import HEADER, LEFT, RIGHT, lanes, push
 from tests.releases.imports import imported, refusal, written
 from tests.support import scenes
@@ -54,6 +56,31 @@ def test_a_name_is_replaced_added_to_and_deleted(project, cast, settings, django
         assert project.pushes.count() == Prediction.objects.count() == 1
         assert cast.admin.client.delete(f"{cast.admin.api}/pushes/{one['id']}").status_code == 204
     assert not [file for file in settings.MEDIA_ROOT.rglob("*") if file.is_file()]
+
+
+def test_an_old_page_deletes_no_later_push_of_that_name(project, cast):
+    bare_movie(project, 4, "hall")
+    replaced, current = push(cast.admin, ROWS), push(cast.admin, ROWS)
+
+    for pushed, said, left in ((replaced, "deleted or replaced", 1), (current, "Deleted “mine”", 0)):
+        page = cast.admin.client.post("/p/lab/train/pushed/", {"delete": pushed["id"]}, follow=True)
+        assert said in page.text and project.pushes.count() == left
+
+
+def test_detections_keep_the_labels_and_the_kind_of_project_that_they_name(project, cast):
+    def replace_vocabulary():
+        labels = {"labels": [{"name": "dig", "id": STAND}]}
+        return cast.admin.client.put(f"{cast.admin.api}/labels", labels, "application/json").status_code
+
+    bare_movie(project, 4, "hall")
+    pushed = push(cast.admin, ROWS)
+    assert push(cast.admin, [HEADER, f"hall,0,{LEFT},1,1,juggle,1"], "other")["state"] == "failed"
+
+    assert replace_vocabulary() == 400
+    with pytest.raises(BadInput, match="it has a pushed model"):
+        set_kind(project, whole_scene=True)
+    cast.admin.client.delete(f"{cast.admin.api}/pushes/{pushed['id']}")
+    assert replace_vocabulary() == 200
 
 
 def test_bad_input_names_its_cause_and_leaves_the_earlier_push(project, cast):

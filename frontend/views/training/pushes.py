@@ -1,10 +1,12 @@
 """The page of outside models: pushing a file of detections, and deleting one."""
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from core.errors import BadInput
+from frontend.views.quality.selection import posted_ids
 from projects.access import Right, project_for, rights_in
 from training.models import Prediction, Push
 from training.pushed.tasks import pushes_of, start_push
@@ -24,10 +26,12 @@ class PushForm(forms.ModelForm):
 def pushes(request: HttpRequest, slug: str) -> HttpResponse:
     sent = request.method == "POST"
     project = project_for(request.user, slug, Right.MANAGE if sent else Right.RESEARCH)
-    if doomed := request.POST.get("delete"):
-        for push in project.pushes.all():
-            if str(push.pk) == doomed:
-                push.delete()
+    if "delete" in request.POST:
+        if push := project.pushes.filter(pk__in=posted_ids(request, "delete")).first():
+            push.delete()
+            messages.success(request, f"Deleted “{push}”, with its detections.")
+        else:
+            messages.warning(request, "That push had already been deleted or replaced, so nothing changed.")
         return redirect("pushes", slug)
     form = PushForm(request.POST, request.FILES) if sent else PushForm()
     if form.is_valid():
