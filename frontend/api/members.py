@@ -22,6 +22,7 @@ from pipeline.practice import Standing, standings
 from pipeline.recount import set_aside
 from projects import invitations
 from projects.access import Right, project_for
+from projects.accounts import account_named
 from projects.addresses import shareable
 from projects.models import Invitation, Membership, Project, Role
 
@@ -80,7 +81,7 @@ class Members(generics.ListAPIView):
         """Gives an existing account a role in the project, or another role."""
         project = project_for(request.user, slug, Right.MANAGE)
         asked = read(Member, request.data)
-        if (user := User.objects.filter(username=asked["username"]).first()) is None:
+        if (user := account_named(asked["username"])) is None:
             raise BadInput(f"There is no account called “{asked['username']}”. Invite them first.")
         with transaction.atomic():
             if (aside := asked.get("set_aside")) not in (None, project.set_aside.filter(user=user).exists()):

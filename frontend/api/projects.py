@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.db import IntegrityError
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -24,7 +24,7 @@ from pipeline.ingest.intake import delete_movie
 from pipeline.project_settings import save_settings
 from pipeline.recount import assign_splits
 from projects.access import Right, project_for, visible_projects
-from projects.models import PRESETS, Project
+from projects.models import PRESETS, Project, lock_project
 from projects.new_project import create_project
 from training.proposer.names import check_chosen_proposer
 
@@ -117,7 +117,9 @@ class OneProject(APIView):
         require_sure(request, project, project.movies.all(), also=project.releases.exists())
         for movie_id in list(project.movies.values_list("pk", flat=True)):
             delete_movie(movie_id)
-        project.delete()
+        with transaction.atomic():  # or a worker could add to it after Django has listed what goes with it
+            lock_project(project.pk)
+            project.delete()
         return Response(status=204)
 
 

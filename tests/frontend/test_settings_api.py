@@ -99,7 +99,7 @@ def test_a_member_who_loses_their_role_gives_their_work_back(ask, project):
     annotator.next()
     assert "no account" in ask("PUT", "members", {"username": "nobody", "role": "reviewer"}, 400)["detail"]
 
-    member = ask("PUT", "members", {"username": "annotator", "role": "researcher", "set_aside": True})
+    member = ask("PUT", "members", {"username": "Annotator", "role": "researcher", "set_aside": True})
 
     assert ask("GET", "members")["results"] == [member]
     assert (member["role"], member["set_aside"]) == ("researcher", True)
