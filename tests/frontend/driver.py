@@ -10,6 +10,9 @@ KEEP_LAST_TOAST = """document.addEventListener("DOMContentLoaded", () => {
     const keep = () => toast.textContent && (toast.dataset.last = toast.textContent);
     if (toast) new MutationObserver(keep).observe(toast, { childList: true });
 })"""
+COUNT_CLIPS = """window.clips = 0;
+const address = URL.createObjectURL;
+URL.createObjectURL = (blob) => ((window.clips += blob.type === "video/mp4"), address(blob));"""
 
 
 class Workspace:
@@ -21,6 +24,7 @@ class Workspace:
         self.main_button = page.locator(".prompt .primary")
         if url:
             page.add_init_script(KEEP_LAST_TOAST)
+            page.add_init_script(COUNT_CLIPS)
             page.goto(url)
 
     def stage(self):
@@ -68,8 +72,7 @@ class Workspace:
 
     def wait_for_next_clip(self):
         """Waits until the task after the page's first has been fetched ahead."""
-        clips = "performance.getEntriesByType('resource').filter(({ name }) => name.endsWith('.mp4'))"
-        self.page.wait_for_function(f"() => {clips}.length >= 2")
+        self.page.wait_for_function("() => clips >= 2")
 
     def wait_until_stopped(self):
         self.page.locator("[data-playing=false]").wait_for()

@@ -1,6 +1,12 @@
 const page = /** @type {Record<string, string>} */ (document.body.dataset);
 const TIMEOUT_MS = 30000;
+const KEPT_BYTES = 50_000_000;
 let csrfToken = page.csrf;
+/**
+ * @type {Map<string, {body: Blob, type: string}>} The footage last used, by address. The browser may store none,
+ * since the next person at this computer could read it.
+ */
+const kept = new Map();
 
 /** The server understood the request and said no, so sending it again would not help. */
 export class Refusal extends Error {
@@ -83,11 +89,22 @@ export async function persist(attempt) {
 export function download(url, signal, read) {
   return persist(async () => {
     if (signal.aborted) throw new Refusal();
-    const response = await fetch(url, { signal });
-    if (response.status === 404) throw new Refusal();
-    if (!response.ok || response.headers.get("Content-Type")?.startsWith("text/html")) throw new Error();
-    return read(response);
+    const footage = kept.get(url) ?? (await fetchFootage(url, signal));
+    kept.delete(url);
+    kept.set(url, footage);
+    let room = KEPT_BYTES;
+    for (const [address, { body }] of [...kept].reverse()) if ((room -= body.size) < 0) kept.delete(address);
+    return read(new Response(footage.body, { headers: { "Content-Type": footage.type } }));
   });
+}
+
+/** @param {string} url @param {AbortSignal} signal */
+async function fetchFootage(url, signal) {
+  const response = await fetch(url, { signal });
+  const type = response.headers.get("Content-Type") ?? "";
+  if (response.status === 404) throw new Refusal();
+  if (!response.ok || type.startsWith("text/html")) throw new Error();
+  return { body: await response.blob(), type };
 }
 
 /** @param {string} route @param {object} [body] @param {RequestInit} [options] */
