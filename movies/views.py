@@ -21,7 +21,8 @@ from movies.ranges import ACCEPTED, range_response
 from movies.storage.files import overlapped
 from projects.access import visible_projects
 
-PRIVATE = {"Cache-Control": "private, max-age=600", "Vary": "Cookie, Authorization"}
+# A stored copy would outlast signing out, a removal and a flag. Pages keep what they need in memory.
+PRIVATE = {"Cache-Control": "private, no-store"}
 POSTER_SIZE = 192, 108  # twice what a list shows, for dense screens
 KEPT_CLIPS = 16  # in each web process, and only in memory, so that deleting a movie leaves no file
 
