@@ -173,6 +173,7 @@ def test_a_task_that_was_already_out_does_not_overwrite_an_edit(project, stage, 
     task = annotator.next()
     ann.edit(edit)
     state = ann.movie.boxes.filter(time_ms=2000).values_list("person", "x1", "truth__label__number")
+    state = state.order_by("pk", "truth__label__number")
     edited = list(state)
     assert annotator.send(task, seeing(task, [STAND])).json()["uncounted"] == 1
     assert list(state.all()) == edited
