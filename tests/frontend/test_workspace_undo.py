@@ -52,7 +52,6 @@ def test_a_flag_is_taken_back_after_a_reload_though_its_still_is_gone(me, film, 
     work = open_workspace(me)
     work.press("1", "ArrowRight", "x")
     work.submit()
-    work.page.route("**/media/**", lambda route: route.continue_())  # which turns the browser's cache off
     work.page.reload()
     work.wait_for("idle")
 
