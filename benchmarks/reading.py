@@ -1,6 +1,7 @@
 """What reading costs the action recipes, how it scales with cores, and how busy it keeps a GPU.
 
-The footage is generated: 640×480, with two people and a keyframe every second.
+The footage is generated: 640×480, with two people and a keyframe every second. Costs are given as
+shares of the plain way in which version 0.1.0 read it.
 """
 
 import json
@@ -21,21 +22,30 @@ import transformers
 
 from core.cores import usable_cores
 from detection.hardware import best_choice
+from movies.decoding import frames
 from tests.support.moving_actors import spec_for
-from tests.support.reading import clip_on_its_own, pacing, with_helpers
+from tests.support.reading import clip_on_its_own, looks_as_read, looks_on_their_own, pacing, with_helpers
 from tests.training.backbones import tiny_backbone
 from training.actions.batches import loaded
 from training.actions.crew import MOST_HELPERS
-from training.actions.footage import Footage
+from training.actions.footage import FileSource, Footage
 from training.actions.loop import Loop
 from training.actions.model import ActionModel, Reader
 from training.actions.recipes import BASELINE_2D, FROZEN, I3D
 from training.actions.weights import Checkpoint, Progress, build_model
 
 SIZE = 640, 480
-KEYFRAMES = {10: 30, 25: 8}  # by frames a second
+KEYFRAMES = {10: 28, 25: 8}  # by frames a second
 PLAIN_KEYFRAMES, KEYFRAMES_PER_HELPER, GPU_KEYFRAMES = 3, 10, 480
+TURNS = 3
 GOALS = {"frozen": 40, "i3d": 25, "2d": 65}
+
+
+class Reopened(FileSource):
+    """Looked over again for each clip, as in version 0.1.0."""
+
+    def frames(self, start_ms, end_ms, short_side):
+        return frames(self.path, start_ms, end_ms, short_side)
 
 
 def timed(work: Callable[[], object], keyframes: int) -> tuple[float, float]:
@@ -60,19 +70,31 @@ def read(model: ActionModel, footage: Footage, epochs: int = 0) -> None:
 
 def cost(model: ActionModel, footage: Footage) -> dict[str, float]:
     """CPU milliseconds for each keyframe. With no helpers, this process's time is all of it."""
-    reader: Any = model.reader(footage)
     count, epochs = len(footage.examples), model.spec.settings["epochs"]
-    plain, _ = timed(lambda: [clip_on_its_own(reader, i) for i in range(PLAIN_KEYFRAMES)], PLAIN_KEYFRAMES)
+    reader: Any = model.reader(replace(footage, source=Reopened(footage.source.path)))
     with with_helpers(0):
-        prediction, _ = timed(partial(read, model, footage), count)
-        training, _ = timed(partial(read, model, footage, epochs), count * epochs)
-    return {
-        "each_clip_on_its_own": plain,
-        "prediction": prediction,
-        "training": training,
-        "prediction_share": round(prediction / plain, 2),
-        "training_share": round(training / plain, 2),
-    }
+        return shares(
+            plain=(lambda: [clip_on_its_own(reader, i) for i in range(PLAIN_KEYFRAMES)], PLAIN_KEYFRAMES),
+            prediction=(partial(read, model, footage), count),
+            first_epoch=(partial(read, model, footage, 1), count),
+            all_epochs=(partial(read, model, footage, epochs), count * epochs),
+        )
+
+
+def cost_of_looks(footage: Footage) -> dict[str, float]:
+    """The default recipe's, without its backbone. It reads a movie once, for any number of epochs."""
+    count = len(footage.examples)
+    return shares(
+        plain=(partial(looks_on_their_own, footage), count), once=(partial(looks_as_read, footage), count)
+    )
+
+
+def shares(**works: tuple[Callable[[], object], int]) -> dict[str, float]:
+    """Each work's cost, and its share of the plain one's. They take turns, as a machine's speed drifts."""
+    turns = [[timed(*work)[0] for work in works.values()] for _ in range(TURNS)]
+    costs = dict(zip(works, np.median(turns, 0).tolist(), strict=True))
+    quick = [name for name in works if name != "plain"]
+    return costs | {f"{name}_share": round(costs[name] / costs["plain"], 2) for name in quick}
 
 
 def scaling(model: ActionModel, footage: Footage, counts: Sequence[int]) -> dict[int, dict[str, float]]:
@@ -129,6 +151,8 @@ def measure(folder: Path) -> dict[str, Any]:
         for name, model in models.items()
         for fps, count in KEYFRAMES.items()
     }
+    for fps, count in KEYFRAMES.items():
+        results["cpu_ms"][f"frozen at {fps} fps"] = cost_of_looks(first(movies[fps], count))
     models["frozen"] = build_model(spec_for(FROZEN, backbone=tiny_backbone(folder / "tiny")))
     results["helpers"] = {name: scaling(model, movies[10], counts) for name, model in models.items()}
     return results

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import av
 from av.stream import Stream
 
-from movies.decoding import Frame, frames
+from movies.decoding import Frame, Video
 from movies.video import containers
 from movies.video.packets import tick
 from movies.video.proxies import MP4_OPTIONS
@@ -27,7 +27,7 @@ def clip(parts: Parts, start_ms: int, end_ms: int) -> bytes:
     """A fast-start MP4 of [start_ms, end_ms) by stream copy. At time t it shows the movie at start_ms + t."""
     with ExitStack() as stack:
         proxies = [
-            (part_start_ms, stack.enter_context(containers.opened(proxy, to_copy=True)))
+            (part_start_ms, stack.enter_context(containers.opened(proxy, is_proxy=True)))
             for part_start_ms, proxy in _overlapping(parts, start_ms, end_ms)
         ]
         tracks: dict[str, _Track] = {"video": {}, "audio": {}}
@@ -53,7 +53,8 @@ def clip(parts: Parts, start_ms: int, end_ms: int) -> bytes:
 def proxy_frames(parts: Parts, start_ms: int, end_ms: int, short_side: int | None = None) -> Iterator[Frame]:
     """Every frame on screen in [start_ms, end_ms), in movie time. One that spans two parts comes twice."""
     for offset, proxy in _overlapping(parts, start_ms, end_ms):
-        for frame in frames(proxy, max(0, start_ms - offset), end_ms - offset, short_side):
+        video = Video(proxy, is_proxy=True)
+        for frame in video.between(max(0, start_ms - offset), end_ms - offset, short_side):
             yield replace(frame, time_ms=frame.time_ms + offset, end_ms=frame.end_ms + offset)
 
 

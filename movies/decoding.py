@@ -5,7 +5,6 @@ screen at any whole millisecond `t` is exactly the one with `time_ms <= t < end_
 """
 
 import math
-import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -14,7 +13,9 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.video.reformatter import Interpolation
 
+from core.cores import usable_cores
 from core.errors import BadInput
 from movies.video import containers
 from movies.video.containers import Source
@@ -26,7 +27,7 @@ from movies.video.truncation import is_cut_short
 from movies.windows import clock
 
 _FALLBACK_FPS = Fraction(25)
-_THREADS = min(4, os.cpu_count() or 1)
+_THREADS = min(4, usable_cores())
 _ONE_THREAD_PIXELS = 1280 * 720  # up to here, more threads cost more than they save
 _WORTH_SEEKING_MS = 20_000
 
@@ -46,6 +47,10 @@ class Frame:
         """(H, W, 3) uint8."""
         return self.renderer.rgb(self.decoded, self.size)
 
+    def quick_rgb(self) -> np.ndarray:
+        """For a model: a few levels from `rgb` at coloured edges, and at a fraction of its cost."""
+        return self.renderer.rgb(self.decoded, self.size, Interpolation.AREA | Interpolation.FULL_CHR_H_INT)
+
     def grey(self) -> np.ndarray:
         """(H, W) uint8, for following motion."""
         return self.renderer.grey(self.decoded, self.size)
@@ -54,9 +59,9 @@ class Frame:
 class Video:
     """A source whose first frame has been seen, which fixes time zero and the upright picture."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        with containers.opened(source) as container:
+    def __init__(self, source: Source, is_proxy: bool = False) -> None:
+        self.source, self._is_proxy = source, is_proxy
+        with containers.opened(source, is_proxy) as container:
             stream = containers.picture_stream(container)
             containers.check_size(stream.width, stream.height)
             self.fps = stream.average_rate or stream.guessed_rate or _FALLBACK_FPS
@@ -96,6 +101,18 @@ class Video:
         if frame and frame.end_ms <= start_ms:
             yield frame
 
+    def between(self, start_ms: int, end_ms: int | None, short_side: int | None) -> Iterator[Frame]:
+        """Every frame on screen in [start_ms, end_ms), so the first may date from before `start_ms`.
+
+        `short_side` shrinks larger pictures and never enlarges.
+        """
+        with closing(self.frames(start_ms, self.layout.fitted(short_side))) as shown:
+            for frame in shown:
+                if frame.end_ms > start_ms:
+                    yield frame
+                if end_ms is not None and frame.end_ms >= end_ms:
+                    return
+
     def _from_before(self, start_ms: int, size: Size) -> Generator[Frame, None, None]:
         """A seek can land late, so see where it did and try further back. Deinterlacing needs a run-up."""
         leads_ms = (0, 2000, 30_000) if self.indexed and not self._interlaced else (2000, 30_000)
@@ -114,7 +131,7 @@ class Video:
         held: Frame | None = None
         held_stamp, failure = 0, None
         threads = _THREADS if self.layout.width * self.layout.height > _ONE_THREAD_PIXELS else 1
-        with containers.opened(self.source) as container:
+        with containers.opened(self.source, self._is_proxy) as container:
             decoder = ForgivingDecoder(container, self.fps, threads)
             try:
                 for stamp, decoded in deinterlaced(decoder.decode(start)):
@@ -146,17 +163,8 @@ class Video:
 def frames(
     source: Source, start_ms: int = 0, end_ms: int | None = None, short_side: int | None = None
 ) -> Iterator[Frame]:
-    """Every frame on screen in [start_ms, end_ms), so the first may date from before `start_ms`.
-
-    `short_side` shrinks larger pictures and never enlarges.
-    """
-    video = Video(source)
-    with closing(video.frames(start_ms, video.layout.fitted(short_side))) as shown:
-        for frame in shown:
-            if frame.end_ms > start_ms:
-                yield frame
-            if end_ms is not None and frame.end_ms >= end_ms:
-                return
+    """As `Video.between`."""
+    yield from Video(source).between(start_ms, end_ms, short_side)
 
 
 def frames_at(source: Source, times_ms: Iterable[int], short_side: int | None = None) -> Iterator[Frame]:

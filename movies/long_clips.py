@@ -26,7 +26,7 @@ def write_clip(
     ) as output:
         for part, proxy in parts:
             cut = piece(proxy, part.start_ms, max(start_ms, part.start_ms), min(end_ms, part.end_ms))
-            with containers.opened(io.BytesIO(cut), to_copy=True) as source:
+            with containers.opened(io.BytesIO(cut), is_proxy=True) as source:
                 wanted = list(source.streams if sound else source.streams.video)
                 streams = streams or [output.add_stream_from_template(stream) for stream in wanted]
                 for packet in source.demux(wanted):

@@ -32,7 +32,7 @@ def piece(part: BinaryIO, part_start_ms: int, start_ms: int, end_ms: int) -> byt
     """
     buffer = io.BytesIO()
     with (
-        containers.opened(part, to_copy=True) as proxy,
+        containers.opened(part, is_proxy=True) as proxy,
         av.open(buffer, "w", "mp4", container_options=_FRAGMENTED) as output,
     ):
         pictures: _Timed = []

@@ -28,15 +28,15 @@ _PHOTO_BRANDS = {"heic", "heix", "mif1", "avif"}
 DECODER_LIMITS = {"max_pixels": str(MAX_PIXELS * 11 // 10)}
 
 
-def opened(source: Source, to_copy: bool = False) -> InputContainer:
+def opened(source: Source, is_proxy: bool = False) -> InputContainer:
     """Only formats that hold their own pictures are let in, so FFmpeg reaches no other file or address."""
     head = _head(source)
     if not head:
         raise BadInput("The file is empty.")
     allowed = {"format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}", "protocol_whitelist": "file"}
     target = f"file:{source}" if isinstance(source, Path) else source
-    # FFmpeg decodes a few frames as it opens a file, which takes longer than copying them all.
-    options = DECODER_LIMITS | ({"skip_frame": "all"} if to_copy else {})
+    # FFmpeg decodes a few frames as it opens a file, to learn what a proxy's header says anyway.
+    options = DECODER_LIMITS | ({"skip_frame": "all"} if is_proxy else {})
     try:
         return av.open(target, "r", container_options=allowed, options=options, metadata_errors="ignore")
     except av.FFmpegError as error:

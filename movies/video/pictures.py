@@ -65,12 +65,12 @@ class Renderer:
         self._scalers: dict[tuple[Size, str], VideoReformatter] = defaultdict(VideoReformatter)
         self._from_rgb = VideoReformatter()
 
-    def rgb(self, frame: av.VideoFrame, size: Size) -> np.ndarray:
+    def rgb(self, frame: av.VideoFrame, size: Size, how: Interpolation = _FULL_QUALITY) -> np.ndarray:
         """(H, W, 3) uint8."""
         if frame.color_trc in (HLG, PQ):
             signal = self._scaled(frame, size, "rgb48le", Interpolation.BILINEAR).to_ndarray()
             return self._upright(tone_map(signal, frame.color_trc))
-        return self._upright(self._scaled(frame, size, "rgb24", _FULL_QUALITY).to_ndarray())
+        return self._upright(self._scaled(frame, size, "rgb24", how).to_ndarray())
 
     def grey(self, frame: av.VideoFrame, size: Size) -> np.ndarray:
         """(H, W) uint8, not tone-mapped, at a fraction of the cost of `rgb`."""

@@ -146,7 +146,7 @@ def test_what_is_wrong_is_said_before_starting(planned, project):
 
 
 def test_a_run_that_would_take_days_needs_consent(planned, monkeypatch):
-    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr("training.actions.checks.usable_cores", lambda: 2)
     monkeypatch.setattr("shutil.which", lambda name: None)
     run = planned(settings={"epochs": 1000})
 

@@ -42,21 +42,17 @@ def shown(project, backbone, monkeypatch):
     project.assisted = True
     project.save()
     monkeypatch.setattr(descriptions, "BACKBONE", backbone)
-    shown, appearance_of, shown_at = (
-        SimpleNamespace(looks=[], times=[]),
-        features.appearance_of,
-        Footage._shown_at,
-    )
+    shown, appearance, shown_at = SimpleNamespace(looks=[], times=[]), features.Appearance, Footage._shown_at
 
     def looking(footage, looks, *rest):
         shown.looks += [(look.person, *look.keyframes_ms) for look in looks]
-        return appearance_of(footage, looks, *rest)
+        return appearance(footage, looks, *rest)
 
     def showing(footage, time_ms):
         shown.times.append(shown_at(footage, time_ms))
         return shown.times[-1]
 
-    monkeypatch.setattr(features, "appearance_of", looking)
+    monkeypatch.setattr(features, "Appearance", looking)
     monkeypatch.setattr(Footage, "_shown_at", showing)
     return shown
 

@@ -1,6 +1,5 @@
 """The default recipe, on generated movies and tiny random backbones."""
 
-import hashlib
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -9,13 +8,14 @@ import pytest
 import torch
 
 from core.errors import BadInput
+from tests.support.reading import with_helpers
 from tests.support.videos import make_video
 from tests.training.backbones import KINDS, tiny_backbone
+from training.actions.crew import ALONE
 from training.actions.detections import found_in, frame_map
 from training.actions.epochs import train_on
 from training.actions.footage import Example, FileSource, Footage
-from training.actions.frozen import looks, motion
-from training.actions.frozen.cache import cached_looks
+from training.actions.frozen import looks, motion, pixels
 from training.actions.frozen.head import starting_weights
 from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import FROZEN
@@ -180,13 +180,12 @@ def test_an_edited_box_costs_only_its_own_looks_and_new_ids_cost_nothing(backbon
     assert torch.equal(patched[0, :, -motion.SIZE :], afresh(5, None)["tracklets"][0, :, -motion.SIZE :])
 
 
-def test_features_that_the_first_version_cached_are_still_read(lesson):
-    movie = replace(lesson, source=Remembering(lesson.source.path), examples=lesson.examples[:1])
-    shown = [([0, 100, 200, 300, 400, 500], np.tile(BOXES[0], (6, 1)).tobytes())]
-    digest = hashlib.sha256(repr((2, ("motion", shown))).encode()).hexdigest()[:32]
-    movie.source.kept[f"motion-{digest}.f16"] = np.array([1, 2], "<f2").tobytes()
+def test_scenes_crops_and_motion_come_from_one_pass(backbone, lesson):
+    movie = replace(lesson, source=Remembering(lesson.source.path), examples=lesson.examples[:3])
+    with with_helpers(0):
+        new_model(backbone).reader(movie)
 
-    assert cached_looks(movie, ("motion",), [looks.Look(0, (0,), 0, 500)], 2, None).tolist() == [[1, 2]]
+    assert len(movie.source.decoded) == 1
 
 
 def test_another_backbone_under_the_same_name_is_noticed(tmp_path, lesson):
@@ -253,7 +252,8 @@ def motion_in(path, draw):
     movie = Footage(
         "movie", FileSource(make_video(path, 1, FPS, (256, 192), draw=draw)), 0, 1000, 1000, [example]
     )
-    return motion.motion_of(movie, [looks.Look(0, (500,), 0, 1000)])[0]
+    look = looks.Look(0, (500,), 0, 1000)
+    return pixels.described(movie, [], motion.Motion(movie, [look], [look]), ALONE)[0][0]
 
 
 def test_a_camera_pan_is_not_taken_for_motion_and_a_mirror_image_is_known_for_one(tmp_path):

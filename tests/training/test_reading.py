@@ -16,7 +16,7 @@ import torch
 from core import cores
 from core.errors import BadInput
 from tests.support.moving_actors import REDUCED, spec_for
-from tests.support.reading import clip_on_its_own, pacing, with_helpers
+from tests.support.reading import clip_on_its_own, looks_as_read, looks_on_their_own, pacing, with_helpers
 from tests.support.scenes import cut_movie
 from tests.support.videos import make_video, read_number
 from tests.training.backbones import tiny_backbone
@@ -31,7 +31,7 @@ from training.actions.paper.detectors import stacked
 from training.actions.recipes import BASELINE_2D, FROZEN, I3D
 from training.actions.shelf import ENTRY_BYTES, Key, Shelf
 from training.actions.stored import footage_of
-from training.actions.weights import Checkpoint, build_model
+from training.actions.weights import Checkpoint, build_model, load_model, pack, to_bytes, unpack
 
 SECONDS, SIZE = 6, (160, 128)
 
@@ -71,9 +71,42 @@ def test_clips_are_the_same_in_any_order_on_any_cores_and_with_any_memory(
 
     mirrored = [np.random.default_rng(seed).random() < 0.5 for seed in range(len(order))]
     assert len(set(mirrored)) == 2
-    for index, flip, predicted, trained in zip(order, mirrored, predicting, training, strict=True):
-        assert alike(predicted, clip_on_its_own(reader, index))
-        assert alike(trained, clip_on_its_own(reader, index, flip))
+    for seed, (index, predicted, trained) in enumerate(zip(order, predicting, training, strict=True)):
+        assert alike(predicted, reader(index))
+        assert alike(trained, reader(index, np.random.default_rng(seed)))
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_weights_of_the_first_version_get_the_flow_that_they_learned_from(tmp_path, mirrored):
+    movie = pacing(tmp_path / "movie.mp4", 3, 10, (320, 256))
+    model = small(input_width=192, input_height=160, frames=5, frame_step_ms=100, mirror=True)
+    tensors, facts = unpack(to_bytes(model))
+    assert facts["settings"].pop("flow_quality") == "quick"
+
+    def distances(weights):
+        reader = load_model(weights).reader(movie)
+        read = reader(1, np.random.default_rng(2) if mirrored else None)
+        plain = clip_on_its_own(reader, 1, mirrored)
+        return {name: (read[name].float() - one).abs().mean() for name, one in plain.items()}
+
+    old, new = distances(pack(tensors, facts)), distances(to_bytes(model))
+    assert old["rgb"] < 4 and old["keyframe"] < 4 and old["flow"] < 1
+    assert 2 * old["flow"] < new["flow"] < 10
+
+
+def test_the_default_recipe_reads_in_one_pass_much_what_the_first_version_did(tmp_path):
+    movie = pacing(tmp_path / "movie.mp4", 3, 10, (640, 480))
+    (crops, histograms), (plain_crops, plain_histograms) = looks_as_read(movie), looks_on_their_own(movie)
+
+    assert np.abs(np.array(crops, float) - plain_crops).mean((1, 2, 3)).max() < 5
+    assert np.corrcoef(histograms.ravel(), plain_histograms.ravel())[0, 1] > 0.9
+
+
+def test_a_file_that_is_replaced_is_looked_over_again(tmp_path):
+    source = FileSource(tmp_path / "movie.mp4")
+    for size in (64, 48), (160, 128):
+        make_video(source.path, 1, 10, size)
+        assert next(source.frames(0, 1, None)).size == size
 
 
 def test_flow_is_computed_once_for_each_frame_however_many_clips_and_epochs_show_it(movie, monkeypatch):
@@ -99,7 +132,7 @@ def test_helpers_read_a_stored_movie_across_its_parts_and_never_what_is_withheld
     with with_helpers(2):
         read = list(clips(model, reader, range(6)))
 
-    assert all(alike(read[index], clip_on_its_own(reader, index)) for index in (2, 4, 5))
+    assert all(alike(read[index], reader(index)) for index in (2, 4, 5))
     shown = {read_number(picture) for one in read for picture in one["rgb"].movedim(0, -1).numpy()}
     assert {224, 254} <= shown and shown.isdisjoint(range(225, 254))
     for time_ms in (9999, 10_000, footage.end_ms):  # a helper may be asked to start anywhere
@@ -166,7 +199,7 @@ def test_helpers_load_no_torch_and_end_with_a_job_that_is_killed(tmp_path):
     job = """
 import sys
 from training.actions.helper import in_helper
-modules = [f"training.actions.{name}" for name in ("paper.pixels", "frozen.motion", "frozen.appearance")]
+modules = [f"training.actions.{name}" for name in ("paper.pixels", "frozen.pixels")]
 in_helper(eval, f"list(map(__import__, {modules})) and []")
 print({"torch", "django", "cv2"}.intersection(in_helper(eval, "list(__import__('sys').modules)")), flush=True)
 sys.stdin.read()

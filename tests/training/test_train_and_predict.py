@@ -115,7 +115,10 @@ def test_the_api_checks_a_run_and_starts_one_that_would_take_days_only_anyway(re
         "recipe": "i3d",
         "settings": {"epochs": 1000, "input_height": 1024, "frames": 128},
     }
-    with mock.patch("os.cpu_count", return_value=1), mock.patch("shutil.which", return_value=None):
+    with (
+        mock.patch("training.actions.checks.usable_cores", return_value=1),
+        mock.patch("shutil.which", return_value=None),
+    ):
         found, refused = cast.admin.post("runs/check", **slow).json(), cast.admin.post("runs", **slow)
 
     assert found["too_long"] and not found["errors"] and refused.json()["detail"] == found["estimate"]

@@ -8,6 +8,7 @@ from datetime import timedelta
 from django.utils import timezone
 from django.utils.timesince import timeuntil
 
+from core.cores import usable_cores
 from core.errors import BadInput
 from core.names import first_few, name_key
 from detection.models import gpu_expected
@@ -19,7 +20,7 @@ from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import RECIPES
 from training.models import Run
 from training.runs.holdout import learned_by
-from training.runs.settings import completed
+from training.runs.settings import as_stored, completed
 
 # Billions of multiply-adds: what a core and a GPU keep up in a second, and what proposing one keyframe takes.
 CORE_SPEED, GPU_SPEED, PROPOSING = 20, 5000, 15
@@ -124,7 +125,7 @@ def spec_of(run: Run, manifest: Manifest) -> Spec:
     exclusive = {group.name: group.required for group in manifest.groups if group.limit == 1}
     return Spec(
         run.recipe,
-        run.settings,
+        as_stored(RECIPES[run.recipe].settings, run.settings),
         _classes(manifest),
         exclusive,
         typical.interval_ms,
@@ -142,7 +143,7 @@ def _classes(manifest: Manifest) -> list[ActionClass]:
 
 
 def _estimate(findings: Findings, run: Run, manifest: Manifest) -> None:
-    recipe, cores, has_gpu = RECIPES[run.recipe], os.cpu_count() or 1, gpu_expected()
+    recipe, cores, has_gpu = RECIPES[run.recipe], usable_cores(), gpu_expected()
     work, speed = recipe.work(run.settings), GPU_SPEED if has_gpu else CORE_SPEED * cores
     training, validation = manifest.counts[Split.TRAIN], manifest.counts[Split.VAL]
     epochs = run.settings["epochs"] * (2 if recipe.refits else 1)

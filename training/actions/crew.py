@@ -74,7 +74,6 @@ class Crew(ExitStack):
         plan: Mapping[int, Sized],
         *rest: Any,
         reach_ms: int = 0,
-        ahead: int = MOST_HELPERS,
     ) -> Iterator[T]:
         """`work(footage, plan, *rest)`, which goes through the boxes that `plan` has for each time, in order.
 
@@ -87,7 +86,7 @@ class Crew(ExitStack):
             partial(_handed_over, work, footage, (min(piece), max(piece) + reach_ms), piece, *rest)
             for piece in _pieces(plan)
         )
-        for results in _in_order(self._waiting_on_helpers, calls, ahead):
+        for results in _in_order(self._waiting_on_helpers, calls, MOST_HELPERS):
             yield from results
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from core.errors import BadInput
 from movies.clips import Parts, proxy_frames
-from movies.decoding import Frame, frames
+from movies.decoding import Frame, Video
 
 NOT_ASKED = -1
 
@@ -72,10 +72,18 @@ class FileSource(Uncached):
     path: Path
 
     def frames(self, start_ms: int, end_ms: int, short_side: int | None) -> Iterator[Frame]:
-        return frames(self.path, start_ms, end_ms, short_side)
+        written = self.path.stat() if self.path.is_file() else None
+        video = _opened(self.path, written and (written.st_mtime_ns, written.st_size))
+        return video.between(start_ms, end_ms, short_side)
 
     def excerpt(self, start_ms: int, end_ms: int) -> Source:
         return FileSource(self.path)
+
+
+@lru_cache(maxsize=1024)
+def _opened(path: Path, _version: object) -> Video:
+    """Looking a file over takes as long as reading a short clip of it."""
+    return Video(path)
 
 
 @dataclass(frozen=True)
@@ -106,7 +114,15 @@ class Footage:
     withheld_ms: Sequence[tuple[int, int]] = ()
 
     def frames_at(self, times_ms: Sequence[int], short_side: int | None) -> Iterator[np.ndarray]:
-        """The (H, W, 3) RGB frame on screen at each rising time, in one pass. Past an end, the end's."""
+        """The frames of `decoded_at` as (H, W, 3) RGB."""
+        shown = None
+        for frame in self.decoded_at(times_ms, short_side):
+            if frame is not shown:
+                shown, picture = frame, frame.rgb()
+            yield picture
+
+    def decoded_at(self, times_ms: Sequence[int], short_side: int | None) -> Iterator[Frame]:
+        """The frame on screen at each rising time, in one pass. Past an end, the end's."""
         times = [self._shown_at(int(time)) for time in times_ms]
         if not times:
             return
@@ -114,12 +130,10 @@ class Footage:
         frame = next(decoded, None)
         if frame is None:
             raise BadInput(f"The movie {self.name} has no picture at {times[0] / 1000:g} s.")
-        picture = None
         for time in times:
             while frame.end_ms <= time and (following := next(decoded, None)):
-                frame, picture = following, None
-            picture = frame.rgb() if picture is None else picture
-            yield picture
+                frame = following
+            yield frame
 
     def excerpt(self, first_ms: int, last_ms: int) -> "Footage":
         """With nobody on it, and only what `frames_at` needs for these times: small enough to send."""

@@ -13,6 +13,12 @@ HEAD_WORK = 0.02
 PAPER_SETTINGS = {
     "streams": Setting("rgb+flow", "What actions are told from.", choices=("rgb+flow", "rgb", "flow")),
     "frame_step_ms": Setting(40, "Time between frames. Keep it at a frame's length or more.", (1, 1000)),
+    "flow_quality": Setting(
+        "quick",
+        "Fine optical flow is smoother and more detailed, and takes five times as long.",
+        choices=("quick", "fine"),
+        formerly="fine",
+    ),
     "input_height": Setting(320, f"Pictures are stretched to this. A multiple of {STRIDE}.", (64, 1024)),
     "input_width": Setting(400, f"Pictures are stretched to this. A multiple of {STRIDE}.", (64, 1024)),
     "trunk": Setting("resnet50", "The ResNet, pretrained on ImageNet.", choices=tuple(TRUNKS)),

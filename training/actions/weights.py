@@ -17,7 +17,7 @@ from training.actions.model import ActionModel
 from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import RECIPES
 from training.actions.scene import SceneModel
-from training.runs.settings import completed
+from training.runs.settings import as_stored
 
 LONGEST_SPAN_MS = 60_000
 
@@ -49,7 +49,7 @@ def load_model(file: bytes) -> ActionModel:
     try:
         tensors, facts = unpack(file)
         facts["classes"] = [ActionClass(**entry) for entry in facts["classes"]]
-        facts["settings"] = completed(RECIPES[facts["recipe"]].settings, facts["settings"])
+        facts["settings"] = as_stored(RECIPES[facts["recipe"]].settings, facts["settings"])
         model = build_model(_checked(Spec(**facts)))
         model.load_state_dict(tensors)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:

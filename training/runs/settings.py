@@ -17,6 +17,7 @@ class Setting:
     help: str
     bounds: tuple[float, float] = (0, 0)
     choices: tuple[str, ...] = ()
+    formerly: str | None = None  # what runs and weights that are older than the setting had
 
     def wanted_instead_of(self, value: Any) -> str:
         """Empty if the value will do."""
@@ -32,6 +33,12 @@ class Setting:
             return ""
         number = "a whole number" if isinstance(self.default, int) else "a number"
         return f"{number} from {least:g} to {greatest:g}"
+
+
+def as_stored(settings: Mapping[str, Setting], stored: dict[str, Any]) -> dict[str, Any]:
+    """The values of a run or of weights, which may be from before a setting was added."""
+    former = {name: setting.formerly for name, setting in settings.items() if setting.formerly}
+    return completed(settings, former | stored)
 
 
 def completed(settings: Mapping[str, Setting], given: object) -> dict[str, Any]:

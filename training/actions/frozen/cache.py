@@ -9,7 +9,7 @@ from training.actions.footage import Footage, Source
 from training.actions.frozen.looks import Look
 from training.actions.frozen.motion import STEP_MS
 
-VERSION = 2  # raise it whenever the same footage would give other features
+VERSION = 3  # raise it whenever the same footage would give other features
 
 Key = tuple[object, ...]  # a word for the kind of features, then whatever else they depend on
 
@@ -18,26 +18,31 @@ def cached(source: Source, key: Key, make: Callable[[], np.ndarray]) -> np.ndarr
     return np.frombuffer(source.cached(_file_name(key), lambda: make().astype("<f2").tobytes()), "<f2")
 
 
-def cached_looks(
-    footage: Footage, key: Key, looks: Sequence[Look], width: int, make: Callable[[list[Look]], np.ndarray]
-) -> np.ndarray:
-    """(looks, width) float16, for looks of one chunk. `make` gets only those that were never described.
+class CachedLooks:
+    """One kind of features, for looks of one chunk. Those that were never described are `missing`.
 
     Should two jobs add to one file at once, what one of them added is lost, and is made again.
     """
-    shown = [_shown_in(footage, look) for look in looks]
-    name, entry = _file_name((*key, looks[0].chunk)), np.dtype([("look", "V16"), ("row", "<f2", width)])
-    content = footage.source.read_cache(name)
-    # Version 0.1.0 named a file for all of a chunk's looks together.
-    if not content and (earlier := footage.source.read_cache(_file_name((*key, shown)))):
-        return np.frombuffer(earlier, "<f2").reshape(len(looks), width)
-    entries = np.frombuffer(content, entry, len(content) // entry.itemsize)
-    rows = dict(zip(entries["look"].tolist(), entries["row"], strict=True))
-    digests = [_digest(one) for one in shown]
-    if new := {digest: look for digest, look in zip(digests, looks, strict=True) if digest not in rows}:
-        rows.update(zip(new, make(list(new.values())).astype("<f2"), strict=True))
-        footage.source.write_cache(name, np.array(list(rows.items()), entry).tobytes())
-    return np.stack([rows[digest] for digest in digests])
+
+    def __init__(self, footage: Footage, key: Key, looks: Sequence[Look], width: int) -> None:
+        self._source, self._entry = footage.source, np.dtype([("look", "V16"), ("row", "<f2", width)])
+        self._name = _file_name((*key, looks[0].chunk)) if looks else ""
+        content = self._source.read_cache(self._name) if looks else b""
+        entries = np.frombuffer(content, self._entry, len(content) // self._entry.itemsize)
+        self._rows = dict(zip(entries["look"].tolist(), entries["row"], strict=True))
+        self._digests = [_digest(_shown_in(footage, look)) for look in looks]
+        pairs = zip(self._digests, looks, strict=True)
+        self._new = {digest: look for digest, look in pairs if digest not in self._rows}
+        self.missing = list(self._new.values())
+
+    def add(self, rows: np.ndarray) -> None:
+        """One for each that is missing."""
+        if self.missing:
+            self._rows.update(zip(self._new, rows.astype("<f2"), strict=True))
+            self._source.write_cache(self._name, np.array(list(self._rows.items()), self._entry).tobytes())
+
+    def rows(self) -> list[np.ndarray]:
+        return [self._rows[digest] for digest in self._digests]
 
 
 def _shown_in(footage: Footage, look: Look) -> Key:

@@ -15,12 +15,13 @@ import numpy as np
 import torch
 from huggingface_hub import snapshot_download
 
+from core.downloads import downloading
 from core.errors import BadInput, explained
 from training.actions.crew import ALONE, Crew, helper_count
 from training.actions.footage import Footage, Source
-from training.actions.frozen import layout, motion
-from training.actions.frozen.appearance import appearance_of
-from training.actions.frozen.cache import cached, cached_looks
+from training.actions.frozen import layout, motion, pixels
+from training.actions.frozen.appearance import Appearance
+from training.actions.frozen.cache import CachedLooks, cached
 from training.actions.frozen.looks import SCENE, Look, chunks_of_looks
 
 if TYPE_CHECKING:
@@ -52,13 +53,13 @@ class Extractor:
         """Each movie's looks with their features. Chunks are read side by side, across movies too."""
 
         def describe(footage: Footage, looks: list[Look]) -> list[tuple[Look, np.ndarray]]:
-            kind = self.scenes if looks[0].person is SCENE else self.people
-            return list(zip(looks, kind(footage, looks, crew), strict=True))
+            scenes = [look for look in looks if look.person is SCENE]
+            people = [look for look in looks if look.person is not SCENE]
+            return list(zip(scenes + people, self._rows(footage, scenes, people, crew), strict=True))
 
         def tasks(footage: Footage) -> Iterator[Callable[[], list[tuple[Look, np.ndarray]]]]:
             for chunk in chunks_of_looks(footage):
-                yield partial(describe, footage, [look for look in chunk if look.person is SCENE])
-                yield partial(describe, footage, [look for look in chunk if look.person is not SCENE])
+                yield partial(describe, footage, chunk)
             yield list  # an empty result ends the movie
 
         with self.crew() as crew:
@@ -71,31 +72,28 @@ class Extractor:
 
     def people(self, footage: Footage, looks: Sequence[Look], crew: Crew = ALONE) -> np.ndarray:
         """(looks, layout.SIZE), for the looks at people in one chunk."""
-        appearance = cached_looks(
-            footage,
-            ("people", self.fingerprint, self._frames, *([self._side] if self._side else [])),
-            looks,
-            layout.APPEARANCE,
-            lambda new: self._appearance(footage, new, self._frames, self._side, crew),
-        )
-        moves = cached_looks(
-            footage, ("motion",), looks, motion.SIZE, lambda new: motion.motion_of(footage, new, looks, crew)
-        )
-        return np.hstack([appearance, moves])
+        return np.stack(self._rows(footage, [], looks, crew))
 
-    def scenes(self, footage: Footage, looks: Sequence[Look], crew: Crew = ALONE) -> np.ndarray:
-        return cached_looks(
-            footage,
-            ("scenes", self.fingerprint),
-            looks,
-            layout.WHOLE,
-            lambda new: self._appearance(footage, new, 1, None, crew)[:, : layout.WHOLE],
+    def _rows(
+        self, footage: Footage, scenes: Sequence[Look], people: Sequence[Look], crew: Crew
+    ) -> list[np.ndarray]:
+        """A row for each look at the scene, and then for each at a person. One pass gives what is missing."""
+        wholes = CachedLooks(footage, ("scenes", self.fingerprint), scenes, layout.WHOLE)
+        crops = CachedLooks(
+            footage, ("people", self.fingerprint, self._frames, self._side), people, layout.APPEARANCE
         )
-
-    def _appearance(
-        self, footage: Footage, looks: Sequence[Look], frames: int, side: int | None, crew: Crew
-    ) -> np.ndarray:
-        return appearance_of(footage, looks, crew.in_turn(lambda: self._backbone), frames, side, crew)
+        moves = CachedLooks(footage, ("motion",), people, motion.SIZE)
+        if wholes.missing or crops.missing or moves.missing:
+            backbone = crew.in_turn(lambda: self._backbone)
+            appearances = [
+                Appearance(footage, wholes.missing, backbone, 1, None, crew),
+                Appearance(footage, crops.missing, backbone, self._frames, self._side, crew),
+            ]
+            made = pixels.described(footage, appearances, motion.Motion(footage, moves.missing, people), crew)
+            wholes.add(made[0][:, : layout.WHOLE])
+            crops.add(made[1])
+            moves.add(made[2])
+        return wholes.rows() + [np.hstack(parts) for parts in zip(crops.rows(), moves.rows(), strict=True)]
 
     def directions(self, source: Source, texts: list[str]) -> np.ndarray:
         def read() -> np.ndarray:
@@ -131,7 +129,8 @@ def folder_of(name: str) -> Path:
         try:
             return _complete(Path(snapshot_download(name, allow_patterns=WANTED, local_files_only=True)))
         except (OSError, BadInput):
-            return _complete(Path(snapshot_download(name, allow_patterns=WANTED)))
+            with downloading(name) as counter:
+                return _complete(Path(snapshot_download(name, allow_patterns=WANTED, tqdm_class=counter)))
 
 
 def _complete(folder: Path) -> Path:

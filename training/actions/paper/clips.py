@@ -11,7 +11,7 @@ import torch
 from training.actions.batches import reading
 from training.actions.footage import Footage
 from training.actions.model import Inputs
-from training.actions.paper.pixels import FLOW, PICTURE, Form, pixels_at, times_shown
+from training.actions.paper.pixels import FLOW, PICTURE, STILL, Form, pixels_at, times_shown
 from training.actions.recipe import Values
 from training.actions.shelf import Arrays, Key
 
@@ -36,7 +36,8 @@ class ClipReader:
             tubes = np.array(paths, np.float32).reshape(-1, count, 4)
         if mirrored := random is not None and settings["mirror"] and random.random() < 0.5:
             boxes, tubes = _mirrored(boxes), _mirrored(tubes)
-        form = Form(settings["input_width"], settings["input_height"], step_ms, mirrored, random is not None)
+        size = settings["input_width"], settings["input_height"]
+        form = Form(*size, step_ms, settings["flow_quality"], mirrored)
         inputs = {"boxes": torch.tensor(boxes), "tubes": torch.tensor(tubes)}
         if example.labels is not None:
             inputs["labels"] = torch.tensor(example.targets)
@@ -55,8 +56,11 @@ class ClipReader:
             pixels["rgb"] = rgb
         if flows:
             pixels["flow"] = np.empty((len(flows), form.height, form.width, 2), np.uint8)
-            for step, key in enumerate(flows):
-                pixels["flow"][step] = form.unpack(found[key])
+            for whole, key in zip(pixels["flow"], flows, strict=True):
+                if found[key].size:
+                    cv2.resize(found[key], (form.width, form.height), whole)
+                else:
+                    whole.fill(STILL)
         return pixels
 
     def _read(self, form: Form, keys: list[Key]) -> Arrays:

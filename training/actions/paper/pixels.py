@@ -1,8 +1,7 @@
 """Decodes a clip's pictures and computes its flow. Helper processes run this, so it imports no torch."""
 
-import zlib
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,6 +12,8 @@ PICTURE, FLOW = "picture", "flow"
 # Of the picture's height in one frame: the 20 pixels at which Kinetics' flow was cut off, at full size.
 FASTEST = 20 / 320
 STILL = 128
+# By flow_quality: the pixels between patches, the steps of each one's search, and the rounds of refinement.
+SEARCHES = {"quick": (6, 8, 0), "fine": (3, 25, 5)}
 
 
 @dataclass(frozen=True)
@@ -22,20 +23,8 @@ class Form:
     width: int
     height: int
     step_ms: int  # the flow at a time leads to the frame this much later
+    flow_quality: str
     mirrored: bool = False
-    packed: bool = False  # flow that is kept for later epochs is compressed, without loss
-
-    def pack(self, flow: np.ndarray) -> np.ndarray:
-        return np.frombuffer(zlib.compress(flow.data, 1), np.uint8) if self.packed else flow
-
-    def unpack(self, flow: np.ndarray) -> np.ndarray | int:
-        """(H, W, 2) uint8, or one value for all of it."""
-        if not flow.size:
-            return STILL
-        if self.packed:
-            inflated = zlib.decompress(flow.data, bufsize=self.height * self.width * 2)
-            return np.frombuffer(inflated, np.uint8).reshape(self.height, self.width, 2)
-        return flow
 
 
 def times_shown(form: Form, pictures_ms: Collection[int], flows_ms: Collection[int]) -> list[int]:
@@ -45,26 +34,32 @@ def times_shown(form: Form, pictures_ms: Collection[int], flows_ms: Collection[i
 def pixels_at(
     footage: Footage, form: Form, pictures_ms: Collection[int], flows_ms: Collection[int]
 ) -> Iterator[tuple[str, int, np.ndarray]]:
-    """The kind, time and array of each. Where the frame stays on screen, the flow is an empty array."""
-    times, size = times_shown(form, pictures_ms, flows_ms), (form.width, form.height)
-    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    """The kind, time and array of each. Flow is at half size, or empty where the frame stays on screen."""
+    times, search = times_shown(form, pictures_ms, flows_ms), _search(form.flow_quality)
     shown, none = None, np.empty(0, np.uint8)
     starts: dict[int, np.ndarray] = {}  # the first grey picture of each flow that awaits its second
-    for time, frame in zip(times, footage.frames_at(times, max(size)), strict=True):
+    for time, frame in zip(times, footage.decoded_at(times, None), strict=True):
         if frame is not shown:
-            shown, picture = frame, cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
-            facing = cv2.flip(picture, 1) if form.mirrored else picture
-            grey = cv2.cvtColor(facing, cv2.COLOR_RGB2GRAY)
+            shown, picture = frame, none
+            grey = replace(frame, size=(form.width // 2, form.height // 2)).grey()
+            grey = cv2.flip(grey, 1) if form.mirrored else grey
         if time in pictures_ms:
+            picture = picture if picture.size else replace(frame, size=(form.width, form.height)).quick_rgb()
             yield PICTURE, time, picture
         if (before := starts.pop(time - form.step_ms, None)) is not None:
-            yield (
-                FLOW,
-                time - form.step_ms,
-                none if before is grey else form.pack(_flow(search, before, grey)),
-            )
+            yield FLOW, time - form.step_ms, none if before is grey else _flow(search, before, grey)
         if time in flows_ms:
             starts[time] = grey
+
+
+def _search(quality: str) -> cv2.DISOpticalFlow:
+    stride, steps, refinements = SEARCHES[quality]
+    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    search.setFinestScale(0)  # the preset would halve the pictures, as has been done already
+    search.setPatchStride(stride)
+    search.setGradientDescentIterations(steps)
+    search.setVariationalRefinementIterations(refinements)
+    return search
 
 
 def _flow(search: cv2.DISOpticalFlow, before: np.ndarray, after: np.ndarray) -> np.ndarray:
