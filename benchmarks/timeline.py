@@ -76,7 +76,9 @@ def make_project(video: Path, lengths: list[float]) -> tuple[str, list[int]]:
     movies = [long_movie(project, hours, INDIVIDUALS, footage).pk for hours in lengths]
     with opened(video) as container:
         stream = picture_stream(container)
-        project.movies.update(width=stream.width, height=stream.height, fps=float(stream.guessed_rate or 25))
+        project.movies.update(
+            width=stream.cctx.width, height=stream.cctx.height, fps=float(stream.guessed_rate or 25)
+        )
     return Person(project, "reviewer", "reviewer").client.cookies["sessionid"].value, movies
 
 

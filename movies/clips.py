@@ -35,7 +35,8 @@ def clip(parts: Parts, start_ms: int, end_ms: int) -> bytes:
             shifts = [(part_start_ms - start_ms) * _units_per_ms(stream) for stream in proxy.streams]
             for packet in proxy.demux():
                 if packet.pts is not None:
-                    tracks[packet.stream.type].setdefault(packet.pts + shifts[packet.stream_index], packet)
+                    index = packet.stream_index
+                    tracks[proxy.streams[index].type].setdefault(packet.pts + shifts[index], packet)
 
         length_ms, streams = end_ms - start_ms, proxies[0][1].streams
         kept = [(_pictures if s.type == "video" else _sound)(tracks[s.type], length_ms) for s in streams]

@@ -21,7 +21,7 @@ from movies.video import containers
 from movies.video.containers import Source
 from movies.video.damage import ForgivingDecoder
 from movies.video.deinterlacer import deinterlaced
-from movies.video.packets import is_indexed, tick
+from movies.video.packets import fraction, is_indexed, tick
 from movies.video.pictures import Layout, Renderer, Size
 from movies.video.truncation import is_cut_short
 from movies.windows import clock
@@ -63,8 +63,8 @@ class Video:
         self.source, self._is_proxy = source, is_proxy
         with containers.opened(source, is_proxy) as container:
             stream = containers.picture_stream(container)
-            containers.check_size(stream.width, stream.height)
-            self.fps = stream.average_rate or stream.guessed_rate or _FALLBACK_FPS
+            containers.check_size(stream.cctx.width, stream.cctx.height)
+            self.fps = fraction(stream.average_rate or stream.guessed_rate) or _FALLBACK_FPS
             self.indexed = is_indexed(container)
             self.has_audio = containers.sound_stream(container) is not None
             self._tick = tick(stream)
@@ -76,10 +76,10 @@ class Video:
                 self.check_whole()
                 # Some decoders forget the size of a picture that they refuse as too large.
                 cause = "damaged or empty" + (
-                    "" if stream.width else f", or larger than {containers.LARGEST}"
+                    "" if stream.cctx.width else f", or larger than {containers.LARGEST}"
                 )
                 raise BadInput(f"The video is {cause}: no frame of it can be decoded.") from error
-            self.layout = Layout.of(first, stream.sample_aspect_ratio)
+            self.layout = Layout.of(first, fraction(stream.sample_aspect_ratio))
             held_back = stream.codec_context.reorder_depth if decoder.in_decode_order else 0
         containers.check_size(self.layout.width, self.layout.height)
         self._interlaced = first.interlaced_frame

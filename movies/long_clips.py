@@ -27,13 +27,13 @@ def write_clip(
         for part, proxy in parts:
             cut = piece(proxy, part.start_ms, max(start_ms, part.start_ms), min(end_ms, part.end_ms))
             with containers.opened(io.BytesIO(cut), is_proxy=True) as source:
-                wanted = list(source.streams if sound else source.streams.video)
+                wanted = tuple(source.streams if sound else source.streams.video)
                 streams = streams or [output.add_stream_from_template(stream) for stream in wanted]
                 for packet in source.demux(wanted):
                     if packet.pts is None:
                         continue
                     index = packet.stream_index
-                    time = packet.pts - round(start_ms / 1000 / tick(packet.stream))
+                    time = packet.pts - round(start_ms / 1000 / tick(source.streams[index]))
                     if time > latest.get(index, time - 1):  # sound overlaps where parts meet
                         packet.pts = packet.dts = latest[index] = time
                         packet.stream = streams[index]

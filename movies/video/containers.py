@@ -38,7 +38,7 @@ def opened(source: Source, is_proxy: bool = False) -> InputContainer:
     # FFmpeg decodes a few frames as it opens a file, to learn what a proxy's header says anyway.
     options = DECODER_LIMITS | ({"skip_frame": "all"} if is_proxy else {})
     try:
-        return av.open(target, "r", container_options=allowed, options=options, metadata_errors="ignore")
+        return av.open(target, "r", container_options=allowed, options=options)
     except av.FFmpegError as error:
         raise BadInput(_why_unreadable(head)) from error
 
@@ -55,11 +55,11 @@ def picture_stream(container: InputContainer) -> av.VideoStream:
     streams = [stream for stream in streams if stream.codec_context]
     if not streams:
         raise BadInput("The video uses a codec that Tercet cannot decode. Convert it to H.264.")
-    return max(streams, key=lambda stream: (_is_default(stream), stream.width * stream.height))
+    return max(streams, key=lambda stream: (_is_default(stream), stream.cctx.width * stream.cctx.height))
 
 
 def sound_stream(container: InputContainer) -> av.AudioStream | None:
-    streams = [stream for stream in container.streams.audio if stream.codec_context and stream.sample_rate]
+    streams = [stream for stream in container.streams.audio if stream.cctx and stream.cctx.sample_rate]
     return max(streams, key=_is_default, default=None)
 
 

@@ -24,9 +24,14 @@ def is_indexed(container: InputContainer) -> bool:
     return format_name(container) in _INDEXED_FORMATS
 
 
+def fraction(ratio: av.AVRational) -> Fraction:
+    """Zero where FFmpeg does not know it."""
+    return Fraction(ratio.num, ratio.den) if ratio else Fraction(0)
+
+
 def tick(stream: Stream) -> Fraction:
     """The seconds in one unit of the stream's timestamps."""
-    return cast(Fraction, stream.time_base)
+    return fraction(stream.time_base)
 
 
 def packets(container: InputContainer, stream: Stream, start: int | None = None) -> Iterator[av.Packet]:

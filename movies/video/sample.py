@@ -18,7 +18,7 @@ def write_sample(path: Path) -> None:
     scene = _scene()
     with av.open(str(path), "w", "mp4", container_options={"fflags": "+bitexact"}) as output:
         stream = output.add_stream("libx264", _FPS, {"preset": "ultrafast", "crf": "20"})
-        stream.width, stream.height, stream.codec_context.thread_count = _WIDTH, _HEIGHT, 1
+        stream.cctx.width, stream.cctx.height, stream.cctx.thread_count = _WIDTH, _HEIGHT, 1
         for number in range(_FPS * _SECONDS):
             left = round(_PAN_PIXELS * (1 - math.cos(math.pi * number / (_FPS * _SECONDS))))
             view: np.ndarray = cv2.cvtColor(scene[:, left : left + _WIDTH], cv2.COLOR_BGR2YUV_I420)

@@ -60,7 +60,7 @@ class Soundtrack:
 
 def add_sound_stream(output: av.container.OutputContainer) -> av.AudioStream:
     stream = output.add_stream("aac", RATE, {"aac_coder": "fast"}, layout="mono")
-    stream.bit_rate = BIT_RATE
+    stream.cctx.bit_rate = BIT_RATE
     return stream
 
 

@@ -87,7 +87,7 @@ def write_video(path: Path, seconds: int) -> Path:
     backdrop = np.random.default_rng(list(path.name.encode())).integers(0, 60, (HEIGHT, WIDTH, 3), np.uint8)
     with av.open(str(path), "w") as output:
         stream = output.add_stream("libx264", FPS, {"preset": "ultrafast"})
-        stream.width, stream.height = WIDTH, HEIGHT
+        stream.cctx.width, stream.cctx.height = WIDTH, HEIGHT
         for frame in range(seconds * FPS):
             picture = backdrop.copy()
             picture[60 if frame // FPS % 2 else 24 : 108, 48:96] = 220

@@ -18,6 +18,16 @@ def test_a_video_is_described(tmp_path):
     assert probe(path) == VideoInfo(160, 96, pytest.approx(29.97, abs=0.001), 2002)
 
 
+def test_tags_in_another_encoding_do_not_matter(tmp_path):
+    path = make_video(
+        tmp_path / "a.mp4", 1, prepare=lambda stream: stream.metadata.update(handler_name="cafe")
+    )
+    content = path.read_bytes()
+    assert b"cafe" in content and b"isom" in content
+    path.write_bytes(content.replace(b"cafe", b"caf\xe9").replace(b"isom", b"is\xf6m"))
+    assert probe(path).duration_ms == 1000
+
+
 @pytest.mark.parametrize("name", ["café crème 50%d.mp4", "concat:a|b.mp4", "-i.jpg", "no suffix"])
 def test_the_name_does_not_matter(tmp_path, name):
     assert probe(make_video(tmp_path / "a.mp4", 1).rename(tmp_path / name)).duration_ms == 1000

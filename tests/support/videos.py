@@ -64,7 +64,7 @@ def make_video(
         options = {"preset": "veryfast", "crf": "20", "g": "25"}
     with av.open(str(path), "w", container_options=container_options or {}) as output:
         stream = output.add_stream(codec, fps, options)
-        stream.width, stream.height, stream.pix_fmt = *size, pix_fmt
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = *size, pix_fmt
         stream.codec_context.time_base, stream.codec_context.thread_count = tick, 1
         if prepare:
             prepare(stream)
