@@ -1,33 +1,56 @@
-"""What to send so that a request does its real work, where a form as it came, or nothing, is not enough."""
+"""What each door needs in order to do its real work. The tables go by the end of a door's name."""
 
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from annotation.models import Rank
+from assistant import decisions
 from benchmarks.doors.lab import Lab
 from consensus.models import Truth
 from movies.models import Keyframe
-from pipeline.reopen import set_status
 from projects.new_project import create_project
-from tests.support.scenes import PASSWORD, STAND, drain, seeing
+from tests.support.scenes import PASSWORD, STAND, TALK, seeing
+from training.models import Prediction
+
+
+def ending_in(table: dict[str, Any], door: str, default: Any) -> Any:
+    """A key holds one or more endings. In them, "_" stands for a space."""
+    found = (one for key, one in table.items() if door.replace(" ", "_").endswith(tuple(key.split())))
+    return next(found, default)
+
+
+def changes(lab: Lab) -> dict[str, Callable[[], dict[str, Any] | None]]:
+    """What to do first. It may return other values for the address."""
+    admin, project, pushed = lab.admin, lab.project, Prediction.objects.filter(push=lab.values["push"])
+    run = {"release": "v1", "recipe": "frozen", "anyway": True}
+    return {
+        "0.jpg 0-1000 1500.mp4 end=1 drawn.mp4": lambda: {"movie": lab.filmed},
+        "cancel/ cancel resume/ {run}/resume": lambda: {"run": admin.post("runs", **run).json()["id"]},
+        "replace/ PUT_/api/projects/{slug}/labels": lambda: {"slug": create_project("empty").slug},
+        "{prediction}/keyframes": lambda: {"prediction": pushed.get(movie=lab.values["movie"]).pk},
+        "assistant/on/ PUT_/api/projects/{slug}/assistant": lambda: decisions.turn(project, False),
+        "accept/ PUT_/api/projects/{slug}/assistant/acceptance tasks/next accept_the_rest()": lambda: (
+            decisions.withdraw(project)
+        ),
+    }
 
 
 def bodies(lab: Lab) -> dict[str, Any]:
-    """By the end of the address. It first puts in place what they refer to."""
-    admin, project, values, truth = lab.admin, lab.project, lab.values, Truth.objects.earliest("pk")
-    other = Truth.objects.filter(box__movie=truth.box.movie, box__time_ms__gt=120_000).earliest("pk")
+    """Where a form as it came, or nothing, is not enough. It first puts in place what they refer to."""
+    admin, project, values = lab.admin, lab.project, lab.values
+    truths = Truth.objects.filter(box__movie=values["movie"])
+    truth, other = truths.earliest("pk"), truths.filter(box__time_ms__gt=120_000).earliest("pk")
     video, labels = Path("video.mp4"), Path("labels.csv")
     upload = {"file_name": video.name, "size": video.stat().st_size}
     values["upload"], uploaded = (admin.post("uploads", **upload).json()["id"] for _ in range(2))
     admin.client.put(f"{admin.api}/uploads/{uploaded}", video.read_bytes())
-    with labels.open("rb") as file:
-        values["import"] = admin.client.post(f"{admin.api}/imports", {"files": file}).json()["id"]
     admin.send(admin.next(review=True, box=truth.box_id), {"yes": [truth.label.number], "gold": True})
-    set_status(truth.box.movie, [60_000], Keyframe.Status.FLAGGED)
-    set_status(truth.box.movie, [90_000], Keyframe.Status.EXCLUDED)
     flagged, excluded = Keyframe.objects.filter(movie=truth.box.movie, time_ms__in=(60_000, 90_000))
-    drain("labels")
+    bout = {"person": other.box.person, "first": other.box.time_ms, "last": other.box.time_ms + 5000}
+    like = {"movie": values["movie"], "label": other.label.number} | bout
+    admin.client.post(f"/p/{project.slug}/similar/", like)
     task = admin.next()
     answers = [{"round": item["round"], **seeing(task, [STAND])(item)} for item in task["items"]]
     admin.post(f"threads/{values['thread']}/read")
@@ -36,14 +59,7 @@ def bodies(lab: Lab) -> dict[str, Any]:
     passwords = dict.fromkeys(("password1", "password2", "new_password1", "new_password2"), new)
     account = {"username": "new", "old_password": PASSWORD, **passwords}
     run, everything = {"release": "v1", "recipe": "frozen"}, {"select_across": 1, "_selected_action": 1}
-    unfinished = {"run": admin.post("runs", anyway=True, **run).json()["id"]}
-    lab.instead = {
-        "cancel": unfinished,
-        "resume": unfinished,
-        "replace": (empty := {"slug": create_project("empty").slug}),
-        "PUT labels": empty,
-    }
-    groups = {
+    return {
         "{join} {reset} password/ password_change/ user/add/": account,
         "/login/": {"username": "admin", "password": PASSWORD},
         "/new/ /account/": {"name": "New", "working": "alone", "vocabulary": "ava"},
@@ -85,15 +101,16 @@ def bodies(lab: Lab) -> dict[str, Any]:
         "questions/{thread}/": {"do": "write"} | why,
         "steer/": {"do": "first", "movie": truth.box.movie_id},
         "tasks/unchanged": {"tickets": [task["ticket"]]},
-        "tasks/follow": {"movie": truth.box.movie_id, "time": truth.box.time_ms, "box": truth.box.corners},
+        "tasks/follow": {"movie": lab.filmed, "time": 0, "box": truth.box.corners},
         "tasks/renew tasks/release tasks/skip": {"tasks": [task["id"]]},
         "answers": {"key": str(uuid.uuid4()), "ticket": task["ticket"], "seconds": 9, "answers": answers},
-        "edits": {"key": str(uuid.uuid4()), "changes": [{"do": "name", "person": 0, "name": "Ada"}]},
+        "edits": {"key": str(uuid.uuid4()), "changes": [{"do": "label", "add": [TALK]} | bout]},
+        "similar/": like,
         "uploads": upload,
         "uploads/{upload}": video.read_bytes(),
         "}/movies": {"upload": uploaded},
         "movies/{movie}": {"columns": {"treatment": "saline"}},
-        "movies/columns/": {"shown": f'[[], {{"{truth.box.movie_id}": {{}}}}]'},
+        "movies/columns/": {"column": "dose", "name": "drug"},
         "individuals/": {"kind": "boxes"},
         "membership/add/": {"user": admin.user.pk, "project": project.pk, "role": "annotator"},
         "label/add/ labelgroup/add/": {"project": project.pk, "group": values["group"], "name": "new"},
@@ -104,4 +121,3 @@ def bodies(lab: Lab) -> dict[str, Any]:
         "auditentry/": everything | {"action": "download"},
         "jobs/job/": everything | {"action": "retry_jobs"},
     }
-    return {ending: body for endings, body in groups.items() for ending in endings.split()}
