@@ -1,5 +1,6 @@
 """Opens rounds, and brings them in line with their answers."""
 
+import json
 import zlib
 from bisect import bisect
 from collections import defaultdict
@@ -8,7 +9,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from django.db.models import Exists, Min, OuterRef, QuerySet
+from django.db.models import Exists, Min, OuterRef, QuerySet, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from annotation.keyframe_stages import is_assisted, is_held
@@ -78,13 +80,12 @@ def cases_of(rounds: Sequence[Round], vocabulary: Vocabulary) -> dict[int, Case]
     revisions = {round.pk: round.box.revision for round in rounds if round.box}
     ballots, answer_ids = defaultdict(list), defaultdict(list)
     answers = standing_answers().filter(round__in=list(revisions)).order_by("pk")
-    fields = ("pk", "round", "user", "stage", "body", "revision", "set_aside")
-    for pk, round_id, user, stage, body, revision, set_aside in answers.values_list(*fields):
-        if (flag := body.get("flag", "")) != Flag.CONTENT:
-            yes, no = frozenset(body.get("yes", ())), frozenset(body.get("no", ()))
-            answered, partial = revision < revisions[round_id], body.get("partial", False)
-            edges = frozenset(body.get("edges", ()))
-            ballots[round_id].append(Ballot(user, stage, yes, no, flag, set_aside, answered, partial, edges))
+    fields = ("pk", "round", "revision", "user", "stage", Cast("body", TextField()), "set_aside")
+    ballot_of = cache(_ballot)  # along a run, most answers are the same as the one before
+    for pk, round_id, revision, user, stage, body, set_aside in answers.values_list(*fields):
+        ballot = ballot_of(user, stage, body, set_aside, revision < revisions[round_id])
+        if ballot.flag != Flag.CONTENT:
+            ballots[round_id].append(ballot)
             answer_ids[round_id].append(pk)
     excused = _excused(ballots, vocabulary)
     return {
@@ -102,6 +103,13 @@ def cases_of(rounds: Sequence[Round], vocabulary: Vocabulary) -> dict[int, Case]
         )
         for round in rounds
     }
+
+
+def _ballot(user: int, stage: str, text: str, set_aside: bool, answered: bool) -> Ballot:
+    body = json.loads(text)
+    yes, no, edges = (frozenset(body.get(name, ())) for name in ("yes", "no", "edges"))
+    flag, partial = body.get("flag", ""), body.get("partial", False)
+    return Ballot(user, stage, yes, no, flag, set_aside, answered, partial, edges)
 
 
 def _excused(ballots: dict[int, list[Ballot]], vocabulary: Vocabulary) -> dict[int, frozenset[str]]:
@@ -168,14 +176,19 @@ def _begun_if_shown(rank: int | None, shown_to: list[int] | None) -> int | None:
 
 def _store_truth(promoted: Mapping[int, Mapping[int, str]]) -> None:
     """`promoted` gives, for each box id, all its label ids and their sources."""
-    wanted = {(box, label, source) for box, labels in promoted.items() for label, source in labels.items()}
+    wanted = {(box, label): source for box, labels in promoted.items() for label, source in labels.items()}
     rows = Truth.objects.filter(box__in=list(promoted)).values_list("pk", "box", "label", "source")
-    stored = {row[1:]: row[0] for row in rows}
-    if surplus := [stored[row] for row in stored.keys() - wanted]:
-        Truth.objects.filter(pk__in=surplus).delete()
-    missing = sorted(wanted - stored.keys())
+    outdated = defaultdict(list)  # by the source that they should have, if any
+    for pk, box, label, stored in rows:
+        if (source := wanted.pop((box, label), None)) != stored:
+            outdated[source].append(pk)
+    for source, ids in outdated.items():
+        if source:
+            Truth.objects.filter(pk__in=ids).update(source=source)
+        else:
+            Truth.objects.filter(pk__in=ids).delete()
     Truth.objects.bulk_create(
-        Truth(box_id=box, label_id=label, source=source) for box, label, source in missing
+        Truth(box_id=box, label_id=label, source=source) for (box, label), source in sorted(wanted.items())
     )
 
 
