@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 
+from annotation.keyframe_stages import SETTLED
 from annotation.models import Answer, Lease, Round, SetAside
 from annotation.movie_lock import changing, lock_for_change
 from annotation.rounds import open_action_rounds, update_rounds
@@ -32,6 +33,8 @@ BATCH = 100
 MOST_MOVIES_INLINE = 100
 MOST_KEYFRAMES_INLINE = 10_000
 POLL_SECONDS = 0.2
+# Keyframes that have no work to hold back or return, and no place in the assistant's order.
+DONE_WITH = SETTLED & Q(turn=None) & (Q(links_verified=True) | Q(linked=False) | Q(has_still=False))
 
 
 @job_kind("Recount answers", queue="labels")
@@ -59,7 +62,7 @@ def recount_movie(attempt: Attempt, movie_id: int) -> None:
 def requeue_movie(attempt: Attempt, movie_id: int) -> None:
     """Holds the movie's work back for the assistant, or returns it to the ordinary queue."""
     movie = movie_for(movie_id)
-    times = list(movie.keyframes.order_by("time_ms").values_list("time_ms", flat=True))
+    times = list(movie.keyframes.filter(~DONE_WITH).order_by("time_ms").values_list("time_ms", flat=True))
     for start in range(0, len(times), BATCH):
         with changing(movie_id, attempt) as movie:
             advance(movie, times[start : start + BATCH])

@@ -17,6 +17,8 @@ from annotation.keyframe_stages import EXPORTED
 from annotation.models import Answer, Lease, Round, SetAside
 from annotation.protocols import PROTOCOLS
 from annotation.rounds import standing_answers
+from assistant import decisions
+from assistant.models import Assistant
 from consensus.models import Truth
 from detection.models import Box
 from linking.tracklets import pairs_at
@@ -278,3 +280,21 @@ def test_no_order_of_events_loses_an_answer_or_strands_a_keyframe(project, monke
     check_tracklets(walk.movie)
     check_exported(walk.movie)
     assert Keyframe.objects.filter(EXPORTED).count() == len(TIMES) - len(walk.withheld())
+
+
+@pytest.mark.parametrize("seed", range(FIRST_SEED, LAST_SEED + 1))
+def test_turning_the_assistant_on_or_off_reaches_every_keyframe_that_it_affects(project, monkeypatch, seed):
+    walk = Walk(project, seed, monkeypatch)
+    Assistant.objects.create(project=project, seed=seed)
+    monkeypatch.setattr("assistant.questions.UNPLANNED", 1)
+
+    for _ in range(6):
+        for _ in range(5):
+            walk.step()
+            walk.admin.do(STAND, review=walk.dice.random() < 0.3)
+        decisions.turn(project, not project.assisted)
+        walk.run_jobs()
+
+        before = stored(), list(Round.objects.order_by("pk").values_list("position"))
+        advance(Movie.objects.get(pk=walk.movie.pk), TIMES)
+        assert (stored(), list(Round.objects.order_by("pk").values_list("position"))) == before
