@@ -59,7 +59,7 @@ class FootageAdmin(CarefulAdmin):
             return self.ask(request, "admin/ask/delete.html", shown, title=f"Delete {what}?", **context)
         self.log_deletions(request, chosen)
         for movie_id in list(movies.values_list("pk", flat=True)):
-            delete_movie(movie_id)
+            delete_movie(movie_id, project_goes=self.model is not Movie)
         self.delete_queryset(request, chosen)
         self.message_user(request, f"Deleted {what}.")
         return self._to_list()

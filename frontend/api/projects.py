@@ -116,7 +116,7 @@ class OneProject(APIView):
         project = project_for(request.user, slug, Right.MANAGE)
         require_sure(request, project, project.movies.all(), also=project.releases.exists())
         for movie_id in list(project.movies.values_list("pk", flat=True)):
-            delete_movie(movie_id)
+            delete_movie(movie_id, project_goes=True)
         with transaction.atomic():  # or a worker could add to it after Django has listed what goes with it
             lock_project(project.pk)
             project.delete()

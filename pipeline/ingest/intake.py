@@ -44,12 +44,13 @@ def add_sample(project: Project) -> Movie:
 
 
 @transaction.atomic
-def delete_movie(movie_id: int) -> None:
-    """Removes the movie with its footage, boxes, answers and ground truth."""
+def delete_movie(movie_id: int, project_goes: bool = False) -> None:
+    """Removes the movie with its footage, boxes, answers and ground truth. The project keeps its hours."""
     # Unlike `changing`, this also keeps out new rows that would point at the movie.
     if movie := Movie.objects.select_for_update().filter(pk=movie_id).first():
         jobs_of([movie]).delete()
-        keep_hours(movie)
+        if not project_goes:
+            keep_hours(movie)
         delete_with_dependants(movie.keyframes.all())
         delete_with_dependants(movie.submissions.all())
         movie.delete()
