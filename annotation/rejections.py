@@ -18,7 +18,8 @@ def rejection(labels: list[int]) -> Body:
 
 
 def standing_rejections() -> QuerySet[Answer]:
-    return Answer.objects.filter(stage=Stage.REVIEW, counted=False, correction=None, body__rejection=True)
+    uncounted = Answer.objects.filter(stage=Stage.REVIEW, counted=False, correction=None)
+    return uncounted.filter(body__rejection=True)  # last, or SQLite would parse every answer
 
 
 def rejected_labels(**of_rounds: Any) -> dict[int, set[int]]:

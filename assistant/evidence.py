@@ -77,9 +77,10 @@ def as_labelled(row: ModelLabels, standing: pl.DataFrame) -> Evidence:
     stored = everything.join(long_table_of(shown, box=box, person=("person", pl.Int64)), "box")
     decided = shown.filter(Exists(Round.objects.filter(DECIDED_ROUND, box=OuterRef("pk"))), removed="")
     answers = Answer.objects.filter(round__box=OuterRef("pk"))
+    since = Answer.objects.filter(submission__movie=movie, submission__issued__gte=row.batch.created)
     added = decided.filter(
-        Exists(answers),
         ~Exists(answers.filter(submission__issued__lt=row.batch.created)),
+        pk__in=since.values("round__box"),
         keyframe__turn=None,
     )
     truth = long_table_of(
