@@ -117,7 +117,7 @@ class _Cutter:
 
     def add(self, frame: Frame) -> Iterator[Part]:
         """A frame can stay on screen across the end of a part, or of many."""
-        self._shots.add(frame.time_ms, frame.renderer.thumbnail(frame.decoded, shots.SIDE))
+        self._shots.add(frame.time_ms, frame.renderer.thumbnail(frame.decoded, shots.SIDE), frame.recording)
         self.seen_ms = frame.end_ms
         jpeg = None
         while self._cut_ms < min(frame.end_ms, self._plan.end_ms):

@@ -5,6 +5,7 @@ screen at any whole millisecond `t` is exactly the one with `time_ms <= t < end_
 """
 
 import math
+from bisect import bisect
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -42,6 +43,7 @@ class Frame:
     decoded: av.VideoFrame
     renderer: Renderer
     damaged: bool = False  # it may show an earlier moment, in whole or in part
+    recording: int = 0  # how often the file's clock has jumped before it
 
     def rgb(self) -> np.ndarray:
         """(H, W, 3) uint8."""
@@ -135,7 +137,7 @@ class Video:
             decoder = ForgivingDecoder(container, self.fps, threads)
             try:
                 for stamp, decoded in deinterlaced(decoder.decode(start)):
-                    frame = self._timed(stamp, decoded, size, renderer)
+                    frame = self._timed(stamp, decoded, size, renderer, bisect(decoder.joins, stamp))
                     if held and frame.time_ms > held.time_ms:
                         yield replace(held, end_ms=frame.time_ms, damaged=held_stamp in decoder.damaged)
                     if not held or frame.time_ms >= held.time_ms:
@@ -150,14 +152,16 @@ class Video:
                     f"The file is {fault}: it cannot be read past {clock(held.end_ms)}."
                 ) from failure
 
-    def _timed(self, stamp: int, decoded: av.VideoFrame, size: Size, renderer: Renderer) -> Frame:
+    def _timed(
+        self, stamp: int, decoded: av.VideoFrame, size: Size, renderer: Renderer, recording: int
+    ) -> Frame:
         """The end is the frame's own claim, which stands only if no frame follows."""
         time = (stamp - self._origin) * self._tick
         lasts = decoded.duration * self._tick if decoded.duration > 0 else 1 / self.fps
         time_ms = math.ceil(time * 1000)
         end_ms = max(time_ms + 1, round((time + lasts) * 1000))
         containers.check_duration(end_ms)
-        return Frame(time_ms, end_ms, size, decoded, renderer)
+        return Frame(time_ms, end_ms, size, decoded, renderer, recording=recording)
 
 
 def frames(

@@ -28,6 +28,7 @@ class ForgivingDecoder:
         self._step = max(1, round(1 / fps / tick(self._stream)))
         self.in_decode_order = containers.format_name(container) in _DECODE_ORDER_FORMATS
         self.damaged: set[int] = set()  # timestamps; a frame's is settled once the next frame is out
+        self.joins: list[int] = []  # where a recording follows another, each known before its frame is out
 
     def decode(self, start: int | None) -> Iterator[Timed]:
         """Gives nothing if a seek lands on damage: only an earlier start shows how far it reaches."""
@@ -37,7 +38,7 @@ class ForgivingDecoder:
         failure, from_i_frame = None, None
         # None while all is well. Otherwise, how many frames that predate the damage are still to come out.
         older: int | None = None
-        for packet in chain(packets(self._container, self._stream, start), [None]):
+        for packet in chain(packets(self._container, self._stream, start, self.joins), [None]):
             if from_i_frame is None and packet is not None:
                 from_i_frame = packet.is_keyframe
             try:

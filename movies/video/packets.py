@@ -34,10 +34,13 @@ def tick(stream: Stream) -> Fraction:
     return fraction(stream.time_base)
 
 
-def packets(container: InputContainer, stream: Stream, start: int | None = None) -> Iterator[av.Packet]:
+def packets(
+    container: InputContainer, stream: Stream, start: int | None = None, joins: list[int] | None = None
+) -> Iterator[av.Packet]:
     """From about the last I-frame at or before the timestamp `start`.
 
     Seeking is a guess in formats with no index, so those are read from the beginning, without decoding.
+    Where a jump of the clock is closed, `joins` gains the timestamp of the first picture after it.
     """
     for other in container.streams:
         if other.index != stream.index:
@@ -48,7 +51,7 @@ def packets(container: InputContainer, stream: Stream, start: int | None = None)
     found = _demuxed(container, stream)
     if format_name(container) == "avi":
         found = _none_missing(found, stream)
-    timed = _on_one_clock(found, stream, joinable=format_name(container) in _JOINABLE_FORMATS)
+    timed = _on_one_clock(found, stream, format_name(container) in _JOINABLE_FORMATS, joins)
     return timed if start is None else _from_i_frame(timed, start)
 
 
@@ -74,7 +77,9 @@ def _none_missing(found: Iterator[av.Packet], stream: Stream) -> Iterator[av.Pac
         raise BadInput("The file is damaged: some of the frames that its index lists are missing.")
 
 
-def _on_one_clock(found: Iterator[av.Packet], stream: Stream, joinable: bool) -> Iterator[av.Packet]:
+def _on_one_clock(
+    found: Iterator[av.Packet], stream: Stream, joinable: bool, joins: list[int] | None
+) -> Iterator[av.Packet]:
     second = int(1 / tick(stream))
     shift = 0
     expected: int | None = None
@@ -85,6 +90,8 @@ def _on_one_clock(found: Iterator[av.Packet], stream: Stream, joinable: bool) ->
             jump = 0 if expected is None else packet.dts + shift - expected
             if not -second // 4 <= jump <= LONGEST_PAUSE_S * second:
                 shift -= jump
+                if joins is not None:
+                    joins.append((packet.dts if packet.pts is None else packet.pts) + shift)
             packet.dts += shift
             if packet.pts is not None:
                 packet.pts += shift

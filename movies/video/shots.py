@@ -37,26 +37,30 @@ class _Step:
     before: np.ndarray
     after: np.ndarray
     change: float
+    is_join: bool  # any time may have passed, however alike the pictures are
 
 
 class ShotCuts:
     def __init__(self) -> None:
         self._last: np.ndarray | None = None
+        self._recording = 0
         self._recent: deque[_Step] = deque()
         self._unjudged: deque[_Step] = deque()
         self._cuts_ms: deque[int] = deque()
 
-    def add(self, time_ms: int, thumbnail: np.ndarray) -> None:
+    def add(self, time_ms: int, thumbnail: np.ndarray, recording: int) -> None:
         """Takes each frame in turn, as (SIDE, SIDE, 3) uint8 YUV."""
         self._judge(time_ms - CONTEXT_MS)
         while self._recent and self._recent[0].time_ms <= time_ms - 2 * CONTEXT_MS:
             self._recent.popleft()
         if self._last is not None:
-            step = _Step(time_ms, self._last, thumbnail, _change(self._last, thumbnail))
+            step = _Step(
+                time_ms, self._last, thumbnail, _change(self._last, thumbnail), recording != self._recording
+            )
             self._recent.append(step)
-            if step.change >= _LEAST_CHANGE:
+            if step.is_join or step.change >= _LEAST_CHANGE:
                 self._unjudged.append(step)
-        self._last = thumbnail
+        self._last, self._recording = thumbnail, recording
 
     def between(self, after_ms: int, until_ms: int) -> bool:
         """Whether a shot starts in (after_ms, until_ms]. Ask in order, once the context has been added."""
@@ -70,7 +74,7 @@ class ShotCuts:
             step = self._unjudged.popleft()
             earlier = [other for other in self._recent if 0 < step.time_ms - other.time_ms < CONTEXT_MS]
             later = [other for other in self._recent if 0 < other.time_ms - step.time_ms < CONTEXT_MS]
-            if _is_cut(earlier, step, later):
+            if step.is_join or _is_cut(earlier, step, later):
                 self._cuts_ms.append(step.time_ms)
 
 

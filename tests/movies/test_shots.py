@@ -64,5 +64,19 @@ def test_a_resumed_pass_sees_a_cut_that_fell_in_the_part_before(tmp_path):
     assert [(still.time_ms, still.shot_cut) for still in part.stills] == [(12_000, True)]
 
 
+@pytest.mark.parametrize("name", ["a.ts", "a.mpg"])
+@pytest.mark.parametrize(("restart_s", "expected"), [(0, [12_000]), (60, [12_000]), (9, [])])
+def test_a_jump_of_the_clock_is_a_cut_though_nothing_else_changes(tmp_path, name, restart_s, expected):
+    """The clock starts at 1 s, since a muxer moves a recording whose first frame would be stored before 0."""
+    path, plan, recordings = tmp_path / name, CutPlan(interval_ms=4000), []
+    for seconds, start_s in (9, 1), (8, 1 + restart_s):
+        recordings.append(make_video(path, seconds, draw=lambda _: scene(0), start_s=start_s).read_bytes())
+    path.write_bytes(b"".join(recordings))
+
+    assert [still.time_ms for still in stills(path, plan) if still.shot_cut] == expected
+    [resumed] = cut(path, plan, first_part=1)
+    assert [still.time_ms for still in resumed.stills if still.shot_cut] == expected
+
+
 def test_a_crowd_close_to_the_camera_is_one_shot(test_data):
     assert not any(still.shot_cut for still in stills(test_data / "tracks/MOT16-09/MOT16-09.mp4", CutPlan()))
