@@ -66,7 +66,10 @@ class Video:
         with containers.opened(source, is_proxy) as container:
             stream = containers.picture_stream(container)
             containers.check_size(stream.cctx.width, stream.cctx.height)
-            self.fps = fraction(stream.average_rate or stream.guessed_rate) or _FALLBACK_FPS
+            is_untimed = containers.format_name(container) in containers.UNTIMED_FORMATS
+            rate = stream.cctx.framerate if is_untimed else stream.average_rate or stream.guessed_rate
+            self.has_times = bool(rate) or not is_untimed
+            self.fps = fraction(rate) or _FALLBACK_FPS
             self.indexed = is_indexed(container)
             self.has_audio = containers.sound_stream(container) is not None
             self._tick = tick(stream)

@@ -7,6 +7,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
+from core.errors import BadInput
 from movies.decoding import Video
 from movies.video import containers
 from movies.video.packets import tick
@@ -24,6 +25,11 @@ def probe(path: Path) -> VideoInfo:
     """Reads the headers and decodes one frame. Raises BadInput, whose message leaves the file's name out."""
     video = Video(path)
     video.check_whole()
+    if not video.has_times:
+        raise BadInput(
+            "The raw stream does not state its frame rate, so all its times would be guesses. "
+            "Convert it, with the recorder's rate in place of 25: ffmpeg -r 25 -i FILE timed.mp4"
+        )
     with containers.opened(path) as container:
         duration_ms = _duration_ms(container, video)
     containers.check_duration(duration_ms or 0)

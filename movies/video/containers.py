@@ -21,6 +21,8 @@ LARGEST = f"{MAX_SIDE}×{MAX_PIXELS // MAX_SIDE}"
 _VIDEO_FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dv,nut,ivf,yuv4mpegpipe,dhav,h264,hevc,m4v,mpegvideo"
 )
+# These have no clock. FFmpeg counts their frames at the encoder's rate, or at 25 a second if none is stated.
+UNTIMED_FORMATS = {"h264", "hevc", "mpegvideo"}
 # Opened only so that the refusal can say what is wrong with them.
 _SOUND_FORMATS = "mp3,wav,flac,aac"
 _PHOTO_BRANDS = {"heic", "heix", "mif1", "avif"}

@@ -21,7 +21,6 @@ from movies.video import containers
 from movies.video.packets import LONGEST_PAUSE_S, packets, tick
 from movies.video.picture_numbers import Number, number_reader
 
-_UNTIMED_FORMATS = {"h264", "hevc", "mpegvideo"}
 _PARTLY_TIMED_FORMATS = {"mpeg", "m4v"}
 _REORDERED = 4  # about how many frames are stored ahead of their turn
 _MOST_JITTER = 2.5  # frames: a sound program stream can give a frame the time of its neighbour
@@ -41,11 +40,11 @@ def find_gaps(video: Video, until_ms: int) -> Gaps:
     """Reads the packets' headers, and decodes nothing."""
     with containers.opened(video.source) as container:
         form = containers.format_name(container)
-        if form not in _UNTIMED_FORMATS | _PARTLY_TIMED_FORMATS:
+        if form not in containers.UNTIMED_FORMATS | _PARTLY_TIMED_FORMATS:
             return Gaps()
         survey = _Survey(video, container, until_ms + 1000 * LONGEST_PAUSE_S)
     skips = [*survey.skipped_numbers(), *survey.skipped_timecodes]
-    if form in _UNTIMED_FORMATS:
+    if form in containers.UNTIMED_FORMATS:
         return Gaps(adrift_from_ms=min((survey.span(*skip)[0] for skip in skips), default=math.inf))
     return Gaps([survey.span(*skip) for skip in [*skips, *survey.skipped_times()]])
 

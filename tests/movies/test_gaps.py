@@ -5,6 +5,7 @@ from core.errors import BadInput
 from movies.cutting import CutPlan, cut, stills
 from movies.files import still_name
 from movies.mends import mend_movie
+from movies.probing import probe
 from movies.storage.files import media
 from movies.video.gaps import Gaps
 from tests.support.scenes import cut_movie, drain
@@ -47,6 +48,17 @@ def test_a_raw_stream_is_cut_only_as_far_as_a_gap(tmp_path, name):
         with pytest.raises(BadInput, match=r"frames are missing at about 0:1[01]"):
             kept.extend(stills(without_frames(path, first, count), CutPlan()))
         assert [read_number(still.jpeg) for still in kept] == list(range(0, 250, 25))
+
+
+@pytest.mark.parametrize("name", RAW)
+def test_a_raw_stream_has_the_rate_that_its_encoder_states(tmp_path, name):
+    assert probe(make_video(tmp_path / name, 1, 30, **RAW[name])).fps == 30
+
+
+def test_a_raw_stream_that_states_no_rate_is_refused(tmp_path):
+    options = X265 | {"x265-params": X265["x265-params"] + ":vui-timing-info=0"}
+    with pytest.raises(BadInput, match="does not state its frame rate"):
+        probe(make_video(tmp_path / "a.hevc", 1, codec="libx265", options=options))
 
 
 def test_the_loss_of_a_whole_group_of_pictures_shows_in_the_timecodes(tmp_path):
