@@ -1,9 +1,9 @@
 import logging
-import shutil
 from typing import TYPE_CHECKING
 
 from django.db import models
 
+from core.gpus import has_gpu_driver
 from movies.models import Keyframe, Movie
 
 Corners = tuple[float, float, float, float]
@@ -136,6 +136,6 @@ def record_device(work: Device.Work, choice: "Choice") -> Device:
 
 
 def gpu_expected() -> bool:
-    """The driver's tool is the sign of a GPU, unless the last model to run could not use one."""
+    """The driver is the sign of a GPU, unless the last model to run could not use one."""
     latest = Device.objects.order_by("used").last()
-    return bool(shutil.which("nvidia-smi")) and not (latest and latest.name == Device.CPU)
+    return has_gpu_driver() and not (latest and latest.name == Device.CPU)

@@ -1,7 +1,6 @@
 """A lane runs one job at a time. Each queue has its own, so that training never holds up ingest."""
 
 import logging
-import shutil
 import time
 from collections.abc import Callable
 from threading import Event, Thread
@@ -9,6 +8,7 @@ from threading import Event, Thread
 from django.db import connection
 
 from core.cores import usable_cores
+from core.gpus import has_gpu_driver
 from formats.memory import usable_memory
 from jobs.attempts import OUTAGES, Attempt, claim, recover_abandoned, subjects_in
 from jobs.child import Child, Interrupted
@@ -28,7 +28,7 @@ _watched: set[Attempt] = set()
 
 def lane_count(queue: str) -> int:
     """Much of preparing a movie keeps one core busy, so several movies are prepared side by side."""
-    if queue not in ("media", "models") or (queue == "models" and shutil.which("nvidia-smi")):
+    if queue not in ("media", "models") or (queue == "models" and has_gpu_driver()):
         return 1  # each lane would put its own models on the GPU
     cores = usable_cores()
     wanted = cores // 4 if queue == "media" else max(cores // 2, min(cores, 2))
