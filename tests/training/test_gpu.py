@@ -12,7 +12,7 @@ from linking import personnet
 from linking.linker import View
 from tests.linking.stage import BLUE, GREEN, RED, cloth, draw
 from tests.support.moving_actors import REDUCED, generated, learn_and_score, spec_for
-from tests.support.reading import clip_on_its_own, pacing, with_helpers
+from tests.support.reading import pacing, with_helpers
 from tests.training.backbones import tiny_backbone
 from training.actions.batches import loaded
 from training.actions.recipes import BASELINE_2D, FROZEN, I3D
@@ -35,9 +35,7 @@ def test_clips_reach_the_gpu_unchanged(movie):
 
     for index, (inputs,) in enumerate(batches):
         assert {one.device.type for one in inputs.values()} == {GPU}
-        assert all(
-            torch.equal(inputs[name].cpu(), one) for name, one in clip_on_its_own(reader, index).items()
-        )
+        assert all(torch.equal(inputs[name].cpu(), one) for name, one in reader(index, None).items())
 
 
 @pytest.mark.parametrize("recipe", [BASELINE_2D, I3D], ids=lambda recipe: recipe.name)
