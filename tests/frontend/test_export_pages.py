@@ -33,7 +33,7 @@ def test_a_researcher_freezes_a_release_and_downloads_it_with_frames(visit, page
     name, archive = downloaded(page, page.get_by_role("button", name="Download"))
     assert (name, len(archive.read("train.csv").splitlines())) == ("lab-ava.zip", 8)
 
-    page.get_by_role("link", name="Make a release").click()
+    page.get_by_role("link", name="Freeze a version").click()
     page.get_by_label("Name").fill("v1.0")
     page.get_by_role("button", name="Freeze").click()
     expect(page.get_by_text("A worker is freezing it.")).to_be_visible()

@@ -1,11 +1,14 @@
 """From the Train tab to a prediction in the player, in a browser."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from movies.models import Movie
 from releases.freeze import freeze_now
-from tests.support.scenes import STAND, bare_movie, drain, finish, place_people
+from tests.frontend.quality_pages import link, text_of
+from tests.support.scenes import STAND, Person, bare_movie, drain, finish, place_people, use_preset
 from tests.training.colours import coloured_movie
 from tests.training.conftest import colour_finder, colour_recipe  # noqa: F401
 from tests.training.finished import finished_run
@@ -74,7 +77,6 @@ def test_an_admin_trains_a_model_and_watches_what_it_sees(
 
 def test_a_run_starts_only_once_its_warnings_have_been_shown(project, cast, movies):
     client, form = cast.admin.client, {"release": "v1", "recipe": "colours", "i3d-epochs": "not chosen"}
-    assert "Make a release" in client.get("/p/lab/train/").text
     freeze_now(project, "v1")
 
     warned = client.post("/p/lab/train/", form)
@@ -84,6 +86,38 @@ def test_a_run_starts_only_once_its_warnings_have_been_shown(project, cast, movi
     run = Run.objects.get()
     assert (run.settings["epochs"], run.settings["batch_size"]) == (3, 4)
     assert 'name="colours-epochs" value="3"' in client.get(f"/p/lab/train/{run.pk}/again/").text
+
+
+def test_someone_alone_trains_on_the_project_as_it_stands_the_second_time_too(project, movies):
+    use_preset(project, "solo")
+    lone = Person(project, "lone")
+    client, form = lone.client, {"recipe": "colours"}
+    assert not re.search("releas|propos", text_of(lone, ""), re.I)
+    assert "releas" not in (text_of(lone, "train/") + text_of(lone, "export/")).lower()
+
+    for _ in range(2):
+        assert not client.get("/p/lab/train/").context["form"]["release"].value()
+        checked = client.get("/p/lab/train/check/", form)
+        assert "would take roughly" in checked.text
+        client.post("/p/lab/train/", form | {"receipt": checked.context["receipt"]})
+
+    releases = {run.release for run in Run.objects.all()}
+    assert len(releases) == 2 and releases == set(project.releases.frozen())
+    first = project.releases.last()
+    from_its_page = link(client.get(f"/p/lab/export/releases/{first}/"), "Train a model")
+    assert f'value="{first}" selected' in client.get(from_its_page).text
+
+
+def test_a_run_that_is_refused_freezes_nothing_and_a_large_project_needs_a_release(
+    project, cast, movies, monkeypatch
+):
+    Movie.objects.update(split="train")
+    refused = cast.admin.client.post("/p/lab/train/", {"recipe": "colours"})
+    assert "The validation split has no labels." in refused.text and not project.releases.exists()
+
+    monkeypatch.setattr("frontend.views.training.forms.MOST_UNFROZEN_KEYFRAMES", 1)
+    assert "Make a release" in cast.admin.client.get("/p/lab/train/").text
+    assert "is required" in cast.admin.client.get("/p/lab/train/check/", {"recipe": "colours"}).text
 
 
 def test_a_movie_offers_the_best_run_on_the_newest_release(project, cast):

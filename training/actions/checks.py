@@ -46,12 +46,12 @@ class Findings:
         return self.seconds > TOO_LONG
 
 
-def examine(run: Run) -> Findings:
-    """Also fills in the run's default settings."""
+def examine(run: Run, as_it_stands: bool = False) -> Findings:
+    """Also fills in the run's default settings. `as_it_stands` allows one with no release yet."""
     try:
         if run.recipe not in RECIPES:
             raise BadInput(f"Choose a recipe: {', '.join(RECIPES)}.")
-        if run.release is None or run.release.project_id != run.project_id:
+        if run.release.project_id != run.project_id if run.release else not as_it_stands:
             raise BadInput("Choose one of the project's releases to train on.")
         run.settings = completed(RECIPES[run.recipe].settings, run.settings)
         RECIPES[run.recipe].check(run.settings)
@@ -70,6 +70,8 @@ def examine_dataset(run: Run, dataset: Dataset) -> Findings:
             findings.errors.append(
                 f"The {split.label} split of {run.release} has no labels. "
                 "Put some labelled movies in it, and make a new release."
+                if run.release
+                else f"The {split.label} split has no labels. Move a labelled movie to it, under Splits."
             )
         elif not usable:
             findings.errors.append(f"No movie of the {split.label} split has its video here, cut to the end.")

@@ -5,7 +5,8 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import QueryDict
 
-from movies.models import Movie, Split
+from frontend.templatetags.tabs import works_alone
+from movies.models import Keyframe, Movie, Split
 from projects.fingerprints import fingerprint
 from projects.models import Project
 from training.actions.checks import Findings
@@ -17,6 +18,8 @@ from training.runs.settings import LONGEST_TEXT, Setting
 from training.serializers import MOST_SEED
 
 ACRONYMS = {"rgb": "RGB", "ms": "(ms)"}
+# A request reads all of a project that is trained on as it stands. A worker must freeze a larger one.
+MOST_UNFROZEN_KEYFRAMES = 50_000
 
 
 def title_of(setting_name: str) -> str:
@@ -52,15 +55,24 @@ class SettingsForm(forms.Form):
 class TrainForm(forms.Form):
     """Holds a form for each recipe's settings, of which only the chosen one counts."""
 
-    release: forms.Field = forms.ModelChoiceField(None, empty_label=None, to_field_name="name")
+    release: forms.Field = forms.ModelChoiceField(
+        None, label="Version", required=False, empty_label="The project as it stands", to_field_name="name"
+    )
     recipe = forms.ChoiceField(choices=lambda: [(name, name) for name in RECIPES])
     seed = forms.IntegerField(min_value=0, max_value=MOST_SEED, required=False)
 
     def __init__(self, project: Project, data: QueryDict | None, like: Run | None = None) -> None:
         initial = {"release": like.release, "recipe": like.recipe, "seed": like.seed} if like else {}
-        super().__init__(data, initial={"recipe": DEFAULT_RECIPE, "seed": 0} | initial)
-        self.project = project
-        self.fields["release"].queryset = project.releases.frozen().defer("summary")  # type: ignore[attr-defined]
+        releases = project.releases.frozen().defer("summary")
+        self.project, self.latest = project, releases.first()
+        self.is_small = not Keyframe.objects.filter(movie__project=project)[MOST_UNFROZEN_KEYFRAMES:].exists()
+        # Someone alone trains again in order to use what they have labelled since.
+        usual = None if self.is_small and works_alone(project) else self.latest
+        super().__init__(data, initial={"release": usual, "recipe": DEFAULT_RECIPE, "seed": 0} | initial)
+        release: Any = self.fields["release"]
+        release.queryset = releases
+        if not self.is_small:
+            release.required, release.empty_label = True, None
         self.chosen = self["recipe"].value()
         self.settings = {
             name: SettingsForm(recipe, data, like.settings if like else {})
@@ -70,7 +82,7 @@ class TrainForm(forms.Form):
         }
 
     def planned(self) -> Run | None:
-        """Unsaved. None if a field is wrong."""
+        """Unsaved, and with no release for the project as it stands. None if a field is wrong."""
         if not (self.is_valid() and self.settings[self.chosen].is_valid()):
             return None
         return Run(
