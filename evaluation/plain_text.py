@@ -45,7 +45,8 @@ def statistics_text(statistics: dict[str, Any]) -> str:
         (row["id"], row["name"], row["labels"], row["mean_width"], row["mean_height"])
         for row in statistics["classes"]
     ]
-    spreads = [(title, *_spread(statistics[key])) for key, title in HISTOGRAMS.items() if statistics[key]]
+    titles = HISTOGRAMS | {"people_per_keyframe": "Boxes per keyframe"}  # a file does not say what they show
+    spreads = [(title, *_spread(statistics[key])) for key, title in titles.items() if statistics[key]]
     later = " or ".join(f"{interval / 1000:g}" for interval in statistics["intervals_ms"])
     unlinked = statistics["unlinked_boxes"]
     tables = [
@@ -53,8 +54,8 @@ def statistics_text(statistics: dict[str, Any]) -> str:
         f"No person id links {unlinked:,} of the boxes, so they are in no tracklet." if unlinked else "",
         _table(("Id", "Class", "Labels", "Mean width", "Mean height"), classes, "><>>>"),
         _table(("", "Mean", "Least", "Median", "Most"), spreads, "<>>>>"),
-        _pairs(("One person", f"{later} s later"), statistics["npmi_same_person"]),
-        _pairs(("One person", "Another at the same time"), statistics["npmi_different_people"]),
+        _pairs(("One individual", f"{later} s later"), statistics["npmi_same_person"]),
+        _pairs(("One individual", "Another at the same time"), statistics["npmi_different_people"]),
     ]
     return "\n\n".join(table for table in tables if table)
 

@@ -129,8 +129,8 @@ class ProjectForm(forms.ModelForm):
         fields = ["name", "interval_ms", "segment_ms", "subject", "train_preset", "val_preset", "test_preset"]
         widgets = {"name": forms.TextInput({"autofocus": True})}
         help_texts = {
-            "interval_ms": "AVA labels once a second.",
-            "segment_ms": "The clip that loops.",
+            "interval_ms": "How often a moment is labelled. 1000 is once a second, as in AVA.",
+            "segment_ms": "The clip shown around each keyframe.",
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -141,9 +141,6 @@ class ProjectForm(forms.ModelForm):
         for field in self.fields.values():
             if isinstance(field, forms.ChoiceField):
                 field.choices = [("", "The same as the project"), *Preset.choices]
-
-    def more(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in ("name", "subject")]
 
     def free_slug(self) -> str:
         stem = slugify(self.cleaned_data["name"])[:40].strip("-") or "project"

@@ -11,7 +11,7 @@ from detection.known_subjects import classes_of
 
 
 class SubjectInput(forms.TextInput):
-    """Takes any text, and lists what the proposer knows."""
+    """Takes any text, and lists what Tercet can find."""
 
     proposer = ""
 

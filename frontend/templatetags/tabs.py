@@ -97,6 +97,7 @@ TABS = [
 ]
 
 
+@register.filter
 def works_alone(project: Project) -> bool:
     is_solo = all(project.preset_for(split) == Preset.SOLO for split in Split)
     return is_solo and not project.members.filter(user__is_superuser=False).exists()

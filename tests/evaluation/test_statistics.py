@@ -65,7 +65,7 @@ def test_transitions_follow_one_person_to_the_next_keyframe_only(tmp_path):
 
 @pytest.mark.parametrize("rows", [TRUTH, [("a", 1)], [("a", 1, *LEFT)]])
 def test_tables_are_printed_however_little_the_file_holds(tmp_path, rows):
-    assert "People per keyframe" in tercet("stats", save(tmp_path / "truth.csv", rows)).stdout
+    assert "Boxes per keyframe" in tercet("stats", save(tmp_path / "truth.csv", rows)).stdout
 
 
 def test_an_empty_file_is_refused(tmp_path):

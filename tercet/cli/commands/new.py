@@ -13,7 +13,7 @@ from tercet.processes import startup
 @click.option("--name", help="As pages show it. By default, the slug.")
 @click.option(
     "--subject",
-    help="What the boxes go around, such as cow or mouse. If the proposer does not know it, people draw the "
+    help="What the boxes go around, such as cow or mouse. If Tercet cannot find it, people draw the "
     "first boxes. By default, person.",
 )
 @click.option("--whole-scene", is_flag=True, help="Label what happens in the picture, and draw no boxes.")
@@ -55,7 +55,9 @@ def new(
 ) -> None:
     """Make a project. SLUG is its name in addresses and for --project."""
     if individuals and not whole_scene:
-        raise BadInput("--individual goes with --whole-scene. With boxes, you name people on a movie's page.")
+        raise BadInput(
+            "--individual goes with --whole-scene. With boxes, you name individuals on a movie's page."
+        )
     if subject and whole_scene:
         raise BadInput("--subject goes with boxes. A whole scene has none.")
     startup.open_database()

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 )
 @click.option("--exclude", type=shared.FILE, help="Keyframes to leave out, as video_id,timestamp.")
 @click.option("--video", is_flag=True, help="Also video-mAP, for which TRUTH needs person ids.")
-@click.option("--actors", is_flag=True, help="Also the AP of finding people, whatever they do.")
+@click.option("--actors", is_flag=True, help="Also the AP of finding the actors, whatever they do.")
 @click.option("--intervals", is_flag=True, help="Also 95% confidence intervals, by resampling movies.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
 def evaluate(
