@@ -3,6 +3,7 @@
 import io
 import json
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, count
 from typing import IO, Any
@@ -84,8 +85,10 @@ def _stills(dataset: Dataset, split: str, images: IO[bytes], annotations: IO[byt
     unlinked, no_label = dataset.unlinked(split).with_columns(unlinked=True), _no_label_id(dataset)
     image_ids, annotation_ids, box_ids = count(1), count(1), count(1)
     for movie, rows in _pictured(dataset, split):
-        rows = rows.join(unlinked, KEYFRAME, "left", maintain_order="left")
-        for (time_ms,), own in rows.group_by("time_ms", maintain_order=True):
+        by_time = defaultdict(list)  # a table for each keyframe would cost more than its still
+        for row in rows.join(unlinked, KEYFRAME, "left", maintain_order="left").iter_rows(named=True):
+            by_time[row["time_ms"]].append(row)
+        for time_ms, own in by_time.items():
             stored, name = still_name(movie.id, time_ms), f"{movie.name}_{time_ms:09}.jpg"
             jpeg = read_whole(stored) or mend_now(movie.id, stored)
             yield File(f"{split}/data/{name}", [jpeg])
@@ -93,7 +96,7 @@ def _stills(dataset: Dataset, split: str, images: IO[bytes], annotations: IO[byt
             image = {"id": image_id, "file_name": name, "width": width, "height": height}
             _append(images, image | {"video_id": movie.name, "timestamp": time_ms / 1000})
             numbers: dict[int, int] = {}
-            for row in own.drop_nulls("box_id").iter_rows(named=True):
+            for row in (row for row in own if row["box_id"] is not None):
                 if row["box_id"] not in numbers:
                     numbers[row["box_id"]] = next(box_ids)
                 x1, y1, x2, y2 = (
