@@ -25,7 +25,10 @@ def measure(test_data: Path, presets: list[str]) -> dict[str, dict]:
 
 
 def measure_preset(samples: list[Sample], preset: str) -> dict[str, dict[str, float]]:
-    """By window and sequence. A sheet's key is shared among the keyframes that it accepts."""
+    """By window and sequence. A key is shared among the keyframes that it accepts.
+
+    Each sample is begun afresh, so its first sheet waits for a key.
+    """
     project = create_project(f"boxes {preset}", preset=preset, gold_share=0)
     user_id = Person(project, f"checker-{preset}", "annotator").user.pk
     totals: dict[str, Counter] = defaultdict(Counter)
@@ -46,26 +49,36 @@ def measure_preset(samples: list[Sample], preset: str) -> dict[str, dict[str, fl
 def _count(task: dict, truths: list, window: tuple[int, int]) -> Counter:
     counts: Counter = Counter()
     aspect = task["movie"]["width"] / task["movie"]["height"]
-    for screen in box_screens(task, window):
-        for item in (task["items"][place] for place in screen.accepts):
+    screens = box_screens(task, window, playing=task["items"][0]["time"] > 0)
+    right = keyframes = 0
+    for screen in screens:
+        counts.update(screens=1, seconds=screen.seconds)  # type: ignore[call-overload]
+        keyframes += len(screen.shows)
+        for item in (task["items"][place] for place in screen.shows):
             boxes = np.reshape([box["box"] for box in item["boxes"]], (-1, 4))
             wrong = mistakes(boxes, truths[item["time"] // 1000])
             counts["mistakes"] += len(wrong)
             if not len(wrong):
-                counts.update(right=1, keys=1 / len(screen.accepts))  # type: ignore[call-overload]
+                right += 1
             elif screen.width is None:
                 counts["at_stop"] += len(wrong)
             else:
                 enlarged = [list(box["box"]) for box in item["boxes"] if box["id"] in screen.enlarged]
                 counts["plain"] += sum(length(box, aspect) * screen.width >= PLAIN for box in wrong.tolist())
                 counts["enlarged"] += sum(box in enlarged for box in wrong.tolist())
+        if not screen.turns:
+            counts.update(right=right, keyframes=keyframes, keys=1, keys_for_right=right / keyframes)  # type: ignore[call-overload]
+            right = keyframes = 0
     return counts
 
 
 def _figures(counts: Counter) -> dict[str, float]:
     return {
         "right_keyframes": counts["right"],
-        "keys_per_right_keyframe": counts["keys"] / max(1, counts["right"]),
+        "keys_per_right_keyframe": counts["keys_for_right"] / max(1, counts["right"]),
+        "keys_per_keyframe": counts["keys"] / counts["keyframes"],
+        "screens_per_keyframe": counts["screens"] / counts["keyframes"],
+        "seconds_per_keyframe": counts["seconds"] / counts["keyframes"],
         "mistakes": counts["mistakes"],
         "share_at_a_stop": counts["at_stop"] / max(1, counts["mistakes"]),
         "share_in_plain_view": counts["plain"] / max(1, counts["mistakes"]),

@@ -29,6 +29,9 @@ COSTS = {
 QUALITY = {"precision": ("precision", ".3f"), "recall": ("recall", ".3f"), "f1": ("F1", ".3f")}
 CHECKING = {
     "keys_per_right_keyframe": ("keys", ".2f"),
+    "keys_per_keyframe": ("keys, any", ".2f"),
+    "screens_per_keyframe": ("screens, any", ".2f"),
+    "seconds_per_keyframe": ("seconds, any", ".2f"),
     "mistakes": ("mistakes", "d"),
     "share_at_a_stop": ("at a stop", ".1%"),
     "share_in_plain_view": ("plain view", ".1%"),
@@ -128,7 +131,9 @@ def print_results(results: dict[str, dict]) -> None:
             f"All three differ on {raters['three_differ_share']:.1%}."
         )
     if "tracks" in first:
-        click.echo("\nChecking the real proposer's boxes. Keys are for each keyframe whose boxes are right.")
+        click.echo(
+            "\nChecking the real proposer's boxes: keys for a right keyframe, and costs for any keyframe."
+        )
         checked = {
             f"{preset} {name}": row
             for preset, figures in results.items()

@@ -114,7 +114,10 @@ class Replay:
         stage, items = task["stage"], task["items"]
         if stage in (Stage.BOXES, Stage.LINKS):
             bodies = [{stage: item[stage]} for item in items]
-            keys = len(box_screens(task) if stage == Stage.BOXES else link_keystrokes(task))
+            if stage == Stage.BOXES:
+                keys = sum(not screen.turns for screen in box_screens(task))
+            else:
+                keys = len(link_keystrokes(task))
             video_ms = len(items) * task["interval"]  # a still counts as the time that it stands for
         else:
             wanted = [self._opinion(self.people[user_id], task, item) for item in items]

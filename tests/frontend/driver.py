@@ -89,6 +89,8 @@ class Workspace:
     def accept_all(self):
         """Accepts every keyframe of a boxes task, or every tracklet of a links task, as it stands."""
         self.wait_for_stills()
+        if self.page.get_by_role("button", name="Turn by hand", pressed=False).count():
+            self.press("p")  # or a sheet could turn between reading the button and pressing it
         while "submit" not in self.wait_until_ready():
             self.press("Enter")
         self.submit()

@@ -14,7 +14,7 @@ def test_a_project_of_mice_says_so_on_its_pages(project, cast, film, open_worksp
     page = open_workspace(cast.admin).page
     site = page.url.partition("/p/")[0]
     expect(page.get_by_role("button", name="Not a mouse")).to_have_attribute(
-        "title", "Not a mouse, from here on"
+        "title", "Remove the box from here on: it is not a mouse"
     )
     page.goto(f"{site}/p/{project.slug}/movies/{movie.pk}/")
     assert page.evaluate("import('/static/workspace/subject.js').then((m) => m.subject.many)") == "mice"
@@ -45,5 +45,5 @@ def test_an_unproposed_run_opens_for_drawing_and_says_why(project, cast, open_wo
     propose_boxes.enqueue(cut_movie(project, make_video(tmp_path / "cage.mp4", 3)))
     drain("models")
     page = open_workspace(cast.admin).page
-    expect(page.get_by_text("The proposer does not know mice yet").first).to_be_visible()
+    expect(page.get_by_text("Tercet cannot find mice yet").first).to_be_visible()
     expect(page.get_by_text("Keyframe 1 of 3")).to_be_visible()

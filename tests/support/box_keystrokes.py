@@ -1,52 +1,75 @@
-"""The screens of a boxes task, each of which takes one Enter.
+"""The screens of a boxes task, each of which takes one Enter or turns by itself.
 
 This follows frontend/static/workspace/boxes, and a browser test holds the two together.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, sqrt
 
-# In CSS pixels, as in stills.js.
+# In CSS pixels: what the page keeps around the footage, and the rest as in stills.js.
 BESIDE, ABOVE_AND_BELOW, GAP = 264, 116, 4
 PLAIN, LEAST_AREA = 32, 170 * 170
 MOST_CLOSE_UPS = 16
 SMALL_WINDOW = 1280, 720
+# In seconds, as in turning.js and stills.js.
+FINDING, LOOK, GLANCE = 0.5, 0.2, 0.4
 
 
 @dataclass(frozen=True)
 class Screen:
-    accepts: list[int]  # places in the task
+    shows: list[int]  # the places in the task that are judged on it
+    looks: int  # one for each of those stills, and for each box on them
     width: float | None = None  # of each still, if it is a sheet
     enlarged: tuple[int, ...] = ()  # the ids of boxes that are too small on it, and have a close-up
+    turns: bool = False  # by itself, leaving its keyframes to the next Enter
+
+    @property
+    def seconds(self) -> float:
+        """As long as the page would leave it, whether or not it turns."""
+        return GLANCE + FINDING + LOOK * self.looks
 
 
-def box_screens(task: dict, window: tuple[int, int] = SMALL_WINDOW) -> list[Screen]:
-    """For someone who changes nothing."""
+def box_screens(task: dict, window: tuple[int, int] = SMALL_WINDOW, playing: bool = False) -> list[Screen]:
+    """For someone who changes nothing. A run comes up `playing` when they have just submitted another."""
     items, aspect = task["items"], task["movie"]["width"] / task["movie"]["height"]
     stops = [_stops(item, place) for place, item in enumerate(items)]
-    lengths = sorted(length(box["box"], aspect) for item in items for box in item["boxes"])
-    if not task["sheets"]:
-        most = 1
-    elif not (lengths or any(stops) or any(item.get("unproposed") for item in items)):
-        most = len(items)
-    else:
-        least = max(PLAIN / lengths[len(lengths) // 10] if lengths else 0, sqrt(LEAST_AREA * aspect))
-        roomy = [n for n in range(1, len(items) + 1) if _width(n, aspect, window) >= least]
-        most = max(*roomy, MOST_CLOSE_UPS // max(4, *(len(item["boxes"]) for item in items)), 1)
-    each = ceil(len(items) / ceil(len(items) / most))
+    looks = [1 + len(item["boxes"]) for item in items]
+    if not task["sheets"] or len(items) == 1:
+        return [Screen([place], looks[place]) for place in range(len(items))]
     screens = []
-    for first in range(0, len(items), each):
-        page = range(first, min(first + each, len(items)))
+    for page in _pages(items, stops, aspect, window):
         if plain := [place for place in page if not stops[place]]:
             width = _width(len(page), aspect, window)
             boxes = [box for place in plain for box in sorted(items[place]["boxes"], key=lambda b: b["box"])]
             small = [box["id"] for box in boxes if length(box["box"], aspect) * width < PLAIN]
-            screens.append(
-                Screen(plain, width, tuple(small[:MOST_CLOSE_UPS])) if len(page) > 1 else Screen(plain)
-            )
-        screens += [Screen([place]) for place in page if stops[place]]
-    return screens
+            screens.append(Screen(plain, len(plain) + len(boxes), width, tuple(small[:MOST_CLOSE_UPS])))
+        screens += [Screen([place], looks[place]) for place in page if stops[place]]
+    turning = range(0 if playing else 1, len(screens) - 1)
+    return [
+        replace(each, turns=bool(each.width) and number in turning) for number, each in enumerate(screens)
+    ]
+
+
+def _pages(items: list[dict], stops: list[bool], aspect: float, window: tuple[int, int]) -> list[list[int]]:
+    if not any(stops) and not any(item["boxes"] or item.get("unproposed") for item in items):
+        return [list(range(len(items)))]
+    needed = [
+        max(
+            [
+                sqrt(LEAST_AREA * aspect),
+                *(PLAIN / length(b["box"], aspect) for b in item["boxes"] if not stop),
+            ]
+        )
+        for item, stop in zip(items, stops, strict=True)
+    ]
+    pages = [[0]]
+    for place in range(1, len(items)):
+        if max(needed[pages[-1][0] : place + 1]) <= _width(len(pages[-1]) + 1, aspect, window):
+            pages[-1].append(place)
+        else:
+            pages.append([place])
+    return pages
 
 
 def length(box: Sequence[float], aspect: float) -> float:

@@ -34,16 +34,17 @@ export class RunChart {
     this.#playhead.style.translate = `${clamp(this.#percent(time), 0, 100)}%`;
   }
 
-  /** @param {{flag: Flag | null, problem?: string}[]} marks @param {Row[]} rows */
+  /** @param {{flag: Flag | null, problem?: string, passed?: boolean}[]} marks @param {Row[]} rows */
   render(marks, rows = []) {
     const { draft, task } = this.assignment;
     const keyframes = task.items.map((item, index) => {
-      const { flag, problem } = marks[index];
+      const { flag, problem, passed } = marks[index];
       const seen = draft.seen[index];
-      const state = flag ? FLAG_NAMES[flag] : seen ? problem || "seen" : "not seen yet";
+      const unseen = passed ? "gone by, not accepted yet" : "not seen yet";
+      const state = flag ? FLAG_NAMES[flag] : seen ? problem || "seen" : unseen;
       const current = index === draft.at;
       return h("button", {
-        class: classes({ keyframe: true, seen, flag, unfinished: seen && problem }),
+        class: classes({ keyframe: true, seen, passed, flag, unfinished: seen && problem }),
         style: this.#across(index, index),
         tabindex: current ? 0 : -1,
         "aria-current": current,

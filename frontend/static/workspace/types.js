@@ -1,4 +1,4 @@
-// The shapes that the modules share. Those that the server sends are described in docs/queue-api.md.
+// The shapes that the modules share. Those that the server sends are described at /api/docs/.
 
 /**
  * @typedef {number[]} Box x1, y1, x2, y2, normalised to the upright picture

@@ -1,4 +1,4 @@
-// The changes that an edit is made of, as docs/api.md describes them, and how each is shown before it is saved.
+// The changes that an edit is made of, as /api/docs/ describes them, and how each is shown before it is saved.
 
 /** @import {Box} from "../../workspace/types.js" */
 /** @import {Keyframe, Names, Reach, Sighting} from "../types.js" */

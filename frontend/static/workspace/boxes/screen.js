@@ -7,6 +7,7 @@ import { button, cluster, keyText } from "../keys.js";
 import { Layout } from "../layout.js";
 import { Peek } from "../peek.js";
 import { Picture } from "../picture.js";
+import { settingCommands } from "../player.js";
 import { announce, say } from "../shell.js";
 import { RunChart } from "../run_chart.js";
 import { subject } from "../subject.js";
@@ -17,6 +18,7 @@ import { ArrowKeys, THINNEST, starterBox } from "./keyboard.js";
 import { attachPointer } from "./pointer.js";
 import { BoxSheet } from "./sheet.js";
 import { StillSheet } from "./stills.js";
+import { Turning } from "./turning.js";
 import { outlines, reasons, sheetPanel, sidePanel } from "./view.js";
 
 // How much longer a sheet stays on screen, where it only continues an empty stretch.
@@ -24,7 +26,7 @@ const EMPTY_SHEET_MS = 700;
 // On a sheet, these first open the current keyframe.
 const OPENING = ["nextBox", "previousBox", "newBox", "yes", "zoom"];
 
-/** Checking the boxes on a run of keyframes: a sheet of stills, and then in full each one that is in doubt. */
+/** Checking the boxes on a run of keyframes: sheets of stills, and in full each one that is in doubt. */
 export class BoxScreen {
   /** @type {Drawn | undefined} */
   #selected;
@@ -34,9 +36,9 @@ export class BoxScreen {
   #opened = false;
   /** @type {EmptyRun | undefined} */
   #emptyRun;
-  /** The timer that accepts an empty sheet unasked. Aborting `#untouched` rules that out. */
-  #passing = 0;
-  #untouched = new AbortController();
+  /** A new run finds its first sheet once it is on the page, which says how much room there is. */
+  #placed;
+  #resizing = new ResizeObserver(() => this.render());
   #closed = false;
   #arrows = new ArrowKeys();
   #panel = h("div", { class: "panel-body padded" });
@@ -44,18 +46,20 @@ export class BoxScreen {
 
   /** @param {Assignment} assignment @param {() => void} submit */
   constructor(assignment, submit) {
-    const fresh = !assignment.draft.work;
+    this.#placed = Boolean(assignment.draft.work);
     this.assignment = assignment;
     this.submit = submit;
     this.sheet = new BoxSheet(assignment);
-    this.stills = new StillSheet(this.sheet, () => this.render());
+    this.turning = new Turning(this.sheet, () => this.render());
     this.following = new Following(this.sheet, () => this.render());
     this.picture = new Picture(assignment.task.movie);
     this.chart = new RunChart(assignment);
     this.peek = new Peek(assignment, () => []);
-    const footage = [this.picture.element, this.peek.element];
+    const footage = [this.picture.element, this.peek.element, this.turning.element];
     this.layout = new Layout(footage, this.chart.element, [this.#panel, this.#why]);
     this.element = this.layout.element;
+    this.stills = new StillSheet(this.sheet, this.layout.footage, () => this.render());
+    this.#resizing.observe(this.layout.footage);
     /** @type {Commands} */
     this.commands = { ...this.peek.commands, ...this.#commands };
     for (const name of OPENING) {
@@ -75,15 +79,9 @@ export class BoxScreen {
       },
       drop: (box, isNew) => this.#drop(box, isNew),
     });
-    const { signal } = this.#untouched;
-    for (const event of ["keydown", "click", "visibilitychange"]) {
-      addEventListener(event, () => this.#stayHere(), { signal, capture: true });
-    }
-    if (fresh) this.#moveOn();
-    else {
-      this.#opened = this.sheet.stopsAt(assignment.draft.at);
-      this.#untouched.abort();
-    }
+    if (!this.#placed) return;
+    this.#opened = this.sheet.stopsAt(assignment.draft.at);
+    this.turning.playing = this.turning.untouched = false;
   }
 
   /** @type {Commands} */
@@ -107,6 +105,9 @@ export class BoxScreen {
     carryOnward: () =>
       this.#selected && say(`Copied to ${count(this.sheet.copyOnward(this.#selected), "more keyframe")}.`),
     zoom: () => this.picture.zoomTo(this.#zoomed ? null : (this.#selected?.box ?? [0.4, 0.4, 0.6, 0.6]), 2.5),
+    pause: (key) => (this.peek.open ? this.peek.commands.pause(key) : this.turning.togglePause()),
+    slower: settingCommands.slower,
+    faster: settingCommands.faster,
     content: () => this.sheet.toggleFlag(),
   };
 
@@ -125,19 +126,25 @@ export class BoxScreen {
     return this.stills.pages.find((page) => page.includes(this.assignment.draft.at)) ?? [];
   }
 
-  get #onSheet() {
-    return !this.#opened && this.#page.length > 1;
+  get #hasSheets() {
+    const { sheets, items } = this.assignment.task;
+    return Boolean(sheets) && items.length > 1;
   }
 
-  /** The keyframes that Enter would accept. */
+  get #onSheet() {
+    return !this.#opened && this.#hasSheets;
+  }
+
+  /** The keyframes on screen that Enter would accept, along with those that have gone by. */
   get #inView() {
     if (!this.#onSheet) return [this.assignment.draft.at];
-    const waiting = this.#page.filter((index) => this.#waits(index));
+    const waiting = this.#waiting(this.#page);
     const toDraw = waiting.find((index) => this.sheet.awaitsDrawing(index)) ?? Infinity;
     return waiting.filter((index) => index < toDraw && !this.sheet.stopsAt(index));
   }
 
   get #ready() {
+    if (this.turning.justTurned) return false;
     if (!this.#onSheet) return Boolean(this.assignment.still);
     return !this.sheet.unfollowed && (this.stills.glanced || !this.#inView.length);
   }
@@ -148,35 +155,50 @@ export class BoxScreen {
 
   close() {
     this.#closed = true;
-    this.#stayHere();
+    this.#resizing.disconnect();
+    this.turning.close();
     this.following.close();
     this.peek.close();
   }
 
   render() {
     if (this.#closed) return;
-    const { assignment, sheet, layout } = this;
+    const { assignment, sheet, layout, turning } = this;
+    if (!this.#placed) {
+      this.#placed = true;
+      this.#renderTools();
+      this.#moveOn();
+    }
+    this.#renderTools();
     const [onSheet, inView] = [this.#onSheet, this.#inView];
     assignment.save();
     this.#acceptedLast = this.#accepted;
     if (this.#selected && !sheet.frame.boxes.includes(this.#selected)) this.#selected = undefined;
     const shown = onSheet ? this.stills.element : this.picture.element;
     if (!layout.footage.contains(shown)) layout.footage.firstChild?.replaceWith(shown);
-    const advice = onSheet ? this.#renderSheet() : this.#renderKeyframe();
-    this.chart.render(sheet.frames);
-    layout.showTools(
+    const last = this.#waiting([...sheet.frames.keys()]).every((index) => inView.includes(index));
+    const advice = onSheet ? this.#renderSheet(inView, last) : this.#renderKeyframe();
+    const passed = turning.passed.filter((index) => !inView.includes(index)).length;
+    const all = inView.length + passed;
+    const some = onSheet || passed ? (all ? `Accept ${all}` : "Go on") : "Accept";
+    layout.showPrompt(
+      passed ? `${advice} Enter also accepts the ${count(passed, "still")} that went by.` : advice,
+      last && !sheet.unfollowed ? "Accept and submit" : some,
+      { ready: this.#ready, part: last ? 0 : this.answers().length },
+    );
+    this.following.update();
+  }
+
+  #renderTools() {
+    const { passed } = this.turning;
+    this.chart.render(this.sheet.frames.map(({ flag }, index) => ({ flag, passed: passed.includes(index) })));
+    this.layout.showTools(
       cluster("Keyframe", "back", "forward"),
-      this.#page.length > 1 && button("swap", "Sheet", { "aria-pressed": onSheet }),
+      this.#hasSheets && button("swap", "Sheet", { "aria-pressed": this.#onSheet }),
       button("zoom", "Zoom"),
       ...this.peek.controls(),
+      ...(this.#hasSheets && !this.peek.open ? this.turning.controls() : []),
     );
-    const last = [...sheet.frames.keys()].every((index) => inView.includes(index) || !this.#waits(index));
-    const some = onSheet ? (inView.length ? `Accept ${inView.length}` : "Go on") : "Accept";
-    layout.showPrompt(advice, last && !sheet.unfollowed ? "Accept and submit" : some, {
-      ready: this.#ready,
-      part: last ? 0 : this.answers().length,
-    });
-    this.following.update();
   }
 
   #renderKeyframe() {
@@ -187,6 +209,7 @@ export class BoxScreen {
       ? `Does every ${subject.one} have one tight box?`
       : `Is ${subject.nobody} in view?`;
     this.stills.hide();
+    this.turning.cancel();
     this.picture.show(assignment.still);
     this.picture.caption(title, flag);
     this.#drawBoxes();
@@ -202,23 +225,23 @@ export class BoxScreen {
     return advice;
   }
 
-  #renderSheet() {
-    const { sheet } = this;
-    const page = this.#page;
-    const stops = page.filter((index) => this.#waits(index) && sheet.stopsAt(index)).length;
-    this.stills.render(page);
-    if (
-      this.#whollyEmpty() &&
-      this.stills.glanced &&
-      this.#emptiness.continues &&
-      !this.#untouched.signal.aborted
-    )
-      this.#passing ||= setTimeout(() => this.#accept(false), EMPTY_SHEET_MS);
+  /** @param {number[]} inView @param {boolean} last Whether nothing waits beyond them. */
+  #renderSheet(inView, last) {
+    const { sheet, turning } = this;
+    const [page, empty] = [this.#page, this.#emptiness];
+    const stops = this.#waiting(page).filter((index) => sheet.stopsAt(index)).length;
+    this.stills.render(page, empty?.oddest);
+    const steady = this.#ready && !this.peek.open;
+    const goesOn = turning.untouched && empty && (empty.same || (empty.alike && turning.enterHeld));
+    if (steady && goesOn) turning.wait(EMPTY_SHEET_MS, () => this.#accept(false));
+    else if (steady && !last && turning.playing && !turning.paused) turning.read(inView, () => this.#moveOn());
+    else turning.cancel();
     let advice = `Does every ${subject.one} have one tight box, on every still?`;
-    if (this.#passing) advice = `Still ${subject.nobody}, and nothing has moved. Going on; any key stops.`;
+    if (goesOn) advice = `Still ${subject.nobody}, and nothing new has moved. Going on; any key stops.`;
     else if (sheet.unfollowed) advice = "Following your box…";
     else if (page.every((index) => !sheet.frames[index].boxes.length))
       advice = `Is ${subject.nobody} in view on any still?`;
+    if (empty?.alike && !empty.same && !goesOn) advice += " Hold Enter to go on while nothing new moves.";
     patch(this.#panel, sheetPanel(sheet, page, stops, this.stills.closeUps(page)));
     patch(this.#why);
     announce(`A sheet of ${count(page.length, "keyframe")}, ${stops} in doubt. ${advice}`);
@@ -229,27 +252,18 @@ export class BoxScreen {
     patch(this.picture.overlay, outlines(this.sheet, this.#selected, this.#dragged));
   }
 
-  /** Whether the run is empty, and all of it is there to be seen. */
-  #whollyEmpty() {
-    const { media } = this.assignment;
-    return this.sheet.empty && media.complete && !media.withdrawn.size;
-  }
-
+  /** If the run is empty, and all of it is there to be seen. */
   get #emptiness() {
+    const { media } = this.assignment;
+    if (!this.sheet.empty || !media.complete || media.withdrawn.size) return undefined;
     return (this.#emptyRun ??= new EmptyRun(this.assignment));
   }
 
-  #stayHere() {
-    const passing = this.#passing;
-    this.#untouched.abort();
-    clearTimeout(passing);
-    this.#passing = 0;
-    if (passing) this.render();
-  }
-
-  /** Whether a keyframe has yet to be accepted. @param {number} index */
-  #waits(index) {
-    return !this.assignment.draft.seen[index] && !this.sheet.frames[index].flag;
+  /** Those of the keyframes that have yet to be accepted or to go by. @param {number[]} indices */
+  #waiting(indices) {
+    const { seen } = this.assignment.draft;
+    const { passed } = this.turning;
+    return indices.filter((index) => !seen[index] && !this.sheet.frames[index].flag && !passed.includes(index));
   }
 
   /** Goes to the next sheet or stop. @returns Whether there is one. */
@@ -257,7 +271,7 @@ export class BoxScreen {
     const { pages } = this.stills;
     const here = pages.findIndex((page) => page.includes(this.assignment.draft.at));
     const waiting = [...pages.slice(here), ...pages.slice(0, here)]
-      .map((page) => page.filter((index) => this.#waits(index)))
+      .map((page) => this.#waiting(page))
       .find((page) => page.length);
     if (!waiting) return false;
     // Drawing comes first, or the rest of the sheet would be accepted without that box.
@@ -271,16 +285,18 @@ export class BoxScreen {
   }
 
   #accept(byKey = true) {
-    const { assignment, sheet } = this;
+    const { assignment, sheet, turning } = this;
     if (this.peek.open) return this.peek.close();
+    if (turning.justTurned) return say("The sheet has just turned. Look this over first.");
     if (!this.#onSheet && !this.#ready) return say("This keyframe is still loading.");
     if (!this.#ready)
       return say(sheet.unfollowed ? "Your box is being followed." : "Look the sheet over first.");
     assignment.checkpoint();
-    for (const index of this.#inView) assignment.draft.seen[index] = true;
+    for (const index of [...this.#inView, ...turning.passed]) assignment.draft.seen[index] = true;
+    turning.playOn();
     if (this.#moveOn()) return;
     if (sheet.unfollowed) return this.#goto(assignment.draft.at, false);
-    if (this.#whollyEmpty()) this.#emptiness.accept(byKey);
+    this.#emptiness?.accept(byKey);
     this.submit();
   }
 

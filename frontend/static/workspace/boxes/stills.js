@@ -6,10 +6,10 @@ import { Picture, placed } from "../picture.js";
 import { clock, count } from "../words.js";
 import { DOUBTS, boxClasses, tileOutlines } from "./view.js";
 
-// In CSS pixels: what the page keeps beside and above or below the footage, and between two stills.
-const [BESIDE, ABOVE_AND_BELOW, GAP] = [264, 116, 4];
-// The least that a box's longer side may be, for all but the smallest tenth, and a still's area.
-const [PLAIN, LEAST_AREA] = [32, 170 * 170];
+// In CSS pixels: the gap between two stills, and the least that a box's longer side and a still's area may be.
+const [GAP, PLAIN, LEAST_AREA] = [4, 32, 170 * 170];
+// How many small stills wide and high the large one is, on the sheet of an empty run.
+const LARGE = 4;
 // How many close-ups fit in the side panel, and the side of each, in lengths of its box.
 const [MOST_CLOSE_UPS, ROOM] = [16, 1.5];
 // An Enter that comes sooner was pressed before the sheet could be seen.
@@ -25,25 +25,37 @@ export class StillSheet {
   /** @type {{button: HTMLElement, picture: Picture}[]} */
   #tiles = [];
 
-  /** @param {BoxSheet} sheet @param {() => void} onGlanced */
-  constructor(sheet, onGlanced) {
+  /** @param {BoxSheet} sheet @param {HTMLElement} room Where it is shown. @param {() => void} onGlanced */
+  constructor(sheet, room, onGlanced) {
     this.sheet = sheet;
+    this.room = room;
     this.onGlanced = onGlanced;
   }
 
-  /** The run's keyframes, on as few sheets as keep its people in plain view. */
+  /** The run's keyframes, on sheets that each take as many as leave every box in plain view. */
   get pages() {
-    const { frames, assignment } = this.sheet;
-    const most = assignment.task.sheets ? this.#most() : 1;
-    const each = Math.ceil(frames.length / Math.ceil(frames.length / most));
+    const { frames, assignment, empty } = this.sheet;
     const all = [...frames.keys()];
-    return all.filter((index) => index % each === 0).map((first) => all.slice(first, first + each));
+    if (!assignment.task.sheets) return all.map((index) => [index]);
+    if (empty) return [all];
+    const needed = all.map((index) => this.#leastWidth(index));
+    const widths = all.map((index) => this.#grid(index + 1).width);
+    /** @type {number[][]} */
+    const pages = [];
+    for (const index of all) {
+      const page = pages.at(-1);
+      if (page && Math.max(...needed.slice(page[0], index + 1)) <= widths[page.length]) page.push(index);
+      else pages.push([index]);
+    }
+    return pages;
   }
 
-  /** @param {number[]} page */
-  render(page) {
+  /** @param {number[]} page @param {number} [large] Of an empty run, the one to show large if they are all small. */
+  render(page, large) {
     const { sheet } = this;
     const { task, draft, media } = sheet.assignment;
+    const mixed = this.#grid(page.length - 1 + LARGE ** 2, LARGE);
+    const enlarges = large !== undefined && page.length > LARGE;
     while (this.#tiles.length < page.length) {
       const picture = new Picture(task.movie);
       this.#tiles.push({
@@ -63,22 +75,23 @@ export class StillSheet {
         still: true,
         stop: stop && !draft.seen[index],
         current: index === draft.at,
+        enlarged: enlarges && index === large,
       });
       button.dataset.argument = String(index);
       button.title = `${count(boxes.length, "box", "boxes")}. Click to open.`;
       return button;
     });
     if (this.#cells.children.length !== buttons.length) this.#cells.replaceChildren(...buttons);
-    const { columns } = this.#grid(page.length);
-    const [rows, aspect] = [Math.ceil(page.length / columns), task.movie.width / task.movie.height];
-    this.#cells.style.cssText = `--columns:${columns};--rows:${rows};--aspect:${aspect}`;
+    const { columns, rows } = enlarges ? mixed : this.#grid(page.length);
+    const aspect = task.movie.width / task.movie.height;
+    this.#cells.style.cssText = `--columns:${columns};--rows:${rows};--aspect:${aspect};--large:${LARGE}`;
     const stills = page.map((index) => media.stills.get(task.items[index].still));
     this.#awaitGlance(
       stills.every(Boolean) ? JSON.stringify(page.map((index) => sheet.frames[index])) + page : "",
     );
   }
 
-  /** Enlarges the boxes that are too small on this sheet, and then those in doubt. @param {number[]} page */
+  /** Enlarges the boxes that are small even on a sheet of one still, and then those in doubt. @param {number[]} page */
   closeUps(page) {
     const { sheet } = this;
     const { task, media } = sheet.assignment;
@@ -132,19 +145,15 @@ export class StillSheet {
     this.onGlanced();
   }
 
-  #most() {
-    const { frames, assignment, empty } = this.sheet;
-    const { width, height } = assignment.task.movie;
-    if (empty) return frames.length;
-    const lengths = frames
-      .flatMap(({ boxes }) => boxes.map(({ box }) => this.#length(box)))
-      .sort((a, b) => a - b);
-    const small = lengths[Math.floor(lengths.length / 10)] ?? 1;
-    const least = Math.max(PLAIN / small, Math.sqrt((LEAST_AREA * width) / height));
-    const plain = [...frames.keys()].findLastIndex((index) => this.#grid(index + 1).width >= least) + 1;
-    // However small they are, a few stills will do if every box on them can have a close-up.
-    const enlarged = Math.floor(MOST_CLOSE_UPS / Math.max(...frames.map(({ boxes }) => boxes.length), 4));
-    return Math.max(plain, enlarged, 1);
+  /** How wide a keyframe's still must be. One that opens in full anyway asks nothing for its boxes. @param {number} index */
+  #leastWidth(index) {
+    const { sheet } = this;
+    const { width, height } = sheet.assignment.task.movie;
+    const boxes = sheet.stopsAt(index) ? [] : sheet.frames[index].boxes;
+    return Math.max(
+      Math.sqrt((LEAST_AREA * width) / height),
+      ...boxes.map(({ box }) => PLAIN / this.#length(box)),
+    );
   }
 
   /** Its longer side, as a share of the picture's width. @param {Box} box */
@@ -153,13 +162,15 @@ export class StillSheet {
     return Math.max(size(box)[0], (size(box)[1] * height) / width);
   }
 
-  /** The columns that give this many stills the most room, and the width of each. @param {number} stills */
-  #grid(stills) {
+  /** The grid that gives this many stills the most room, and the width of each.
+   * @param {number} stills @param {number} fewest Of columns, and of rows. */
+  #grid(stills, fewest = 1) {
     const { width, height } = this.sheet.assignment.task.movie;
+    const { clientWidth, clientHeight } = this.room;
     const grids = Array.from({ length: stills }, (_, index) => {
-      const columns = index + 1;
-      const tallest = (innerHeight - ABOVE_AND_BELOW) / Math.ceil(stills / columns) - GAP;
-      return { columns, width: Math.min((innerWidth - BESIDE) / columns - GAP, (tallest * width) / height) };
+      const [columns, rows] = [index + fewest, Math.max(Math.ceil(stills / (index + fewest)), fewest)];
+      const tallest = clientHeight / rows - GAP;
+      return { columns, rows, width: Math.min(clientWidth / columns - GAP, (tallest * width) / height) };
     });
     return grids.reduce((best, grid) => (grid.width > best.width ? grid : best));
   }

@@ -10,8 +10,8 @@ import { clock, count } from "../words.js";
 export const DOUBTS = {
   sentBack: { mark: "sent back", why: "This keyframe was sent back." },
   unproposed: {
-    mark: "no proposer",
-    why: `The proposer does not know ${subject.many} yet. Draw a box around each one: Tercet learns from your boxes, and then draws them for you.`,
+    mark: "to draw",
+    why: `Tercet cannot find ${subject.many} yet. Draw a box around each one: it learns from your boxes, and then draws them for you.`,
   },
   lost: { mark: "lost", why: "Your box was lost here. If they are still in view, draw or take it again." },
   carried: {
@@ -119,7 +119,7 @@ export function sheetPanel(sheet, page, stops, closeUps) {
   const dashed = page.some((index) => sheet.offered(index).length);
   const dotted = page.some((index) => sheet.frames[index].boxes.some((box) => box.filled || box.followed));
   return [
-    h("h2", { class: "tally" }, `${first}–${last}`),
+    h("h2", { class: "tally" }, page.length > 1 ? `${first}–${last}` : first),
     page.some((index) => items[index].unproposed) && h("p", { class: "warning" }, DOUBTS.unproposed.why),
     h("p", { class: "hint" }, "Click a still to open it and change its boxes."),
     closeUps.length > 0 && h("h2", "Small or doubtful, enlarged"),
