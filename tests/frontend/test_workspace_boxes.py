@@ -8,7 +8,7 @@ from core.boxes import paired_iou
 from tests.frontend.test_timeline_editing import Editor
 from tests.frontend.test_workspace_people import boxes_at, drag, point
 from tests.linking.stage import RED, cloth, draw
-from tests.support.box_keystrokes import GLANCE, PLAIN, box_screens
+from tests.support.box_keystrokes import LATE, MOST_PASSED, PLAIN, box_screens
 from tests.support.candidates import give_candidates
 from tests.support.scenes import cut_movie, use_preset
 from tests.support.videos import make_video
@@ -31,8 +31,8 @@ STOP_THE_CLOCK = """() => {
 TIMERS = "document.querySelector('.time-left').getAnimations()"
 TURN_AND_ENTER = f"""() => new Promise((resolve) => {{
     const [timer] = {TIMERS};
-    timer.addEventListener("finish", () =>
-        resolve(document.body.dispatchEvent(new KeyboardEvent("keydown", {{ key: "Enter", bubbles: true }}))));
+    const enter = new KeyboardEvent("keydown", {{ key: "Enter", bubbles: true }});
+    timer.addEventListener("finish", () => resolve(document.body.dispatchEvent(enter)));
     timer.finish();
 }})"""
 # Only a first task has the banner. The page finds its new room in the frame after.
@@ -101,7 +101,7 @@ def test_the_counted_keys_accept_sheets_and_stop_at_doubts(
         shown += screen.shows
         if screen.turns:
             assert work.page.evaluate(f"{TIMERS}[0].effect.getTiming().duration") == pytest.approx(
-                1000 * (screen.seconds - GLANCE)
+                1000 * (screen.seconds - LATE)
             )
             work.page.evaluate(TURN_AND_ENTER)
             continue
@@ -142,6 +142,48 @@ def test_sheets_stop_at_a_key_or_a_pause_and_are_shown_again_to_someone_who_was_
 
     assert (goes_on_by_itself(work), accepted(work)) == (False, [0])
     assert not movie.keyframes.filter(checked=True).exists()
+
+
+@pytest.mark.parametrize(
+    "interruption",
+    [
+        "dispatchEvent(new Event('blur'))",
+        "document.dispatchEvent(new Event('visibilitychange'))",
+        "document.body.appendChild(document.createElement('dialog')).showModal()",
+    ],
+    ids=["window", "tab", "dialog"],
+)
+def test_sheets_do_not_turn_behind_something_else(project, tmp_path, open_sheets, interruption):
+    give_candidates(cut_movie(project, make_video(tmp_path / "movie.mp4", 3)), [[TINY]] * 3)
+    work = open_sheets()
+    work.wait_until_ready()
+    work.press("Enter")
+    assert goes_on_by_itself(work)
+
+    work.page.evaluate(f"() => {{ {interruption}; {TIMERS}[0]?.finish() }}")
+    work.page.evaluate("new Promise(requestAnimationFrame)")
+
+    assert (goes_on_by_itself(work), work.position()) == (False, 1)
+
+
+def test_only_so_many_stills_go_by_and_neither_undo_nor_a_reload_accepts_them(project, tmp_path, open_sheets):
+    seconds = MOST_PASSED + 3
+    give_candidates(cut_movie(project, make_video(tmp_path / "movie.mp4", seconds)), [[TINY]] * seconds)
+    work = open_sheets()
+    work.wait_until_ready()
+
+    work.press("Enter")
+    for _ in range(MOST_PASSED):
+        let_turn(work)
+    assert (goes_on_by_itself(work), work.position()) == (False, MOST_PASSED + 1)
+    work.press("u", "Enter")
+    assert (accepted(work), work.position()) == ([0], 1)
+    let_turn(work)
+    work.page.reload()
+
+    assert not goes_on_by_itself(work)
+    work.press("Enter")
+    assert accepted(work) == [0, 2]
 
 
 @pytest.fixture
@@ -274,6 +316,17 @@ def test_where_a_curtain_could_hide_someone_empty_runs_go_on_only_while_enter_is
     expect(work.page.locator(".prompt")).to_contain_text("Hold Enter")
     work.wait_until_saved()
     assert movie.keyframes.filter(checked=True).count() == 60
+
+
+def test_nothing_goes_on_by_itself_for_someone_who_asks_for_less_motion(empty_street, open_sheets):
+    empty_street(32, lambda number: [])
+    work = open_sheets()
+    work.page.emulate_media(reduced_motion="reduce")
+
+    work.submit()
+    wait_for_run(work, "0:30")
+
+    assert not goes_on_by_itself(work)
 
 
 def test_a_change_too_slow_to_see_within_a_run_still_ends_an_empty_stretch(empty_street, open_sheets):

@@ -12,8 +12,8 @@ BESIDE, ABOVE_AND_BELOW, GAP = 264, 116, 4
 PLAIN, LEAST_AREA = 32, 170 * 170
 MOST_CLOSE_UPS = 16
 SMALL_WINDOW = 1280, 720
-# In seconds, as in turning.js and stills.js.
-FINDING, LOOK, GLANCE = 0.5, 0.2, 0.4
+# As in turning.js: three times in seconds, and a number of stills.
+LATE, FINDING, LOOK, MOST_PASSED = 0.6, 0.5, 0.2, 10
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class Screen:
 
     @property
     def seconds(self) -> float:
-        """As long as the page would leave it, whether or not it turns."""
-        return GLANCE + FINDING + LOOK * self.looks
+        """As long as the page leaves a sheet that comes up and turns by itself. Others are counted alike."""
+        return LATE + FINDING + LOOK * self.looks
 
 
 def box_screens(task: dict, window: tuple[int, int] = SMALL_WINDOW, playing: bool = False) -> list[Screen]:
@@ -45,10 +45,12 @@ def box_screens(task: dict, window: tuple[int, int] = SMALL_WINDOW, playing: boo
             small = [box["id"] for box in boxes if length(box["box"], aspect) * width < PLAIN]
             screens.append(Screen(plain, len(plain) + len(boxes), width, tuple(small[:MOST_CLOSE_UPS])))
         screens += [Screen([place], looks[place]) for place in page if stops[place]]
-    turning = range(0 if playing else 1, len(screens) - 1)
-    return [
-        replace(each, turns=bool(each.width) and number in turning) for number, each in enumerate(screens)
-    ]
+    passed = 0
+    for number in range(0 if playing else 1, len(screens) - 1):
+        turns = bool(screens[number].width) and passed < MOST_PASSED
+        screens[number] = replace(screens[number], turns=turns)
+        passed = passed + len(screens[number].shows) if turns else 0
+    return screens
 
 
 def _pages(items: list[dict], stops: list[bool], aspect: float, window: tuple[int, int]) -> list[list[int]]:

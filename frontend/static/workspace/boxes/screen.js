@@ -81,7 +81,7 @@ export class BoxScreen {
     });
     if (!this.#placed) return;
     this.#opened = this.sheet.stopsAt(assignment.draft.at);
-    this.turning.playing = this.turning.untouched = false;
+    this.turning.stop();
   }
 
   /** @type {Commands} */
@@ -92,7 +92,7 @@ export class BoxScreen {
     first: () => this.#goto(0),
     goto: (index) => this.#goto(Number(index), true),
     swap: () => this.#goto(this.assignment.draft.at, !this.#opened),
-    undone: () => this.#goto(this.assignment.draft.at, this.#acceptedLast - this.#accepted <= 1),
+    undone: () => this.#undone(),
     nextBox: () => this.#cycle(1),
     previousBox: () => this.#cycle(-1),
     deselect: () => this.#goto(this.assignment.draft.at, Boolean(this.#selected)),
@@ -232,16 +232,16 @@ export class BoxScreen {
     const stops = this.#waiting(page).filter((index) => sheet.stopsAt(index)).length;
     this.stills.render(page, empty?.oddest);
     const steady = this.#ready && !this.peek.open;
-    const goesOn = turning.untouched && empty && (empty.same || (empty.alike && turning.enterHeld));
+    const goesOn = turning.untouched && (turning.enterHeld ? empty?.alike : empty?.same && !turning.paused);
     if (steady && goesOn) turning.wait(EMPTY_SHEET_MS, () => this.#accept(false));
-    else if (steady && !last && turning.playing && !turning.paused) turning.read(inView, () => this.#moveOn());
+    else if (steady && !last && turning.turns) turning.read(inView, () => this.#moveOn());
     else turning.cancel();
     let advice = `Does every ${subject.one} have one tight box, on every still?`;
     if (goesOn) advice = `Still ${subject.nobody}, and nothing new has moved. Going on; any key stops.`;
     else if (sheet.unfollowed) advice = "Following your box…";
     else if (page.every((index) => !sheet.frames[index].boxes.length))
       advice = `Is ${subject.nobody} in view on any still?`;
-    if (empty?.alike && !empty.same && !goesOn) advice += " Hold Enter to go on while nothing new moves.";
+    if (empty?.alike && !goesOn) advice += " Hold Enter to go on while nothing new moves.";
     patch(this.#panel, sheetPanel(sheet, page, stops, this.stills.closeUps(page)));
     patch(this.#why);
     announce(`A sheet of ${count(page.length, "keyframe")}, ${stops} in doubt. ${advice}`);
@@ -293,11 +293,18 @@ export class BoxScreen {
       return say(sheet.unfollowed ? "Your box is being followed." : "Look the sheet over first.");
     assignment.checkpoint();
     for (const index of [...this.#inView, ...turning.passed]) assignment.draft.seen[index] = true;
-    turning.playOn();
+    turning.restart(true);
     if (this.#moveOn()) return;
     if (sheet.unfollowed) return this.#goto(assignment.draft.at, false);
     this.#emptiness?.accept(byKey);
     this.submit();
+  }
+
+  #undone() {
+    const takenBack = this.#acceptedLast - this.#accepted;
+    // It may be what went by since that the user wants back.
+    if (takenBack) this.turning.restart(false);
+    this.#goto(this.assignment.draft.at, takenBack <= 1);
   }
 
   /** @param {number} index */

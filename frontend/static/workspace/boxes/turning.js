@@ -12,7 +12,9 @@ const [FINDING_MS, LOOK_MS] = [500, 200];
 // An Enter that comes this soon after a turn was meant for the sheet before.
 const LATE_MS = 600;
 // Since the user's last sign: a new run starts by itself within the first, and after the second they were away.
-const [PRESENT_MS, AWAY_MS] = [10_000, 60_000];
+const [PRESENT_MS, AWAY_MS] = [10_000, 30_000];
+// Once this many stills have gone by, the next sheet waits for a key.
+const MOST_PASSED = 10;
 const PLAYING_ON = ["go", "slower", "faster"];
 
 let lastPress = 0;
@@ -20,6 +22,7 @@ let enterHeld = false;
 for (const type of ["keydown", "click"]) addEventListener(type, () => (lastPress = Date.now()), true);
 addEventListener("keydown", ({ key }) => (enterHeld = key === "Enter"), true);
 for (const type of ["keyup", "blur"]) addEventListener(type, () => (enterHeld = false), true);
+addEventListener("blur", () => (lastPress = 0));
 
 /** Times the sheet on screen, and remembers the keyframes that have gone by. */
 export class Turning {
@@ -43,12 +46,14 @@ export class Turning {
     const options = { signal: this.#closing.signal, capture: true };
     for (const type of ["keydown", "click", "visibilitychange"])
       addEventListener(type, (event) => this.#notice(event), options);
-    addEventListener("keyup", () => this.running && onChange(), options);
+    addEventListener("blur", (event) => event.target === window && this.#notice(event), options);
+    addEventListener("keyup", () => this.#timer && onChange(), options);
     addEventListener("pointermove", (event) => this.#point(event), options);
   }
 
-  get running() {
-    return Boolean(this.#timer);
+  /** Whether a sheet that is ready turns by itself. */
+  get turns() {
+    return this.playing && !this.paused && this.#passed.size < MOST_PASSED;
   }
 
   get enterHeld() {
@@ -102,7 +107,8 @@ export class Turning {
     this.#timer.effect?.updateTiming({ duration });
     this.#timer.onfinish = () => {
       this.cancel();
-      then();
+      if (document.querySelector("dialog[open]")) this.stop();
+      else then();
       this.onChange();
     };
   }
@@ -113,11 +119,16 @@ export class Turning {
     this.#timer = undefined;
   }
 
-  /** The user has accepted all that has gone by. */
-  playOn() {
+  /** Nothing moves on until the next Enter. */
+  stop() {
+    this.playing = this.untouched = false;
+  }
+
+  /** Forgets what has gone by, once it is accepted or is to be shown again. @param {boolean} playing */
+  restart(playing) {
     this.cancel();
     this.#passed.clear();
-    this.playing = true;
+    this.playing = playing;
   }
 
   close() {
@@ -135,7 +146,7 @@ export class Turning {
     this.#noteSign();
     this.untouched = false;
     this.playing &&= commands.some((name) => name && PLAYING_ON.includes(name));
-    if (this.running) this.onChange();
+    if (this.#timer) this.onChange();
   }
 
   /** Someone who is reaching for a still gets the sheet's time afresh. @param {PointerEvent} event */
@@ -149,7 +160,7 @@ export class Turning {
     const away = Date.now() - this.#lastSign > AWAY_MS && this.#passed.size > 0;
     this.#lastSign = Date.now();
     if (!away) return;
-    this.#passed.clear();
+    this.restart(false);
     say("You were away, so the sheets that went by will be shown again.");
     this.onChange();
   }
