@@ -54,19 +54,12 @@ export class Panel {
     const about = vocabulary.labels.get((searching ? this.search.highlighted : highlighted) ?? NaN);
     patch(
       this.#foot,
-      h(
-        "div",
-        task.stage === "propose" && button("other", "Other action", { "aria-pressed": mark.note !== null }),
-        task.stage === "review" && button("gold", "Also a gold question", { "aria-pressed": mark.gold }),
-        button("guide", "Definitions"),
-      ),
-      h(
-        "div",
-        !wholeScene && button("badBox", "Bad box", { "aria-pressed": mark.flag === "bad_box" }),
-        !wholeScene &&
-          button("removeOnward", `Not ${subject.a}`, { "aria-pressed": mark.flag === "not_person" }),
-        button("content", "Blocked", { "aria-pressed": mark.flag === "content" }),
-      ),
+      task.stage === "propose" && button("other", "Other action", { "aria-pressed": mark.note !== null }),
+      task.stage === "review" && button("gold", "Also a gold question", { "aria-pressed": mark.gold }),
+      button("guide", "Definitions"),
+      button("content", "Blocked", { "aria-pressed": mark.flag === "content" }),
+      !wholeScene && button("badBox", "Bad box", { "aria-pressed": mark.flag === "bad_box" }),
+      !wholeScene && button("removeOnward", `Not ${subject.a}`, { "aria-pressed": mark.flag === "not_person" }),
     );
     if (about?.definition)
       this.#choices.append(h("p", { class: "definition" }, h("strong", `${about.name}: `), about.definition));
