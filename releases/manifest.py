@@ -40,7 +40,7 @@ class MovieEntry:
     # The stretch that was cut for labelling.
     start_ms: int
     end_ms: int
-    columns: dict[str, str] | None = None  # the user's own
+    columns: dict[str, str] | None = field(default=None, hash=False)  # the user's own
 
 
 @dataclass

@@ -82,7 +82,7 @@ def test_boxes_land_on_the_frame_that_was_labelled(filmed, tmp_path, fps, interv
 
 
 def test_frames_come_only_on_request_and_after_an_estimate(filmed, cast, tmp_path):
-    filmed(2, 10)
+    filmed(2, 10).project.movies.update(columns={"dose": "5"})
     get = cast.researcher.client.get
 
     without = exported(tmp_path / "without", "--format", "mmaction2")
