@@ -7,6 +7,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics
 from rest_framework.decorators import api_view
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -77,10 +78,13 @@ class Download(APIView):
     def get(self, request: Request, slug: str, name: str, suffix: str) -> StreamingHttpResponse:
         """Streams an export. The header Tercet-Contents says what it holds and what was left out."""
         project, asked = _project(request, slug), read(serializers.ExportQuery, request.query_params)
-        version = version_named(project, asked.get("release"))
-        return download(
-            project, version, name, asked.get("split"), asked["frames"], suffix, asked["model_labels"]
-        )
+        if name not in FORMATS or suffix not in CONTENT_TYPES:
+            raise NotFound(
+                f"There is no such export. The formats are {', '.join(FORMATS)}, "
+                f"and a file's name ends in one of {', '.join(CONTENT_TYPES)}."
+            )
+        chosen = project, version_named(project, asked.get("release")), name, asked.get("split")
+        return download(*chosen, asked["frames"], suffix, asked["model_labels"], request.user.is_superuser)
 
 
 class Releases(generics.ListAPIView):

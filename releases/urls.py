@@ -1,16 +1,13 @@
-from django.urls import path, re_path
+from django.urls import path
 
 from releases import api
-from releases.exports.catalogue import FORMATS
 from releases.imports import api as imports
 from releases.publication import download as publication
 
 urlpatterns = [
     path("exports", api.exports),
     path("exports/frames", api.frames),
-    re_path(
-        rf"^exports/(?P<name>{'|'.join(FORMATS)})\.(?P<suffix>zip|csv|parquet)\Z", api.Download.as_view()
-    ),
+    path("exports/<str:name>.<str:suffix>", api.Download.as_view()),
     path("releases", api.Releases.as_view()),
     path("releases/<str:name>", api.release),
     path("releases/<str:name>/datasheet", api.Datasheet.as_view(), name="datasheet"),

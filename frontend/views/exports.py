@@ -72,7 +72,7 @@ def export_download(request: HttpRequest, slug: str) -> HttpResponseBase:
             context = {"project": project, "estimate": estimate, "most": MOST_FRAMES, **asked}
             return render(request, "exports/frames.html", context)
         suffix = (asked["suffix"] or "csv") if FORMATS[asked["format"]].is_results else "zip"
-        return download(*chosen, with_frames, suffix, with_model)
+        return download(*chosen, with_frames, suffix, with_model, request.user.is_superuser)
     except BadInput as error:
         messages.error(request, str(error))
         return redirect(reverse("export", args=[slug], query=request.GET))

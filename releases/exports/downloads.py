@@ -50,12 +50,13 @@ def download(
     with_frames: bool,
     suffix: str = "zip",
     with_model: bool = False,
+    with_notes: bool = False,
 ) -> StreamingHttpResponse:
     from releases.exports.archives import zipped
     from releases.exports.export import open_export
 
     def stream() -> Iterator[bytes]:
-        with open_export(project, release, format_name, split, with_frames, with_model) as export:
+        with open_export(project, release, format_name, split, with_frames, with_model, with_notes) as export:
             if export.frames and export.frames.count > MOST_FRAMES:
                 raise BadInput(
                     f"That is {export.frames.count:,} frames, and a download takes at most {MOST_FRAMES:,}. "

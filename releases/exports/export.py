@@ -64,8 +64,12 @@ def open_export(
     split: str | None = None,
     with_frames: bool = False,
     with_model: bool = False,
+    with_notes: bool = True,
 ) -> Iterator[Export]:
-    """Raises BadInput here, before any file is made, if the export cannot be."""
+    """Raises BadInput here, before any file is made, if the export cannot be.
+
+    Annotators write their notes for admins, and a note can give away who is behind a pseudonym.
+    """
     chosen = FORMATS[format_name]
     if with_frames and not chosen.is_bundle:
         raise BadInput("Frames come only with a SlowFast or MMAction2 bundle.")
@@ -95,6 +99,9 @@ def open_export(
             files = chain(bundle.files(), maker.files(bundle))
             notes += bundle.notes()
             frames = Frames(project, bundle) if with_frames else None
+        elif format_name == "votes":
+            files = maker.files(shown, splits, with_notes)
+            notes += maker.check(shown, splits)
         else:
             files = maker.files(shown, splits, with_model=True) if with_model else maker.files(shown, splits)
             notes += maker.check(shown, splits) if hasattr(maker, "check") else []

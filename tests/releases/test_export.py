@@ -234,3 +234,21 @@ def test_kinetics_style_has_seven_columns_and_rows_for_empty_keyframes(labelled,
         "hall,1.000000",
         "hall,2.000000,0.123,0.000,0.500,1.000,12",
     ]
+
+
+@pytest.mark.parametrize("name", ["yolo.zip", "budget.xlsx"])
+def test_an_unknown_format_is_answered_with_those_that_there_are(project, cast, name):
+    response = cast.researcher.client.get(f"/api/projects/lab/exports/{name}")
+
+    assert response.status_code == 404 and "ava, kinetics" in response.json()["detail"]
+
+
+def test_only_admins_get_the_notes_in_raw_votes(project, cast):
+    place_people(bare_movie(project, 1))
+    person = cast.annotators[0]
+    person.send(person.next(), {"yes": [STAND], "other": True, "note": "juggles, as I told you"})
+
+    for path in ("/api/projects/lab/exports/votes.zip", "/p/lab/export/download?format=votes"):
+        for reader in (cast.admin, cast.researcher):
+            _, vote = lines(unzipped(reader.client.get(path))["train_votes.csv"])
+            assert ("juggles" in vote) == (reader is cast.admin)
