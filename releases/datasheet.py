@@ -29,7 +29,7 @@ LOOKS_ABSENT = (
 )
 
 
-def datasheet(dataset: "Dataset") -> str:
+def datasheet(dataset: "Dataset", with_names: bool = True) -> str:
     release, manifest = dataset.release, dataset.manifest
     assert release and release.frozen
     splits = split_rows(release.summary)
@@ -46,7 +46,7 @@ def datasheet(dataset: "Dataset") -> str:
         ),
         *(f"**Warning.** {markdown_text(warning)}" for warning in release.summary["warnings"]),
         "## How it was labelled",
-        f"{_what_a_box_is(manifest)} A keyframe is included only if everyone on it is settled.",
+        f"{_what_a_box_is(manifest, with_names)} A keyframe is included only if everyone on it is settled.",
         _table(
             ["Split", "Protocol", "Labels, by what made them"],
             map(itemgetter("split", "protocol", "sources"), splits),
@@ -77,12 +77,12 @@ def datasheet(dataset: "Dataset") -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _what_a_box_is(manifest: Manifest) -> str:
+def _what_a_box_is(manifest: Manifest, with_names: bool) -> str:
     if not manifest.whole_scene:
         subject = markdown_text(manifest.subject)
         return f"Each box is one {subject} on a keyframe, normalised to the upright picture."
     ids = ", ".join(f"{person} is {markdown_text(name)}" for person, name in enumerate(manifest.individuals))
-    whose = f" Its person id says whom it is about: {ids}." if ids else ""
+    whose = f" Its person id says whom it is about{f': {ids}' * with_names}." if ids else ""
     return f"The labels are for whole scenes, so each box is the whole picture.{whose}"
 
 

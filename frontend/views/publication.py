@@ -43,6 +43,11 @@ class PublicationForm(forms.Form):
         required=False,
         help_text="In a file of their own. Their footage comes too, which nobody may have watched.",
     )
+    names = forms.BooleanField(
+        label="Name the individuals",
+        required=False,
+        help_text="Otherwise they go by number. Tick this only if their names identify nobody.",
+    )
 
     def __init__(self, release: Release, **options: Any) -> None:
         from releases.dataset import open_dataset

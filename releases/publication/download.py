@@ -40,6 +40,7 @@ class PublicationQuery(serializers.Serializer):
         child=serializers.CharField(), default=list, help_text="A movie column to include. Repeat it."
     )
     model_labels = serializers.BooleanField(default=False, help_text="Adds the assistant's labels, apart.")
+    names = serializers.BooleanField(default=False, help_text="Names a whole scene's individuals.")
 
 
 class Download(APIView):

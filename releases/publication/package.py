@@ -169,7 +169,7 @@ class Publication:
         yield File("README.md", [self._readme(described, licence).encode()])
         yield File("LICENSE.md", [f"SPDX-License-Identifier: {terms.licence}\n\n{licence}\n".encode()])
         yield File("CITATION.cff", [citation_file(self._about).encode()])
-        yield File(DATASHEET, [datasheet(self._frozen).encode()])
+        yield File(DATASHEET, [datasheet(self._frozen, terms.names).encode()])
         in_ava = ava.files(self._dataset, self._splits, terms.model_labels)
         yield from (file for file in in_ava if file.name != "README.md")
         for table, rows in tables:

@@ -45,6 +45,7 @@ class Terms:
     sound: bool = False
     columns: Sequence[str] = ()
     model_labels: bool = False
+    names: bool = False  # of a whole scene's individuals
 
     @property
     def licence_url(self) -> str:
@@ -60,6 +61,7 @@ def read_terms(
     sound: bool = False,
     column: Sequence[str] = (),
     model_labels: bool = False,
+    names: bool = False,
 ) -> Terms:
     """From the options that the command, the page and the API share."""
     authors = list(dict.fromkeys(_author(_line(text)) for text in author if text.strip()))
@@ -70,7 +72,7 @@ def read_terms(
     if sound and labels_only:
         raise BadInput("Sound comes only with the clips.")
     columns = list(dict.fromkeys(column))
-    return Terms(licence, authors, _line(title), url, not labels_only, sound, columns, model_labels)
+    return Terms(licence, authors, _line(title), url, not labels_only, sound, columns, model_labels, names)
 
 
 def _line(text: str) -> str:

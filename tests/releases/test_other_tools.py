@@ -16,10 +16,11 @@ from movies.models import Keyframe, Movie
 from pipeline.ingest.intake import add_movie
 from projects.models import Project
 from releases.freeze import freeze_now
-from tests.releases.helpers import exported, lines, read_folder, tercet, unzipped
+from tests.releases.helpers import exported, label, lines, read_folder, tercet, unzipped
 from tests.releases.imports import LEFT, RIGHT, imported, written
-from tests.support.scenes import SIT, STAND, TALK, drain
+from tests.support.scenes import SIT, STAND, TALK, drain, use_preset
 from tests.support.videos import make_video
+from tests.support.whole_scenes import make_whole_scene, scene_movie
 
 ROWS = [
     f"hall,0000,{LEFT},{STAND},7",
@@ -173,3 +174,13 @@ def test_a_publication_needs_a_listed_licence_and_clear_authors(labelled, cast):
     for query, cause in refusals.items():
         response = cast.researcher.client.get(f"/api/projects/lab/releases/v1/publication.zip?{query}")
         assert response.status_code == 400 and cause in response.content.decode(), query
+
+
+def test_a_publication_names_a_scenes_individuals_only_when_asked(project, cast, tmp_path):
+    use_preset(project, "solo")
+    scene_movie(make_whole_scene(project, "Mother", "Pup"), 2)
+    label(cast.admin, STAND)
+    freeze_now(project, "v1")
+
+    assert not any(b"Mother" in data for data in packaged(tmp_path / "out", "--labels-only").values())
+    assert b"0 is Mother" in packaged(tmp_path / "out", "--labels-only", "--names")["datasheet.md"]

@@ -130,6 +130,7 @@ def compare(earlier: str, later: str | None, slug: str, as_json: bool) -> None:
 @click.option("--sound", is_flag=True, help="Keep the clips' sound.")
 @click.option("--column", multiple=True, help="A movie column to include. Repeat it for each.")
 @click.option("--model-labels", is_flag=True, help="Add the assistant's labels, in a file of their own.")
+@click.option("--names", is_flag=True, help="Name a whole scene's individuals in the data sheet.")
 def package(name: str, out: Path, slug: str, **options: Any) -> None:
     """Write a release to the folder or .zip OUT, ready to publish, with clips, licence and citation."""
     terms, project = read_terms(**options), shared.open_project(slug)
