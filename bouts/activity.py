@@ -6,9 +6,10 @@ from typing import Self
 
 import polars as pl
 
-from bouts.observations import MODEL, SIGHTING, Beside, Observations, sightings
+from bouts.observations import KEYFRAME, MODEL, SIGHTING, Beside, Observations, sightings
 
 INDIVIDUAL = ["movie", "person"]
+LINKED_PERSON = pl.when("linked").then("person").alias("person")
 BETWEEN_SOURCES = "+"
 
 
@@ -25,6 +26,11 @@ class Activity:
     not_asked: pl.DataFrame
     # INDIVIDUAL, start_ms, end_ms: the parts of the visits that a model labelled.
     modelled: pl.DataFrame
+    # INDIVIDUAL, label, pick, ms, done_ms: what a share leaves out of the time asked, and of the label's
+    # own. Rows add up, and one with a null label holds for all.
+    picked: pl.DataFrame
+    # INDIVIDUAL, keyframes, known: how many their movie has, and on how many they are labelled or absent.
+    known: pl.DataFrame
 
     @property
     def bouts(self) -> pl.DataFrame:
@@ -49,8 +55,7 @@ class Activity:
 
 
 def activity_of(observed: Observations) -> Activity:
-    seen = sightings(observed)
-    person = pl.when("linked").then("person").alias("person")
+    seen, person = sightings(observed), LINKED_PERSON
     labelled = observed.labels.drop_nulls("label").join(seen, SIGHTING).sort("label", "place")
     unasked = observed.not_asked.unique().join(observed.labels, [*SIGHTING, "label"], "anti")
     unasked = unasked.join(seen, SIGHTING)
@@ -62,8 +67,44 @@ def activity_of(observed: Observations) -> Activity:
     return Activity(
         _runs(labelled.with_columns(person), unasked),
         visits.agg(pl.first(*INDIVIDUAL), **extent),
-        unasked.group_by("movie", person, "label").agg(ms=(pl.col("to_ms") - pl.col("from_ms")).sum()),
+        _times(unasked),
         parts.agg(pl.first(*INDIVIDUAL), **extent).drop("visit", "part"),
+        _picked(observed.picked.join(seen, SIGHTING), unasked, labelled),
+        _known(observed, seen.select("movie", person).unique()),
+    )
+
+
+def _times(rows: pl.DataFrame, **more: pl.Expr) -> pl.DataFrame:
+    """Of sightings, by individual and label."""
+    lasting = (pl.col("to_ms") - pl.col("from_ms")).sum()
+    return rows.group_by("movie", LINKED_PERSON, "label").agg(ms=lasting, **more)
+
+
+def _picked(picked: pl.DataFrame, unasked: pl.DataFrame, labelled: pl.DataFrame) -> pl.DataFrame:
+    def within(rows: pl.DataFrame) -> pl.DataFrame:
+        both = rows.join(picked.select(*SIGHTING, scope="label"), SIGHTING)
+        return _times(both.filter(pl.col("scope").is_null() | (pl.col("scope") == pl.col("label"))))
+
+    parts = [
+        _times(picked, pick=pl.max("pick")),
+        within(unasked).with_columns(-pl.col("ms")),  # it is already left out
+        within(labelled).rename({"ms": "done_ms"}),
+    ]
+    return pl.concat(parts, how="diagonal")
+
+
+def _known(observed: Observations, individuals: pl.DataFrame) -> pl.DataFrame:
+    def count(name: str, *tables: pl.DataFrame) -> pl.DataFrame:
+        return pl.concat(table.select(KEYFRAME) for table in tables).unique().group_by("movie").len(name)
+
+    checked = observed.checked, observed.labels
+    waiting = observed.unsettled.unique().group_by(INDIVIDUAL).len("waiting")
+    return (
+        individuals.join(count("keyframes", *checked, observed.unfinished), "movie")
+        .join(count("checked", *checked), "movie")
+        .join(waiting, INDIVIDUAL, "left")
+        .select(*INDIVIDUAL, "keyframes", known=pl.col("checked") - pl.col("waiting").fill_null(0))
+        .cast(pl.Int64)
     )
 
 

@@ -1,7 +1,7 @@
 """What is known about some movies' keyframes, and the time that each sighting of an individual stands for."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from functools import partial
 
 import polars as pl
@@ -22,6 +22,13 @@ class Beside(StrEnum):
     @property
     def column(self) -> pl.Expr:
         return pl.lit(self.value, pl.Enum(Beside))
+
+
+class Pick(IntEnum):
+    """Why some time was labelled while the time around it was not. A share of such time would be biased."""
+
+    MARKED = 1  # as a bout, on the timeline
+    CHOSEN = 2  # by the assistant
 
 
 def no_rows(*columns: str) -> pl.DataFrame:
@@ -45,6 +52,10 @@ class Observations:
     not_asked: pl.DataFrame = field(default_factory=partial(no_rows, *SIGHTING, "label"))
     # Keyframes whose person ids mean nothing.
     unlinked: pl.DataFrame = field(default_factory=partial(no_rows, *KEYFRAME))
+    # Keyframes that are not wholly settled, for any reason.
+    unfinished: pl.DataFrame = field(default_factory=partial(no_rows, *KEYFRAME))
+    # Settled people with a `Pick`, which holds for that label, or if it is null for all.
+    picked: pl.DataFrame = field(default_factory=partial(no_rows, *SIGHTING, "pick", "label"))
 
 
 def sightings(observed: Observations) -> pl.DataFrame:

@@ -30,13 +30,8 @@ class Behaviour(Activity):
         numbers = {group.name: number for number, group in enumerate(manifest.groups)}
         found = transitions(activity.bouts, {label.id: numbers[label.group] for label in manifest.labels})
         runs = activity.runs.drop("visit", "last_ms", "before", "after")
-        return cls(
-            runs,
-            activity.visits,
-            activity.not_asked,
-            activity.modelled,
-            found.select(*INDIVIDUAL, "label", "then", "by_model"),
-        )
+        pairs = found.select(*INDIVIDUAL, "label", "then", "by_model")
+        return cls(**activity.tables() | {"runs": runs, "transitions": pairs})
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ FRESH = timedelta(hours=1)
 # Between computations, so that an open page does not keep a worker busy while people label.
 REST = timedelta(seconds=30)
 # Raised whenever the same dataset would get other figures, so that stored ones are computed again.
-METHOD = 3
+METHOD = 4
 
 
 def statistics_of(

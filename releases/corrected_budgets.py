@@ -30,12 +30,13 @@ def corrected_budget(
 ) -> pl.DataFrame:
     """The `budget` of `activity`, which is all or part of `everyone`, with the columns CORRECTED.
 
-    They are empty where too few checks fell. What people labelled alone needs no correction.
+    They are empty where too few checks fell, or picked time has a part. What people labelled alone needs
+    no correction.
     """
     rows = budget(activity, labels, by)
-    exact = pl.col("model_seconds_in_view") == 0
+    exact, is_fair = pl.col("model_seconds_in_view") == 0, pl.col("share_note").is_null()
     rows = rows.with_columns(
-        **dict.fromkeys(SECONDS, pl.when(exact).then("seconds")),
+        **dict.fromkeys(SECONDS, pl.when(exact, is_fair).then("seconds")),
         **dict.fromkeys(SHARES, pl.when(exact).then("share")),
         checks=pl.lit(None, pl.Int64),
     )
@@ -64,7 +65,7 @@ def corrected_budget(
             shares = [min(value / in_view, 1) for value in seconds]
             found.append((*key, label, *(round(value, 2) for value in seconds), *shares, count))
     figures = pl.DataFrame(found, rows.select(*by, "label", *CORRECTED).schema, orient="row")
-    return rows.update(figures, on=[*by, "label"])
+    return rows.update(figures.join(rows.filter(is_fair), [*by, "label"], "semi"), on=[*by, "label"])
 
 
 def corrected_totals(dataset: Dataset) -> dict[int, Estimate | None]:

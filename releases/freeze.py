@@ -103,7 +103,7 @@ def _store_snapshot(release: Release) -> None:
 
 def _content_hash(dataset: "Dataset", min_examples: int) -> str:
     """Of all that exports are made from, less the database's own ids: equal contents have equal hashes."""
-    from releases.snapshot import EXCLUDED, MODEL_ROWS, NAMES, NOT_ASKED, PARTLY_SETTLED, ROWS, VOTES
+    from releases.snapshot import EXCLUDED, MODEL_ROWS, NAMES, NOT_ASKED, PARTLY_SETTLED, PICKED, ROWS, VOTES
 
     about = asdict(dataset.manifest)
     del about["project"], about["noun"]
@@ -116,7 +116,7 @@ def _content_hash(dataset: "Dataset", min_examples: int) -> str:
         if not movie["columns"]:
             del movie["columns"]
     digest = hashlib.sha256(json.dumps([about, min_examples], sort_keys=True).encode())
-    for kind in (ROWS, EXCLUDED, VOTES, NOT_ASKED, PARTLY_SETTLED, NAMES, MODEL_ROWS):
+    for kind in (ROWS, EXCLUDED, VOTES, NOT_ASKED, PARTLY_SETTLED, NAMES, MODEL_ROWS, PICKED):
         for table in dataset.tables(kind):
             left_out = ["box_id", "source"] if kind == ROWS else ["box_id"]  # the manifest counts sources
             digest.update(table.drop(left_out, strict=False).write_csv(include_header=False).encode())

@@ -11,16 +11,18 @@ from releases.dataset import NO_ROWS, Dataset
 from releases.manifest import Manifest
 from releases.model_labels import left_to_people
 from releases.snapshot import (
+    EXCLUDED,
     MODEL_ROWS,
     NAME_SCHEMA,
     NAMES,
     PARTLY_SETTLED,
     PEOPLE_NOT_ASKED,
+    PICKED,
     ROWS,
     UNSETTLED,
 )
 
-KINDS = (ROWS, PARTLY_SETTLED, MODEL_ROWS, UNSETTLED, PEOPLE_NOT_ASKED, NAMES)
+KINDS = (ROWS, PARTLY_SETTLED, MODEL_ROWS, UNSETTLED, PEOPLE_NOT_ASKED, NAMES, EXCLUDED, PICKED)
 RENAMED = {"video_id": "movie", "person_id": "person", "action_id": "label"}
 
 
@@ -45,6 +47,9 @@ def pieces_of(dataset: Dataset, split: str | None) -> Iterator[Piece]:
         return table.with_columns(place).cast({"video_id": pl.Int64}).rename(RENAMED, strict=False)
 
     unlinked, no_names = numbered(dataset.unlinked(split)), numbered(pl.DataFrame(schema=NAME_SCHEMA))
+    silent = pl.DataFrame(
+        {"label": [one.id for one in left_to_people(dataset.manifest)]}, {"label": pl.Int64}
+    )
     has_movies = any(split in (None, name) for name in dataset.manifest.counts)
     for stored in dataset.pieces(KINDS, split) if has_movies else [{ROWS: NO_ROWS}]:
         tables = {kind: numbered(table) for kind, table in stored.items()}
@@ -55,11 +60,18 @@ def pieces_of(dataset: Dataset, split: str | None) -> Iterator[Piece]:
         unsettled = tables.get(UNSETTLED, no_rows(*SIGHTING))
         checked = pl.concat([rows.select(KEYFRAME), unsettled.select(KEYFRAME)]).unique()
         not_asked = tables.get(PEOPLE_NOT_ASKED, _perhaps_not_asked(dataset.manifest, labels))
-        if silent := [label.id for label in left_to_people(dataset.manifest)]:
-            modelled = labels.filter(source=MODEL).select(SIGHTING).unique()
-            not_asked = pl.concat([not_asked, modelled.join(pl.DataFrame({"label": silent}), how="cross")])
+        modelled = labels.filter(source=MODEL).select(SIGHTING).unique()
+        # The model judges every label that was accepted, whatever an import around it lacked.
+        not_asked = pl.concat(
+            [not_asked.join(modelled, SIGHTING, "anti"), modelled.join(silent, how="cross")]
+        )
+        # Where the model has labelled the rest, the gaps remain only for the labels that it does not give.
+        picked, completed = tables.get(PICKED, no_rows(*SIGHTING, "pick")), rows.filter(source=MODEL)
+        for_silent = picked.join(completed, "movie", "semi").join(silent, how="cross")
+        picked = pl.concat([for_silent, picked.join(completed, "movie", "anti")], how="diagonal")
         here = unlinked.join(checked, KEYFRAME, "semi")
-        observed = Observations(movies, labels, checked, unsettled, not_asked, here)
+        unfinished = tables.get(EXCLUDED, no_rows(*KEYFRAME))
+        observed = Observations(movies, labels, checked, unsettled, not_asked, here, unfinished, picked)
         yield Piece(observed, tables.get(NAMES, no_names))
 
 

@@ -30,6 +30,7 @@ from releases.held_back import declared_absent
 from releases.left_out import REASON
 from releases.manifest import Counts, GroupEntry, LabelEntry, Manifest, MovieEntry
 from releases.model_rows import ModelRows
+from releases.picked import picked_people
 from releases.votes import votes_in
 
 MANIFEST = "manifest.json"
@@ -38,6 +39,7 @@ UNLINKED = "unlinked"
 # Only tables of results read these, which go by the person and not by the keyframe. 0.1.0 wrote none.
 PARTLY_SETTLED, UNSETTLED = "partly_settled", "unsettled"  # who is settled on other keyframes, and who is not
 PEOPLE_NOT_ASKED, NAMES = "people_not_asked", "names"
+PICKED = "picked"  # settled people whom a share leaves out, unless the model has labelled the rest
 # The model's labels, shaped like ROWS. Only tables of results read them, and exports that ask for them.
 MODEL_ROWS = "model_rows"
 ROW_COLUMNS = [*SCHEMA, "box_id", "source"]  # 0.1.0 only counted the sources
@@ -73,6 +75,7 @@ def write_snapshot(project: Project, file: IO[bytes], with_votes: bool) -> None:
             linkable = rows.clear() if project.whole_scene else pl.concat([rows, unfinished])
             tables[UNLINKED] = _unlinked(linkable, names)
             tables |= _people(project, names, unfinished, absent)
+            tables |= _picked(names, excluded, tables)
             if found := by_model.among(names, tables.get(PARTLY_SETTLED), tables.get(UNSETTLED)):
                 tables[MODEL_ROWS], tables[UNSETTLED] = found[0].select(ROW_COLUMNS), found[1]
             unasked = never_asked(project, names)
@@ -182,6 +185,18 @@ def _people(
         NAMES: pl.DataFrame(named, NAME_SCHEMA, orient="row"),
     }
     return {kind: table for kind, table in tables.items() if table.height}
+
+
+def _picked(
+    names: dict[int, str], excluded: pl.DataFrame, tables: dict[str, pl.DataFrame]
+) -> dict[str, pl.DataFrame]:
+    unfinished = set(excluded["video_id"].unique())
+    found = picked_people(
+        {pk: name for pk, name in names.items() if name in unfinished},
+        pl.concat(tables[kind] for kind in (ROWS, PARTLY_SETTLED) if kind in tables),
+        tables.get(UNSETTLED, pl.DataFrame(schema=PERSON_SCHEMA)),
+    )
+    return {PICKED: found} if found.height else {}
 
 
 def _not_asked(unasked: Sequence[Unasked], names: dict[int, str]) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from functools import partial
 import polars as pl
 
 from bouts.activity import INDIVIDUAL, Activity, activity_of
-from bouts.budgets import LENGTH_MS, budget, seconds
+from bouts.budgets import LENGTH_MS, SHARE_BASIS, budget, seconds
 from bouts.observations import KEYFRAME, MODEL, SIGHTING
 from core.subjects import noun_for
 from formats.annotations import BOX
@@ -20,7 +20,7 @@ from releases.exports.catalogue import File
 from releases.manifest import MovieEntry
 from releases.model_labels import share_in_words, silence_in_words
 from releases.observed import Piece, labels_of, pieces_of
-from releases.snapshot import PARTLY_SETTLED
+from releases.snapshot import PARTLY_SETTLED, PICKED
 from releases.summary import contents, counted
 
 # The movies' own columns follow these.
@@ -66,6 +66,7 @@ class ResultsTable:
         self._dataset, self._name, self._split = dataset, name, split
         self._labels = labels_of(dataset)
         self._has_model = bool(dataset.manifest.model) and split in (None, Split.TRAIN)
+        self._basis = SHARE_BASIS if name in ("budget", "corrected") else []
 
     def notes(self) -> list[str]:
         dataset, split = self._dataset, self._split
@@ -78,12 +79,18 @@ class ResultsTable:
             notes += silence_in_words(dataset.manifest)
             if self._name == "budget":
                 notes.append("For corrected figures of all movies and of groups, take the corrected format.")
+        if self._basis and self._has_picked_time():
+            notes.append("Some shares are empty, or leave out time that would bias them. See share_note.")
         if unlinked := dataset.unlinked(split).height:
             notes.append(
                 f"No person ids link the {many} on {counted(unlinked, 'keyframe')}, so they have no "
                 "individual and no bouts. Import them with ids, or add their videos and check the links."
             )
         return notes
+
+    def _has_picked_time(self) -> bool:
+        has_any = next(self._dataset.tables(PICKED, self._split), None) is not None
+        return has_any and any(one.observed.picked.height for one in pieces_of(self._dataset, self._split))
 
     def file(self, suffix: str) -> File:
         tables = self._by_groups if self._name == "corrected" else self._tables
@@ -92,7 +99,7 @@ class ResultsTable:
 
     def _tables(self, worded: Wording) -> Iterator[pl.DataFrame]:
         """`worded` is given each of the user's texts once, and not once for each row."""
-        columns = COLUMNS[self._name] + MODEL_COLUMNS.get(self._name, []) * self._has_model
+        columns = COLUMNS[self._name] + MODEL_COLUMNS.get(self._name, []) * self._has_model + self._basis
         movies = _movie_columns(self._dataset.movies, columns, worded)
         label = self._label_name(worded)
         for piece in pieces_of(self._dataset, self._split):
@@ -134,7 +141,7 @@ class ResultsTable:
                 pl.col("share", *SHARES).round(6),
                 by=pl.lit(worded(by)),
                 group=pl.Series([worded(text) for text in rows["group"]], dtype=pl.String),
-            ).select(CORRECTED_COLUMNS)
+            ).select(*CORRECTED_COLUMNS, *self._basis)
 
     def _rows(self, piece: Piece) -> pl.DataFrame:
         observed = piece.observed

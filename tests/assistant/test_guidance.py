@@ -1,9 +1,14 @@
 """What the pages tell someone who has to decide when to stop, and which figures to trust."""
 
+import polars as pl
+import pytest
+
 from assistant import checks
 from assistant.agreement import FEWEST_RECENT
 from assistant.models import Acceptance, Question
+from detection.models import Box
 from pipeline.api import tasks
+from projects.models import Label
 from releases.corrected_budgets import corrected_totals
 from releases.dataset import open_dataset
 from tests.support.scenes import Person, drain
@@ -11,6 +16,10 @@ from tests.support.scenes import Person, drain
 
 def text(person, page=""):
     return " ".join(person.client.get(f"/p/lab/{page}").content.decode().split())
+
+
+def budget(lab):
+    return pl.read_csv(lab.admin.client.get("/api/projects/lab/exports/budget.csv").getvalue())
 
 
 def test_the_overview_says_when_to_stop_and_chosen_stretches_pass_for_no_budget(new_lab):
@@ -22,13 +31,34 @@ def test_the_overview_says_when_to_stop_and_chosen_stretches_pass_for_no_budget(
     lab.work(19)
     lab.send("PUT", target=0.5)
     assert "You could stop here" in text(lab.admin)
-    assert "Do not quote these shares" in text(lab.admin, "statistics/")
+    assert "they are in no share" in text(lab.admin, "statistics/")
+    assert budget(lab)["share"].is_null().all() and budget(lab)["share_note"].str.contains("Accept").all()
 
     lab.accept(labels=[1])
     overview = text(lab.admin)
     assert "The model has labelled the rest" in overview and "Rest by the model" in overview
     assert "does not give walk, groom" in text(lab.admin, "assistant/")
-    assert "Do not quote those labels" in text(lab.admin, "statistics/")
+    assert "withdraw and accept them too" in text(lab.admin, "statistics/")
+    given = pl.col("share", "corrected_share").is_not_null()
+    assert budget(lab).select(given, "coverage").rows() == [(True, True, 1), *[(False, False, 0)] * 2]
+
+    lab.send("DELETE", "/acceptance", 204)
+    lab.turn(on=False)
+    assert budget(lab)["share"].is_null().all()
+    lab.work(300)
+    assert budget(lab)["share"].sum() == pytest.approx(1, abs=1e-5)
+
+
+def test_the_models_time_counts_for_a_label_that_was_added_after_an_import(new_lab):
+    lab = new_lab(noise=0.1)
+    lab.add(300)
+    lab.turn()
+    lab.work(60)
+    Label.objects.update(added_after_box=Box.objects.latest("pk").pk)
+
+    lab.accept()
+
+    assert budget(lab)["coverage"].to_list() == [1, 1, 1]
 
 
 def test_checks_begun_on_the_first_movie_to_be_ready_do_not_speak_for_the_others(new_lab):

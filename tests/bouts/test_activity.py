@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from bouts.activity import activity_of, transitions
-from bouts.budgets import budget
+from bouts.budgets import SHARE_BASIS, budget
 from bouts.observations import KEYFRAME, SIGHTING, Observations
 
 LABELS = [0, 1, 2]
@@ -85,7 +85,9 @@ def test_bouts_and_budgets_equal_a_count_by_hand(seed):
 
     columns = "movie", "person", "start_ms", "end_ms", "label", "before", "after", "cut_short", "source"
     assert sorted(activity.bouts.select(columns).rows()) == sorted(bouts)
-    rows = budget(activity, LABELS).drop("source", "model_seconds", "model_seconds_in_view").rows()
+    rows = (
+        budget(activity, LABELS).drop("source", "model_seconds", "model_seconds_in_view", *SHARE_BASIS).rows()
+    )
     assert [row[:3] for row in rows] == sorted(asked)
     for *key, seconds, share, count, in_view in rows:
         own = [end - start for m, p, start, end, label, *_ in bouts if [m, p, label] == key]
@@ -109,7 +111,7 @@ def test_people_whom_no_ids_link_have_a_joint_budget_and_no_bouts():
     activity = activity_of(observations([(0, 1000, 0, 0)], settled, unlinked=[(0, 1000), (0, 2000)]))
 
     assert activity.bouts.is_empty()
-    assert budget(activity, [0]).rows() == [(0, None, 0, 2.0, 0.5, None, 4.0, "import", 0, 0)]
+    assert budget(activity, [0]).rows() == [(0, None, 0, 2.0, 0.5, None, 4.0, "import", 1, None, 0, 0)]
 
 
 def test_a_transition_stays_within_a_group_and_does_not_cross_unseen_time():

@@ -290,7 +290,7 @@ def test_someone_marks_only_the_bouts_and_then_settles_the_rest(
     expect(page.locator(".started")).to_contain_text("Mother: sit from 0:02")
     editor.press("Enter")
     editor.saved()
-    assert "10 keyframes still to settle" in text_of(admin, "statistics/")
+    assert "No share yet" in text_of(admin, "statistics/")
 
     editor.press("Shift+Enter")
     assert not accessibility_faults(page)
@@ -299,7 +299,7 @@ def test_someone_marks_only_the_bouts_and_then_settles_the_rest(
     assert exported(movie) == [0, 1, 2, 3]
     editor.press("Shift+Enter", "Enter")
     editor.saved()
-    assert "still to settle" not in text_of(admin, "statistics/")
+    assert "No share yet" not in text_of(admin, "statistics/")
     editor.press("u")
     editor.saved()
     assert exported(movie) == [0, 1, 2, 3]

@@ -18,12 +18,9 @@ from frontend.views.results.access import results_project
 from movies.models import Split
 from projects.access import Right, rights_in
 from projects.models import Project
-from releases.left_out import Reason
 
 if TYPE_CHECKING:
     from frontend.views.results.choice import Choice
-
-UNSETTLED = (Reason.BOXES, Reason.LINKS, Reason.LABELS)
 
 
 class PartForm(VersionForm):
@@ -66,15 +63,10 @@ def _results(request: HttpRequest, statistics: Statistics) -> dict[str, Any]:
 
     choice = _choice(request, statistics)
     movies = [movie for movie in choice.results.manifest.movies if statistics.split in ("", movie.split)]
-    counts = [
-        each for split, each in choice.results.manifest.counts.items() if statistics.split in ("", split)
-    ]
     return {
         "choice": choice,
         "results": sections(choice),
         "movies": sorted(movies, key=attrgetter("name")),
-        "unsettled": sum(each.left_out.get(reason, 0) for each in counts for reason in UNSETTLED),
-        "left_to_assistant": any(each.left_out.get(Reason.ASSISTANT) for each in counts),
     }
 
 

@@ -8,11 +8,13 @@ import polars as pl
 from django.core.paginator import Page, Paginator
 
 from bouts.budgets import LENGTH_MS
+from bouts.observations import Pick
 from core.colours import label_colour
 from frontend.views.results import tables
 from frontend.views.results.choice import Choice
 from frontend.views.results.ethogram import ethograms
 from releases.model_labels import silence_in_words
+from releases.summary import MOST_NAMED
 
 Row = dict[str, Any]
 
@@ -30,7 +32,7 @@ def sections(choice: Choice) -> Row:
     budget: list[Row] = [
         _label(choice, row["label"])
         | row
-        | {"percent": f"{row['share']:.1%}", "time": duration(row["seconds"])}
+        | {"percent": "" if row["share"] is None else f"{row['share']:.1%}", "time": duration(row["seconds"])}
         | _model_part(row)
         for row in whole.iter_rows(named=True)
         if row["seconds"] or row.get("corrected_seconds")
@@ -71,6 +73,8 @@ def sections(choice: Choice) -> Row:
         "bouts": choice.activity.bouts.height,
         "unlinked": choice.individuals["person"].has_nulls(),
         "budget": [row | {"partly": row["seconds_in_view"] < in_view_s - 0.001} for row in budget],
+        "coverage": f"{max(whole['coverage'], default=0):.1%}",
+        "picked": _picked(choice),
         "absent": whole["seconds"].count() - len(budget),
         "model": _model_summary(choice, in_view_s),
         "labels": [row["id"] for row in labels],
@@ -104,14 +108,14 @@ def _label(choice: Choice, number: int) -> Row:
 
 def _share(row: Row) -> Row:
     if row["share"] is None:
-        return {"text": "not asked"}
+        return {"text": "none yet" if row["share_note"] else "not asked"}
     cell = {"text": f"{row['share']:.1%}" if row["share"] else "0", "bar": f"{row['share']:.1%}"}
     return cell | _model_part(row)
 
 
 def _model_part(row: Row) -> Row:
     """Of a budget's row: the model's time in it, and the figure that the checks correct it to."""
-    if not row.get("model_seconds_in_view"):
+    if not row.get("model_seconds_in_view") or row["share"] is None:
         return {}
     by_model, share = row["model_seconds"] / row["seconds_in_view"], row["share"]
     part = {
@@ -123,6 +127,22 @@ def _model_part(row: Row) -> Row:
         return part
     low, high = row["share_low"], row["share_high"]
     return part | {"corrected": f"{row['corrected_share']:.1%}", "interval": f"{low:.1%} to {high:.1%}"}
+
+
+def _picked(choice: Choice) -> Row:
+    """What the shares leave out. Of the movies with marked bouts, it gives the first few."""
+    picked, movies = choice.activity.picked, choice.results.manifest.movies
+    marked = (
+        picked.filter(pick=Pick.MARKED.value).sort("movie", "person").unique("movie", maintain_order=True)
+    )
+    return {
+        "chosen": not picked.filter(pick=Pick.CHOSEN.value).is_empty(),
+        "marked": [
+            {"name": movies[place].name, "link": choice.player(place, person or 0, 0)}
+            for place, person in marked.select("movie", "person").head(MOST_NAMED).iter_rows()
+        ],
+        "more": max(marked.height - MOST_NAMED, 0),
+    }
 
 
 def _model_summary(choice: Choice, in_view_s: float) -> Row:
