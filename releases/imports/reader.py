@@ -37,7 +37,7 @@ from releases.summary import counted
 LEAST_SCORE = 0.5
 PERSON = [*KEYFRAME, "printed"]
 _thousandths = [(pl.col(side).round(3) * 1000).round().cast(pl.Int64) for side in BOX]
-# A box as AVA's files print it. Rows that agree in this are one person.
+# A box as AVA's files print it. Rows that agree in this are one person, but see `_with_twins`.
 PRINTED = pl.sum_horizontal(side * 1001**place for place, side in enumerate(_thousandths)).alias("printed")
 # In a whole scene everyone has the same box, so their ids tell them apart. These are below any box's.
 FIRST_SCENE_PERSON = -2
@@ -267,11 +267,11 @@ def _people_of(
 ) -> pl.DataFrame:
     """Of some whole keyframes. It `counts` the boxes that it drops or alters, by the note that says so."""
     # Not in the aggregation: there, or on its lists, this takes several times as long.
-    is_label = pl.col("action_id").is_not_null() & pl.struct(*PERSON, "action_id").is_first_distinct()
+    is_label = pl.col("action_id").is_not_null() & pl.struct(*PERSON, "twin", "action_id").is_first_distinct()
     people = (
-        rows.with_columns(identity)
+        _with_twins(rows.with_columns(identity))
         .with_columns(is_label=is_label)
-        .group_by(PERSON, maintain_order=True)
+        .group_by(*PERSON, "twin", maintain_order=True)
         .agg(
             pl.col(BOX).first(),
             pl.col("person_id").min(),
@@ -281,6 +281,7 @@ def _people_of(
             labels=pl.col("action_id").filter("is_label"),
         )
         .with_columns(pl.when("is_scored").then("score"))
+        .drop("twin")
     )
     left, top, right, bottom = _thousandths
     visible = people.filter(left < right, top < bottom)
@@ -298,6 +299,25 @@ def _people_of(
     counts["Unlinked {} whose person id is also someone else's on that keyframe."] += repeats
     people = people.drop("is_scored")
     return people.with_columns(pl.when(~is_repeat).then("person_id")) if repeats else people
+
+
+def _with_twins(rows: pl.DataFrame) -> pl.DataFrame:
+    """`twin` is the id of someone who shares a box with another, from whom they are mostly apart.
+
+    Other ids on one box are one person's: some tools give each action a track, or each row an id.
+    """
+    person = pl.col("person_id")
+    boxes = rows.select(*PERSON, person).drop_nulls("person_id")
+    shared = boxes.filter(person.min().over(PERSON) != person.max().over(PERSON)).unique()
+    if shared.is_empty():
+        return rows.with_columns(twin=pl.lit(None, pl.Int64))
+    pair, boxes = ["video_id", "person_id", "other"], boxes.unique()
+    pairs = shared.join(shared.rename({"person_id": "other"}), PERSON).filter(person < pl.col("other"))
+    together = pairs.select(pair).unique().join(boxes, ["video_id", "person_id"])
+    together = together.join(boxes.rename({"person_id": "other", "printed": "others"}), [*KEYFRAME, "other"])
+    apart = together.group_by(pair).agg(apart=(pl.col("printed") != pl.col("others")).mean() > 0.5)
+    twins = apart.filter("apart").select("video_id", person_id="other", twin="other").unique()
+    return rows.join(twins, ["video_id", "person_id"], "left", maintain_order="left")
 
 
 def _limit_crowds(people: pl.DataFrame) -> None:

@@ -251,3 +251,18 @@ def test_avas_own_files_and_home_made_ones_import_whole(project, test_data, tmp_
     tables = [file for file in files if file.suffix == ".csv" and "excluded" not in file.name]
     distinct = {tuple(row.split(",")[:7]) for file in tables for row in file.read_text().split()}
     assert report["labels"] == project_counts(project)["labels"] == len(distinct)
+
+
+def test_two_people_who_share_a_box_for_a_moment_stay_two(tmp_path):
+    second = [f"hall,000{time},{box},12,8" for time, box in enumerate([RIGHT, LEFT, RIGHT])]
+    path = written(
+        tmp_path, "train.csv", [*WALKING, *second, f"yard,0000,{LEFT},12,1", f"yard,0000,{LEFT},80,2"]
+    )
+
+    imported(path)
+
+    assert table(tmp_path) == [
+        *(row for pair in zip(WALKING, second, strict=True) for row in pair),
+        *(f"yard,0000,{LEFT},{label},1" for label in (12, 80)),
+    ]
+    assert imported(path)["keyframes"] == 0
