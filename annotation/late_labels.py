@@ -1,16 +1,16 @@
-"""Labels that joined the vocabulary after work had begun, and where nobody was asked about them."""
+"""Where nobody was asked about a label: it was added later, was retired, or was not among an import's."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
-from django.db.models import Max, Min, Q, QuerySet
+from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from annotation.keyframe_stages import EXPORTED
-from annotation.models import Round, Submission
+from annotation.models import ImportedStretch, ImportedVocabulary, Round, Submission
 from annotation.rounds import standing_answers
 from consensus.ballots import Stage
 from consensus.models import Truth
@@ -42,53 +42,84 @@ def _added_after(project: Project, submissions: QuerySet[Submission]) -> list[La
 
 def never_asked(project: Project, movies: Collection[int]) -> list[Unasked]:
     """Each settled keyframe of these movies with each label that someone on it has not been asked about."""
-    late = _added_after(project, Submission.objects.filter(movie__in=movies))
     going_round: dict[tuple[int, int, int], bool] = defaultdict(bool)
-    for _, one in _unasked(movies, EXPORTED, late, lambda label, time: label.added <= time):
+    for _, one in _unasked(project, movies, EXPORTED):
         going_round[one.movie, one.time_ms, one.label] |= one.going_round
     return [Unasked(*place, asked) for place, asked in going_round.items()]
 
 
 def people_never_asked(project: Project, movies: Collection[int]) -> Iterator[tuple[int, Unasked]]:
-    """The same by person id, wherever labelling has begun, and for retired labels too."""
-    late = _added_after(project, Submission.objects.filter(movie__in=movies))
-    retired = [label for label in project.labels.all() if label.retired or label.past_retirements]
-    return _unasked(movies, Q(ready=True), list({*late, *retired}), Label.was_offered)
+    """The same by person id, wherever labelling has begun."""
+    return _unasked(project, movies, Q(ready=True))
 
 
-def _unasked(
-    movies: Collection[int], keyframes: Q, late: list[Label], was_offered: Callable[[Label, datetime], bool]
-) -> Iterator[tuple[int, Unasked]]:
-    if not late:
+def _unasked(project: Project, movies: Collection[int], keyframes: Q) -> Iterator[tuple[int, Unasked]]:
+    imported = _Imported(project, movies)
+    added = _added_after(project, Submission.objects.filter(movie__in=movies))
+    # A label that is retired, and that nobody has, is in no file that could make it look absent.
+    is_used = Exists(Truth.objects.filter(label=OuterRef("pk")))
+    interrupted = Q(is_used, retired__isnull=False) | Q(retired=None, past_retirements__isnull=False)
+    if not (late := list({*added, *imported.lacked, *project.labels.filter(interrupted)})):
         return
 
     @cache  # the people of one task share a time
     def lacking_at(offered: datetime) -> frozenset[int]:
-        return frozenset(label.number for label in late if not was_offered(label, offered))
+        return frozenset(label.number for label in late if not label.was_offered(offered))
 
-    offered, (decided, in_queue) = _last_offered(movies), _sent_round(movies, late)
+    offered, (decided, in_queue) = _offered(movies), _sent_round(movies, late)
     has = Truth.objects.filter(box__movie__in=movies, label__in=late)
     for box, number in has.values_list("box", "label__number"):
         decided[box].add(number)
     boxes = Box.objects.present().filter(keyframe__in=Keyframe.objects.filter(keyframes, movie__in=movies))
     for box, movie, time_ms, person in boxes.values_list("pk", "movie", "time_ms", "person"):
-        if box in offered:
-            labels = lacking_at(offered[box])
-        else:  # it was imported with its labels
-            labels = frozenset(label.number for label in late if box <= label.added_after_box)
-        for number in labels.difference(decided.get(box, ())):
+        times, was_imported = offered.get(box, ((), True))
+        lacking = list(map(lacking_at, times))
+        if was_imported:
+            in_files = imported.lacking(movie, time_ms)
+            before = (label.number for label in late if box <= label.added_after_box)
+            lacking.append(frozenset(before) if in_files is None else in_files)
+        for number in frozenset.intersection(*lacking).difference(decided.get(box, ())):
             yield person, Unasked(movie, time_ms, number, number in in_queue.get(box, ()))
 
 
-def _last_offered(movies: Collection[int]) -> dict[int, datetime]:
-    """By box, when the vocabulary was last put before someone whose leaving a label out says no to it."""
+class _Imported:
+    """The labels that the imports of some movies were not about."""
+
+    def __init__(self, project: Project, movies: Collection[int]) -> None:
+        stretches = ImportedStretch.objects.filter(movie__in=movies)
+        vocabularies = ImportedVocabulary.objects.filter(pk__in=stretches.values("vocabulary"))
+        asked = {pk: set(labels) for pk, labels in vocabularies.values_list("pk", "labels")}
+        self.lacked = list(project.labels.exclude(pk__in=set.intersection(*asked.values()))) if asked else []
+        lacking = {
+            pk: frozenset(label.number for label in self.lacked if label.pk not in labels)
+            for pk, labels in asked.items()
+        }
+        self._stretches = defaultdict(list)
+        rows = stretches.filter(vocabulary__in=list(asked))
+        for movie, first, last, pk in rows.values_list("movie", "first_ms", "last_ms", "vocabulary"):
+            self._stretches[movie].append((first, last, lacking[pk]))
+
+    def lacking(self, movie: int, time_ms: int) -> frozenset[int] | None:
+        """None where no import left a record, as those of version 0.1.0 did not."""
+        found = [labels for first, last, labels in self._stretches[movie] if first <= time_ms <= last]
+        return frozenset.intersection(*found) if found else None
+
+
+def _offered(movies: Collection[int]) -> dict[int, tuple[tuple[datetime, ...], bool]]:
+    """By box, when the vocabulary was first and last put before someone whose leaving a label out says no to
+    it, and whether it had imported labels before."""
     choices = standing_answers().filter(
         round__movie__in=movies, round__kind=Round.Kind.ACTIONS, stage__in=CHOOSING
     )
     choices = choices.exclude(body__has_key="flag")
     # Someone who is set aside counts only where nobody else chose, as the voting rule then goes by them.
-    last = Coalesce(Max("submission__issued", filter=Q(set_aside=False)), Max("submission__issued"))
-    return dict(choices.values_list("round__box").annotate(last=last))
+    first, last = (
+        Coalesce(end("submission__issued", filter=Q(set_aside=False)), end("submission__issued"))
+        for end in (Min, Max)
+    )
+    given = Count("pk", filter=Q(round__given__isnull=False))
+    rows = choices.values_list("round__box").annotate(first=first, last=last, given=given)
+    return {box: ((first, last), bool(given)) for box, first, last, given in rows}
 
 
 def _sent_round(

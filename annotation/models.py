@@ -219,3 +219,22 @@ class Summary(models.Model):
     votes = models.JSONField(default=dict)
     truth = models.JSONField(default=dict)
     notes = models.JSONField(default=dict)
+
+
+class ImportedVocabulary(models.Model):
+    """The labels that one import's files were about. Of any other label, they say nothing."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="imported_vocabularies")
+    labels = models.JSONField(help_text="Their ids.")
+    names = models.JSONField(help_text="Keys of all that the files declared, even if the project lacks it.")
+    closed = models.BooleanField(help_text="Unless it is, a label that a later import brings may join it.")
+    actors_only = models.BooleanField(help_text="The files give bystanders no box.")
+
+
+class ImportedStretch(models.Model):
+    """The time of one movie that an import labelled."""
+
+    vocabulary = models.ForeignKey(ImportedVocabulary, models.CASCADE, related_name="stretches")
+    movie = models.ForeignKey(Movie, models.CASCADE, related_name="imported_stretches")
+    first_ms = models.PositiveIntegerField()
+    last_ms = models.PositiveIntegerField()

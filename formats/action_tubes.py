@@ -1,6 +1,7 @@
 """J-HMDB's and UCF101-24's boxes, in the forms in which they circulate. All are in pixels, a box a frame."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,7 +43,7 @@ def read_frame_folder(path: Path, sampling: Sampling) -> Annotations:
     if table.is_empty():
         raise BadInput(f"{path.name} is a folder, but holds no boxes in files such as CLASS/VIDEO/00001.txt.")
     rows, notes = from_first_frame(path, table, sampling.meanings)
-    return sampled(path, with_sole_actors(rows), sampling, notes)
+    return replace(sampled(path, with_sole_actors(rows), sampling, notes), actors_only=True)
 
 
 def _folder_rows(path: Path) -> Iterator[tuple]:
@@ -72,7 +73,7 @@ def read_tube_pickle(path: Path, sampling: Sampling) -> Annotations:
         raise BadInput(
             f"{path.name} is not laid out as dense proposals are, nor as JHMDB-GT.pkl or pyannot.pkl."
         ) from None
-    return sampled(path, rows, sampling)
+    return replace(sampled(path, rows, sampling), actors_only=True)
 
 
 def _listed_tubes(data: dict[str, Any]) -> Iterator[Tube]:

@@ -40,6 +40,10 @@ class Annotations:
     label_names: dict[int, str] = field(default_factory=dict)
     # What was left out or assumed, in sentences for the user.
     notes: tuple[str, ...] = ()
+    # The names of all that its annotators could choose, where the file lists them.
+    declared: tuple[str, ...] = ()
+    # As in J-HMDB and UCF101-24, where bystanders have no box.
+    actors_only: bool = False
 
     def keyframes(self) -> pl.DataFrame:
         """Every keyframe once, empty ones included, in order."""

@@ -144,6 +144,7 @@ def read_boris_project(path: Path, meanings: Meanings) -> Spans:
             f"{path.name} is not laid out as a BORIS project is. Save it again in BORIS."
         ) from error
     spans = to_spans(path, sessions, terms, meanings)
+    spans.declared = list(terms)
     if idle := [shown(name) for name in observations if name not in timed]:
         spans.notes.append(
             f"Left out observations of pictures or with no events: {first_few(idle, MOST_NAMED)}."

@@ -235,7 +235,8 @@ def placed(path: Path, rows: pl.DataFrame, sampling: Sampling, notes: list[str])
     if FRAME in rows:
         rows, counted_from = from_first_frame(path, rows, sampling.meanings)
         is_tubes = rows["label"].count() and not rows[SCORE].count()
-        return sampled(path, with_sole_actors(rows) if is_tubes else rows, sampling, notes + counted_from)
+        found = sampled(path, with_sole_actors(rows) if is_tubes else rows, sampling, notes + counted_from)
+        return replace(found, actors_only=bool(is_tubes) and not rows["person_id"].count())
     cause = f"the timestamp {{second}} is not a number of seconds from 0 to {MAX_SECONDS:,}."
     refuse(path, rows, ~pl.col(SECOND).is_between(0, MAX_SECONDS), cause)
     if "in_fractions" not in rows:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from math import isfinite
 from pathlib import Path
@@ -85,10 +85,19 @@ def _declaration(attribute: Element) -> tuple[str, tuple[bool, list[str]]]:
     return attribute.findtext("name", ""), (attribute.findtext("input_type") in TYPED, options)
 
 
+def _offered(meta: Element) -> Iterator[str]:
+    """Whatever could be an action: the labels, checkboxes and options."""
+    yield from (label.findtext("name", "") for label in meta.iter("label"))
+    for name, (is_typed, options) in map(_declaration, meta.iter("attribute")):
+        if not is_typed:
+            yield from filter(None, (action_of(name, value) for value in ("true", *options)))
+
+
 def read_cvat(path: Path, sampling: Sampling, video_id: str | None = None) -> Annotations:
     """A track of a person has as actions its label, its ticked checkboxes and its chosen options."""
     shapes: Counter[bool] = Counter()
-    rows = gathered(path, _all_spans(path, sampling, video_id, shapes), STEPS)
+    declared: list[str] = []
+    rows = gathered(path, _all_spans(path, sampling, video_id, shapes, declared), STEPS)
     classes = rows["class"].unique(maintain_order=True).to_list()
     uses = {name: class_meaning(path, sampling.meanings, name, classes, sampling.actions) for name in classes}
     rows, things = of_people(path, rows, uses, sampling.meanings.subject)
@@ -100,21 +109,22 @@ def read_cvat(path: Path, sampling: Sampling, video_id: str | None = None) -> An
     person = pl.col("person_id")
     fresh = pl.max_horizontal(person.max(), -1) - person
     rows = rows.with_columns(person_id=pl.when(person < 0).then(fresh).otherwise(person))
-    annotations = normalised(interpolated(path, rows, sampling), notes)
+    annotations = replace(normalised(interpolated(path, rows, sampling), notes), declared=tuple(declared))
     # The project's own labels may have numbers for names.
     is_named = all(name_key(name) in sampling.actions for name in annotations.label_names.values())
     return annotations if is_named else with_action_ids(annotations)
 
 
 def _all_spans(
-    path: Path, sampling: Sampling, video_id: str | None, shapes: Counter[bool]
+    path: Path, sampling: Sampling, video_id: str | None, shapes: Counter[bool], declared: list[str]
 ) -> Iterator[tuple]:
-    """Counts the `shapes` on the way, by whether they are upright boxes."""
+    """Counts the `shapes` on the way, by whether they are upright boxes, and notes what is `declared`."""
     tasks: dict[str | None, Task] = {None: Task(video_id or path.stem, None, None)}
     attributes, unnumbered = Attributes(path, sampling), count(-1, -1)
     for element in top_elements(path):
         if element.tag == "meta":
             tasks, attributes = _tasks(path, element, video_id), Attributes(path, sampling, element)
+            declared += _offered(element)
         elif element.tag == "image":
             raise BadInput(f"{path.name} is in CVAT's format for images. Export it as 'CVAT for video 1.1'.")
         elif element.tag == "track":

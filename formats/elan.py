@@ -75,6 +75,7 @@ def read_elan(path: Path, meanings: Meanings) -> Spans:
         listed = entries.get(tier.vocabulary, {}) if tier.use != NAME else {}
         for value, definition in listed.items():
             spans.terms.setdefault(prefix + value, Term(group, definition=definition))
+            spans.declared.append(prefix + value)
         for value, start, end in tier.timed:
             label = tier.name if tier.use == NAME or not value else prefix + value
             spans.terms.setdefault(label, Term("" if tier.use == NAME else group))

@@ -61,6 +61,8 @@ class Spans:
     notes: list[str] = field(default_factory=list)
     # Tercet's own bouts start and end halfway between keyframes.
     from_keyframes: bool = False
+    # The names of all that its raters could choose, where the file lists them.
+    declared: list[str] = field(default_factory=list)
 
 
 def milliseconds(path: Path, rows: pl.DataFrame, column: str, unit_ms: float = 1000) -> pl.Series:

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from movies.windows import clock
-from releases.manifest import Manifest, MovieEntry
+from releases.manifest import WHY_NOT_ASKED, Manifest, MovieEntry
 from releases.model_labels import check_rows, share_in_words, silence_in_words
 from releases.summary import contents, counted, split_rows
 
@@ -17,7 +17,8 @@ DATASHEET = "datasheet.md"
 MOVIE_COLUMNS = ["Video id", "Split", "Labelled", "Keyframe interval (ms)", "Segment (ms)"]
 MOVIE_COLUMNS += ["SHA-256 of the video"]
 HELD_BACK = (
-    "These classes were added after someone on these keyframes had been labelled. AVA's CSV cannot say so, "
+    f"These classes were {WHY_NOT_ASKED}, so someone on these keyframes was never asked about them. "
+    "AVA's CSV cannot say so, "
     "so an export that has one of these movies holds the class back from all its files. The figures above "
     "include it. Tercet itself trains on it and scores it wherever it was asked."
 )
@@ -132,8 +133,9 @@ def held_back_notice(dataset: "Dataset") -> list[str]:
     if not dataset.held_back:
         return []
     return [
-        "These classes were added midway, and some people were never asked about them. AVA's files cannot",
-        "say so, and the class would look absent there. So they are held back from every file here.",
+        f"These classes were {WHY_NOT_ASKED}, and some people were never",
+        "asked about them. AVA's files cannot say so, and the class would look absent there. So they are",
+        "held back from every file here.",
         "",
         *(
             f"    {' '.join(label.name.split())} (id {label.id}): not asked on {counted(count, 'keyframe')}"

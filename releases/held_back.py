@@ -1,4 +1,4 @@
-"""Counts where labels added midway were never asked, for the project as it stands and with no snapshot."""
+"""Counts where labels were never asked, for the project as it stands and with no snapshot."""
 
 from dataclasses import dataclass, field
 

@@ -8,6 +8,8 @@ from typing import Any
 
 from core.subjects import PERSON
 
+WHY_NOT_ASKED = "added midway, retired or missing from an import"
+
 
 @dataclass(frozen=True)
 class LabelEntry:

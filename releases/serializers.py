@@ -39,7 +39,7 @@ class LateLabel(serializers.Serializer):
 
 class Exportable(serializers.Serializer):
     splits = SplitKeyframes(many=True)
-    late_labels = LateLabel(many=True, help_text="Added midway, and not yet asked of everyone.")
+    late_labels = LateLabel(many=True, help_text="Those that someone was not asked about.")
     recounting = serializers.IntegerField(help_text="Movies whose figures will change with their recount.")
 
 

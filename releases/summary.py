@@ -69,7 +69,7 @@ def late_label_notes(manifest: Manifest, splits: Iterable[str]) -> Iterator[str]
     if held_back := manifest.held_back(splits):
         yield f"Held back from AVA files and bundles, as not everyone was asked: {named(list(held_back))}."
     if absent := [label for label in manifest.labels if label.id in manifest.declared_absent]:
-        yield f"Added midway, and said by an admin not to occur where nobody was asked: {named(absent)}."
+        yield f"Said by an admin not to occur where nobody was asked: {named(absent)}."
     late = [label for label in manifest.labels if label.movies_not_asked]
     if late and not manifest.not_asked:  # a release of 0.1.0
         movies = counted(max(label.movies_not_asked for label in late), "movie")

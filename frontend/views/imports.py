@@ -51,6 +51,7 @@ HINTS = {
     "picture-size": "What the boxes were drawn on, as width x height.",
     "project": "Whole scene drops the proposer's boxes, and cuts the videos again.",
     "rater": "Whose labels to take where several labelled a movie. All takes every label that any gave.",
+    "vocabulary": "Same: a label that an import lacks did not occur there. Separate: nobody looked for it.",
     "scores": "Percent are divided by 100. Unscaled scores are compared with least-score as they are.",
     "stills-a-second": "The rate at which the stills were cut.",
     "x-y": "Whether x and y are a box's top left corner or its centre.",

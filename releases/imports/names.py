@@ -13,7 +13,7 @@ from formats.annotations import Annotations
 from formats.label_lists import read_vocabulary
 from formats.labelmap import LABEL_TYPES
 from formats.meanings import MOST_LISTED, NOTHING, UNSURE, Kind, Meanings, how_to_correct
-from formats.spans import Term
+from formats.spans import Spans, Term
 from formats.table import refuse
 from formats.terms import is_denial
 from formats.text import shown
@@ -22,6 +22,7 @@ from movies.models import Movie
 from projects.models import SHORTCUTS, Project
 from projects.vocabulary import MOST_LABELS, NewLabel, ava_labels
 from releases.imports.report import named
+from releases.imports.vocabularies import FileVocabulary
 
 LONGEST_NAME = 200
 MOST_COMPARISONS = 200_000  # of names, in looking for near matches
@@ -31,7 +32,7 @@ class LabelNames:
     """The project's vocabulary, and what the files add to it."""
 
     def __init__(self, project: Project | None, meanings: Meanings) -> None:
-        self._meanings = meanings
+        self._project, self._meanings, self.files = project, meanings, FileVocabulary()
         self.names = dict(project.labels.values_list("number", "name")) if project else {}
         self.new: list[NewLabel] = []
         self.notes: list[str] = []
@@ -47,6 +48,7 @@ class LabelNames:
 
     def read_map(self, path: Path) -> None:
         for label in read_vocabulary(path):
+            self.files.add({label.id: label.name}, [label.name], by_name=False)
             if name_key(self.names.get(label.id, "")) == name_key(label.name):
                 continue
             number = self.find(label.name)
@@ -88,11 +90,23 @@ class LabelNames:
             if "line" not in rows:
                 raise BadInput(f"{path.name}: {cause.format(action_id=unknown[0])}")
             refuse(path, faulty.sort("line"), action.is_not_null(), cause)
+        self._note(numbers.values(), annotations.declared, by_name=bool(names))
         return rows.with_columns(action.replace_strict(numbers, default=None, return_dtype=pl.Int64))
 
-    def named(self, path: Path, terms: dict[str, Term], used: Collection[str]) -> dict[str, int]:
+    def _note(self, numbers: Iterable[int | None], declared: Iterable[str], by_name: bool) -> None:
+        """What the user has taken for another label is declared under that name."""
+        taken = self._meanings.corrections.get(Kind.ACTION, {})
+        labels = {number: self.names[number] for number in numbers if number is not None}
+        self.files.add(labels, [taken.get(name, name) for name in declared], by_name)
+
+    def settle_vocabulary(self, path: Path) -> list[str]:
+        """Once all files are read. Returns notes."""
+        new = {label.number: label.name for label in self.new if label.number is not None}
+        return self.files.decide(self._project, new, self._meanings, path) if self._project else []
+
+    def named(self, path: Path, spans: Spans, used: Collection[str]) -> dict[str, int]:
         """The ids of a file's labels, those of its vocabulary that no span uses included."""
-        numbers = {}
+        numbers, terms = {}, spans.terms
         for name in dict.fromkeys([*terms, *sorted(used)]):
             known, term = self.find(name), terms.get(name, Term())
             meaning = self._meanings.take(
@@ -101,6 +115,7 @@ class LabelNames:
             if meaning.taken != NOTHING:
                 meaning.is_new |= self.find(meaning.taken) is None
                 numbers[name] = self._number_of(meaning.taken, term)
+        self._note(numbers.values(), spans.declared, by_name=True)
         return numbers
 
     def limits(self, labels: pl.Series) -> dict[str, int]:

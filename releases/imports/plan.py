@@ -23,6 +23,7 @@ from releases.imports.report import Choices, Report, Sample, named
 from releases.imports.scene_setup import Scene, scene_of_boxes
 from releases.imports.span_boxes import BoxLabels
 from releases.imports.stored import is_bare_scene, stored_work, submission_counts
+from releases.imports.vocabularies import FileVocabulary, Stretches, stretches_of
 from releases.summary import counted
 
 MOST_MOVIES = 500_000
@@ -53,6 +54,8 @@ class Plan:
     known_movies: dict[str, Movie] = field(default_factory=dict)  # those that the files name
     moves: dict[int, str] = field(default_factory=dict)  # new splits, by movie id
     pieces: list[Piece] = field(default_factory=list)
+    vocabulary: FileVocabulary = field(default_factory=FileVocabulary)
+    stretches: Stretches = field(default_factory=dict)  # where it holds
     # Only spans bring the rest.
     scene: Scene | None = None
     limits: dict[str, int] = field(default_factory=dict)  # of new groups, by `name_key`
@@ -113,7 +116,21 @@ def finish_plan(
         report.boxes = report.boxes_to_label = 0  # a whole scene's are never shown
     else:
         report.samples = _samples(contents.people, known, labels.names)
-    return replace(plan, moves=moves, pieces=pieces)
+    plan = replace(plan, moves=moves, pieces=pieces, vocabulary=labels.files)
+    filled = [piece.people.select(KEYFRAME) for piece in pieces]
+    return with_stretches(plan, contents.people, pl.concat(filled) if filled else contents.people.clear())
+
+
+def with_stretches(plan: Plan, given: pl.DataFrame, changed: pl.DataFrame) -> Plan:
+    """Files that were labelled again, for more labels, speak even for the keyframes that stay as they are."""
+    by_hand = plan.project.labels.filter(added_after_box__gt=0) if plan.project.pk else Label.objects.none()
+    says_more = (
+        plan.vocabulary.is_declared
+        or plan.new_labels
+        or by_hand.filter(number__in=plan.vocabulary.used).exists()
+    )
+    is_repeat = changed.is_empty() and not plan.new_labels
+    return replace(plan, stretches=stretches_of(given if says_more and not is_repeat else changed))
 
 
 def _groups_with(plan: Plan) -> list[Group]:

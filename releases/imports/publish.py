@@ -10,6 +10,7 @@ from core.errors import BadInput
 from movies.models import Keyframe, Movie
 from pipeline.recount import assign_splits, requeue_movie
 from projects.models import Label, Project, lock_project
+from releases.imports import vocabularies
 from releases.imports.merge import join_movies
 from releases.imports.plan import Plan
 from releases.imports.scene_setup import name_individuals, set_up
@@ -21,7 +22,7 @@ CHANGED = "The project changed during the import, so nothing was imported. Try a
 
 
 def publish(plan: Plan, hidden: Project) -> None:
-    project = plan.project
+    project, new = plan.project, [label.number for label in plan.new_labels if label.number is not None]
     ours = Project.with_hidden.filter(pk=hidden.pk, slug=hidden.slug)
     if not ours.select_for_update(no_key=True).exists():
         raise BadInput("Another import cleared this one away, so nothing was imported. Try again.")
@@ -29,6 +30,7 @@ def publish(plan: Plan, hidden: Project) -> None:
         ours.update(slug=project.slug, **(plan.scene.settings if plan.scene else {}))
         if plan.scene:
             name_individuals(hidden, plan.scene)
+        vocabularies.record(hidden, plan.vocabulary, new, plan.stretches)
         return
 
     if not lock_project(project.pk):
@@ -42,6 +44,7 @@ def publish(plan: Plan, hidden: Project) -> None:
     if plan.scene and not set_up(project, plan.scene):
         raise BadInput(CHANGED)
     _move_labels(plan, hidden)
+    vocabularies.tell_earlier_imports(project, plan.vocabulary, new)
     _label_boxes(plan)
     # A movie stays locked until the end, so those that people are working on go last.
     joined = {movies[name] for name in staged if name in movies}
@@ -50,6 +53,9 @@ def publish(plan: Plan, hidden: Project) -> None:
         _join(plan, hidden, batch)
     assign_splits(project, plan.moves)
     hidden.movies.exclude(name__in=[movie.name for movie in joined]).update(project=project)
+    # Where no keyframe changes, what was asked still may, and their summaries count that.
+    lock_for_change(project.movies.filter(name__in=plan.stretches.keys() - staged))
+    vocabularies.record(project, plan.vocabulary, new, plan.stretches)
     if project.assisted:  # the work was staged for the ordinary queue
         requeue_movie.restart_all(project.movies.filter(name__in=[*staged, *plan.box_labels]))
     for name in plan.columns.keys() & plan.known_movies.keys():

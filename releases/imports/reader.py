@@ -25,6 +25,7 @@ from formats.label_studio import REGIONS, TIMELINE
 from formats.meanings import NOTHING, Kind, Meanings
 from formats.memory import check_memory
 from formats.recognise import Format, read_annotations, recognise
+from formats.terms import is_person
 from formats.text import bad_line, shown
 from movies.plans import MAX_DURATION_MS
 from projects.models import Project
@@ -122,6 +123,7 @@ class Reader:
         near = near_matches(meanings, Kind.VIDEO, self._movies.movies)
         if refusals:
             raise BadInput(" ".join([refusals[0], *near]))
+        self._report.notes += self._labels.settle_vocabulary(found[0][0].path) if found else []
         unused = check_corrections(self._choices)
         self._labels.default_to_ava()
         near += near_matches(meanings, Kind.ACTION, vocabulary)
@@ -164,6 +166,8 @@ class Reader:
         name = source.path.name
         self._report.notes += [note if name in note else f"{name}: {note}" for note in annotations.notes]
         rows = self._labels.numbered(path, annotations)
+        # One animal in a cage is all that there is to box.
+        self._labels.files.actors_only |= annotations.actors_only and is_person(sampling.meanings.subject)
         rows = self._without_weak(path, rows, has_names=bool(annotations.label_names))
         is_truth = pl.col("action_id").is_not_null() | (source.role == UNLABELLED)
         rows = pl.concat([rows, annotations.empty_keyframes], how="diagonal")

@@ -24,7 +24,7 @@ from projects.models import Project
 from projects.vocabulary import ava_labels
 from releases.imports import span_boxes
 from releases.imports.names import LabelNames, MovieNames
-from releases.imports.plan import Plan, begin_plan, finish_plan
+from releases.imports.plan import Plan, begin_plan, finish_plan, with_stretches
 from releases.imports.reader import SCENE_PERSON, Contents, Found, check_corrections
 from releases.imports.report import Choices, Report, named
 from releases.imports.scene_setup import Scene, in_use
@@ -254,6 +254,8 @@ class _Planner:
         splits = {name: split for name, split in self._splits().items() if name in steps}
         start = replace(self.start, limits=self.labels.limits(people["labels"]))
         plan = finish_plan(start, Contents.without_keyframes(splits), self.labels, self.movies, self.choices)
+        changed = people.filter(pl.col("box_id").is_in([box for own in changes.values() for box in own]))
+        plan = with_stretches(plan, people, changed)
         return replace(plan, box_labels=changes, as_proposals=self.choices.proposals)
 
     def _people(self, bouts: pl.DataFrame, cast: pl.DataFrame, steps: dict[str, int]) -> pl.DataFrame:

@@ -73,7 +73,8 @@ class SpanReader:
         used: dict[Path, set[str]] = defaultdict(set)
         for path, observation in taken:
             used[path].update(span.label for span in observation.spans if span.label)
-        numbers = {path: self._labels.named(path, spans.terms, used[path]) for path, spans in files.items()}
+        numbers = {path: self._labels.named(path, spans, used[path]) for path, spans in files.items()}
+        self._report.notes += self._labels.settle_vocabulary(taken[0][0])
         self._report.notes += near_matches(self._meanings, Kind.VIDEO, self._movies.movies)
         self._report.notes += near_matches(self._meanings, Kind.ACTION, vocabulary)
         columns: dict[str, dict[str, str]] = {}

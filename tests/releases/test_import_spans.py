@@ -112,10 +112,10 @@ def test_spans_take_the_place_of_questions_in_a_movie_that_is_cut(tmp_path):
 
     spans(tmp_path, [PAIR[0], "cage,pup,0,2,sleep"])
     assert queued() == [(0, 0), (1000, 0), (2000, 0), (2000, 1)]
-    spans(tmp_path, [PAIR[0], "cage,Mother,1,3,groom"])
+    spans(tmp_path, [PAIR[0], "cage,Mother,1,3,groom"], "--setting", "vocabulary=same")
     assert queued() == [(0, 0), (2000, 1)]
     assert labelled() == [(0, 1000, "groom"), (0, 2000, "groom"), (1, 0, "sleep"), (1, 1000, "sleep")]
-    assert "name nobody" in refused(tmp_path, [HEADER, "cage,0,1,eat"])
+    assert "name nobody" in refused(tmp_path, [HEADER, "cage,0,1,sleep"])
 
 
 def test_its_own_bouts_and_its_ava_export_come_back_the_same(tmp_path):

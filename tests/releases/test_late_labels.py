@@ -11,6 +11,7 @@ from django.apps import apps
 from django.db.models import F
 from django.utils import timezone
 
+from pipeline.label_changes import save_label
 from pipeline.project_settings import add_label
 from pipeline.recount import ask_again, set_aside
 from projects.vocabulary import NewLabel
@@ -21,11 +22,14 @@ from releases.manifest import Manifest
 from tests.evaluation.uploads import scored
 from tests.releases.helpers import exported, label, lines, read_folder, tercet
 from tests.releases.imports import WALKING, imported, table, written
+from tests.support.edits import Reviewer, change
 from tests.support.scenes import (
     LEFT,
     RIGHT,
+    SIT,
     STAND,
     TALK,
+    WATCH,
     bare_movie,
     drain,
     finish,
@@ -134,7 +138,7 @@ def test_an_admin_says_that_it_does_not_occur_in_the_rest_and_takes_that_back(
 
     assert actions(exported(tmp_path / "out")) == JUGGLING
     assert (not_asked(project), held_back(cast.admin)) == ([], {})
-    assert "said by an admin not to occur" in tercet("release", "freeze", "v1").stderr
+    assert "Said by an admin not to occur" in tercet("release", "freeze", "v1").stderr
 
     press(cast.admin, "undeclare", juggle)
 
@@ -340,3 +344,25 @@ def test_labels_imported_before_a_label_was_added_say_nothing_about_it(project, 
     imported(written(tmp_path, "second.csv", WALKING[1:]))
 
     assert not_asked(project) == [("hall", 0, juggle.number)]
+
+
+def test_a_label_is_unknown_for_those_labelled_while_it_was_retired(project, cast, tmp_path):
+    use_preset(project, "solo")
+    movie, talk = place_people(bare_movie(project, 3, "yard", split="val")), project.labels.get(number=TALK)
+    label_next(cast.admin, 1, STAND)
+    Reviewer(cast.admin, movie).edit(change("label", 0, 1, add=[STAND, TALK]))
+    for retired in (talk, project.labels.get(number=SIT)):  # nobody sits
+        save_label(retired, [], retire=True)
+    drain("labels")
+    label(cast.admin, STAND)
+    Reviewer(cast.admin, movie).edit(change("label", 0, 0, add=[WATCH]))
+    assert not_asked(project) == [("yard", 2000, TALK)]
+
+    save_label(talk, [], retire=False)
+
+    files = exported(tmp_path / "out")
+    assert (1, TALK) not in actions(files) and b"retired" in files["README.md"]
+    ask_again(talk, [movie])
+    drain("labels")
+    label(cast.admin, STAND, TALK, WATCH)
+    assert (2, TALK) in actions(exported(tmp_path / "out")) and not_asked(project) == []

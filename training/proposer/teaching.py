@@ -16,7 +16,7 @@ from pipeline.ingest.progress import ACTIVE
 from pipeline.ingest.replacement import replace_outdated
 from projects.models import Project
 from training.models import Run
-from training.runs.holdout import checked_keyframes
+from training.runs.holdout import wholly_boxed_keyframes
 
 # Checked keyframes with a box, before the first run: in all, to learn from and held out.
 FIRST, FEWEST_LEARNED, FEWEST_HELD_OUT = 20, 10, 3
@@ -50,7 +50,7 @@ def is_unasked(run: Run) -> bool:
 
 def lessons_and_tests(project: Project) -> tuple[QuerySet[Keyframe], QuerySet[Keyframe]]:
     """The keyframes to learn from, and those held out. One movie is enough for both."""
-    keyframes = checked_keyframes().filter(movie__project=project, movie__split=Split.TRAIN)
+    keyframes = wholly_boxed_keyframes().filter(movie__project=project, movie__split=Split.TRAIN)
     placed = keyframes.alias(place=F("time_ms") / F("movie__interval_ms") / STRETCH % EVERY)
     return placed.exclude(place=PLACE), placed.filter(place=PLACE)
 

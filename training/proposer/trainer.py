@@ -34,7 +34,7 @@ from training.proposer.loop import (
     starting_point,
 )
 from training.proposer.teaching import is_unasked, lessons_and_tests, others_wait
-from training.runs.holdout import checked_keyframes, proposer_movies
+from training.runs.holdout import proposer_movies, wholly_boxed_keyframes
 from training.runs.journal import Journal
 from training.runs.trainers import GaveWay, Trained
 
@@ -64,8 +64,8 @@ def train(run: Run, journal: Journal) -> Trained:
         with _leaving_a_core():
             return _train_unasked(run, journal)
     learning, held_out = proposer_movies(run)
-    lessons = examples_in(checked_keyframes().filter(movie__in=learning), MOST_LEARNED, run.seed)
-    tests = examples_in(checked_keyframes().filter(movie__in=held_out), MOST_SCORED, run.seed)
+    lessons = examples_in(wholly_boxed_keyframes().filter(movie__in=learning), MOST_LEARNED, run.seed)
+    tests = examples_in(wholly_boxed_keyframes().filter(movie__in=held_out), MOST_SCORED, run.seed)
     start = starting_point(run.project.subject, run.seed)
     checkpoint = fine_tune(start, lessons, run.settings["steps"], run.seed, partial(_report, journal))
     return _scored(run, start, checkpoint, lessons, tests, EVIDENCE)

@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterable
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
+from annotation.models import ImportedStretch
 from core.errors import BadInput
 from core.names import one_spelling
+from detection.models import Box
 from movies.models import Keyframe, Movie, Split
 from projects.models import Project
 from training.models import Run
@@ -16,6 +18,16 @@ HELD_OUT_SHARE = 0.2
 
 def checked_keyframes() -> QuerySet[Keyframe]:
     return Keyframe.objects.filter(checked=True, has_still=True, status=Keyframe.Status.OPEN)
+
+
+def wholly_boxed_keyframes() -> QuerySet[Keyframe]:
+    """From the others, a proposer would learn that bystanders are nobody."""
+    time = OuterRef("time_ms")
+    actors_only = ImportedStretch.objects.filter(
+        movie=OuterRef("movie"), first_ms__lte=time, last_ms__gte=time, vocabulary__actors_only=True
+    )
+    imported = Box.objects.present().filter(keyframe=OuterRef("pk"), origin=Box.Origin.IMPORT)
+    return checked_keyframes().filter(~Exists(actors_only) | ~Exists(imported))
 
 
 def verified_keyframes() -> QuerySet[Keyframe]:
@@ -28,9 +40,11 @@ def verified_keyframes() -> QuerySet[Keyframe]:
 
 
 def proposer_movies(run: Run) -> tuple[list[Movie], list[Movie]]:
-    peopled = checked_keyframes().filter(movie=OuterRef("pk"), boxes__removed="")
+    peopled = wholly_boxed_keyframes().filter(movie=OuterRef("pk"), boxes__removed="")
     movies = run.project.movies.filter(Exists(peopled)).order_by("pk")
-    return hold_out(movies, learned_by(run.project, run.project.proposer))
+    return hold_out(
+        movies, learned_by(run.project, run.project.proposer), "checked keyframes with everyone boxed"
+    )
 
 
 def linker_movies(run: Run) -> tuple[list[Movie], list[Movie]]:
