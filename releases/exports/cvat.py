@@ -90,7 +90,7 @@ def _movie(
         )
         if next_ms - time_ms <= movie.interval_ms
     }
-    length = frame_count(movie, shape, rows["frame"][-1])
+    length = frame_count(shape, rows["frame"][-1])
     tracks = (
         (person_id, list(_shapes(own, following, length)))
         for (person_id,), own in boxes.group_by("person_id", maintain_order=True)

@@ -40,7 +40,7 @@ def files(dataset: Dataset, splits: list[str]) -> Iterator[File]:
 def _sequence(folder: str, movie: MovieEntry, rows: pl.DataFrame) -> Iterator[File]:
     shape = shape_of(movie)
     frames, time = pl.Series(shape.frame_at(rows["time_ms"].to_numpy())).clip(0), pl.col("time_ms")
-    length = frame_count(movie, shape, frames[-1])
+    length = frame_count(shape, frames[-1])
     yield File(f"{folder}/seqinfo.ini", [SEQUENCE.format(movie=movie, shape=shape, frames=length).encode()])
     # Slow footage shows one frame at several keyframes, and a person can be on a frame only once.
     earliest = rows.with_columns(frame=frames).filter(time == time.min().over("frame"))

@@ -1,15 +1,12 @@
 """The original videos' pixels and frames, in which MOT and CVAT count."""
 
-import math
-
 from core.errors import BadInput
 from formats.keyframe_boxes import MovieShape
-from movies.files import source_name
+from movies.mends import require_sources
 from movies.models import Movie
-from movies.storage.files import media
 from releases.dataset import Dataset
 from releases.exports.catalogue import check_folder_name
-from releases.imports.shapes import Shapes
+from releases.imports.shapes import measured
 from releases.manifest import MovieEntry
 from releases.summary import counted, named
 
@@ -21,27 +18,26 @@ def check_videos(dataset: Dataset, splits: list[str], format_name: str) -> list[
     waiting = sum(not movie.sha256 for movie in movies)
     if waiting == len(movies):
         raise BadInput(f"{format_name} tracks are in pixels and frames, so add the movies' videos first.")
-    notes = []
-    if waiting:
-        notes.append(f"Of those, left out {counted(waiting, 'movie')} with no video to give pixels.")
-    if gone := [movie for movie in movies if movie.sha256 and not _with_video(movie)]:
-        notes.append(f"The video of {named(gone)} is gone, so its frames were counted at a steady rate.")
-    return notes
+    require_sources(_stored([movie for movie in movies if movie.sha256]))
+    note = f"Of those, left out {counted(waiting, 'movie')} with no video to give pixels."
+    return [note] if waiting else []
 
 
 def shape_of(movie: MovieEntry) -> MovieShape:
     """As a tracker sees the video, and as an import reads the tracks back."""
-    stored = _with_video(movie)
-    measured = Shapes({movie.name: stored}).of(movie.name) if stored else None
-    return measured or MovieShape(movie.width, movie.height, movie.fps)
+    return measured(*_stored([movie]))
 
 
-def frame_count(movie: MovieEntry, shape: MovieShape, last_labelled: float) -> int:
+def frame_count(shape: MovieShape, last_labelled: float) -> int:
     """To the video's end, which may be later than the last labelled stretch."""
-    count = max(len(shape.times_ms), int(last_labelled) + 1)
-    return max(count, math.ceil(movie.end_ms * movie.fps / 1000)) if len(shape.times_ms) == 1 else count
+    return max(len(shape.times_ms), int(last_labelled) + 1)
 
 
-def _with_video(movie: MovieEntry) -> Movie | None:
-    stored = Movie.objects.filter(pk=movie.id, sha256=movie.sha256).first()
-    return stored if stored and media.exists(source_name(stored.pk)) else None
+def _stored(movies: list[MovieEntry]) -> list[Movie]:
+    stored = Movie.objects.in_bulk([movie.id for movie in movies])
+    if deleted := [movie for movie in movies if movie.id not in stored]:
+        raise BadInput(
+            f"These tracks count each video's own frames, and the project no longer has {named(deleted)}. "
+            "Choose another format, or a later release."
+        )
+    return list(stored.values())

@@ -8,7 +8,16 @@ from core.boxes import MOST_BOXES
 from detection.models import Box
 from tests.releases.helpers import exported
 from tests.releases.imports import LEFT, RIGHT, WALKING, imported, refusal, table, written
-from tests.support.scenes import STAND, WALK, bare_movie, cut_movie, drain, truth, use_preset
+from tests.support.scenes import (
+    STAND,
+    WALK,
+    bare_movie,
+    cut_movie,
+    drain,
+    truth,
+    use_preset,
+    with_blank_video,
+)
 from tests.support.videos import make_video
 
 TRACKED = [
@@ -100,7 +109,7 @@ def test_our_own_bundles_proposals_return_to_their_movies_times(project, cast, t
 
 
 def test_cvats_mot_zip_names_its_classes(project, tmp_path):
-    bare_movie(project, 1, "hall")
+    with_blank_video(bare_movie(project, 1, "hall"))
     written(tmp_path, "task/gt/labels.txt", ["car", "person", "walk"])
     written(tmp_path, "task/gt/gt.txt", [f"1,{kind},{64 * kind},36,64,72,1,{kind},1.0" for kind in (1, 2, 3)])
 

@@ -24,6 +24,7 @@ from tests.support.scenes import (
     relink,
     truth,
     use_preset,
+    with_blank_video,
 )
 from tests.support.videos import make_video, read_number
 
@@ -36,6 +37,7 @@ def frame_shown(movie, time_ms):
 def pixel_movie(project, name="hall", width=200, height=100, fps=10, seconds=3):
     movie = bare_movie(project, seconds, name)
     Movie.objects.filter(pk=movie.pk).update(width=width, height=height, fps=fps)
+    with_blank_video(movie)
 
 
 @pytest.mark.parametrize("video_id", ["my hall", "my hall.mp4", "my_hall"])

@@ -6,7 +6,7 @@ from detection.models import Box
 from pipeline.ingest.intake import add_movie
 from tests.releases.helpers import tercet
 from tests.releases.imports import imported, refusal, table, written
-from tests.support.scenes import SIT, STAND, WALK, bare_movie, drain
+from tests.support.scenes import SIT, STAND, WALK, bare_movie, drain, with_blank_video
 from tests.support.videos import make_video
 
 VIDEO = "/data/upload/3/0a1b2c3d-hall.mp4"
@@ -38,7 +38,7 @@ def task(*annotations, video=VIDEO, predictions=()):
 
 @pytest.fixture
 def saved(project, tmp_path):
-    bare_movie(project, 6, "hall")
+    with_blank_video(bare_movie(project, 6, "hall"))
     return lambda *entries: written(tmp_path, "export.json", json.dumps(entries))
 
 

@@ -6,7 +6,7 @@ from detection.models import Box
 from tests.formats.test_import_kinds import cvat, track
 from tests.releases.helpers import tercet
 from tests.releases.imports import WALKING, imported, refusal, written
-from tests.support.scenes import bare_movie
+from tests.support.scenes import bare_movie, with_blank_video
 
 
 def detections(folder, heading, *classes):
@@ -36,7 +36,7 @@ def test_the_subjects_class_is_kept_and_is_no_action(project, tmp_path, subject,
 
 
 def test_among_numbered_classes_the_first_is_not_taken_for_a_cow(project, tmp_path):
-    bare_movie(project, 0, "hall")
+    with_blank_video(bare_movie(project, 0, "hall"))
     rows = ["frame,x1,y1,x2,y2,cls", "0,0.1,0.1,0.9,0.9,0", "0,0.2,0.1,0.9,0.9,19"]
     file, cows = written(tmp_path, "hall.csv", rows), studying(project, "cow")
     assert "no class that seems to be cows" in refusal(file, *cows)
@@ -52,7 +52,7 @@ def test_a_data_sheet_uses_the_subjects_noun(project, tmp_path):
 
 
 def test_a_cvat_track_of_a_cow_keeps_its_actions(project, tmp_path):
-    bare_movie(project, 0, "hall")
+    with_blank_video(bare_movie(project, 0, "hall"))
     xml = cvat(track("cow", action="graze"), track("person", 'id="1"', 40))
     size = "<original_size><width>200</width><height>100</height></original_size>"
     file = written(tmp_path, "hall.xml", xml.replace("</task>", f"{size}</task>"))

@@ -22,7 +22,7 @@ API = "/api/projects/lab/releases"
 def test_a_release_exports_the_same_bytes_whatever_happens_to_the_project(labelled, cast, settings):
     def everything():
         get = cast.researcher.client.get
-        frozen = [name for name in FORMATS if name not in ("coco", "torch")]  # footage is not frozen
+        frozen = [name for name in FORMATS if name not in ("coco", "torch", "mot", "cvat")]  # need footage
         return [get(f"/api/projects/lab/exports/{name}.zip?release=v1").getvalue() for name in frozen]
 
     freeze_now(labelled, "v1")

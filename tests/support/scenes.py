@@ -1,8 +1,13 @@
 """Movies with known boxes and links, made without any model, and simulated people who answer by the API."""
 
 import uuid
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import numpy as np
 from django.contrib.auth.models import User
+from django.core.files.base import ContentFile
 from django.test import Client
 
 from consensus.models import Truth
@@ -10,12 +15,15 @@ from detection.models import Box
 from jobs.attempts import claim
 from jobs.runner import run
 from linking.tracklets import pair_at
+from movies.files import source_name
 from movies.models import Keyframe, Movie
+from movies.storage.files import media
 from pipeline.ingest.intake import add_movie
 from pipeline.ingest.preparation import propose_boxes
 from pipeline.recount import recount_later
 from pipeline.stages import advance
 from projects.models import Membership
+from tests.support.videos import make_video
 
 PASSWORD = "a long test password"
 LEFT, RIGHT = (0.1, 0.1, 0.4, 0.9), (0.6, 0.1, 0.9, 0.9)
@@ -34,6 +42,25 @@ def cut_movie(project, path, placement=None):
     drain("media")
     propose_boxes.jobs().filter(subject=movie.pk).delete()
     return Movie.objects.get(pk=movie.pk)
+
+
+def with_blank_video(movie):
+    """Gives a bare movie a video of its size, rate and length, for work that counts its frames."""
+    movie = Movie.objects.get(pk=movie.pk)
+    media.save(
+        source_name(movie.pk), ContentFile(_blank(movie.duration_ms, movie.fps, movie.width, movie.height))
+    )
+    return movie
+
+
+@cache
+def _blank(duration_ms, fps, width, height):
+    black, quickly = np.zeros((height, width, 3), np.uint8), {"preset": "ultrafast"}
+    with TemporaryDirectory() as folder:
+        path, seconds = Path(folder, "blank.mp4"), max(1, duration_ms / 1000)
+        return make_video(
+            path, seconds, fps, (width, height), draw=lambda _: black, options=quickly
+        ).read_bytes()
 
 
 def bare_movie(project, seconds, name="movie", **fields):
