@@ -76,7 +76,7 @@ def read_sequence(folder: Path) -> Sequence:
     width, height, length = (info.getint("Sequence", key) for key in ("imWidth", "imHeight", "seqLength"))
     [video] = (path for path in folder.iterdir() if path.suffix in (".mp4", ".avi"))
     with av.open(video) as container:
-        fps = round(container.streams.video[0].average_rate or info.getint("Sequence", "frameRate"))
+        fps = round(float(container.streams.video[0].average_rate or info.getint("Sequence", "frameRate")))
     rows = np.loadtxt(folder / "gt.txt", delimiter=",", ndmin=2)
     rows[:, 0] -= 1
     rows[:, 4:6] += rows[:, 2:4]
