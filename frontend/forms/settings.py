@@ -67,6 +67,7 @@ class SettingsForm(SceneSettingsForm):
 
     class Meta(SceneSettingsForm.Meta):
         fields = [*SceneSettingsForm.Meta.fields, "subject", "proposer"]
+        labels = {"proposer": "Model"}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -33,9 +33,8 @@ class SubjectField(forms.CharField):
             required=False,
             initial="person",
             widget=SubjectInput({"autocomplete": "off", "placeholder": "person"}),
-            help_text="Clear it to list what the proposer knows, such as person, cow or dog. Or type "
-            "anything else, such as mouse or pig: people then draw the first boxes, and Tercet learns "
-            "from them.",
+            help_text="Clear it to list what Tercet can find, such as person, cow or dog. Or type anything "
+            "else, such as mouse or pig: you then draw the first boxes, and Tercet learns from them.",
             **options,
         )
         self.widget.proposer = proposer

@@ -12,7 +12,7 @@ register = template.Library()
 @register.filter
 def noun(project: Project, form: str = "one") -> str:
     """{{ project|noun }} is “cow”. The other forms are "many", "a" and "nobody"."""
-    return getattr(noun_for(project.subject), form)
+    return getattr(noun_for("individual" if project.whole_scene else project.subject), form)
 
 
 @register.filter

@@ -80,7 +80,7 @@ TABS = [
             Page("Annotators", "quality/annotators/", {Right.REVIEW}, for_teams=True),
             Page("Classes", "quality/classes/", {Right.REVIEW}, for_teams=True),
             Page("Gold questions", "quality/gold/", {Right.REVIEW}, for_teams=True),
-            Page("My work", "my-work/", {Right.LABEL}),
+            Page("My work", "my-work/", {Right.LABEL}, for_teams=True),
             Page("Questions", "questions/", {Right.LABEL}),
         ],
     ),

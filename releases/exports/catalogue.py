@@ -93,7 +93,7 @@ FORMATS = {
         Format(
             "mot",
             "MOT tracks",
-            "Each movie's people as tracks in pixels, without actions.",
+            "Each movie's tracks in pixels, without actions.",
             is_ava_style=False,
         ),
         Format(

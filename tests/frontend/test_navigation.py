@@ -30,7 +30,7 @@ def test_every_page_of_a_tab_opens(project, cast):
 def test_someone_alone_is_spared_the_pages_for_teams_until_one_joins(project):
     admin = Person(project, "admin")
     use_preset(project, "solo")
-    assert list(links(admin, "team/", "In this tab")) == ["Members", "My work", "Questions"]
+    assert list(links(admin, "team/", "In this tab")) == ["Members", "Questions"]
     assert "Gold questions" in links(admin, "quality/gold/", "In this tab")  # its address still works
 
     Person(project, "annotator", "annotator")

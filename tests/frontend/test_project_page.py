@@ -44,6 +44,20 @@ def test_each_role_is_offered_what_it_may_do(project, cast):
     assert offered(cast.admin) == ["Start labelling", "Add videos", ">Team</a>"]
 
 
+def test_labelling_and_the_assistant_are_offered_only_while_there_is_work(project, cast):
+    use_preset(project, "solo")
+    place_people(bare_movie(project, 2))
+    offers = ["Start labelling", "Too much to watch?", "See the results"]
+
+    def offered():
+        page = cast.admin.client.get("/p/lab/").text
+        return [offer for offer in offers if offer in page]
+
+    assert offered() == offers[:2]
+    finish([cast.admin], STAND)
+    assert offered() == offers[2:]
+
+
 @pytest.mark.parametrize(
     "action",
     ["sample/", "invite/", "enlist/", "protocol/", "vocabulary/", "vocabulary/replace/", "movies/1/retry/"],

@@ -41,6 +41,7 @@ def test_the_command_makes_a_whole_scene_project_once(tercet, tmp_path):
     cage = Project.objects.get(slug="cage")
     assert (cage.whole_scene, cage.individuals, cage.interval_ms) == (True, ["Mother", "Pup"], 500)
     assert [label.name for label in cage.labels.all()] == ["groom", "rear"]
+    assert "cage: movies 0, keyframes 0, labels 0" in tercet("status").stdout
 
 
 def test_a_lists_further_columns_go_to_new_movies_and_to_those_already_there(tercet, project, tmp_path):

@@ -44,9 +44,9 @@ FROZEN = Recipe(
     model="training.actions.frozen.model.FrozenModel",
     settings={
         "backbone": Setting(BACKBONE, "An image or video model: a Hugging Face name, or a folder."),
-        "frames": Setting(2, "Frames of a person that the backbone sees, every second or two.", (1, 32)),
+        "frames": Setting(2, "Frames of an individual that the backbone sees, every second or two.", (1, 32)),
         "discount_bystanders": Setting(
-            False, "For data that boxes only one actor: share each score among the people who are found."
+            False, "For data that boxes only one actor: share each score among all who are found."
         ),
         **loop_settings(epochs=5, batch_size=64, learning_rate=1e-3),
     },
@@ -85,7 +85,7 @@ I3D = Recipe(
         "rgb_weights": Setting("", "The path of Kinetics weights on the worker, such as rgb_imagenet.pt."),
         "flow_weights": Setting("", "The path of Kinetics weights on the worker, such as flow_imagenet.pt."),
         "follow_tracklet": Setting(
-            False, "The RoI moves with the person. The project's proposer and linker then find the people."
+            False, "The RoI moves with the actor, whom the project's own models then find and follow."
         ),
         **loop_settings(epochs=5, batch_size=2, learning_rate=3e-4),
     },

@@ -25,6 +25,7 @@ def status(as_json: bool) -> None:
 
     from detection.models import Device
     from jobs.models import Job
+    from projects.models import Project
     from quality.totals import site_counts
     from tercet.backups.losses import lost_files
 
@@ -39,6 +40,8 @@ def status(as_json: bool) -> None:
         return
     for project in counts["projects"]:
         slug = project.pop("slug")
+        if Project.objects.filter(slug=slug, whole_scene=True).exists():
+            del project["boxes"], project["links"]
         click.echo(f"{slug}: " + ", ".join(f"{name} {count:,}" for name, count in project.items()))
     if not counts["projects"]:
         click.echo("No projects yet. Begin with: tercet start VIDEO")

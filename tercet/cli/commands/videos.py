@@ -38,7 +38,7 @@ SUBJECT_HELP = "What the proposer looks for, such as cow or “computer mouse”
 @shared.interval
 @click.option("--subject", default="person", show_default=True, help=SUBJECT_HELP)
 def track(video: Path, boxes: Path | None, interval: float, subject: str) -> None:
-    """Propose and link people, and print their boxes and ids as CSV."""
+    """Find and follow people, or another subject, and print their boxes and ids as CSV."""
     from linking.box_files import read_boxes
     from movies.decoding import frames
     from movies.probing import probe

@@ -42,7 +42,7 @@ export class EditPanel {
     );
     page.picture.element.after(notices);
     page.panel.append(this.#head, this.search.element, this.#choices);
-    page.tools.append(this.#tools, h("span", { id: "saving" }));
+    page.tools.append(h("span", { id: "saving" }), this.#tools);
     for (const element of [page.panel, notices])
       element.addEventListener("click", (event) => this.#click(event));
     page.addEventListener("draw", () => this.#renderIfChanged());
