@@ -127,7 +127,7 @@ class Reader:
         unused = check_corrections(self._choices)
         self._labels.default_to_ava()
         near += near_matches(meanings, Kind.ACTION, vocabulary)
-        self._report.notes += self._labels.notes + self._shapes.notes() + near + unused
+        self._report.notes += self._labels.notes + near + unused
 
         is_scene = self._is_scene(project, any(source.from_export for source, _ in found))
         people = self._people(SCENE_PERSON if is_scene else PRINTED)

@@ -22,9 +22,6 @@ class Shapes:
             self._shapes[name] = measured(movie)
         return self._shapes.get(name)
 
-    def notes(self) -> list[str]:
-        return []
-
 
 def measured(movie: Movie) -> MovieShape:
     from movies.cutting import STILL_LONG_SIDE
