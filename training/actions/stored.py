@@ -99,8 +99,9 @@ def proposed_footage(
     source = unpeopled.source
 
     def find() -> bytes:
-        sightings = _sightings(keyframes, proposer_of(project), report)
-        examples = find_people(source, sightings, stored_linker(project.linker_weights), movie.interval_ms)
+        proposer, linker = proposer_of(project), stored_linker(project.linker_weights)
+        sightings = _sightings(keyframes, proposer, report)
+        examples = find_people(source, sightings, linker, movie.interval_ms, proposer.threshold)
         rows = [
             (e.time_ms, np.column_stack([e.boxes, e.scores]).tolist(), e.people.tolist()) for e in examples
         ]
@@ -108,7 +109,7 @@ def proposed_footage(
 
     proposer = proposer_name(project) or proposer_of(project).name
     key = (proposer, project.subject, project.linker_weights, [keyframe.time_ms for keyframe in keyframes])
-    found = source.cached(f"people-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}", find)
+    found = source.cached(f"people-2-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}", find)
     return replace(unpeopled, examples=[example_of(*row) for row in json.loads(found)])
 
 

@@ -52,7 +52,7 @@ def predict_file(
 
         proposer = load_proposer()
         sightings = tracker.proposed(video, interval_ms, proposer, least_score(proposer))
-        examples = find_people(source, reported(sightings), linker, interval_ms)
+        examples = find_people(source, reported(sightings), linker, interval_ms, proposer.threshold)
     # A header's length can be wrong or missing.
     (last_frame,) = deque(frames(video, examples[-1].time_ms), maxlen=1)
     name = video.stem.encode(errors="replace").decode()
