@@ -16,7 +16,6 @@ from training.actions.detections import found_in, frame_map
 from training.actions.epochs import train_on
 from training.actions.footage import Example, FileSource, Footage
 from training.actions.frozen import looks, motion, pixels
-from training.actions.frozen.head import starting_weights
 from training.actions.recipe import ActionClass, Spec
 from training.actions.recipes import FROZEN
 from training.actions.weights import build_model, load_model, to_bytes
@@ -233,18 +232,6 @@ def test_bystanders_count_less_only_where_training_had_one_actor(
     crowd = replace(lesson, examples=[replace(lesson.examples[0], boxes=boxes)])
 
     assert scores_of(model, crowd)[:, :3].sum(1) == pytest.approx([1, 0 if discounted else 1], abs=0.02)
-
-
-def test_names_teach_a_class_with_no_examples_only_if_they_agree_with_the_other_classes():
-    labels = torch.eye(4)[torch.arange(30) % 3]
-    examples, unheard_of = labels - labels.mean(0), torch.eye(4)[3]
-
-    def score(names):
-        weight, _ = starting_weights(examples, labels, names, repeats=1)
-        return (weight @ unheard_of)[3]
-
-    assert score(torch.eye(4)) > 1
-    assert score(torch.eye(4)[[1, 2, 0, 3]]) == 0
 
 
 def motion_in(path, draw):

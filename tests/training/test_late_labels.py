@@ -17,7 +17,6 @@ from tests.training.backbones import tiny_backbone
 from tests.training.colours import coloured_movie
 from training.actions.detections import found_in
 from training.actions.footage import NOT_ASKED
-from training.actions.frozen.head import starting_weights
 from training.actions.model import Outputs
 from training.actions.people import example_of
 from training.actions.recipe import ActionClass, Spec
@@ -45,18 +44,6 @@ def test_the_loss_is_that_of_a_vocabulary_without_the_class(exclusive):
         2 * outputs_for(2, exclusive).loss(logits[:2, :2], labels[:2, :2]).item()
     )
     assert not logits.grad[labels == NOT_ASKED].any() and logits.grad[0, :2].all()
-
-
-def test_the_closed_form_start_of_a_class_comes_from_the_people_asked():
-    examples = torch.randn(20, 6, generator=torch.Generator().manual_seed(0))
-    labels, names = (examples[:, :2] > 0).float(), torch.zeros(2, 6)
-    everyone, some = (starting_weights(examples[:n], labels[:n], names, 1) for n in (20, 8))
-    labels[8:, 1] = NOT_ASKED
-
-    for found, first, second in zip(
-        starting_weights(examples, labels, names, 1), everyone, some, strict=True
-    ):
-        assert torch.allclose(found, torch.stack([first[0], second[1]]), atol=1e-5)
 
 
 @pytest.mark.parametrize("name", list(RECIPES))

@@ -7,7 +7,7 @@ import numpy as np
 from movies.plans import MOST_KEYFRAMES
 from training.assistant.learner import UNKNOWN, Opinion
 from training.assistant.rows import Rows, runs_of
-from training.assistant.surroundings import Surroundings
+from training.assistant.surroundings import Surroundings, likeness
 
 FEWEST_KEYFRAMES = 3
 # With fewer stretches answered than this, doubt says little, and only variety counts.
@@ -70,7 +70,7 @@ def choose(
     looks, worth = seen[found.row], found.worth.copy()
     novelty = np.ones(len(worth))  # how far each is from the nearest that will have been answered
     if len(answered):
-        novelty -= seen.likeness(looks, seen[generator.permutation(answered)[:COMPARED]]).max(1)
+        novelty -= likeness(looks, seen[generator.permutation(answered)[:COMPARED]]).max(1)
     variety = 1 if starting else VARIETY
     middles, lengths = (found.start_ms + found.end_ms) / 2, found.end_ms - found.start_ms
     chosen, left = [], np.ones(len(worth), bool)
@@ -81,7 +81,7 @@ def choose(
         apart = np.where(found.movie == found.movie[best], abs(middles - middles[best]), np.inf)
         left &= apart >= (lengths + lengths[best]) / 2
         worth *= 1 - BESIDE * np.exp(-np.square(apart / lengths[best]))
-        novelty = np.minimum(novelty, 1 - seen.likeness(looks[best : best + 1], looks)[0])
+        novelty = np.minimum(novelty, 1 - likeness(looks[best : best + 1], looks)[0])
     return chosen
 
 

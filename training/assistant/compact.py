@@ -4,32 +4,37 @@ from functools import cache
 
 import numpy as np
 
-# A description's blocks, each with its width and its share of a row's variance.
-BLOCKS = {
-    "whole": (128, 0.25),
-    "stripes": (128, 0.25),
-    "flow": (96, 0.25),
-    "speeds": (12, 0.25),
-    "path and place": (11, 0.15),
+from training.actions.frozen.head import Standard
+
+# How much of each of the head's blocks a description keeps.
+WIDTHS = {
+    "whole": 128,
+    "stripes": 128,
+    "flow either way": 128,
+    "flow left or right": 32,
+    "speeds": 12,
+    "path": 7,
+    "place": 4,
 }
-WIDTHS = [width for width, _ in BLOCKS.values()]
-SIZE = sum(WIDTHS)
-COMPONENTS = 96
+SIZE = sum(WIDTHS.values())
+COMPONENTS = 128
 SAMPLE = 20_000
 
 
 def described(features: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """(n, SIZE) float16, for (n, layout.SIZE) features. It depends on no other footage, so it can be kept."""
-    from training.actions.frozen.layout import PARTS  # which loads OpenCV
+    from training.actions.frozen.layout import blocks_of  # which loads OpenCV
 
-    *wide, speeds, path = np.split(features.astype(np.float32), np.cumsum(PARTS)[:-1], 1)
-    narrow = [block @ _projection(block.shape[1], width) for block, width in zip(wide, WIDTHS, strict=False)]
-    return np.hstack([*narrow, speeds, path, boxes]).astype(np.float16)
+    blocks = blocks_of(features.astype(np.float32), np.hstack) | {"place": boxes}
+    narrow = [blocks[name] @ _projection(blocks[name].shape[1], width) for name, width in WIDTHS.items()]
+    return np.hstack(narrow).astype(np.float16)
 
 
 @cache
 def _projection(size: int, width: int) -> np.ndarray:
     """Random, which keeps distances, but the same everywhere: NumPy never changes what RandomState draws."""
+    if size == width:
+        return np.eye(size)
     return (np.random.RandomState(0).standard_normal((size, width)) / np.sqrt(size)).astype(np.float32)
 
 
@@ -39,10 +44,8 @@ def components(descriptions: list[np.ndarray]) -> np.ndarray:
     if not count:
         return np.zeros((0, COMPONENTS), np.float32)
     sample = np.concatenate([own[:: -(-count // SAMPLE)] for own in descriptions], dtype=np.float32)
-    centre = sample.mean(0)
-    variances = np.add.reduceat(sample.var(0, np.float64), np.cumsum([0, *WIDTHS[:-1]]))
-    shares = np.array([share for _, share in BLOCKS.values()])
-    scale = np.repeat(np.sqrt(shares / variances.clip(1e-6)) * (variances > 1e-6), WIDTHS).astype(np.float32)
-    sample = (sample - centre) * scale
-    axes = scale[:, None] * np.linalg.eigh(sample.T @ sample)[1][:, -COMPONENTS:]
-    return np.concatenate([(own - centre) @ axes for own in descriptions])
+    blocks = dict(zip(WIDTHS, np.split(sample, np.cumsum(list(WIDTHS.values()))[:-1], 1), strict=True))
+    standard = Standard.of(blocks)
+    sample = standard(blocks)
+    axes = standard.scale[:, None] * np.linalg.eigh(sample.T @ sample)[1][:, -COMPONENTS:]
+    return np.concatenate([(own - standard.mean) @ axes for own in descriptions])

@@ -28,7 +28,7 @@ from training.assistant import compact
 from training.assistant.rows import Rows
 
 BACKBONE, SIDE = "timm/resnet18.a1_in1k", 160
-VERSION = 2  # raise it whenever the same footage would give other descriptions
+VERSION = 3  # raise it whenever the same footage would give other descriptions
 FILE_MS = 600_000  # of a movie, in each file
 TURN = 300  # boxes, after which other jobs may go first
 NEAR_MS = 2000  # no look reaches further from its keyframe

@@ -9,16 +9,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from training.assistant.classifier import scores_of
+from training.actions.frozen.head import Head
 from training.assistant.rows import Rows
 from training.assistant.smoothing import smoothed
-from training.assistant.surroundings import Surroundings
+from training.assistant.surroundings import Surroundings, batches
 
 UNKNOWN = -1
 STEEPNESS = 4.0  # turns a second's score into the logarithm of its evidence
 # Scores and transitions both favour common states, so the evidence is divided by a root of their counts.
 FAIRNESS, FEW = 0.5, 5
 MOST_COMBINATIONS = 40  # states of several labels, in one group
+MOST_EXAMPLES = 20_000  # bounds the time of a fit, whatever the number of answers
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def _learn(rows: Rows, answers: np.ndarray, groups: Sequence[Group]) -> Opinion:
     if groups := [group for group in narrowed if group.columns]:
         targets = [_with_none(answers[:, group.columns]) for group in groups]
         seen = Surroundings(rows)
-        scores, changes = scores_of(rows, seen, np.hstack(targets)), seen.changes()
+        scores, changes = _scores(rows, seen, np.hstack(targets)), seen.changes()
         ends = np.cumsum([own.shape[1] for own in targets])
         for group, own, scored in zip(groups, targets, np.split(scores, ends[:-1], 1), strict=True):
             states, likelihoods = _state_chances(rows, group, own, scored, changes)
@@ -72,6 +73,21 @@ def _learn(rows: Rows, answers: np.ndarray, groups: Sequence[Group]) -> Opinion:
     np.copyto(chances, answers, where=answers != UNKNOWN)
     np.copyto(labels, answers == 1, where=answers != UNKNOWN)
     return Opinion(chances.clip(0, 1), labels, (1 - sureness).clip(0, 1))
+
+
+def _scores(rows: Rows, seen: Surroundings, targets: np.ndarray) -> np.ndarray:
+    examples = np.sort(_rare_first(targets)[:MOST_EXAMPLES])
+    repeats = max(1.0, float(np.mean(1000 / rows.interval_ms[examples])))
+    head = Head.fit(seen.blocks(examples), targets[examples], repeats)
+    return np.concatenate([head.scores(seen.blocks(batch)) for batch in batches(np.arange(len(rows)))])
+
+
+def _rare_first(targets: np.ndarray) -> np.ndarray:
+    """The answered rows in a random order, in which those with a rare label tend to come early."""
+    answered = np.flatnonzero((targets != UNKNOWN).any(1))
+    given = targets[answered] == 1
+    weights = (given / np.sqrt(given.sum(0).clip(1))).max(1).clip(len(answered) ** -0.5)
+    return answered[np.argsort(np.random.default_rng(0).exponential(size=len(answered)) / weights)]
 
 
 def _with_none(answers: np.ndarray) -> np.ndarray:

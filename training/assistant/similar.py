@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from training.assistant.rows import Rows
-from training.assistant.surroundings import Surroundings, batches
+from training.assistant.surroundings import Surroundings, batches, likeness
 
 APART_MS = 5000  # between two moments of one person, which would otherwise be the same moment again
 MOST_EXAMPLES = 200
@@ -21,7 +21,7 @@ def nearest(rows: Rows, examples: Sequence[int] | np.ndarray, among: np.ndarray,
         return []
     seen = Surroundings(rows)
     sought = seen[examples[:: -(-len(examples) // MOST_EXAMPLES)]]
-    scores = np.concatenate([seen.likeness(seen[batch], sought).mean(1) for batch in batches(candidates)])
+    scores = np.concatenate([likeness(seen[batch], sought).mean(1) for batch in batches(candidates)])
 
     taken = np.zeros(len(rows), bool)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from training.actions.frozen.ridge import ridge_weights
+from training.actions.frozen.head import ridge_weights
 from training.assistant.rows import runs_of
 
 # What is assumed before any answer, in counts of steps: that a state stays, and that it turns into another.

@@ -6,14 +6,13 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from core.errors import BadInput
 from training.actions.footage import Footage, Source
-from training.actions.frozen import head, layout
 from training.actions.frozen.features import Extractor
-from training.actions.frozen.head import starting_weights
+from training.actions.frozen.head import Head
 from training.actions.frozen.looks import LOOK_MS
+from training.actions.frozen.network import Network, blocks_of
 from training.actions.frozen.reader import Features
 from training.actions.model import ActionModel, Inputs, Reader
 from training.actions.recipe import Spec
@@ -36,7 +35,7 @@ class FrozenModel(ActionModel):
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
-        self.head = head.Head(len(spec.classes))
+        self.head = Network(len(spec.classes))
         self.register_buffer("fingerprint", torch.zeros(32, dtype=torch.uint8))  # of the backbone, once begun
         self.register_buffer("one_actor", torch.tensor(False))
         self.register_buffer("pace", torch.tensor(1.0))
@@ -75,20 +74,17 @@ class FrozenModel(ActionModel):
         if not count:
             raise BadInput("There is nobody on the training keyframes to learn from.")
         people = _joined(sample)
-        started = head.Head(len(self.spec.classes))  # on the CPU, as not every GPU has float64
-        examples = started.standardise(started.blocks(people))
+        blocks = {name: block.numpy() for name, block in blocks_of(people).items()}
         seconds = count * len(keyframes) / len(sample) * min(1, self.spec.interval_ms / LOOK_MS)
         self.pace.fill_(seconds / (seconds + HALF_PACE_SECONDS))
         repeats = max(1, count / seconds)
-        weight, bias = starting_weights(examples, people["labels"].float(), self._names(), repeats)
-        started.linear.load_state_dict({"weight": weight, "bias": bias})
-        self.head.load_state_dict(started.state_dict())
+        self.head.start_from(Head.fit(blocks, people["labels"].numpy(), repeats, self._names()))
         self.fingerprint.copy_(torch.tensor(list(self._extractor.fingerprint)))
         alone = all(len(inputs["boxes"]) <= 1 for inputs in sample)
         self.one_actor.fill_(alone and self.spec.settings["discount_bystanders"])
 
-    def _names(self) -> Tensor:
-        """(classes, head.SIZE). They are cached with a movie, so that retraining loads no backbone."""
+    def _names(self) -> np.ndarray:
+        """(classes, layout.WHOLE). They are cached with a movie, so that retraining loads no backbone."""
         assert self._first_source
         actions = [entry.name.replace("_", " ") for entry in self.spec.classes]
         texts = [
@@ -96,10 +92,8 @@ class FrozenModel(ActionModel):
             for action in actions
             for prompt in PROMPTS
         ]
-        directions = torch.tensor(self._extractor.directions(self._first_source, texts)).float()
-        return functional.pad(
-            directions.unflatten(0, (len(actions), -1)).mean(1), (0, head.SIZE - layout.WHOLE)
-        )
+        directions = self._extractor.directions(self._first_source, texts)
+        return directions.reshape(len(actions), len(PROMPTS), -1).mean(1, np.float32)
 
     def optimiser(self) -> torch.optim.Optimizer:
         start = list(self.head.linear.parameters())
