@@ -29,6 +29,7 @@ class LabelsToAccept(serializers.Serializer):
     labels = ShortList(
         child=ids(), max_length=MOST_LABELS, allow_null=True, default=None, help_text="Null means all."
     )
+    teaching = serializers.BooleanField(default=False, help_text="Goes on asking, for the labels left out.")
 
 
 class Agreement(serializers.Serializer):
@@ -74,6 +75,7 @@ class Accepted(serializers.Serializer):
     created = serializers.DateTimeField()
     by = serializers.CharField()
     labels = serializers.ListField(child=serializers.IntegerField())
+    teaching = serializers.BooleanField()
 
 
 class CheckedAfresh(serializers.Serializer):
@@ -163,9 +165,10 @@ class Assistant(APIView):
 class Acceptance(APIView):
     @extend_schema(request=LabelsToAccept, responses=AssistantReport)
     def put(self, request: Request, slug: str) -> Response:
-        """Accepts the rest. A worker then stores the model's labels."""
+        """Accepts the rest, or more labels than before. A worker then stores the model's labels."""
         project = project_for(request.user, slug, Right.MANAGE)
-        decisions.accept(project, read(LabelsToAccept, request.data)["labels"], request.user.get_username())
+        asked = read(LabelsToAccept, request.data)
+        decisions.accept(project, asked["labels"], request.user.get_username(), asked["teaching"])
         return _reply(project)
 
     @extend_schema(responses={204: None})

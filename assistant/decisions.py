@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import asdict
 
+from django.db.models import Q
+
 from annotation.movie_lock import lock_for_change
 from assistant import agreement
 from assistant.checks import asked_checks, latest, results, store_scores
@@ -39,20 +41,31 @@ def set_target(project: Project, target: float) -> None:
         Assistant.objects.filter(project=project).update(target=target)
 
 
-def accept(project: Project, labels: Collection[int] | None, by: str) -> None:
-    """Stops the questions, and has the model label what is left: with these labels, or with all."""
+def accept(project: Project, labels: Collection[int] | None, by: str, teaching: bool = False) -> None:
+    """Has the model label what is left: with these labels, or with all. More can be accepted later.
+
+    The questions stop, unless they go on `teaching` the labels that are left out.
+    """
     offered = set(project.labels.filter(retired=None).values_list("number", flat=True))
     chosen = sorted(offered if labels is None else set(labels))
     if unknown := [label for label in chosen if label not in offered]:
         raise BadInput(f"The project offers no label numbered {unknown[0]}.")
     if not chosen:
         raise BadInput("Choose at least one label to accept.")
+    teaching = teaching and len(chosen) < len(offered)
     store_scores(project)
-    with directing(project):
+    with directing(project) as assistant:
         if earlier := Acceptance.objects.filter(project=project).first():
-            if earlier.labels == chosen:
+            before = offered.intersection(earlier.labels)
+            if before == set(chosen):
+                if earlier.teaching != teaching:
+                    Acceptance.objects.filter(pk=earlier.pk).update(teaching=teaching)
+                    reached = results(asked_checks(project).filter(batch=None))
+                    _drop_questions(project, [*earlier.checks, *(check.id for check in reached)])
                 return
-            raise BadInput("The rest has already been accepted, for other labels. Withdraw that first.")
+            if not before.issubset(chosen):
+                raise BadInput("The rest has already been accepted, for other labels. Withdraw that first.")
+            _start_afresh(assistant)
         if reason := why_not_accept(project):
             raise BadInput(reason)
         checks = results(asked_checks(project))
@@ -66,12 +79,17 @@ def accept(project: Project, labels: Collection[int] | None, by: str) -> None:
             labels=chosen,
             checks=[check.id for check in used],
             figures={name: figure and asdict(figure) for name, figure in figures.items()},
+            teaching=teaching,
         )
-        # A check that was passed over stays in the queue, and counts against the model until it is answered.
-        kept = project.questions.filter(pk__in=[check.id for check in checks])
-        take_back(Keyframe.objects.filter(movie__project=project).exclude(turn__in=kept.values("turn")))
-        project.questions.exclude(pk__in=kept).delete()
-        call_worker(project)
+        _drop_questions(project, [check.id for check in checks])
+
+
+def _drop_questions(project: Project, reached: Collection[int]) -> None:
+    """A check that was passed over stays in the queue, and counts against the model until it is answered."""
+    kept = project.questions.filter(Q(pk__in=reached) | Q(batch__isnull=False))
+    take_back(Keyframe.objects.filter(movie__project=project).exclude(turn__in=kept.values("turn")))
+    project.questions.exclude(pk__in=kept).delete()
+    call_worker(project)
 
 
 def why_not_accept(project: Project) -> str:

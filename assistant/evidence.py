@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import polars as pl
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from annotation.keyframe_stages import DECIDED_ROUND, OPEN
 from annotation.models import Answer, Round
@@ -79,9 +79,9 @@ def as_labelled(row: ModelLabels, standing: pl.DataFrame) -> Evidence:
     answers = Answer.objects.filter(round__box=OuterRef("pk"))
     since = Answer.objects.filter(submission__movie=movie, submission__issued__gte=row.batch.created)
     added = decided.filter(
+        Q(keyframe__turn=None) | Q(keyframe__turn__gt=row.batch.turns),  # it was left to the model then
         ~Exists(answers.filter(submission__issued__lt=row.batch.created)),
         pk__in=since.values("round__box"),
-        keyframe__turn=None,
     )
     truth = long_table_of(
         Truth.objects.filter(box__in=decided),

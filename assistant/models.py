@@ -46,6 +46,7 @@ class Acceptance(models.Model):
     figures = models.JSONField(
         help_text="Agreement then, with intervals that allow for choosing when to stop."
     )
+    teaching = models.BooleanField(default=False, help_text="The questions go on, for the other labels.")
 
 
 class Batch(models.Model):
@@ -55,6 +56,7 @@ class Batch(models.Model):
     fit = models.ForeignKey(Fit, models.CASCADE, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
     afresh = models.BooleanField(help_text="It has checks of its own, as the acceptance's do not cover it.")
+    turns = models.PositiveIntegerField(default=0, help_text="How many questions had been asked by then.")
 
 
 class ModelLabels(models.Model):

@@ -43,9 +43,12 @@ def free_keyframes(project: Project) -> QuerySet[Keyframe]:
 
 def is_asking(project: Project, closed: Collection[int] = ()) -> bool:
     """In any movie but the closed ones."""
-    accepted = Acceptance.objects.filter(project=project)
     free = free_keyframes(project).exclude(movie__in=closed)
-    return project.assisted and not accepted.exists() and free.exists()
+    return project.assisted and not _has_stopped(project) and free.exists()
+
+
+def _has_stopped(project: Project) -> bool:
+    return Acceptance.objects.filter(project=project, teaching=False).exists()
 
 
 @contextmanager
@@ -133,7 +136,7 @@ def keyframes_of(questions: Sequence[Question]) -> QuerySet[Keyframe]:
 def _ask_next(assistant: Assistant, steering: Steering, user_id: int) -> bool:
     """Steering chooses where the model learns. It never chooses among checks, which would bias them."""
     project = assistant.project
-    if Acceptance.objects.filter(project=project).exists():
+    if _has_stopped(project):
         return False
     plan = project.questions.filter(turn=None).order_by("pk")
     if steering.paused and (fit := project.fits.order_by("pk").last()) and steering.paused & set(fit.movies):

@@ -132,10 +132,11 @@ def report(project: Project) -> Report:
 
     made.agreement = stored("overall") if acceptance else agreement.overall(scores)
     made.between_people = stored("people") if acceptance else agreement.between_people(scores)
+    newest = [check.score for check in latest(checks)]
     for number, name in project.labels.filter(retired=None).values_list("number", "name"):
         accepted = acceptance is not None and number in acceptance.labels
-        figure = stored(number) if accepted else agreement.for_label(scores, number)
-        seen = sum(any(score.of(number)) for score in scores if not score.missing)
+        figure = stored(number) if accepted else agreement.for_label(newest, number)
+        seen = sum(any(score.of(number)) for score in (scores if accepted else newest) if not score.missing)
         made.labels.append(LabelFigure(number, name, figure, seen, accepted))
     if acceptance:
         _add_accepted(made, acceptance)
@@ -154,8 +155,14 @@ def learning_checks(project: Project) -> list[Check]:
     return results(asked_checks(project).filter(batch=None))
 
 
-def curve(checks: Sequence[Check]) -> list[tuple[float, Estimate]]:
-    """The overall figure as it stood from time to time, with the seconds that people had labelled by then."""
+def curve(project: Project) -> list[tuple[float, Estimate]]:
+    """The overall figure as it stood from time to time, with the seconds that people had labelled by then.
+
+    It ends at an acceptance: later checks judge a model whose labels are not the stored ones.
+    """
+    checks = learning_checks(project)
+    if acceptance := Acceptance.objects.filter(project=project).first():
+        checks = [check for check in checks if check.id <= max(acceptance.checks, default=0)]
     points: dict[float, Estimate] = {}
     for count in range(len(checks), 0, -max(math.ceil(len(checks) / CURVE_POINTS), 1)):
         if figure := agreement.overall([check.score for check in latest(checks[:count])]):

@@ -259,11 +259,11 @@ class Project:
             self.request("PUT", "assistant", changes) if changes else self.request("GET", "assistant")
         )
 
-    def accept_the_rest(self, labels: Iterable[str] | None = None) -> Json:
-        """Has the model's labels stored, for all labels or for these."""
+    def accept_the_rest(self, labels: Iterable[str] | None = None, teaching: bool = False) -> Json:
+        """Has the model's labels stored, for all labels or for these. `teaching` goes on with the others."""
         known = self.labels()
         ids = None if labels is None else [_id_of(label, known, "label") for label in labels]
-        return dict(self.request("PUT", "assistant/acceptance", {"labels": ids}))
+        return dict(self.request("PUT", "assistant/acceptance", {"labels": ids, "teaching": teaching}))
 
     def _frame(self, name: str, release: str | None, split: str | None) -> pl.DataFrame:
         reply = self._export(f"{name}.parquet", {"release": release, "split": split})

@@ -15,7 +15,7 @@ from assistant.api import project_to_read
 from assistant.checks import MOST_AFRESH
 from assistant.models import Assistant
 from assistant.outside_models import outside_figures
-from assistant.report import Report, curve, learning_checks, report, stopped_jobs
+from assistant.report import Report, curve, report, stopped_jobs
 from core.errors import BadInput
 from frontend.chart_pictures import chart_response
 from frontend.charts import Lines, Series, palette
@@ -62,9 +62,11 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
         "held_out_left": in_words(footage.held_out_left),
         "unsettled": footage.unsettled > BACKLOG_SECONDS and in_words(footage.unsettled),
         "verdict": _verdict(made),
-        "has_curve": made.agreement and len(curve(learning_checks(project))) > 1,
+        "has_curve": made.agreement and len(curve(project)) > 1,
         "good_enough": [
-            label.number for label in made.labels if label.agreement and label.agreement.value >= made.target
+            label.number
+            for label in made.labels
+            if not label.accepted and label.agreement and label.agreement.value >= made.target
         ],
         "right_in_all": made.agreement
         and 1 - (1 - made.agreement.value) * footage.left / (footage.total or 1),
@@ -80,7 +82,7 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
 
 def chart(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_to_read(request.user, slug)
-    points = curve(learning_checks(project))
+    points = curve(project)
     target = (Assistant.objects.filter(project=project).first() or Assistant()).target
     unit, seconds = ("Hours", 3600) if points and points[-1][0] > 3 * 3600 else ("Minutes", 60)
     return chart_response(
@@ -123,7 +125,7 @@ def _decide(request: HttpRequest, project: Project, decision: str) -> str:
             return "The target is set."
         case "accept":
             labels = None if "all" in request.POST else _numbers(request.POST.getlist("label"))
-            decisions.accept(project, labels, request.user.get_username())
+            decisions.accept(project, labels, request.user.get_username(), "teaching" in request.POST)
             return "The rest is accepted."
         case "withdraw":
             decisions.withdraw(project)

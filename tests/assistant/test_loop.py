@@ -4,9 +4,10 @@ import numpy as np
 
 from annotation.keyframe_stages import EXPORTED
 from assistant import decisions
+from assistant.evidence import as_labelled
 from assistant.model_labels import model_labels
 from assistant.models import Acceptance, Fit, ModelLabels, Question
-from assistant.report import learning_checks
+from assistant.report import curve, learning_checks
 from consensus.models import Truth
 from jobs.models import Job
 from movies.models import Keyframe
@@ -44,6 +45,11 @@ def is_check(task):
     return any(task["items"][0]["time"] in check.times for check in checks)
 
 
+def corrected_seconds(lab):
+    with open_dataset(lab.project) as dataset:
+        return corrected_totals(dataset)
+
+
 def test_people_label_a_little_and_the_model_labels_the_rest(new_lab):
     lab = new_lab(hurried=False)
     first, second = lab.add(300), lab.add(300)
@@ -70,9 +76,7 @@ def test_people_label_a_little_and_the_model_labels_the_rest(new_lab):
     assert after["agreement"]["low"] < before["agreement"]["low"]  # it allows for having stopped here
     assert Truth.objects.count() == Keyframe.objects.filter(EXPORTED).count() == len(places(tasks))
     assert lab.admin.next() is None and not after["later"]
-    with open_dataset(lab.project) as dataset:
-        budgets = corrected_totals(dataset)
-    for label, seconds in budgets.items():
+    for label, seconds in corrected_seconds(lab).items():
         assert seconds.holds((lab.labels[:2, :300] == label).sum()) and seconds.high - seconds.low < len(
             labels
         )
@@ -271,3 +275,58 @@ def test_with_real_descriptions_everyone_left_gets_a_label_after_a_box_is_redraw
     labels = model_labels([movie.pk])
     assert len(labels) == movie.keyframes.filter(turn=None).count() >= 10
     assert labels["labels"].to_list() == [[SIT]] * len(labels)
+
+
+def test_the_labels_left_out_go_on_being_taught_and_are_accepted_later(new_lab):
+    lab = new_lab(hurried=False)
+    lab.add(300), lab.add(300)
+    lab.turn()
+    lab.work(45)
+    lab.accept(labels=[1], teaching=True)
+    given, before = lab.model_labels(), lab.report()
+    points, budget = curve(lab.project), corrected_seconds(lab)[1]
+
+    taught, after = places(lab.work(30)), lab.report()
+
+    assert len(taught) > 60 and taught <= given.keys()
+    assert lab.model_labels() == {place: given[place] for place in given.keys() - taught}
+    assert after["acceptance"]["teaching"] and after["labels"][0] == before["labels"][0]
+    assert after["labels"][1]["agreement"] != before["labels"][1]["agreement"]
+    assert after["agreement"] == before["agreement"] and curve(lab.project) == points
+    # The checks' error already stands for the mistakes that teaching mends.
+    assert corrected_seconds(lab)[1].value == budget.value
+    assert corrected_seconds(lab)[1].holds((lab.labels[:2, :300] == 1).sum())
+
+    # Stopping and going on again leave the model's labels as they are.
+    given, accepted = lab.model_labels(), Acceptance.objects.get()
+    lab.admin.next()
+    lab.accept(labels=[1])
+    assert lab.admin.next() is None and lab.model_labels() == given
+    lab.accept(labels=[1], teaching=True)
+    assert lab.work(1) and Acceptance.objects.get() == accepted
+
+    lab.accept(labels=[2], status=400)
+    lab.accept(labels=[1, 2], teaching=True)
+    assert {tuple(labels) for labels in lab.model_labels().values()} == {(), (1,), (2,)} and lab.work(1)
+    lab.accept(teaching=True)
+    assert all(lab.model_labels().values()) and not lab.report()["acceptance"]["teaching"]
+
+
+def test_someone_boxed_while_teaching_is_not_counted_twice_in_a_corrected_budget(new_lab, monkeypatch):
+    lab = new_lab(boxes=True)
+    movie = lab.add(100)
+    lab.turn()
+    lab.work(60)
+    lab.accept(labels=[1], teaching=True)
+    while (task := lab.admin.next())["stage"] != "boxes":
+        lab.answer(task)
+    lab.admin.send(task, {"boxes": [{"id": None, "box": RIGHT}]})
+    relink(monkeypatch)
+    added = movie.boxes.present().filter(time_ms__in=[item["time"] for item in task["items"]])
+    while added.filter(truth=None).exists():
+        assert lab.admin.do(3)
+
+    # The checks' error already stands for people whom the model missed.
+    undone = as_labelled(movie.model_labels, model_labels([movie.pk]))["undone"]
+    people = set(added.values_list("person", flat=True))
+    assert sum(seconds for person, label, seconds in undone if person in people and label == 3) == -len(added)

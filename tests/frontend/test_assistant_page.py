@@ -45,6 +45,14 @@ def test_an_admin_turns_it_on_accepts_and_withdraws(lab, live_server, page, acce
     press("Accept the ticked labels")
     shows("The model has labelled 1 movie")
     assert lab.report()["acceptance"]["labels"] == [1]
+    shows("The questions go on")
+    assert not accessibility_faults(page)
+    page.get_by_label("walk", exact=True).check()
+    page.get_by_label("groom", exact=True).uncheck()
+    page.get_by_label("Go on asking").uncheck()
+    press("Apply")
+    shows("does not give groom. Nobody is being asked")
+    assert lab.report()["acceptance"]["labels"] == [1, 2]
 
     lab.features[2] = -lab.features[2]
     lab.add(80)

@@ -48,6 +48,12 @@ class Fitted:
         keyframes = self.keyframes.filter(~pl.col("movie").is_in(list(movies)))
         return replace(self, keyframes=keyframes, free=self.free & ~np.isin(self.rows.movie, movies))
 
+    def sure_of(self, labels: Collection[int]) -> "Fitted":
+        """With doubt only about the other labels, so that the questions teach those."""
+        chances = self.opinion.chances * ~np.isin(self.numbers, list(labels))
+        doubt = 1 - np.maximum(chances, 1 - chances).prod(1) * (1 - 1 / (1 + self.answered_keyframes()))
+        return replace(self, opinion=replace(self.opinion, chances=chances, doubt=doubt))
+
     def described(self, whole: Collection[int]) -> pl.DataFrame:
         """Those that the model has an opinion on. Only in a `whole` movie does no row mean nobody there."""
         return self.keyframes.filter(pl.col("has_rows") | pl.col("movie").is_in(list(whole)))

@@ -1,4 +1,4 @@
-"""The job that drives the assistant. It plans the next questions or, after an acceptance, labels the rest."""
+"""The job that drives the assistant. It plans the next questions, and labels the rest once accepted."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -36,8 +36,8 @@ def run_assistant(attempt: Attempt, project_id: int) -> None:
     movies = list(project.movies.filter(split=Split.TRAIN).exclude(sha256="").order_by("pk"))
     if acceptance := Acceptance.objects.filter(project=project).first():
         _label_the_rest(attempt, assistant, acceptance, movies)
-    else:
-        _plan(attempt, assistant, movies)
+    if acceptance is None or acceptance.teaching:
+        _plan(attempt, assistant, acceptance, movies)
 
 
 workers.KINDS |= {"fit": run_assistant, "describe": descriptions.describe_movie}
@@ -50,7 +50,9 @@ def _notice_descriptions(movie: Movie, **_: object) -> None:
         call_worker(project)
 
 
-def _plan(attempt: Attempt, assistant: Assistant, movies: Sequence[Movie]) -> None:
+def _plan(
+    attempt: Attempt, assistant: Assistant, acceptance: Acceptance | None, movies: Sequence[Movie]
+) -> None:
     project = assistant.project
     last = project.fits.order_by("pk").last()
     before = set(last.movies if last else ())
@@ -70,9 +72,11 @@ def _plan(attempt: Attempt, assistant: Assistant, movies: Sequence[Movie]) -> No
         return
     record = fitted.record([movie.pk for movie in movies], whole)
     fitted = fitted.without(paused)
+    if acceptance:
+        fitted = fitted.sure_of(acceptance.labels)
     questions = _mixed(_helpful(fitted, rng), _checks(fitted, whole, rng), _check_share(project), rng)
     with directing(project) as assistant, attempt.writing():
-        if not _stands(project, None):
+        if not _stands(project, acceptance):
             return
         record.save()
         for question in questions:
@@ -161,7 +165,9 @@ def _label_the_rest(
             return
         for record, afresh in batches:
             record.save()
-            batch = Batch.objects.create(acceptance=acceptance, fit=record, afresh=afresh)
+            batch = Batch.objects.create(
+                acceptance=acceptance, fit=record, afresh=afresh, turns=assistant.turns
+            )
             for movie in lock_for_change(project.movies.filter(pk__in=record.movies)):
                 labels[movie.pk].batch = batch
             ModelLabels.objects.bulk_create([row for row in labels.values() if row.batch_id == batch.pk], 10)
@@ -183,8 +189,9 @@ def _checks_afresh(fitted: Fitted, movies: Collection[int], rng: np.random.Gener
 
 def _stands(project: Project, acceptance: Acceptance | None) -> bool:
     """Whether an admin's decisions are still as they were when the job began."""
-    now = Project.objects.filter(pk=project.pk, assisted=True).values_list("acceptance", flat=True)
-    return list(now) == [acceptance and acceptance.pk]
+    now = Project.objects.filter(pk=project.pk, assisted=True)
+    then = (acceptance.pk, acceptance.teaching) if acceptance else (None, None)
+    return list(now.values_list("acceptance", "acceptance__teaching")) == [then]
 
 
 def _generator(assistant: Assistant) -> np.random.Generator:
