@@ -21,12 +21,13 @@ from tests.frontend.test_timeline_editing import Editor
 from tests.support import scenes
 from tests.support.edits import label_by_model
 from tests.support.scenes import Person, seeing
+from training.assistant import similar
 
 WALK, STAND = 1, 2
 
 
 def test_from_turning_it_on_to_a_budget_and_a_correction_survives_refits(
-    transactional_db, settings, tmp_path, test_data, live_server, page, accessibility_faults
+    transactional_db, settings, tmp_path, test_data, live_server, page, accessibility_faults, monkeypatch
 ):
     def press(name):
         page.goto(f"{site}/assistant/")
@@ -81,7 +82,8 @@ def test_from_turning_it_on_to_a_budget_and_a_correction_survives_refits(
     timeline.saved()
     assert truth_at(time_ms) == [other] and Answer.objects.latest("pk").body["model_in_view"]
 
-    # Find more like this.
+    # Find more like this. The little that is left of this movie may all be beside the example.
+    monkeypatch.setattr(similar, "APART_MS", 1000)
     page.goto(f"{site}/movies/{movie.pk}/?t={time_ms / 1000}&individual={person}")
     timeline.wait()
     page.keyboard.press("Shift+M")

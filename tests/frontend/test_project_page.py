@@ -113,7 +113,7 @@ def test_a_movies_page_counts_each_stage_and_shows_no_labels(project, cast):
     use_preset(project, "solo")
     movie = place_people(bare_movie(project, 3), stage="links")
     annotator, path = cast.annotators[0], f"/p/lab/movies/{movie.pk}/"
-    assert list(stages(annotator.client.get(path).text).values()) == [3, 3, 3, 3, 0, 0]
+    assert list(stages(annotator.client.get(path).text).values()) == [3, 3, 3, 0, 0]
 
     finish([cast.annotators[1]], STAND)
     set_status(movie, [2000], Keyframe.Status.FLAGGED)

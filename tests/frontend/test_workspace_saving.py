@@ -29,8 +29,8 @@ def work(me, film, open_workspace):
 
 
 def with_one_ahead(work):
-    fetched = "performance.getEntriesByType('resource').filter(({ name }) => name.endsWith('.jpg')).length"
-    work.page.wait_for_function(f"() => {fetched} >= 2")
+    work.wait_for_next_clip()
+    work.page.locator("img[src^='blob:']").first.wait_for(state="attached")  # the two tasks share a still
     return work
 
 

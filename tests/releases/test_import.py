@@ -253,7 +253,7 @@ def test_avas_own_files_and_home_made_ones_import_whole(project, test_data, tmp_
     assert report["labels"] == project_counts(project)["labels"] == len(distinct)
 
 
-def test_two_people_who_share_a_box_for_a_moment_stay_two(tmp_path):
+def test_two_people_who_share_a_box_for_a_moment_stay_two(project, tmp_path):
     second = [f"hall,000{time},{box},12,8" for time, box in enumerate([RIGHT, LEFT, RIGHT])]
     path = written(
         tmp_path, "train.csv", [*WALKING, *second, f"yard,0000,{LEFT},12,1", f"yard,0000,{LEFT},80,2"]

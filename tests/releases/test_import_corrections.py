@@ -3,7 +3,7 @@
 from tests.releases.helpers import tercet
 from tests.releases.imports import LEFT, WALKING, imported, refusal, table, written
 from tests.releases.test_import_uploads import API, PAGE, upload
-from tests.support.scenes import STAND, WALK, bare_movie, drain, truth
+from tests.support.scenes import STAND, WALK, bare_movie, drain, truth, with_blank_video
 
 NAMED = ["video,time,x1,y1,x2,y2,action", f"Hall-01,0,{LEFT},walks", f"Hall-01,0,{LEFT},not looking"]
 
@@ -37,7 +37,7 @@ def test_action_ids_can_be_given_other_labels(project, tmp_path):
 
 
 def test_a_refusal_lists_every_files_movie_and_the_api_corrects_them(project, cast):
-    bare_movie(project, 3, "hall_1")
+    with_blank_video(bare_movie(project, 3, "hall_1"))
     client, track = cast.admin.client, ["1,5,64,36,64,72,1,1,1"]
     files = [upload(track, "gt.txt"), upload(track, "Hall-01.txt")]
     url = f"{API}/{client.post(API, {'files': files}).json()['id']}"

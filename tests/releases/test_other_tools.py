@@ -12,7 +12,9 @@ import yaml
 from PIL import Image
 
 from annotation.models import Answer
+from movies.files import source_name
 from movies.models import Keyframe, Movie
+from movies.storage.files import media
 from pipeline.ingest.intake import add_movie
 from projects.models import Project
 from releases.freeze import freeze_now
@@ -78,6 +80,7 @@ def test_coco_has_a_box_for_each_label_in_the_stills_pixels_and_no_flagged_still
 
 
 def test_coco_is_refused_before_it_begins_when_the_stills_are_lost(labelled, cast):
+    media.delete(source_name(labelled.movies.get(name="hall").pk))
     assert cast.researcher.client.get("/api/projects/lab/exports/coco.zip").status_code == 400
 
 

@@ -122,7 +122,7 @@ def test_a_proposer_learns_from_one_movie_gives_way_and_takes_over(
     waiting = descriptions.describe_movie.enqueue(movie)
     run_job(attempt)
     assert Run.objects.get().job.state == "queued" and Run.objects.get().checkpoint
-    assert "The first one is being trained" in overview(cast.admin, pigs)
+    assert "The first model is being trained" in overview(cast.admin, pigs)
     run_job(attempt := claim("training"))
     assert attempt.job_id == waiting.pk
     drain("training")
