@@ -100,8 +100,8 @@ def contents(manifest: Manifest, names: Collection[str] = Split.values) -> list[
     if empty := total("empty_keyframes"):
         sentences.append(f"Checked, with {noun.nobody} in view: {counted(empty, 'keyframe')}.")
     if unlabelled := total("unlabelled_boxes"):
-        what = "individual's keyframe" if whole_scene else "box"
-        sentences.append(f"Settled, with no label: {counted(unlabelled, what)}.")
+        what, how = ("keyframe", ", counted for each individual") if whole_scene else ("box", "")
+        sentences.append(f"Settled, with no label: {counted(unlabelled, what)}{how}.")
     if left_out := sum((Counter(counts.left_out) for counts in splits), Counter()):
         reasons = _reasons(left_out, {Reason.LABELS: f"with {noun.a} whose labels are not settled"})
         sentences.append(f"Left out {counted(left_out.total(), 'keyframe')}: {reasons}.")

@@ -115,15 +115,13 @@ export class Lanes {
     );
     this.element.ariaBusy = String(!loaded);
     this.#content.style.height = `${top}px`;
+    const emptiness = store.movie.wholeScene
+      ? "This stretch of the movie has nothing to label yet."
+      : `${capital(subject.nobody)} has a box in this stretch of the movie.`;
     patch(
       this.#content,
       inSight.map((lane) => this.#lane(lane)),
-      !top &&
-        h(
-          "p",
-          { class: "nobody" },
-          loaded ? `${capital(subject.nobody)} has a box in this stretch of the movie.` : "Loading…",
-        ),
+      !top && h("p", { class: "nobody" }, loaded ? emptiness : "Loading…"),
     );
     this.#renderRuler(keyframes[0]);
     const withheld = store.outline.withheld.filter((each) => each.start < end && each.end > start);

@@ -8,7 +8,7 @@ import { clock, timeIn } from "../workspace/words.js";
 import { Controls } from "./controls.js";
 import { MoviePage } from "./page.js";
 
-const POLL_MS = 4000;
+const [POLL_MS, SOONEST_POLL_MS] = [4000, 500];
 // Browsers limit how often a page may change its address.
 const ADDRESS_MS = { paused: 400, playing: 1500 };
 
@@ -60,7 +60,7 @@ page.addEventListener("draw", () => {
   root.dataset.playing = String(player.playing);
 });
 
-setTimeout(poll, POLL_MS);
+pollLater();
 // It may have been edited in another tab meanwhile.
 document.addEventListener("visibilitychange", () => document.hidden || store.poll().catch(() => {}));
 
@@ -110,7 +110,12 @@ async function poll() {
     // The top of the page says why. After any other error, the server may be restarting.
     if (error instanceof Refusal) player.pause();
   }
-  setTimeout(poll, POLL_MS);
+  pollLater();
+}
+
+/** A movie that has only just been added gets its first footage within seconds. */
+function pollLater() {
+  setTimeout(poll, player.hasFootage ? POLL_MS : clamp(performance.now() / 10, SOONEST_POLL_MS, POLL_MS));
 }
 
 /** @param {Event} event @returns {HTMLElement | null} */
