@@ -129,8 +129,10 @@ def _steps(weight: np.ndarray) -> np.ndarray:
 
 def _rounded_kernels(weights: np.ndarray) -> np.ndarray:
     """Rounds running totals, so that a kernel keeps its sum and an edge filter still ignores brightness."""
+    if weights[0, 0].size == 1:  # most are, and summing along so short an axis is slow
+        return weights.round()
     totals = weights.reshape(*weights.shape[:2], -1).cumsum(2).round()
-    return np.diff(totals, prepend=0).reshape(weights.shape)
+    return np.diff(totals, prepend=np.float32(0)).reshape(weights.shape)
 
 
 def _layer(node: fx.Node) -> nn.Module | None:

@@ -50,6 +50,10 @@ class Lane(Thread):
         self._interrupted: tuple[Attempt, str] | None = None
         self.last_contact = float("-inf")  # with the database
 
+    def start_child(self, load: Callable[[], None]) -> None:
+        """Before the lane starts, so that its first job finds imported what it needs."""
+        self._child = Child(self._queue, load)
+
     def stop(self) -> None:
         self._stopping = True
         self._alarm.set()
@@ -63,12 +67,12 @@ class Lane(Thread):
                 self._reconnect_later(error)
             except Exception:  # the lane must outlive it, or its queue would stand still unnoticed
                 logger.exception("The %s queue met an error.", self._queue)
-                self._drop_child()
+                self.drop_child()
             if time.monotonic() - self._last_busy > IDLE_SECONDS:
-                self._drop_child()
+                self.drop_child()
             # Waking unasked finds jobs whose message or worker was lost.
             self._alarm.wait(0 if self._stopping else SWEEP_SECONDS)
-        self._drop_child()
+        self.drop_child()
         connection.close()
 
     def _work_through_queue(self) -> None:
@@ -99,20 +103,20 @@ class Lane(Thread):
 
     def _watch(self, attempt: Attempt) -> None:
         if not (self._child and self._child.is_alive()):
-            self._drop_child()
+            self.drop_child()
             self._child = Child(self._queue, self._start_django)
         self._child.begin(attempt)
         last_beat = time.monotonic()
         while not self._child.finished(within=0.2):
             if self._stopping:
-                self._drop_child()
+                self.drop_child()
                 attempt.give_back()
                 return
             if time.monotonic() - last_beat > HEARTBEAT_SECONDS:
                 if self._lost(attempt):
                     # Either it has just finished, or it was cancelled and must be stopped.
                     if not self._child.finished(within=0.2):
-                        self._drop_child()
+                        self.drop_child()
                     return
                 last_beat = time.monotonic()
 
@@ -130,7 +134,7 @@ class Lane(Thread):
         logger.warning("The %s queue is waiting for the database: %s", self._queue, error)
         connection.close()
 
-    def _drop_child(self) -> None:
+    def drop_child(self) -> None:
         if self._child:
             self._child.stop()
             self._child = None

@@ -4,7 +4,7 @@ import gc
 import importlib
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 # Each is called once, as soon as the database is open.
 when_open: list[Callable[[], None]] = []
@@ -35,6 +35,13 @@ def start_django() -> None:
     from tercet.connections import set_server_timeouts
 
     connection_created.connect(set_server_timeouts)
+
+
+def start_models() -> None:
+    """For a process that is about to propose boxes. If this fails, so will the job, which says why."""
+    start_django()
+    with _collector_paused(), suppress(ImportError, OSError):
+        importlib.import_module("detection.proposer")
 
 
 def open_database() -> None:

@@ -20,12 +20,16 @@ SPAWN = multiprocessing.get_context("spawn")
 
 
 class Running:
-    def __init__(self, host: str, port: int) -> None:
+    def __init__(self, host: str, port: int, has_videos: bool) -> None:
         self._address = ({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
         self._processes: list[BaseProcess] = []
         theirs, self._gate = SPAWN.Pipe(duplex=False)
         self._dismissal, self._dismiss = SPAWN.Pipe(duplex=False)
         self._start("site", partial(_serve_when_told, host, port, theirs))
+        self._worker_gate: Connection | None = None
+        if has_videos:  # torch then loads while the database is brought up to date
+            theirs, self._worker_gate = SPAWN.Pipe(duplex=False)
+            self._start("worker", partial(work, dismissal=self._dismissal, gate=theirs))
 
     def _start(self, name: str, job: Callable[[], None]) -> None:
         process = SPAWN.Process(name=name, target=_run, args=(job,))
@@ -44,7 +48,10 @@ class Running:
                 site.getresponse()
                 break
             self.wait(0.02)
-        self._start("worker", partial(work, dismissal=self._dismissal))
+        if self._worker_gate:
+            self._worker_gate.send(True)
+        else:
+            self._start("worker", partial(work, dismissal=self._dismissal))
 
     def keep_house(self) -> None:
         """Does the sweeper's housekeeping until something stops. The worker recovers its own jobs."""
@@ -74,9 +81,9 @@ class Running:
 
 
 @contextmanager
-def site_and_worker(host: str, port: int) -> Iterator[Running]:
+def site_and_worker(host: str, port: int, has_videos: bool) -> Iterator[Running]:
     importlib.import_module("tercet.settings")  # first, or each process would report a bad one
-    running = Running(host, port)
+    running = Running(host, port, has_videos)
     try:
         with until_stopped():
             yield running

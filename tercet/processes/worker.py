@@ -7,12 +7,12 @@ import signal
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from threading import Thread
 
 from core.errors import BadInput
-from tercet.processes.startup import start_django
+from tercet.processes.startup import start_django, start_models
 
 logger = logging.getLogger(__name__)
 
@@ -32,8 +32,16 @@ def until_stopped() -> Iterator[None]:
             signal.signal(stop, signal.SIG_IGN)
 
 
-def work(queues: Sequence[str] = (), pulse: Path | None = None, dismissal: Connection | None = None) -> None:
-    """Until Ctrl-C, SIGTERM, or anything arrives on `dismissal`."""
+def work(
+    queues: Sequence[str] = (),
+    pulse: Path | None = None,
+    dismissal: Connection | None = None,
+    gate: Connection | None = None,
+) -> None:
+    """Until Ctrl-C, SIGTERM, or anything arrives on `dismissal`.
+
+    With a `gate`, it only imports the models' libraries until something arrives there.
+    """
     start_django()
 
     from jobs.kinds import QUEUES
@@ -44,6 +52,10 @@ def work(queues: Sequence[str] = (), pulse: Path | None = None, dismissal: Conne
     lanes = [Lane(queue, start_django, place) for queue in queues for place in range(lane_count(queue))]
     try:
         with until_stopped():
+            if gate and dismissal:
+                next(lane for lane in lanes if lane.name == "models").start_child(start_models)
+                if dismissal in wait([gate, dismissal]):
+                    return
             for lane in lanes:
                 lane.start()
             # Apart, so that neither jobs nor stopping ever wait for the broker.
@@ -66,6 +78,7 @@ def work(queues: Sequence[str] = (), pulse: Path | None = None, dismissal: Conne
         for lane in lanes:
             if lane.is_alive():
                 lane.join()
+            lane.drop_child()  # of one that never started
 
 
 def _warn_of_missing_proposer() -> None:

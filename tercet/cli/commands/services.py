@@ -77,7 +77,7 @@ def start(videos: tuple[Path, ...], host: str, port: int) -> None:
     from tercet.processes.supervisor import site_and_worker
 
     web.refuse_busy_port(host, port)
-    with site_and_worker(host, port) as running:
+    with site_and_worker(host, port, bool(videos)) as running:
         startup.open_database()
 
         from movies.folders import find_videos

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 Blocks = Mapping[str, np.ndarray]
 
@@ -107,6 +106,8 @@ def ridge_weights(examples: np.ndarray, wanted: np.ndarray, asked: np.ndarray, p
 
 
 def _solved(gram: np.ndarray, right: np.ndarray, penalty: float) -> np.ndarray:
+    from scipy.linalg import cho_factor, cho_solve  # the site imports this module, and never fits
+
     gram = gram.astype(np.float64)
     gram[np.diag_indices_from(gram)] += penalty
     return cho_solve(cho_factor(gram, overwrite_a=True), right).astype(np.float32)
