@@ -1,7 +1,9 @@
 """Names every door, and goes through them on one throwaway site."""
 
 import os
+import sys
 from contextlib import chdir
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import call
@@ -53,6 +55,7 @@ DOORS = [*REQUESTS, *CLIENT, *(f"tercet {line}" for line in LINES)]
 def tour(doors: list[str], seed: int, movies: int) -> tuple[dict[str, Any], list[str]]:
     """What each door cost, and why any were not timed."""
     os.environ.setdefault("TERCET_PROPOSER", "detr")
+    sys.path.append(str(Path(__file__).parents[2] / "client"))  # a package of its own, so not installed
     with scratch_site() as data, TemporaryDirectory() as files, chdir(files):
         from benchmarks.doors.lab import Lab
         from benchmarks.doors.visitor import Visitor
