@@ -14,7 +14,7 @@ import pytest
 from projects.vocabulary import ava_labels
 
 HERE = Path(__file__).parent
-VERSIONS = ["0.1.0"]
+VERSIONS = ["0.1.0", "0.2.0"]
 
 
 def as_it_was(now, then):
