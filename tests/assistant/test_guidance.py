@@ -38,7 +38,7 @@ def test_the_overview_says_when_to_stop_and_chosen_stretches_pass_for_no_budget(
     overview = text(lab.admin)
     assert "The model has labelled the rest" in overview and "Rest by the model" in overview
     assert "does not give walk, groom" in text(lab.admin, "assistant/")
-    assert "withdraw and accept them too" in text(lab.admin, "statistics/")
+    assert "Accept the labels that were left out" in text(lab.admin, "statistics/")
     given = pl.col("share", "corrected_share").is_not_null()
     assert budget(lab).select(given, "coverage").rows() == [(True, True, 1), *[(False, False, 0)] * 2]
 

@@ -99,7 +99,7 @@ def test_a_weights_file_gives_detections_that_evaluate_reads_with_no_database(we
     assert tubes_in(tubes)[:3] == [(0, 0, 0, "sit"), (0, 1, 1, "стоять"), (0, 2, 2, "walk")]
     assert {tube[0] for tube in tubes_in(tubes)} == {0, 1}  # the doubtful third box is only a detection
     with av.open(drawn_video) as container:
-        assert (container.streams.video[0].codec.name, container.duration) == ("h264", 3_000_000)
+        assert (container.streams.video[0].cctx.codec.name, container.duration) == ("h264", 3_000_000)
     assert len(list((tmp_path / "predictions").iterdir())) == 3
 
 
