@@ -64,6 +64,11 @@ def asked_checks(project: Project) -> QuerySet[Question]:
     )
 
 
+def learning_checks(project: Project) -> list[Check]:
+    """Those that were mixed in while the model learned."""
+    return results(asked_checks(project).filter(batch=None))
+
+
 def results(checks: QuerySet[Question]) -> list[Check]:
     """In the order asked: those that are scored, and those that were passed over.
 

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from annotation.movie_lock import lock_for_change
 from assistant import agreement
-from assistant.checks import asked_checks, latest, results, store_scores
+from assistant.checks import asked_checks, latest, learning_checks, results, store_scores
 from assistant.models import Acceptance, Assistant, Question
 from assistant.questions import call_worker, directing, free_keyframes, take_back
 from assistant.workers import job_to
@@ -58,10 +58,7 @@ def accept(project: Project, labels: Collection[int] | None, by: str, teaching: 
         if earlier := Acceptance.objects.filter(project=project).first():
             before = offered.intersection(earlier.labels)
             if before == set(chosen):
-                if earlier.teaching != teaching:
-                    Acceptance.objects.filter(pk=earlier.pk).update(teaching=teaching)
-                    reached = results(asked_checks(project).filter(batch=None))
-                    _drop_questions(project, [*earlier.checks, *(check.id for check in reached)])
+                _set_teaching(project, earlier, teaching)
                 return
             if not before.issubset(chosen):
                 raise BadInput("The rest has already been accepted, for other labels. Withdraw that first.")
@@ -82,6 +79,12 @@ def accept(project: Project, labels: Collection[int] | None, by: str, teaching: 
             teaching=teaching,
         )
         _drop_questions(project, [check.id for check in checks])
+
+
+def _set_teaching(project: Project, acceptance: Acceptance, teaching: bool) -> None:
+    if acceptance.teaching != teaching:
+        Acceptance.objects.filter(pk=acceptance.pk).update(teaching=teaching)
+        _drop_questions(project, [*acceptance.checks, *(check.id for check in learning_checks(project))])
 
 
 def _drop_questions(project: Project, reached: Collection[int]) -> None:

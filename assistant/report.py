@@ -10,7 +10,7 @@ from django.db.models import Count, Q, Sum
 from annotation.keyframe_stages import OPEN, SETTLED
 from assistant import agreement
 from assistant.agreement import Estimate
-from assistant.checks import Check, asked_checks, checks_of, latest, movies_in_reach, results
+from assistant.checks import Check, checks_of, latest, learning_checks, movies_in_reach
 from assistant.decisions import why_not_accept
 from assistant.models import Acceptance, Assistant, Batch
 from assistant.outlook import Outlook, outlook
@@ -148,11 +148,6 @@ def report(project: Project) -> Report:
         amounts, all_scores = [check.fit.answered for check in checks], [check.score for check in checks]
         made.outlook = outlook(amounts, all_scores, max([made.footage.labelled, *amounts]), made.target)
     return made
-
-
-def learning_checks(project: Project) -> list[Check]:
-    """Those that were mixed in while the model learned."""
-    return results(asked_checks(project).filter(batch=None))
 
 
 def curve(project: Project) -> list[tuple[float, Estimate]]:

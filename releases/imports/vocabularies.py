@@ -50,9 +50,8 @@ class FileVocabulary:
 
     def decide(self, project: Project, new: Mapping[int, str], meanings: Meanings, path: Path) -> list[str]:
         """A few new labels among known ones are rare behaviours. More may be another dataset's."""
-        in_doubt = new and (
-            (self.has_loose_names and vocabulary_in_use(project)) or _has_open_imports(project)
-        )
+        affects_earlier = bool(new) and _has_open_imports(project)
+        in_doubt = affects_earlier or (new and self.has_loose_names and vocabulary_in_use(project))
         if not (in_doubt or SETTING in meanings.corrections.get(Kind.SETTING, {})):
             return []
         labels = named(new.values())
@@ -62,7 +61,7 @@ class FileVocabulary:
         )
         usual = SAME if len(new) <= len(self.used - new.keys()) else UNSURE
         self.is_shared = meanings.choice(path, SETTING, usual, [SAME, SEPARATE], doubt) == SAME
-        if not (new and self.is_shared and _has_open_imports(project)):
+        if not (affects_earlier and self.is_shared):
             return []
         return [
             f"Took it that {labels} did not occur in earlier imports that declared no vocabulary. "

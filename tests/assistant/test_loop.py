@@ -4,10 +4,11 @@ import numpy as np
 
 from annotation.keyframe_stages import EXPORTED
 from assistant import decisions
+from assistant.checks import learning_checks
 from assistant.evidence import as_labelled
 from assistant.model_labels import model_labels
 from assistant.models import Acceptance, Fit, ModelLabels, Question
-from assistant.report import curve, learning_checks
+from assistant.report import curve
 from consensus.models import Truth
 from jobs.models import Job
 from movies.models import Keyframe

@@ -38,9 +38,10 @@ def status(as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps({**counts, "lost": lost}))
         return
+    whole_scenes = set(Project.objects.filter(whole_scene=True).values_list("slug", flat=True))
     for project in counts["projects"]:
         slug = project.pop("slug")
-        if Project.objects.filter(slug=slug, whole_scene=True).exists():
+        if slug in whole_scenes:
             del project["boxes"], project["links"]
         click.echo(f"{slug}: " + ", ".join(f"{name} {count:,}" for name, count in project.items()))
     if not counts["projects"]:
