@@ -1,6 +1,7 @@
 """The OpenAPI schema, and drf-spectacular's page for it."""
 
 from functools import cache
+from threading import Lock
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -13,6 +14,8 @@ from rest_framework.response import Response
 
 # The split view, and a template of our own, since the Content Security Policy allows nothing inline.
 _swagger_ui = SpectacularSwaggerSplitView.as_view(url_name="api-schema", template_name="api_docs.html")
+# drf-spectacular loads its extensions on first use, and fails if two threads do so at once.
+_making = Lock()
 
 
 def documentation(request: HttpRequest) -> HttpResponse:
@@ -28,4 +31,5 @@ def _openapi() -> dict[str, Any]:
 @extend_schema(exclude=True)
 @api_view(["GET"])
 def schema(request: Request) -> Response:
-    return Response(_openapi())
+    with _making:
+        return Response(_openapi())
